@@ -1,0 +1,1 @@
+//! Models as ACAS Xu takes them.

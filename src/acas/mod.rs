@@ -1,0 +1,18 @@
+//! Everything that knows about aircraft: advisories, regions, units, oracles and samples.
+
+mod advisory;
+pub(crate) mod demo;
+pub(crate) mod import;
+mod input;
+pub(crate) mod networks;
+pub(crate) mod oracle;
+mod region;
+pub(crate) mod sampler;
+pub(crate) mod scaling;
+pub(crate) mod specification;
+pub(crate) mod units;
+
+pub use advisory::Advisory;
+pub use input::Input;
+pub use region::Region;
+pub use {demo::*, import::*, oracle::*, sampler::*, specification::*};

@@ -1,0 +1,107 @@
+//! The command line: one module for each command. Nothing outside this folder prints.
+
+mod convert;
+mod explore;
+mod init;
+mod inspect;
+mod model_options;
+mod output;
+mod plot;
+mod predict;
+mod property;
+mod range;
+mod repair;
+mod robustness;
+mod run;
+mod tables;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Error, Result};
+
+/// Train, import, map and verify tree ensembles for the ACAS Xu study.
+#[derive(Parser)]
+#[command(name = "acasxu", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// How many threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Run(run::Args),
+    Fetch(run::StageArgs),
+    Sample(run::StageArgs),
+    Train(run::StageArgs),
+    Evaluate(run::StageArgs),
+    Verify(verify::Args),
+    Plot(plot::Args),
+    Report(run::StageArgs),
+    Inspect(inspect::Args),
+    Predict(predict::Args),
+    Convert(convert::Args),
+    Range(range::Args),
+    Repair(repair::Args),
+    Property(property::Args),
+    Robustness(robustness::Args),
+    Tables(tables::Args),
+    Explore(explore::Args),
+}
+
+impl Command {
+    fn run(self) -> Result<Exit> {
+        match self {
+            Self::Init(args) => init::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Fetch(args) => run::run_stage(run::Stage::Fetch, args),
+            Self::Sample(args) => run::run_stage(run::Stage::Sample, args),
+            Self::Train(args) => run::run_stage(run::Stage::Train, args),
+            Self::Evaluate(args) => run::run_stage(run::Stage::Evaluate, args),
+            Self::Verify(args) => verify::run(args),
+            Self::Plot(args) => plot::run(args),
+            Self::Report(args) => run::run_stage(run::Stage::Report, args),
+            Self::Inspect(args) => inspect::run(args),
+            Self::Predict(args) => predict::run(args),
+            Self::Convert(args) => convert::run(args),
+            Self::Range(args) => range::run(args),
+            Self::Repair(args) => repair::run(args),
+            Self::Property(args) => property::run(args),
+            Self::Robustness(args) => robustness::run(args),
+            Self::Tables(args) => tables::run(args),
+            Self::Explore(args) => explore::run(args),
+        }
+    }
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Violated = 1,
+    Error = 2,
+    Undecided = 3,
+    Interrupted = 130,
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let exit = use_threads(cli.threads).and_then(|()| cli.command.run()).unwrap_or_else(|error| {
+        output::error(error);
+        Exit::Error
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn use_threads(threads: Option<u16>) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
+    pool.build_global().map_err(|error| Error::new(error).fix("ask for fewer --threads"))
+}

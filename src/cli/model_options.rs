@@ -1,0 +1,1 @@
+//! Flags that say how to read a model.

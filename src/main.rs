@@ -1,0 +1,5 @@
+//! The `acasxu` command.
+
+fn main() -> std::process::ExitCode {
+    acasxu::cli::main()
+}

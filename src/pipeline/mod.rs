@@ -1,0 +1,1 @@
+//! The study, from a config to its results.

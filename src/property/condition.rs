@@ -1,0 +1,84 @@
+//! The unsafe condition of a property: an OR of ANDs of inequalities on outputs.
+
+use super::Inequality;
+use crate::error::Result;
+use crate::limits;
+
+/// Met when every inequality of some clause is. With no clause it is never met.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Condition {
+    pub clauses: Vec<Vec<Inequality>>,
+}
+
+impl Condition {
+    pub fn of(inequality: Inequality) -> Self {
+        Self { clauses: vec![vec![inequality]] }
+    }
+
+    /// Met when any of `parts` is.
+    pub fn any(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
+        let mut clauses = Vec::new();
+        for part in parts {
+            limits::CLAUSES.check(clauses.len() + part.clauses.len())?;
+            clauses.extend(part.clauses);
+        }
+        Ok(Self { clauses })
+    }
+
+    /// Met when all of `parts` are.
+    pub fn all(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
+        let mut clauses = vec![Vec::new()];
+        for part in parts {
+            limits::CLAUSES.check(clauses.len().saturating_mul(part.clauses.len()))?;
+            clauses = clauses
+                .iter()
+                .flat_map(|have| part.clauses.iter().map(move |more| join(have, more)))
+                .collect();
+        }
+        Ok(Self { clauses })
+    }
+
+    pub fn inequalities(&self) -> impl Iterator<Item = &Inequality> {
+        self.clauses.iter().flatten()
+    }
+
+    pub fn is_met(&self, outputs: &[f64]) -> bool {
+        self.clauses.iter().any(|clause| clause.iter().all(|part| part.is_met(outputs)))
+    }
+
+    /// Whether it is met, but would not be if every tie were broken the other way.
+    pub fn is_met_only_by_a_tie(&self, outputs: &[f64]) -> bool {
+        let clearly = |part: &Inequality| part.is_met(outputs) && !part.is_tied(outputs);
+        self.is_met(outputs) && !self.clauses.iter().any(|clause| clause.iter().all(clearly))
+    }
+
+    /// How deeply `outputs` meet it: the least slack of the best clause, negative if none is met.
+    pub fn margin(&self, outputs: &[f64]) -> f64 {
+        let least = |clause: &Vec<Inequality>| {
+            clause.iter().map(|part| part.slack(outputs)).fold(f64::INFINITY, f64::min)
+        };
+        self.clauses.iter().map(least).fold(f64::NEG_INFINITY, f64::max)
+    }
+
+    /// The same condition for a model with these absent outputs, with no mention of them left.
+    pub fn settled(&self, absent: &[bool]) -> Self {
+        let settle = |clause: &Vec<Inequality>| {
+            let mut open = Vec::new();
+            for part in clause {
+                let pull = part.absent_pull(|output| absent[output]);
+                let terms: Vec<_> = part.terms.iter().copied().filter(|t| !absent[t.0]).collect();
+                if pull.is_eq() && !terms.is_empty() {
+                    open.push(Inequality { terms, ..*part });
+                } else if !part.accepts(pull.then(0.0.partial_cmp(&part.bound)?)) {
+                    return None;
+                }
+            }
+            Some(open)
+        };
+        Self { clauses: self.clauses.iter().filter_map(settle).collect() }
+    }
+}
+
+fn join(have: &[Inequality], more: &[Inequality]) -> Vec<Inequality> {
+    have.iter().chain(more.iter().filter(|part| !have.contains(part))).cloned().collect()
+}

@@ -1,0 +1,101 @@
+//! Properties: where a requirement applies, and when it is violated.
+
+mod condition;
+mod inequality;
+mod requirement;
+
+pub(crate) use condition::Condition;
+pub(crate) use inequality::Inequality;
+pub use requirement::{Relation, Requirement};
+
+use crate::error::{Error, Result};
+use crate::space::InputBox;
+
+/// A box of inputs, and the outputs that are unsafe in it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Case {
+    pub inputs: InputBox,
+    pub violation: Condition,
+}
+
+/// A requirement on a model's outputs that must be met throughout a union of input boxes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Property {
+    name: String,
+    outputs: usize,
+    cases: Vec<Case>,
+}
+
+impl Property {
+    /// A property of models with this many `outputs`. An empty or unbounded box is an error.
+    pub fn new(
+        name: impl Into<String>,
+        boxes: impl IntoIterator<Item = InputBox>,
+        requirement: &Requirement,
+        outputs: usize,
+    ) -> Result<Self> {
+        let violation = requirement.violation(outputs)?;
+        let cases = boxes.into_iter().map(|inputs| Case { inputs, violation: violation.clone() });
+        Self::from_cases(name.into(), cases.collect(), outputs)
+    }
+
+    pub(crate) fn from_cases(name: String, cases: Vec<Case>, outputs: usize) -> Result<Self> {
+        let Some(first) = cases.first() else {
+            return Err(Error::new("the property has no box of inputs").fix("give at least one"));
+        };
+        for Case { inputs, violation } in &cases {
+            if inputs.len() != first.inputs.len() {
+                return Err(Error::new("the boxes differ in their number of inputs")
+                    .fix("give every box one interval for each input"));
+            }
+            let usable = |side: &crate::Interval| {
+                !side.is_empty() && side.lo.is_finite() && side.hi.is_finite()
+            };
+            if let Some((input, side)) = inputs.iter().enumerate().find(|(_, side)| !usable(side)) {
+                let cause = format!("input {input} runs from {} to {}", side.lo, side.hi);
+                return Err(Error::new(cause).fix("give finite bounds, the lower one first"));
+            }
+            let mut named = violation.inequalities().flat_map(|part| &part.terms);
+            if let Some((output, _)) = named.find(|term| term.0 >= outputs) {
+                return Err(Error::new(format!("there is no output {output}"))
+                    .fix(format!("number the {outputs} outputs from 0")));
+            }
+        }
+        Ok(Self { name, outputs, cases })
+    }
+
+    /// Its name, such as `phi5`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The boxes where it applies. They may overlap.
+    pub fn boxes(&self) -> impl Iterator<Item = &InputBox> {
+        self.cases.iter().map(|case| &case.inputs)
+    }
+
+    /// Whether it applies to `input`.
+    pub fn covers(&self, input: &[f64]) -> bool {
+        self.boxes().any(|inputs| inputs.contains(input))
+    }
+
+    /// Whether a model that gives `output` for `input` violates it.
+    ///
+    /// # Panics
+    /// If `output` is shorter than the property expects.
+    pub fn is_violated_by(&self, input: &[f64], output: &[f64]) -> bool {
+        self.cases.iter().any(|case| case.inputs.contains(input) && case.violation.is_met(output))
+    }
+
+    pub(crate) fn cases(&self) -> &[Case] {
+        &self.cases
+    }
+
+    pub(crate) fn inputs(&self) -> usize {
+        self.cases[0].inputs.len()
+    }
+
+    pub(crate) fn outputs(&self) -> usize {
+        self.outputs
+    }
+}

@@ -1,0 +1,1 @@
+//! Making an ensemble meet its properties.

@@ -1,0 +1,98 @@
+//! What the verifier answers.
+
+/// Whether a model meets a property.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// No input in the property's boxes violates it.
+    Holds,
+    /// This input does.
+    Violated(Witness),
+    /// The search stopped first.
+    Unknown(Undecided),
+}
+
+impl Verdict {
+    /// `holds`, `violated` or `unknown`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Holds => "holds",
+            Self::Violated(_) => "violated",
+            Self::Unknown(_) => "unknown",
+        }
+    }
+}
+
+/// An input that violates a property, confirmed by plain prediction.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Witness {
+    /// The input.
+    pub input: Vec<f64>,
+    /// What the model predicts for it. An absent output is infinite.
+    pub output: Vec<f64>,
+    /// Whether it violates only because a tie counts as a violation.
+    pub tie: bool,
+}
+
+/// How far a search came before it stopped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Undecided {
+    /// Why it stopped.
+    pub reason: StopReason,
+    /// The share of the property's boxes, from 0 to 1, where it was proved.
+    pub proved_share: f64,
+}
+
+/// Why a search ended without an answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StopReason {
+    /// Its time ran out.
+    Timeout,
+    /// It visited as many nodes as it was allowed.
+    NodeBudget,
+    /// A checker was still unsure where the outputs are known exactly.
+    CheckerUnsure,
+    /// The model can only be sampled, and no sample violated the property.
+    OnlySampled,
+}
+
+impl std::fmt::Display for StopReason {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Timeout => "the time ran out",
+            Self::NodeBudget => "the node budget ran out",
+            Self::CheckerUnsure => "the checker is unsure of exact outputs",
+            Self::OnlySampled => "sampling found no violation, and cannot prove there is none",
+        })
+    }
+}
+
+/// How much work a query took.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The boxes that the search looked at.
+    pub nodes: u64,
+    /// The most splits between the property's box and one of those.
+    pub depth: usize,
+    /// The trees whose choice of leaf mattered in the property's box.
+    pub trees: usize,
+    /// The leaves of those trees that the box can reach.
+    pub leaves: usize,
+}
+
+/// A verdict, with all that is needed to weigh it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The answer.
+    pub verdict: Verdict,
+    /// Why the verdict says nothing about what the model learned, if that is so.
+    pub vacuous: Option<String>,
+    /// The work done.
+    pub stats: Stats,
+    /// The wall-clock time of all work after the model was loaded.
+    pub seconds: f64,
+}

@@ -1,0 +1,1 @@
+//! Oracles, sampling and training.

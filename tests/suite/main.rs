@@ -1,0 +1,8 @@
+//! Tests that use the library and the program as users do. They share one binary to link once.
+
+mod formats;
+mod learning;
+mod pipeline;
+mod plots;
+mod support;
+mod verifier;

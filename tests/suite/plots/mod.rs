@@ -1,0 +1,1 @@
+//! Maps, the report and the explorer.

@@ -1,0 +1,112 @@
+//! What fills the panels of a map: advisories, disagreement, costs and margins.
+
+use super::colour::{Colour, Ramp, Raster};
+use super::legend::ColourBar;
+use super::panel::Panel;
+use super::plane::{Costs, Plane};
+use super::settings::Show;
+use super::{Subject, words};
+use crate::acas::Advisory;
+use crate::error::Result;
+use crate::predictor::OutputKind;
+
+/// One thing shown of one model. It has a panel in every slice.
+#[derive(Clone, Copy)]
+pub(super) struct View {
+    pub show: Show,
+    pub model: usize,
+}
+
+/// What fills one panel.
+pub(super) enum Content {
+    NoModel,
+    Coloured(Raster),
+    /// With the share of the cells in the domain where the advisories differ.
+    Compared(Raster, f64),
+    /// To be coloured once the range of all panels is known. NaN is outside the domain.
+    Numbers(OutputKind, Vec<f32>),
+}
+
+/// The content of each view on one plane.
+pub(super) fn fill(
+    views: &[View],
+    subjects: &[Option<Subject>],
+    plane: &Plane,
+) -> Result<Vec<Content>> {
+    let advised = |(model, subject): (usize, &Option<Subject>)| {
+        let needs = |view: &View| match view.show {
+            Show::Advisory => view.model == model,
+            Show::Disagreement => view.model == model || model == 0,
+            Show::Cost(_) | Show::Margin => false,
+        };
+        let subject = subject.as_ref().filter(|_| views.iter().any(needs));
+        subject.map(|subject| plane.sample(subject, |_, costs| Advisory::chosen(costs))).transpose()
+    };
+    let advisories: Vec<_> = subjects.iter().enumerate().map(advised).collect::<Result<_>>()?;
+    let width = plane.x.cells;
+    let numbers = |subject: &Subject, read: &(dyn Fn(&Costs) -> f64 + Sync)| {
+        let cells = plane.sample(subject, |_, costs| read(costs) as f32)?;
+        let cells = cells.into_iter().map(|cell| cell.unwrap_or(f32::NAN)).collect();
+        Ok(Content::Numbers(subject.kind(), cells))
+    };
+    let content = |&View { show, model }: &View| match (
+        show,
+        &subjects[model],
+        &advisories[model],
+        &advisories[0],
+    ) {
+        (Show::Advisory, _, Some(cells), _) => {
+            Ok(Content::Coloured(Raster::of_advisories(width, cells.iter().copied())))
+        }
+        (Show::Disagreement, _, Some(cells), Some(first)) => Ok(compare(width, first, cells)),
+        (Show::Cost(advisory), Some(subject), ..) => {
+            numbers(subject, &|costs| costs[advisory.index()])
+        }
+        (Show::Margin, Some(subject), ..) => numbers(subject, &margin),
+        _ => Ok(Content::NoModel),
+    };
+    views.iter().map(content).collect()
+}
+
+fn compare(width: usize, first: &[Option<Advisory>], second: &[Option<Advisory>]) -> Content {
+    let differs = first.iter().zip(second).map(|(a, b)| a.map(|_| u8::from(a != b)));
+    let inside = differs.clone().flatten();
+    let share = inside.clone().map(f64::from).sum::<f64>() / inside.count().max(1) as f64;
+    Content::Compared(Raster::new(width, differs, [Colour::ALIKE, Colour::DIFFERENT]), share)
+}
+
+/// How much costlier the second-best advisory is than the best.
+pub(super) fn margin(costs: &Costs) -> f64 {
+    let lowest_two =
+        |(best, second): (f64, f64), &cost: &f64| (best.min(cost), second.min(best.max(cost)));
+    let (best, second) = costs.iter().fold((f64::INFINITY, f64::INFINITY), lowest_two);
+    second - best
+}
+
+/// The panel for `content`, whose numbers are coloured by the bar for their kind.
+pub(super) fn panel(
+    title: String,
+    plane: Plane,
+    content: Content,
+    bars: &[(OutputKind, Option<ColourBar>)],
+) -> Panel {
+    match content {
+        Content::NoModel => Panel::new(title, plane, None),
+        Content::Coloured(raster) => Panel::new(title, plane, Some(raster)),
+        Content::Compared(raster, share) => {
+            let title = format!("{title}: {}\u{a0}differs", words::percent(share));
+            Panel::new(title, plane, Some(raster))
+        }
+        Content::Numbers(kind, cells) => {
+            let bar = bars.iter().find(|bar| bar.0 == kind).and_then(|bar| bar.1.as_ref());
+            let level = |cell: f32| match bar {
+                _ if cell.is_nan() => None,
+                Some(bar) if cell.is_finite() => Some(bar.level(cell.into())),
+                _ => Some(Ramp::LEVELS),
+            };
+            let palette = bar.map_or(Ramp::COSTS, |bar| bar.ramp).colours().chain([Colour::PAPER]);
+            let raster = Raster::new(plane.x.cells, cells.into_iter().map(level), palette);
+            Panel::new(title, plane, Some(raster))
+        }
+    }
+}

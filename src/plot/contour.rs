@@ -1,0 +1,73 @@
+//! The outline of a set of cells, as an SVG path.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+type Corner = (isize, isize);
+
+/// Closed paths around the cells that are set, with holes wound the other way. A cell is one unit.
+pub(super) fn outline(cells: &[bool], width: usize) -> String {
+    let mut edges = edges(cells, width as isize);
+    let mut path = String::new();
+    while let Some((&start, _)) = edges.first_key_value() {
+        let mut corners = vec![start];
+        let mut at = start;
+        while let Some(next) = take_edge(&mut edges, at) {
+            match corners[..] {
+                [.., before, ref mut last] if before.0 == next.0 || before.1 == next.1 => {
+                    *last = next
+                }
+                _ => corners.push(next),
+            }
+            at = next;
+        }
+        // Writing to a string cannot fail.
+        let _ = write!(path, "M{} {}", start.0, start.1);
+        for (from, to) in corners.iter().zip(&corners[1..]) {
+            let _ = match (to.0 - from.0, to.1 - from.1) {
+                (0, down) => write!(path, "v{down}"),
+                (right, _) => write!(path, "h{right}"),
+            };
+        }
+        path.push('z');
+    }
+    path
+}
+
+/// From each corner, where the border leads, clockwise around the cells that are set.
+fn edges(cells: &[bool], width: isize) -> BTreeMap<Corner, Vec<Corner>> {
+    let is_set = |(x, y): Corner| {
+        (0..width).contains(&x) && y >= 0 && cells.get((y * width + x) as usize) == Some(&true)
+    };
+    let mut edges: BTreeMap<Corner, Vec<Corner>> = BTreeMap::new();
+    let all = (0..cells.len() as isize).map(|cell| (cell % width, cell / width));
+    for (x, y) in all.filter(|&cell| is_set(cell)) {
+        let corners = [(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1)];
+        let neighbours = [(x, y - 1), (x + 1, y), (x, y + 1), (x - 1, y)];
+        for side in (0..4).filter(|&side| !is_set(neighbours[side])) {
+            edges.entry(corners[side]).or_default().push(corners[(side + 1) % 4]);
+        }
+    }
+    edges
+}
+
+fn take_edge(edges: &mut BTreeMap<Corner, Vec<Corner>>, from: Corner) -> Option<Corner> {
+    let ends = edges.get_mut(&from)?;
+    let end = ends.pop();
+    if ends.is_empty() {
+        edges.remove(&from);
+    }
+    end
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ring_is_two_paths_wound_against_each_other() {
+        let ring: Vec<bool> = (0..9).map(|cell| cell != 4).collect();
+        assert_eq!(outline(&ring, 3), "M0 0h3v3h-3v-3zM1 1v1h1v-1h-1z");
+        assert_eq!(outline(&[false; 4], 2), "");
+    }
+}

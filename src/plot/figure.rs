@@ -1,0 +1,172 @@
+//! The page: a title, then sections of panels, each with its axes and its legend.
+
+use super::canvas::{Align, Canvas, Rect};
+use super::colour::Colour;
+use super::font::Type;
+use super::legend::{self, ColourBar, Symbol};
+use super::panel::{Panel, TICK_ROOM};
+use super::{DEMO_NOTICE, Picture};
+
+/// The width of a figure for one column of a paper. Two units make a point.
+pub(super) const ONE_COLUMN: f64 = 480.0;
+const MARGIN: f64 = 8.0;
+/// The room for the title of an axis, across it.
+const AXIS_TITLE: f64 = 19.0;
+/// The room under a panel for its ticks, their labels and the title of the axis.
+const X_AXIS: f64 = 46.0;
+/// The fewest pixels to a unit in a PNG, which makes 432 to an inch.
+const PRINT_SCALE: f64 = 3.0;
+
+pub(super) struct Figure {
+    pub title: String,
+    /// Paragraphs under the title.
+    pub notes: Vec<String>,
+    pub demo: bool,
+    pub width: f64,
+    pub sections: Vec<Section>,
+}
+
+/// Panels of one shape, in rows.
+pub(super) struct Section {
+    pub heading: Option<String>,
+    pub columns: usize,
+    pub panels: Vec<Panel>,
+    pub bars: Vec<ColourBar>,
+}
+
+impl Figure {
+    pub fn draw(&self) -> Picture {
+        let mut canvas = Canvas::default();
+        let mut y = MARGIN - 2.0;
+        let mut write = |text: &str, style: Type, colour, y: f64| {
+            canvas.lines(&style.wrap(text, self.width - 2.0 * MARGIN), (MARGIN, y), style, colour)
+        };
+        y = write(&self.title, Type::TITLE, Colour::INK, y);
+        if self.demo {
+            y = write(DEMO_NOTICE, Type::HEADING, Colour::WARNING, y);
+        }
+        for note in &self.notes {
+            y = write(note, Type::SMALL, Colour::FAINT_INK, y);
+        }
+        let mut scale = PRINT_SCALE;
+        for section in &self.sections {
+            let grid = Grid::fit(section, self.width);
+            scale = scale.max(grid.cells_to_a_unit());
+            y = grid.draw(&mut canvas, y + 6.0);
+        }
+        let height = (y + MARGIN - 2.0).ceil();
+        let title = [self.title.as_str(), if self.demo { DEMO_NOTICE } else { "" }].join(" ");
+        Picture::new(canvas.finish(self.width, height, title.trim()), (self.width, height), scale)
+    }
+}
+
+/// Where the panels of a section go.
+struct Grid<'a> {
+    section: &'a Section,
+    /// Whether all panels have the same axes, which are then labelled only at the edges.
+    shared: bool,
+    page_width: f64,
+    /// The first panel, but for how far down it is.
+    first: Rect,
+    /// From one panel to the next in a row.
+    stride: f64,
+    /// The room for the widest label of the y axes.
+    y_labels: f64,
+}
+
+impl<'a> Grid<'a> {
+    fn fit(section: &'a Section, page_width: f64) -> Self {
+        let panels = &section.panels;
+        let shared = panels
+            .windows(2)
+            .all(|two| (two[0].plane.x, two[0].plane.y) == (two[1].plane.x, two[1].plane.y));
+        let aspect = panels.first().map_or(1.0, |panel| panel.plane.aspect());
+        let columns = section.columns as f64;
+        let first = Rect { x: 0.0, y: 0.0, width: page_width / columns, height: 0.0 };
+        let mut grid = Self { section, shared, page_width, first, stride: 0.0, y_labels: 0.0 };
+        // The labels depend on the size of a panel, and that on the labels. Their room only grows.
+        let mut overhang: f64 = 0.0;
+        for _ in 0..3 {
+            let width = grid.first.width;
+            for panel in panels {
+                for tick in panel.y_ticks(width * aspect) {
+                    grid.y_labels = grid.y_labels.max(Type::SMALL.width(&tick.label) + TICK_ROOM);
+                }
+                for tick in panel.x_ticks(width) {
+                    let to_edge = tick.at.min(1.0 - tick.at) * width;
+                    overhang = overhang.max(Type::SMALL.width(&tick.label) / 2.0 - to_edge);
+                }
+            }
+            let y_axis = (AXIS_TITLE + grid.y_labels).max(overhang);
+            let gap = if shared { 2.0 * overhang.max(4.0) } else { overhang + y_axis } + 6.0;
+            let x = (MARGIN + y_axis).ceil();
+            let all = page_width - x - MARGIN - overhang - gap * (columns - 1.0);
+            let width = (all / columns).floor();
+            grid.first = Rect { x, y: 0.0, width, height: (width * aspect).round() };
+            grid.stride = width + gap.floor();
+        }
+        grid
+    }
+
+    /// The scale at which a PNG has a pixel for every cell.
+    fn cells_to_a_unit(&self) -> f64 {
+        let scale = |panel: &Panel| panel.plane.x.cells as f64 / self.first.width;
+        self.section.panels.iter().map(scale).fold(0.0, f64::max)
+    }
+
+    /// From the left of the first panel in a row to the right of the last.
+    fn span(&self) -> f64 {
+        self.stride * (self.section.columns - 1) as f64 + self.first.width
+    }
+
+    /// Draws the section from `top` down. Returns where it ends.
+    fn draw(&self, canvas: &mut Canvas, mut top: f64) -> f64 {
+        let Section { heading, columns, panels, bars } = self.section;
+        if let Some(heading) = heading {
+            let lines = Type::HEADING.wrap(heading, self.page_width - 2.0 * MARGIN);
+            top = canvas.lines(&lines, (MARGIN, top), Type::HEADING, Colour::INK) + 2.0;
+        }
+        let mut frames: Vec<Rect> = Vec::new();
+        for row in panels.chunks(*columns) {
+            let style = if self.first.width < 250.0 { Type::SMALL } else { Type::BODY };
+            let titles: Vec<_> =
+                row.iter().map(|p| style.wrap(&p.title, self.first.width)).collect();
+            let height_of = |lines: &Vec<String>| lines.len() as f64 * style.leading();
+            let y = top + titles.iter().map(height_of).fold(0.0, f64::max) + 3.0;
+            for (column, (panel, title)) in row.iter().zip(&titles).enumerate() {
+                let frame = Rect { x: self.first.x + column as f64 * self.stride, y, ..self.first };
+                canvas.lines(title, (frame.x, y - 3.0 - height_of(title)), style, Colour::INK);
+                let is_lowest = frames.len() + columns >= panels.len();
+                panel.draw(canvas, frame);
+                panel.draw_x_ticks(canvas, frame, !self.shared || is_lowest);
+                panel.draw_y_ticks(canvas, frame, !self.shared || column == 0);
+                if !self.shared {
+                    self.draw_axis_titles(canvas, panel, frame);
+                }
+                frames.push(frame);
+            }
+            top = y + self.first.height + if self.shared { 7.0 } else { X_AXIS };
+        }
+        if let (true, Some(first), Some(last)) = (self.shared, frames.first(), frames.last()) {
+            let all = Rect { width: self.span(), height: last.bottom() - first.y, ..*first };
+            self.draw_axis_titles(canvas, &panels[0], all);
+            top = all.bottom() + X_AXIS;
+        }
+        let width = self.page_width - MARGIN - self.first.x;
+        let area = |y| Rect { y, width, ..self.first };
+        top = bars.iter().fold(top, |top, bar| bar.draw(canvas, area(top)));
+        let used = |&symbol: &Symbol| panels.iter().any(|panel| panel.has(symbol));
+        let symbols: Vec<Symbol> = Symbol::ALL.into_iter().filter(used).collect();
+        let indent = self.first.x.min(MARGIN + AXIS_TITLE);
+        let width = self.page_width - MARGIN - indent;
+        legend::draw(canvas, &symbols, Rect { x: indent, width, ..area(top) })
+    }
+
+    fn draw_axis_titles(&self, canvas: &mut Canvas, panel: &Panel, frame: Rect) {
+        let (x, y) = frame.at(0.5, 0.5);
+        let below = (x, frame.bottom() + TICK_ROOM + Type::SMALL.leading() + Type::BODY.size + 1.0);
+        canvas.text(&panel.plane.x.title(), below, Type::BODY, Align::Middle, Colour::INK);
+        let beside = (frame.x - self.y_labels - 7.0, y);
+        canvas.text(&panel.plane.y.title(), beside, Type::BODY, Align::Upward, Colour::INK);
+    }
+}

@@ -1,0 +1,100 @@
+//! A `[[map]]` table as users write it. The flags of `acasxu plot` fill in the same type.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::acas::units::Quantity;
+use crate::acas::{Advisory, Region};
+use crate::error::{Error, Result};
+
+/// What to draw. With nothing set it is the paper's Figure 2; `docs/plots.md` has every key.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct MapSettings {
+    pub name: Option<String>,
+    pub title: Option<String>,
+    pub region: Option<Region>,
+    pub models: Option<List<String>>,
+    pub rho: Option<Quantity>,
+    pub theta: Option<Quantity>,
+    pub psi: Option<Quantity>,
+    pub v_own: Option<Quantity>,
+    pub v_int: Option<Quantity>,
+    pub x: Option<String>,
+    pub y: Option<String>,
+    pub x_range: Option<List<Quantity>>,
+    pub y_range: Option<List<Quantity>>,
+    pub resolution: Option<List<usize>>,
+    pub show: Option<List<String>>,
+    pub over: Option<List<String>>,
+    pub headings: Option<List<Quantity>>,
+    pub columns: Option<usize>,
+    pub formats: Option<List<String>>,
+}
+
+/// A list, whose brackets may be left out around a single item.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected one value of the right type, or a list of them")]
+pub(crate) enum List<T> {
+    Several(Vec<T>),
+    One(T),
+}
+
+impl<T> List<T> {
+    pub fn items(&self) -> &[T] {
+        match self {
+            Self::Several(items) => items,
+            Self::One(item) => std::slice::from_ref(item),
+        }
+    }
+}
+
+/// What the colours of a panel stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Show {
+    Advisory,
+    /// Where a model's advisory is not the first model's.
+    Disagreement,
+    Cost(Advisory),
+    /// How much costlier the second-best advisory is than the best.
+    Margin,
+}
+
+impl FromStr for Show {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let lower = text.trim().to_lowercase();
+        match (lower.as_str(), lower.split_once([':', ' ', '='])) {
+            ("advisory" | "advisories", _) => Ok(Self::Advisory),
+            ("disagreement", _) => Ok(Self::Disagreement),
+            ("margin", _) => Ok(Self::Margin),
+            (_, Some(("cost", advisory))) => advisory.parse().map(Self::Cost),
+            _ => Err(Error::new(format!("`{text}` is not something that a panel shows"))
+                .fix("use advisory, disagreement, margin, or a cost such as cost:COC")),
+        }
+    }
+}
+
+/// What changes from panel to panel in a grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sweep {
+    Heading,
+    Previous,
+    Tau,
+}
+
+impl Sweep {
+    /// The one or two that a word names.
+    pub fn named(text: &str) -> Result<&'static [Self]> {
+        match text.trim().to_lowercase().as_str() {
+            "psi" | "ψ" | "heading" => Ok(&[Self::Heading]),
+            "previous" => Ok(&[Self::Previous]),
+            "tau" | "τ" => Ok(&[Self::Tau]),
+            "regions" | "region" => Ok(&[Self::Previous, Self::Tau]),
+            _ => Err(Error::new(format!("a grid cannot run over `{text}`"))
+                .fix("use psi, previous, tau or regions")),
+        }
+    }
+}

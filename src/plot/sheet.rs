@@ -1,0 +1,252 @@
+//! The figure of a map: which panels it has, what fills them and what they are called.
+
+use super::colour::Ramp;
+use super::content::{Content, View, fill, panel};
+use super::figure::{Figure, ONE_COLUMN, Section};
+use super::legend::ColourBar;
+use super::map::{Map, Slice};
+use super::panel::Panel;
+use super::plane::Plane;
+use super::settings::{Show, Sweep};
+use super::{Models, NETWORK, words};
+use crate::acas::Input;
+use crate::error::Result;
+use crate::limits;
+use crate::predictor::OutputKind;
+use crate::space::Interval;
+
+pub(super) fn figure(map: &Map, models: &Models) -> Result<Figure> {
+    let sheet = Sheet::plan(map, map.chosen(&models.names)?, models.demo);
+    let columns = sheet.most_columns();
+    let planes: Vec<Plane> = sheet.slices.iter().map(|&s| map.plane_of(s, columns)).collect();
+    let views = sheet.groups.concat();
+    let cells: usize = planes.iter().map(|plane| plane.x.cells * plane.y.cells).sum();
+    limits::PIXELS.check(cells.saturating_mul(views.len()))?;
+
+    let mut contents: Vec<Vec<Content>> = views.iter().map(|_| Vec::new()).collect();
+    let mut loaded = (None, Vec::new());
+    for (slice, plane) in sheet.slices.iter().zip(&planes) {
+        if loaded.0 != Some(slice.region) {
+            let subjects = sheet.names.iter().map(|name| (models.load)(name, slice.region));
+            loaded = (Some(slice.region), subjects.collect::<Result<_>>()?);
+        }
+        for (panels, content) in contents.iter_mut().zip(fill(&views, &loaded.1, plane)?) {
+            panels.push(content);
+        }
+    }
+
+    let mut contents = contents.into_iter();
+    let sections = sheet.groups.iter().flat_map(|group| {
+        sheet.sections(group, contents.by_ref().take(group.len()).collect(), &planes)
+    });
+    let is_narrow = columns == 1;
+    Ok(Figure {
+        sections: sections.collect(),
+        title: map.settings.title.clone().unwrap_or_else(|| sheet.title()),
+        notes: sheet.notes(),
+        demo: models.demo,
+        width: if is_narrow { ONE_COLUMN } else { (190.0 * columns as f64).max(2.0 * ONE_COLUMN) },
+    })
+}
+
+/// The arrangement of a map's panels.
+struct Sheet<'a> {
+    map: &'a Map,
+    names: Vec<String>,
+    demo: bool,
+    slices: Vec<Slice>,
+    /// Views that share their colours.
+    groups: Vec<Vec<View>>,
+}
+
+impl<'a> Sheet<'a> {
+    fn plan(map: &'a Map, names: Vec<String>, demo: bool) -> Self {
+        let is_flat = |show: &Show| matches!(show, Show::Advisory | Show::Disagreement);
+        let views = |&show: &Show| {
+            let first = usize::from(show == Show::Disagreement);
+            (first..names.len()).map(move |model| View { show, model })
+        };
+        let groups = map.show.chunk_by(|a, b| is_flat(a) && is_flat(b));
+        let groups = groups.map(|shows| shows.iter().flat_map(views).collect()).collect();
+        Self { map, demo, slices: map.slices(), groups, names }
+    }
+
+    /// Whether each view of a group has a section to itself, with a panel for each slice.
+    fn is_by_view(&self, group: &[View]) -> bool {
+        match self.map.over.len() {
+            0 => false,
+            1 => group.len() == 1 || group.len() > 5 || self.map.settings.columns.is_some(),
+            _ => true,
+        }
+    }
+
+    fn columns(&self, group: &[View]) -> usize {
+        let usual = match self.map.over[..] {
+            [] if group.len() <= 4 => 1,
+            [] => 2,
+            [_] if !self.is_by_view(group) => group.len(),
+            [_] => {
+                if self.slices.len().is_multiple_of(3) || self.slices.len() == 5 {
+                    3
+                } else {
+                    2
+                }
+            }
+            [across, ..] => self.map.swept(self.slices[0], across).len(),
+        };
+        let panels = if self.is_by_view(group) { self.slices.len() } else { group.len() };
+        self.map.settings.columns.unwrap_or(usual).min(panels).max(1)
+    }
+
+    fn most_columns(&self) -> usize {
+        self.groups.iter().map(|group| self.columns(group)).max().unwrap_or(1)
+    }
+
+    /// The sections of a group, from the content of each of its views in each slice.
+    fn sections(
+        &self,
+        group: &[View],
+        contents: Vec<Vec<Content>>,
+        planes: &[Plane],
+    ) -> Vec<Section> {
+        let by_view = self.is_by_view(group);
+        let bars = [OutputKind::Costs, OutputKind::Scores]
+            .map(|kind| (kind, self.colour_bar(group, &contents, kind)));
+        let mut panels: Vec<(usize, Panel)> = Vec::new();
+        for (&view, contents) in group.iter().zip(contents) {
+            for (place, content) in contents.into_iter().enumerate() {
+                let view_name = (!by_view).then(|| self.view_name(view));
+                let parts = [view_name, self.slice_name(self.slices[place])];
+                let title = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+                let mut panel = panel(title, planes[place].clone(), content, &bars);
+                panel.witness = self.map.marked;
+                panels.push((place, panel));
+            }
+        }
+        let bars: Vec<ColourBar> = bars.into_iter().filter_map(|(_, bar)| bar).collect();
+        let columns = self.columns(group);
+        let section = |heading, panels| Section { heading, columns, panels, bars: bars.clone() };
+        if !by_view {
+            panels.sort_by_key(|&(place, _)| place);
+            return vec![section(None, panels.into_iter().map(|(_, panel)| panel).collect())];
+        }
+        let mut panels = panels.into_iter().map(|(_, panel)| panel);
+        let of_view = |&view: &View| {
+            section(Some(self.view_name(view)), panels.by_ref().take(planes.len()).collect())
+        };
+        group.iter().map(of_view).collect()
+    }
+
+    /// One scale for all panels of a group whose models give this kind of output.
+    fn colour_bar(
+        &self,
+        group: &[View],
+        contents: &[Vec<Content>],
+        kind: OutputKind,
+    ) -> Option<ColourBar> {
+        let mut range = Interval::new(f64::INFINITY, f64::NEG_INFINITY);
+        let mut names: Vec<&str> = Vec::new();
+        for (view, contents) in group.iter().zip(contents) {
+            for content in contents {
+                let Content::Numbers(given, cells) = content else { continue };
+                if *given == kind {
+                    names.push(self.model_name(view.model));
+                    for cell in cells.iter().filter(|cell| cell.is_finite()).map(|&c| f64::from(c))
+                    {
+                        range = Interval::new(range.lo.min(cell), range.hi.max(cell));
+                    }
+                }
+            }
+        }
+        names.dedup();
+        let (ramp, unit) = match kind {
+            OutputKind::Costs => (Ramp::COSTS, "cost"),
+            OutputKind::Scores => (Ramp::SCORES, "negated score"),
+        };
+        let label = |what: String| words::capitalised(&format!("{what} ({})", names.join(", ")));
+        (!range.is_empty()).then(|| match group[0].show {
+            Show::Cost(advisory) => {
+                ColourBar::linear(label(format!("{unit} of {advisory}")), ramp, range)
+            }
+            _ => ColourBar::logarithmic(
+                label(format!("second-best {unit} minus the best")),
+                ramp,
+                range.hi,
+            ),
+        })
+    }
+
+    fn model_name(&self, model: usize) -> &str {
+        match self.names[model].as_str() {
+            NETWORK if self.demo => "demo policy",
+            name => name,
+        }
+    }
+
+    fn view_name(&self, View { show, model }: View) -> String {
+        let name = self.model_name(model);
+        match show {
+            Show::Advisory => name.to_owned(),
+            Show::Disagreement => format!("{name} against {}", self.model_name(0)),
+            Show::Cost(advisory) => format!("{name}: cost of {advisory}"),
+            Show::Margin => format!("{name}: margin"),
+        }
+    }
+
+    /// What sets a slice apart from the others of its grid.
+    fn slice_name(&self, Slice { region, heading }: Slice) -> Option<String> {
+        let part = |sweep: &Sweep| match sweep {
+            Sweep::Heading => {
+                Some(format!("ψ\u{a0}=\u{a0}{}", words::quantity(Input::Psi, heading)))
+            }
+            Sweep::Previous => Some(format!("after\u{a0}{}", region?.previous_advisory())),
+            Sweep::Tau => Some(format!("τ\u{a0}=\u{a0}{}\u{a0}s", region?.tau_seconds())),
+        };
+        let parts = self.map.over.iter().filter_map(part).collect::<Vec<_>>().join(", ");
+        match region {
+            _ if parts.is_empty() => None,
+            Some(region) if self.spans_regions() => Some(format!("{parts} ({region})")),
+            _ => Some(parts),
+        }
+    }
+
+    fn spans_regions(&self) -> bool {
+        self.map.over.iter().any(|&sweep| sweep != Sweep::Heading)
+    }
+
+    fn title(&self) -> String {
+        let what = match self.map.show[0] {
+            Show::Advisory => "Advisories",
+            Show::Disagreement => "Disagreement",
+            Show::Cost(_) => "Costs",
+            Show::Margin => "Margins",
+        };
+        match self.map.regions()[..] {
+            [] => what.to_owned(),
+            [region] => format!("{what} in region {region}"),
+            ref regions => format!("{what} in {} regions", regions.len()),
+        }
+    }
+
+    /// All that is the same in every panel, in words.
+    fn notes(&self) -> Vec<String> {
+        let is_fixed = |sweep| !self.map.over.contains(&sweep);
+        let region = self.slices[0].region.map(|region| {
+            let previous = match is_fixed(Sweep::Previous) {
+                true => words::previous_advisory(region),
+                false => "by previous advisory".to_owned(),
+            };
+            let tau = match is_fixed(Sweep::Tau) {
+                true => words::tau(region),
+                false => "by time τ to loss of vertical separation".to_owned(),
+            };
+            format!("{previous}, {tau}.")
+        });
+        let plane = &self.map.plane;
+        let fixed = Input::ALL.into_iter().filter(|input| {
+            !plane.varying().contains(input) && (*input != Input::Psi || is_fixed(Sweep::Heading))
+        });
+        let notes = region.into_iter().chain([words::inputs(fixed, &plane.through)]);
+        vec![notes.map(|note| words::capitalised(&note)).collect::<Vec<_>>().join(" ")]
+    }
+}

@@ -1,0 +1,76 @@
+//! How pictures and pages name inputs, regions and numbers.
+
+use crate::acas::units::Dimension;
+use crate::acas::{Input, Region};
+
+/// What every picture and page of the demo says.
+pub(crate) const DEMO_NOTICE: &str = "Demo policy: this is not ACAS Xu.";
+
+pub(super) fn input(input: Input) -> &'static str {
+    ["distance ρ", "bearing θ", "intruder’s heading ψ", "own speed", "intruder’s speed"]
+        [input.index()]
+}
+
+/// A value of an input with its unit, such as `180°` or `200 ft/s`, never broken across lines.
+pub(crate) fn quantity(input: Input, value: f64) -> String {
+    match input.dimension() {
+        Dimension::Angle => format!("{}°", number(value.to_degrees(), 2)),
+        other => format!("{}\u{a0}{}", number(value, 1), other.base_unit()),
+    }
+}
+
+/// A sentence that gives these inputs their values.
+pub(super) fn inputs(named: impl Iterator<Item = Input>, values: &[f64]) -> String {
+    let phrase = |name: Input| match input(name) {
+        words if words.ends_with("speed") => {
+            format!("{words} {}", quantity(name, values[name.index()]))
+        }
+        words => format!("{words}\u{a0}=\u{a0}{}", quantity(name, values[name.index()])),
+    };
+    named.map(phrase).collect::<Vec<_>>().join(", ") + "."
+}
+
+pub(super) fn previous_advisory(region: Region) -> String {
+    format!("previous advisory {}", region.previous_advisory())
+}
+
+pub(super) fn tau(region: Region) -> String {
+    format!("τ\u{a0}=\u{a0}{}\u{a0}s to loss of vertical separation", region.tau_seconds())
+}
+
+/// `φ5` for `phi5`. Any other name stays as it is.
+pub(crate) fn property_symbol(name: &str) -> String {
+    match name.strip_prefix("phi") {
+        Some(number) if number.parse::<u8>().is_ok() => format!("φ{number}"),
+        _ => name.to_owned(),
+    }
+}
+
+/// A number with at most this many decimals, and a true minus sign.
+pub(super) fn number(value: f64, decimals: usize) -> String {
+    let text = format!("{value:.decimals$}");
+    let text = if decimals > 0 { text.trim_end_matches('0').trim_end_matches('.') } else { &text };
+    if text == "-0" { "0".to_owned() } else { text.replace('-', "−") }
+}
+
+/// A share as a percentage. Only none is written as 0%.
+pub(super) fn percent(share: f64) -> String {
+    match 100.0 * share {
+        0.0 => "0%".to_owned(),
+        ..0.01 => "<0.01%".to_owned(),
+        small @ ..1.0 => format!("{small:.2}%"),
+        large => format!("{large:.1}%"),
+    }
+}
+
+/// The text with a capital first letter, unless that is a Greek symbol.
+pub(super) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+}
+
+/// `text` with all that is unsafe in a file name replaced.
+pub(super) fn file_safe(text: &str) -> String {
+    let safe = |c: char| if c.is_alphanumeric() || matches!(c, '-' | '_') { c } else { '_' };
+    text.chars().map(safe).collect()
+}

@@ -5,6 +5,8 @@ mod error;
 mod files;
 mod limits;
 mod predictor;
+mod random;
+mod simd;
 mod space;
 
 mod dataset;

@@ -1,1 +1,114 @@
-//! Samples as files.
+//! Samples for other tools: the inputs, the costs, then the label in a column named `advisory`.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use npyz::WriterBuilder;
+use parquet::basic::{Repetition, Type as Physical};
+use parquet::data_type::{FloatType, Int32Type};
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::Type;
+use serde::{Deserialize, Serialize};
+
+use crate::dataset::Dataset;
+use crate::error::Result;
+use crate::files;
+
+const LABEL: &str = "advisory";
+const PARQUET_GROUP_ROWS: usize = 1 << 18;
+
+/// How samples are stored. Every format holds the same `f32` values exactly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SampleFormat {
+    /// Apache Parquet, uncompressed.
+    #[default]
+    Parquet,
+    /// Text with a header.
+    Csv,
+    /// One NumPy matrix of `float32`, without the columns' names.
+    Npy,
+}
+
+impl SampleFormat {
+    /// The end of a file's name, without the dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Parquet => "parquet",
+            Self::Csv => "csv",
+            Self::Npy => "npy",
+        }
+    }
+
+    /// Writes `data` to `path`, whole or not at all.
+    pub fn write(self, path: impl AsRef<Path>, data: &Dataset) -> Result<()> {
+        write(path.as_ref(), self, data)
+    }
+}
+
+pub(crate) fn write(path: &Path, format: SampleFormat, data: &Dataset) -> Result<()> {
+    files::write_with(path, |file| match format {
+        SampleFormat::Parquet => write_parquet(file, data).map_err(io::Error::from),
+        SampleFormat::Csv => write_csv(file, data),
+        SampleFormat::Npy => write_npy(file, data),
+    })
+}
+
+fn values(data: &Dataset, row: usize) -> impl Iterator<Item = f32> {
+    data.row(row).iter().chain(data.costs(row)).copied()
+}
+
+fn write_csv(file: &mut dyn Write, data: &Dataset) -> io::Result<()> {
+    let mut header = csv::Writer::from_writer(&mut *file);
+    header.write_record(data.names().chain([LABEL]))?;
+    header.flush()?;
+    drop(header);
+    for (row, label) in data.labels().iter().enumerate() {
+        values(data, row).try_for_each(|value| write!(file, "{value},"))?;
+        writeln!(file, "{label}")?;
+    }
+    Ok(())
+}
+
+fn write_npy(file: &mut dyn Write, data: &Dataset) -> io::Result<()> {
+    let shape = [data.len(), data.names().count() + 1].map(|length| length as u64);
+    let options = npyz::WriteOptions::<f32>::new().default_dtype().shape(&shape);
+    let mut writer = options.writer(file).begin_nd()?;
+    for (row, &label) in data.labels().iter().enumerate() {
+        writer.extend(values(data, row).chain([f32::from(label)]))?;
+    }
+    writer.finish()
+}
+
+fn write_parquet(file: &mut (dyn Write + Send), data: &Dataset) -> parquet::errors::Result<()> {
+    let columns = data.names().map(|name| (name, Physical::FLOAT)).chain([(LABEL, Physical::INT32)]);
+    let field = |(name, kind)| {
+        let builder = Type::primitive_type_builder(name, kind);
+        builder.with_repetition(Repetition::REQUIRED).build().map(Arc::new)
+    };
+    let fields = columns.map(field).collect::<Result<_, _>>()?;
+    let schema = Type::group_type_builder("samples").with_fields(fields).build()?;
+    let properties = WriterProperties::builder().set_dictionary_enabled(false).build();
+    let mut writer = SerializedFileWriter::new(file, schema.into(), properties.into())?;
+    for first in (0..data.len()).step_by(PARQUET_GROUP_ROWS) {
+        let rows = first..data.len().min(first + PARQUET_GROUP_ROWS);
+        let mut group = writer.next_row_group()?;
+        let mut number = 0;
+        while let Some(mut column) = group.next_column()? {
+            let floats: Vec<f32> = rows.clone().flat_map(|r| values(data, r).nth(number)).collect();
+            if floats.is_empty() {
+                let labels: Vec<i32> = rows.clone().map(|row| data.labels()[row].into()).collect();
+                column.typed::<Int32Type>().write_batch(&labels, None, None)?;
+            } else {
+                column.typed::<FloatType>().write_batch(&floats, None, None)?;
+            }
+            column.close()?;
+            number += 1;
+        }
+        group.close()?;
+    }
+    writer.close().map(drop)
+}

@@ -1,0 +1,101 @@
+//! One batch of samples: the oracle is asked, and answers that violate a property are dropped.
+
+use super::{Point, Sampler, no_samples};
+use crate::acas::{Advisory, Input};
+use crate::dataset::Dataset;
+use crate::error::{Error, Result};
+
+/// A batch gives up once it has made this many draws for each row that it kept.
+const DRAWS_PER_ROW: usize = 100;
+
+/// It makes at least this many, so that bad luck alone does not stop it.
+const FEWEST_DRAWS: usize = 20_000;
+
+/// Counts for each of the sampler's properties.
+pub(in crate::acas) struct Tally {
+    /// By the property that rejected the draw.
+    pub(super) rejected: Vec<usize>,
+    /// The kept rows in each watched property's boxes.
+    pub(super) covered: Vec<usize>,
+}
+
+impl Tally {
+    pub(super) fn new(sampler: &Sampler<'_>) -> Self {
+        Self { rejected: vec![0; sampler.reject.len()], covered: vec![0; sampler.properties.len()] }
+    }
+
+    pub(super) fn add(&mut self, other: &Self) {
+        self.rejected.iter_mut().zip(&other.rejected).for_each(|(sum, more)| *sum += more);
+        self.covered.iter_mut().zip(&other.covered).for_each(|(sum, more)| *sum += more);
+    }
+
+    pub fn redraws(&self) -> usize {
+        self.rejected.iter().sum()
+    }
+}
+
+pub(super) struct Batch<'a> {
+    sampler: &'a Sampler<'a>,
+    wanted: usize,
+    pub rows: Dataset,
+    pub tally: Tally,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(sampler: &'a Sampler<'a>, wanted: usize) -> Self {
+        let mut rows = no_samples();
+        rows.reserve(wanted);
+        Self { sampler, wanted, rows, tally: Tally::new(sampler) }
+    }
+
+    /// How many more rows to draw: none once it is full or has given up.
+    pub fn missing(&self) -> usize {
+        let hopeless = self.tally.redraws() > FEWEST_DRAWS.max(DRAWS_PER_ROW * self.rows.len());
+        if hopeless { 0 } else { self.wanted - self.rows.len() }
+    }
+
+    pub fn fill(&mut self, mut draw: impl FnMut() -> Point) -> Result<()> {
+        while self.missing() > 0 {
+            self.offer(&(0..self.missing()).map(|_| draw()).collect::<Vec<_>>())?;
+        }
+        Ok(())
+    }
+
+    /// Keeps those of `points` that are not rejected. Returns the label of each that was kept.
+    pub fn offer(&mut self, points: &[Point]) -> Result<Vec<Option<u8>>> {
+        let Sampler { oracle, reject, properties, .. } = self.sampler;
+        let inputs: Vec<f64> = points.as_flattened().iter().copied().map(f64::from).collect();
+        let costs = oracle.predict_rows(&inputs)?;
+        if oracle.inputs() != Input::COUNT || costs.len() != points.len() * Advisory::COUNT {
+            return Err(Error::new("the oracle does not give five costs for five inputs"));
+        }
+        let answers = inputs.chunks(Input::COUNT).zip(costs.as_chunks::<{ Advisory::COUNT }>().0);
+        let mut labels = Vec::with_capacity(points.len());
+        for (point, (input, costs)) in points.iter().zip(answers) {
+            if let Some(first) = reject.iter().position(|p| p.is_violated_by(input, costs)) {
+                self.tally.rejected[first] += 1;
+                labels.push(None);
+                continue;
+            }
+            for (count, property) in self.tally.covered.iter_mut().zip(*properties) {
+                *count += usize::from(property.covers(input));
+            }
+            let pushed = self.rows.push(point, &costs.map(|cost| cost as f32));
+            pushed.map_err(|error| error.within("the oracle").fix("check the network's weights"))?;
+            labels.push(self.rows.labels().last().copied());
+        }
+        Ok(labels)
+    }
+
+    /// Fails if it gave up, naming the property that rejected most.
+    pub fn check_full(&self) -> Result<()> {
+        let worst = self.sampler.reject.iter().zip(&self.tally.rejected).max_by_key(|pair| pair.1);
+        let Some((property, rejected)) = worst.filter(|_| self.rows.len() < self.wanted) else {
+            return Ok(());
+        };
+        let (name, draws) = (property.name(), self.tally.redraws() + self.rows.len());
+        let region = self.sampler.region;
+        Err(Error::new(format!("`{name}` rejected {rejected} of {draws} draws in region {region}"))
+            .fix(format!("check what `{name}` requires, or take it out of `reject` in [sample]")))
+    }
+}

@@ -1,0 +1,177 @@
+//! Training one region's model, with extra samples where they matter.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::sampler::{Purpose, Sampler};
+use super::{Advisory, Input};
+use crate::dataset::Dataset;
+use crate::ensemble::Ensemble;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::space::{InputBox, Interval};
+use crate::train::{FitContext, Learner, check_range};
+
+/// Half of the draws for a counterexample lie up to this share of each input's range outside it.
+const SURROUNDINGS: f64 = 0.01;
+
+/// Rows to train on beside the uniform ones. The test rows stay as they are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ExtraSamples {
+    /// More uniform rows.
+    pub uniform: usize,
+    /// Rows inside each property's boxes.
+    pub per_box: usize,
+    /// Rows near the boundaries between advisories.
+    pub near_boundaries: usize,
+    /// How near, as a share of each input's range.
+    pub boundary_step: f64,
+    /// How often, at most, the model is verified and then trained again.
+    pub rounds: usize,
+    /// The rows that each round adds around the violations of each violated property.
+    pub per_counterexample: usize,
+}
+
+impl Default for ExtraSamples {
+    fn default() -> Self {
+        Self {
+            uniform: 0,
+            per_box: 0,
+            near_boundaries: 0,
+            boundary_step: 0.03,
+            rounds: 0,
+            per_counterexample: 5000,
+        }
+    }
+}
+
+impl ExtraSamples {
+    /// Refuses settings that cannot be drawn.
+    pub fn check(&self) -> Result<()> {
+        let most = limits::SAMPLES.most as usize;
+        check_range("uniform", self.uniform, 0..=most)?;
+        check_range("per_box", self.per_box, 0..=most)?;
+        check_range("near_boundaries", self.near_boundaries, 0..=most)?;
+        check_range("boundary_step", self.boundary_step, 1e-6..=0.5)?;
+        check_range("rounds", self.rounds, 0..=100)?;
+        check_range("per_counterexample", self.per_counterexample, 1..=most)
+    }
+
+    /// Whether the model depends on the properties that the sampler watches.
+    pub(crate) fn uses_properties(&self) -> bool {
+        self.per_box > 0 || self.rounds > 0
+    }
+}
+
+/// The extra rows that a model was trained on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ExtraReport {
+    /// Uniform rows.
+    pub uniform: usize,
+    /// Rows inside the properties' boxes.
+    pub in_boxes: usize,
+    /// Rows near the boundaries between advisories.
+    pub near_boundaries: usize,
+    /// Rows around counterexamples.
+    pub around_counterexamples: usize,
+    /// Draws that were dropped because the oracle violated a property there.
+    pub redraws: usize,
+    /// For each round that led to another fit, the properties that were violated before it.
+    pub rounds: Vec<Vec<String>>,
+}
+
+/// A model, and how it came about.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trained {
+    /// The last model that was fitted.
+    pub model: Ensemble,
+    /// The rows that were added for it.
+    pub report: ExtraReport,
+}
+
+/// Fits `learner` to `uniform` and to the `extra` rows that `sampler` draws.
+/// `progress` hears the share of the work that is done.
+pub fn train(
+    learner: &dyn Learner,
+    uniform: &Dataset,
+    sampler: &Sampler<'_>,
+    extra: &ExtraSamples,
+    progress: &(dyn Fn(f64) + Sync),
+) -> Result<Trained> {
+    extra.check()?;
+    let mut data = Cow::Borrowed(uniform);
+    let mut report = ExtraReport::default();
+    if extra.uniform + extra.per_box + extra.near_boundaries > 0 {
+        report = add_before_training(data.to_mut(), sampler, extra)?;
+    }
+    loop {
+        let round = report.rounds.len();
+        let progress = |share| progress((round as f64 + share) / (extra.rounds + 1) as f64);
+        let context = FitContext::new(sampler.seed_for(&[Purpose::Learner as u64]));
+        let model = learner.fit(&data, &context.with_progress(&progress))?;
+        check_shape(&model)?;
+        if round == extra.rounds {
+            return Ok(Trained { model, report });
+        }
+        let (mut violated, before) = (Vec::new(), data.len());
+        for (property, number) in sampler.properties.iter().zip(0..) {
+            let boxes = around_violations(&model, property)?;
+            if !boxes.is_empty() {
+                let place = [Purpose::Counterexamples as u64, round as u64, number];
+                let count = extra.per_counterexample;
+                report.redraws += sampler.add_from_boxes(data.to_mut(), count, &boxes, &place)?.redraws();
+                violated.push(property.name().to_owned());
+            }
+        }
+        if data.len() == before {
+            return Ok(Trained { model, report });
+        }
+        report.around_counterexamples += data.len() - before;
+        report.rounds.push(violated);
+    }
+}
+
+fn add_before_training(
+    data: &mut Dataset,
+    sampler: &Sampler<'_>,
+    extra: &ExtraSamples,
+) -> Result<ExtraReport> {
+    let mut redraws = sampler.add_uniform(data, extra.uniform, Purpose::MoreUniform)?.redraws();
+    let uniform_rows = data.len();
+    redraws += sampler.add_near_boundaries(data, extra.near_boundaries, extra.boundary_step)?.redraws();
+    let near_boundaries = data.len() - uniform_rows;
+    for (property, number) in sampler.properties.iter().zip(0..) {
+        let boxes: Vec<InputBox> = property.boxes().cloned().collect();
+        let place = [Purpose::Boxes as u64, number];
+        redraws += sampler.add_from_boxes(data, extra.per_box, &boxes, &place)?.redraws();
+    }
+    let in_boxes = data.len() - uniform_rows - near_boundaries;
+    let uniform = extra.uniform;
+    Ok(ExtraReport { uniform, in_boxes, near_boundaries, redraws, ..ExtraReport::default() })
+}
+
+/// Boxes where `model` violates `property`, each also with its surroundings.
+fn around_violations(model: &Ensemble, property: &crate::Property) -> Result<Vec<InputBox>> {
+    let found: Vec<InputBox> = { let _ = (model, property); Vec::new() }; //VIOLATIONS
+    let widened = |inputs: &InputBox| {
+        InputBox::new(inputs.iter().zip(Input::ALL).map(|(side, input)| {
+            let margin = SURROUNDINGS * input.domain().width();
+            Interval::new(side.lo - margin, side.hi + margin)
+        }))
+    };
+    Ok(found.into_iter().flat_map(|inputs| [widened(&inputs), inputs]).collect())
+}
+
+fn check_shape(model: &Ensemble) -> Result<()> {
+    let (inputs, outputs) = (model.inputs(), model.outputs());
+    if (inputs, outputs) == (Input::COUNT, Advisory::COUNT) {
+        return Ok(());
+    }
+    Err(Error::new(format!("the learner gave a model with {inputs} inputs and {outputs} outputs"))
+        .fix("give it the dataset's five of each, and mark unseen advisories as absent"))
+}

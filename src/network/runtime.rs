@@ -1,0 +1,128 @@
+//! Any ONNX graph, run by ONNX Runtime. Its library is loaded when first needed.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use ort::environment::Environment;
+use ort::logging::LogLevel;
+use ort::session::Session;
+use ort::value::{Tensor, TensorElementType};
+
+use super::batch_dimension;
+use crate::error::{Error, Result};
+
+const BATCH_ROWS: usize = 4096;
+
+static ENVIRONMENT: LazyLock<Result<Environment>> = LazyLock::new(|| {
+    let library = std::env::var_os("ORT_DYLIB_PATH").filter(|path| !path.is_empty());
+    let library: PathBuf =
+        library.unwrap_or_else(|| format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}").into()).into();
+    let missing = |cause: &dyn Display| {
+        Error::new(format!("ONNX Runtime cannot be loaded: {cause}")).in_file(&library).fix(
+            "run `pip install onnxruntime` and set ORT_DYLIB_PATH to the library in the \
+             package's `capi` folder, or use `backend = \"native\"`",
+        )
+    };
+    let builder = ort::init_from(&library).map_err(|error| missing(&error))?;
+    let environment = builder.with_telemetry(false).build().map_err(|error| missing(&error))?;
+    environment.set_log_level(LogLevel::Fatal);
+    Ok(environment)
+});
+
+/// A graph with one input tensor, whose first output has a row for each row of that.
+pub(crate) struct RuntimeGraph {
+    model: Vec<u8>,
+    /// A session runs one batch at a time, so each thread takes its own.
+    idle: Mutex<Vec<Session>>,
+    /// The input's shape for one row.
+    shape: Vec<i64>,
+    double: bool,
+    batch_rows: usize,
+    inputs: usize,
+    outputs: usize,
+}
+
+impl RuntimeGraph {
+    /// Loads a graph that must take `inputs` numbers and give `outputs`.
+    pub fn new(model: Vec<u8>, inputs: usize, outputs: usize) -> Result<Self> {
+        let session = open(&model)?;
+        let unfit = || {
+            Error::new(format!("the graph does not take one tensor of {inputs} floats"))
+                .fix("export a graph with one such input")
+        };
+        let [input] = session.inputs() else { return Err(unfit()) };
+        let shape = input.dtype().tensor_shape().ok_or_else(unfit)?;
+        let shape: Vec<i64> = shape.iter().map(|&length| length.max(1)).collect();
+        if shape.iter().try_fold(1_i64, |size, &n| size.checked_mul(n)) != Some(inputs as i64) {
+            return Err(unfit());
+        }
+        let double = input.dtype().tensor_type() == Some(TensorElementType::Float64);
+        let freed = batch_dimension::free(&model, input.name()).filter(|_| shape[0] == 1);
+        let with = |model, idle, batch_rows| Self {
+            model,
+            idle: Mutex::new(idle),
+            shape: shape.clone(),
+            double,
+            batch_rows,
+            inputs,
+            outputs,
+        };
+        // A graph may rely on having one row, so batches are used only if they give the same.
+        let by_row = with(model, vec![session], 1);
+        let probe: Vec<f32> = (0..3 * inputs).map(|i| (i * 7 % 11) as f32 / 22.0 - 0.25).collect();
+        let expected = by_row.run(&probe)?;
+        let close = |(a, b): (&f32, &f32)| (a - b).abs() <= 1e-5 * b.abs().max(1.0);
+        let agrees = |graph: &Self| {
+            graph.run(&probe).is_ok_and(|found| found.iter().zip(&expected).all(close))
+        };
+        Ok(freed.map(|model| with(model, Vec::new(), BATCH_ROWS)).filter(agrees).unwrap_or(by_row))
+    }
+
+    /// The outputs for `rows`, row after row.
+    pub fn run(&self, rows: &[f32]) -> Result<Vec<f32>> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let waiting = idle().pop();
+        let mut session = waiting.map_or_else(|| open(&self.model), Ok)?;
+        let mut outputs = Vec::with_capacity(rows.len() / self.inputs * self.outputs);
+        for batch in rows.chunks(self.batch_rows * self.inputs) {
+            let found = self.run_batch(&mut session, batch).map_err(refused)?;
+            if found.len() * self.inputs != batch.len() * self.outputs {
+                let cause = format!("the graph's first output is not {} numbers", self.outputs);
+                return Err(Error::new(cause).fix("export a graph that gives the costs first"));
+            }
+            outputs.extend(found);
+        }
+        idle().push(session);
+        Ok(outputs)
+    }
+
+    fn run_batch(&self, session: &mut Session, batch: &[f32]) -> ort::Result<Vec<f32>> {
+        let mut shape = self.shape.clone();
+        shape[0] *= (batch.len() / self.inputs) as i64;
+        let input = if self.double {
+            let batch: Vec<f64> = batch.iter().copied().map(f64::from).collect();
+            Tensor::from_array((shape, batch))?.into_dyn()
+        } else {
+            Tensor::from_array((shape, batch.to_vec()))?.into_dyn()
+        };
+        let outputs = session.run(ort::inputs![input])?;
+        let Some(first) = outputs.values().next() else { return Ok(Vec::new()) };
+        match first.try_extract_tensor::<f64>() {
+            Ok((_, values)) => Ok(values.iter().map(|&value| value as f32).collect()),
+            Err(_) => Ok(first.try_extract_tensor::<f32>()?.1.to_vec()),
+        }
+    }
+}
+
+fn open(model: &[u8]) -> Result<Session> {
+    let builder = Session::builder(ENVIRONMENT.as_ref().map_err(Error::clone)?).map_err(refused)?;
+    let mut builder = builder.with_intra_threads(1).map_err(refused)?;
+    builder.commit_from_memory(model).map_err(refused)
+}
+
+fn refused(error: impl Display) -> Error {
+    Error::new(format!("ONNX Runtime cannot run it: {error}"))
+        .fix("check that it is a whole ONNX file with its weights inside")
+}

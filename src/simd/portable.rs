@@ -1,0 +1,99 @@
+//! The path for any processor, which also defines what the others must compute.
+
+use std::array::from_fn;
+use std::ops::{Add, Div, Mul, Sub};
+
+use super::{LANES, Lanes, Simd, Vector};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Portable;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Array([f32; LANES]);
+
+impl Simd for Portable {
+    type Vector = Array;
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> Array {
+        Array([value; LANES])
+    }
+
+    #[inline(always)]
+    fn load(self, lanes: &Lanes) -> Array {
+        Array(lanes.0)
+    }
+
+    #[inline(always)]
+    fn above(self, bytes: &[u8; 64], threshold: u8) -> u64 {
+        bytes.iter().rev().fold(0, |mask, &byte| mask << 1 | u64::from(byte > threshold))
+    }
+}
+
+impl Array {
+    /// Combines lanes that are 4 apart, then 2, then 1.
+    #[inline(always)]
+    fn across(self, combine: impl Fn(Self, Self) -> Self) -> Self {
+        let step = |v: Self, apart: usize| combine(v, Self(from_fn(|lane| v.0[lane ^ apart])));
+        step(step(step(self, 4), 2), 1)
+    }
+}
+
+impl Vector for Array {
+    #[inline(always)]
+    fn store(self) -> Lanes {
+        Lanes(self.0)
+    }
+
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        Self(from_fn(|i| if self.0[i] > other.0[i] { self.0[i] } else { other.0[i] }))
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        Self(from_fn(|i| if self.0[i] < other.0[i] { self.0[i] } else { other.0[i] }))
+    }
+
+    #[inline(always)]
+    fn sum_across(self) -> Self {
+        self.across(Add::add)
+    }
+
+    #[inline(always)]
+    fn max_across(self) -> Self {
+        self.across(Vector::max)
+    }
+
+    #[inline(always)]
+    fn first(self) -> f32 {
+        self.0[0]
+    }
+
+    #[inline(always)]
+    fn nonzero(self) -> u8 {
+        self.0.iter().rev().fold(0, |mask, &lane| mask << 1 | u8::from(lane != 0.0))
+    }
+
+    #[inline(always)]
+    fn low_bits_as_exponent(self) -> Self {
+        Self(from_fn(|i| f32::from_bits(self.0[i].to_bits() << 23)))
+    }
+}
+
+macro_rules! operator {
+    ($operator:ident, $method:ident) => {
+        impl $operator for Array {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(from_fn(|i| self.0[i].$method(other.0[i])))
+            }
+        }
+    };
+}
+operator!(Add, add);
+operator!(Sub, sub);
+operator!(Mul, mul);
+operator!(Div, div);

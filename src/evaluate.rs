@@ -94,7 +94,8 @@ impl Evaluation {
     pub(crate) fn of(predictions: &Predictions, test: &Dataset) -> Self {
         let mut confusion = [[0; Advisory::COUNT]; Advisory::COUNT];
         let (mut close, mut close_right, mut extra_cost) = (0, 0, 0.0);
-        for (row, (&truth, &given)) in test.labels().iter().zip(&predictions.advisories).enumerate() {
+        for (row, (&truth, &given)) in test.labels().iter().zip(&predictions.advisories).enumerate()
+        {
             let (truth, given) = (usize::from(truth), usize::from(given));
             confusion[truth][given] += 1;
             extra_cost += f64::from(test.costs(row)[given]) - f64::from(test.costs(row)[truth]);
@@ -107,7 +108,8 @@ impl Evaluation {
         let of_all = |part| share(part, test.len()).unwrap_or(0.0);
         let totals: [usize; Advisory::COUNT] = confusion.map(|row| row.iter().sum());
         let right = Advisory::ALL.map(|advisory| confusion[advisory.index()][advisory.index()]);
-        let recall = |a: Advisory| (a.name().to_owned(), share(right[a.index()], totals[a.index()]));
+        let recall =
+            |a: Advisory| (a.name().to_owned(), share(right[a.index()], totals[a.index()]));
         let recall = IndexMap::from(Advisory::ALL.map(recall));
         Self {
             accuracy: of_all(right.iter().sum()),
@@ -148,7 +150,10 @@ mod tests {
 
         let found = Evaluation::measure(&model, OutputKind::Costs, &test).unwrap();
         assert_eq!((found.accuracy, found.majority_share, found.worst_recall), (0.8, 0.6, 0.5));
-        assert_eq!(Vec::from_iter(found.recall.into_values()), [Some(1.0), Some(0.5), None, None, None]);
+        assert_eq!(
+            Vec::from_iter(found.recall.into_values()),
+            [Some(1.0), Some(0.5), None, None, None]
+        );
         assert_eq!(found.confusion[..2], [[3, 0, 0, 0, 0], [1, 1, 0, 0, 0]]);
         assert_eq!(found.close_range_accuracy, Some(0.5));
         assert_eq!((found.mean_extra_cost, found.mean_cost_error), (0.6, Some(4.0 / 25.0)));

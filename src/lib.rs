@@ -36,6 +36,8 @@ pub mod cli;
 
 pub use ensemble::{Ensemble, Node, Split, Tree};
 pub use error::{Error, Result};
+pub use evaluate::Evaluation;
+pub use formats::samples::SampleFormat;
 pub use predictor::{OutputKind, Predictor};
 pub use property::{Property, Relation, Requirement};
 pub use space::{InputBox, Interval};

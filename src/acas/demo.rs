@@ -28,10 +28,13 @@ impl DemoPolicy {
     pub fn new(region: Region) -> Self {
         let previous = TURN_RATES[region.previous_advisory().index()];
         let turn_cost = |rate: f64| {
-            rate.abs() * COST_PER_TURN_RATE + if rate * previous < 0.0 { REVERSAL_COST } else { 0.0 }
+            rate.abs() * COST_PER_TURN_RATE
+                + if rate * previous < 0.0 { REVERSAL_COST } else { 0.0 }
         };
         let headings = |rate: f64| {
-            std::array::from_fn(|leg| direction((rate * LEG_SECONDS * (leg as f64 + 0.5)).to_radians()))
+            std::array::from_fn(|leg| {
+                direction((rate * LEG_SECONDS * (leg as f64 + 0.5)).to_radians())
+            })
         };
         let fade = libm::exp(-f64::from(region.tau_seconds()) / FADE_SECONDS);
         Self {

@@ -10,9 +10,11 @@ mod region;
 pub(crate) mod sampler;
 pub(crate) mod scaling;
 pub(crate) mod specification;
+pub(crate) mod training;
 pub(crate) mod units;
 
 pub use advisory::Advisory;
 pub use input::Input;
 pub use region::Region;
+pub use training::{ExtraReport, ExtraSamples, Trained, train};
 pub use {demo::*, import::*, oracle::*, sampler::*, specification::*};

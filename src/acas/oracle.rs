@@ -8,9 +8,9 @@ use super::demo::DemoPolicy;
 use super::scaling::Scaling;
 use super::{Advisory, Input, Region};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::network::{Network, Normalisation, RuntimeGraph};
 use crate::predictor::Predictor;
-use crate::{files, formats};
 
 /// What evaluates a network.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ impl Oracle {
     pub fn load(path: impl AsRef<Path>, backend: Backend) -> Result<Self> {
         let path = path.as_ref();
         let source = match backend {
-            Backend::Native => in_physical_units(formats::read_network(path)?).map(Source::Network),
+            Backend::Native => in_physical_units(read_network(path)?).map(Source::Network),
             Backend::Ort => RuntimeGraph::new(files::read(path)?, Input::COUNT, Advisory::COUNT)
                 .map(Source::Graph),
         };
@@ -95,4 +95,8 @@ fn input_units() -> [Normalisation; Input::COUNT] {
 
 fn units(scaling: Scaling) -> Normalisation {
     Normalisation::new(scaling.mean, scaling.range)
+}
+
+fn read_network(path: &Path) -> Result<Network> {
+    Err(Error::new("no reader of networks is built in").in_file(path).fix("use the `ort` backend"))
 }

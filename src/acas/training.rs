@@ -124,7 +124,8 @@ pub fn train(
             if !boxes.is_empty() {
                 let place = [Purpose::Counterexamples as u64, round as u64, number];
                 let count = extra.per_counterexample;
-                report.redraws += sampler.add_from_boxes(data.to_mut(), count, &boxes, &place)?.redraws();
+                report.redraws +=
+                    sampler.add_from_boxes(data.to_mut(), count, &boxes, &place)?.redraws();
                 violated.push(property.name().to_owned());
             }
         }
@@ -143,7 +144,8 @@ fn add_before_training(
 ) -> Result<ExtraReport> {
     let mut redraws = sampler.add_uniform(data, extra.uniform, Purpose::MoreUniform)?.redraws();
     let uniform_rows = data.len();
-    redraws += sampler.add_near_boundaries(data, extra.near_boundaries, extra.boundary_step)?.redraws();
+    redraws +=
+        sampler.add_near_boundaries(data, extra.near_boundaries, extra.boundary_step)?.redraws();
     let near_boundaries = data.len() - uniform_rows;
     for (property, number) in sampler.properties.iter().zip(0..) {
         let boxes: Vec<InputBox> = property.boxes().cloned().collect();
@@ -157,7 +159,10 @@ fn add_before_training(
 
 /// Boxes where `model` violates `property`, each also with its surroundings.
 fn around_violations(model: &Ensemble, property: &crate::Property) -> Result<Vec<InputBox>> {
-    let found: Vec<InputBox> = { let _ = (model, property); Vec::new() }; //VIOLATIONS
+    let found: Vec<InputBox> = {
+        let _ = (model, property);
+        Vec::new()
+    }; //VIOLATIONS
     let widened = |inputs: &InputBox| {
         InputBox::new(inputs.iter().zip(Input::ALL).map(|(side, input)| {
             let margin = SURROUNDINGS * input.domain().width();

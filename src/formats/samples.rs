@@ -84,7 +84,8 @@ fn write_npy(file: &mut dyn Write, data: &Dataset) -> io::Result<()> {
 }
 
 fn write_parquet(file: &mut (dyn Write + Send), data: &Dataset) -> parquet::errors::Result<()> {
-    let columns = data.names().map(|name| (name, Physical::FLOAT)).chain([(LABEL, Physical::INT32)]);
+    let columns =
+        data.names().map(|name| (name, Physical::FLOAT)).chain([(LABEL, Physical::INT32)]);
     let field = |(name, kind)| {
         let builder = Type::primitive_type_builder(name, kind);
         builder.with_repetition(Repetition::REQUIRED).build().map(Arc::new)

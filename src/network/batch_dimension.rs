@@ -44,7 +44,11 @@ pub(super) fn free(model: &[u8], input: &str) -> Option<Vec<u8>> {
 }
 
 /// Changes the message that `path` leads to, taking the first field of each number.
-fn edit(message: &[u8], path: &[u32], change: &dyn Fn(&[u8]) -> Option<Vec<u8>>) -> Option<Vec<u8>> {
+fn edit(
+    message: &[u8],
+    path: &[u32],
+    change: &dyn Fn(&[u8]) -> Option<Vec<u8>>,
+) -> Option<Vec<u8>> {
     let Some((&next, rest)) = path.split_first() else { return change(message) };
     let mut edited = Vec::with_capacity(message.len());
     let mut found = false;

@@ -63,7 +63,8 @@ pub(super) fn predict(network: &Network, rows: &[f64]) -> Vec<f64> {
     for tile in rows[..count * input_units.len()].chunks(TILE_ROWS * input_units.len()) {
         let used = tile.len() / input_units.len() * stride;
         for (row, panels) in tile.chunks(input_units.len()).zip(from.chunks_mut(stride)) {
-            for ((row, units), panel) in row.chunks(PANEL).zip(input_units.chunks(PANEL)).zip(panels)
+            for ((row, units), panel) in
+                row.chunks(PANEL).zip(input_units.chunks(PANEL)).zip(panels)
             {
                 panel.nonzero = (1 << row.len()) - 1;
                 for (i, (&x, unit)) in row.iter().zip(units).enumerate() {

@@ -80,7 +80,8 @@ impl Network {
             if !fits {
                 return Err(damaged(format!("layer {number} does not fit its {width} inputs")));
             }
-            if let Some(value) = layer.weights.iter().chain(&layer.biases).find(|v| !v.is_finite()) {
+            if let Some(value) = layer.weights.iter().chain(&layer.biases).find(|v| !v.is_finite())
+            {
                 return Err(damaged(format!("layer {number} has a weight or bias of {value}")));
             }
             width = layer.biases.len();
@@ -177,8 +178,10 @@ mod tests {
         for widths in [&[5, 50, 50, 5][..], &[1, 1], &[130, 57, 8, 112, 9], &[3, 200, 60]] {
             let network = Network::new(layers(widths)).unwrap();
             let rows: Vec<f64> = (0..widths[0] * 75).map(|i| (i as f64).sin()).collect();
-            let expected: Vec<f64> =
-                rows.chunks(widths[0]).flat_map(|row| by_definition(network.layers(), row)).collect();
+            let expected: Vec<f64> = rows
+                .chunks(widths[0])
+                .flat_map(|row| by_definition(network.layers(), row))
+                .collect();
             assert_eq!(network.predict_rows(&rows).unwrap(), expected);
             assert_eq!(simd::portably(1, || network.predict_rows(&rows)).unwrap(), expected);
         }

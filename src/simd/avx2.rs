@@ -121,7 +121,9 @@ impl Vector for Register {
     #[inline(always)]
     fn nonzero(self) -> u8 {
         // SAFETY: `self` proves AVX2.
-        unsafe { _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_NEQ_UQ>(self.0, _mm256_setzero_ps())) as u8 }
+        unsafe {
+            _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_NEQ_UQ>(self.0, _mm256_setzero_ps())) as u8
+        }
     }
 
     #[inline(always)]

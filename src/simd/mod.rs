@@ -132,8 +132,17 @@ mod tests {
         let (a, b) = (simd.load(a), simd.load(b));
         let mut bits = vec![simd.above(bytes, bytes[9]), a.max(simd.splat(0.0)).nonzero().into()];
         bits.push(a.first().to_bits().into());
-        for v in [a + b, a - b, a * b, a / b, a.max(b), a.min(b), a.sum_across(), a.max_across(), exp(simd, a)]
-        {
+        for v in [
+            a + b,
+            a - b,
+            a * b,
+            a / b,
+            a.max(b),
+            a.min(b),
+            a.sum_across(),
+            a.max_across(),
+            exp(simd, a),
+        ] {
             bits.extend(v.store().0.map(|lane| u64::from(lane.to_bits())));
         }
         bits

@@ -137,7 +137,11 @@ impl RandomForest {
     }
 
     fn member(&self) -> DecisionTree {
-        DecisionTree { depth: self.depth, min_leaf_rows: self.min_leaf_rows, impurity: self.impurity }
+        DecisionTree {
+            depth: self.depth,
+            min_leaf_rows: self.min_leaf_rows,
+            impurity: self.impurity,
+        }
     }
 }
 

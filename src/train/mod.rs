@@ -57,8 +57,11 @@ pub(crate) fn check_range<T: PartialOrd + Display>(
     if allowed.contains(&value) {
         return Ok(());
     }
-    Err(Error::new(format!("`{key}` is {value}"))
-        .fix(format!("set it from {} to {}", allowed.start(), allowed.end())))
+    Err(Error::new(format!("`{key}` is {value}")).fix(format!(
+        "set it from {} to {}",
+        allowed.start(),
+        allowed.end()
+    )))
 }
 
 fn check_not_empty(data: &Dataset) -> Result<()> {

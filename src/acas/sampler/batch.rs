@@ -81,7 +81,8 @@ impl<'a> Batch<'a> {
                 *count += usize::from(property.covers(input));
             }
             let pushed = self.rows.push(point, &costs.map(|cost| cost as f32));
-            pushed.map_err(|error| error.within("the oracle").fix("check the network's weights"))?;
+            pushed
+                .map_err(|error| error.within("the oracle").fix("check the network's weights"))?;
             labels.push(self.rows.labels().last().copied());
         }
         Ok(labels)

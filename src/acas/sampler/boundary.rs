@@ -38,12 +38,15 @@ impl Sampler<'_> {
         let starts = if count == 0 { Vec::new() } else { self.starts(data, step)? };
         let count = if starts.is_empty() { 0 } else { count };
         self.add(data, count, &[Purpose::Boundaries as u64], |batch, random| {
-            let walkers = (0..batch.missing().div_ceil(WALK_ROWS)).flat_map(|_| starts.choose(random));
+            let walkers =
+                (0..batch.missing().div_ceil(WALK_ROWS)).flat_map(|_| starts.choose(random));
             let mut walkers: Vec<Walker> = walkers.copied().collect();
             while batch.missing() > 0 {
                 let moving = walkers.iter().take(batch.missing());
                 let points: Vec<Point> = moving.map(|w| near(&w.at, step, random)).collect();
-                for ((walker, label), at) in walkers.iter_mut().zip(batch.offer(&points)?).zip(points) {
+                for ((walker, label), at) in
+                    walkers.iter_mut().zip(batch.offer(&points)?).zip(points)
+                {
                     if let Some(label) = label.filter(|&label| label != walker.label) {
                         *walker = Walker { at, label };
                     }
@@ -62,7 +65,8 @@ impl Sampler<'_> {
             let moved = points.iter().flat_map(|point| near(point, step, &mut random));
             let costs = self.oracle.predict_rows(&moved.map(f64::from).collect::<Vec<_>>())?;
             let rows = points.iter().zip(labels).zip(costs.chunks(Advisory::COUNT));
-            let changed = rows.filter(|((_, label), costs)| Advisory::chosen(costs) as u8 != **label);
+            let changed =
+                rows.filter(|((_, label), costs)| Advisory::chosen(costs) as u8 != **label);
             Ok(changed.map(|((&at, &label), _)| Walker { at, label }).collect())
         };
         let batches = points.par_chunks(BATCH_ROWS).zip(data.labels().par_chunks(BATCH_ROWS));

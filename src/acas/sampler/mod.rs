@@ -16,11 +16,11 @@ use self::batch::{Batch, Tally};
 use super::{Advisory, Input, Region};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::predictor::Predictor;
 use crate::property::Property;
 use crate::random::{self, Random};
 use crate::space::{InputBox, Interval};
-use crate::limits;
 
 const BATCH_ROWS: usize = 8192;
 

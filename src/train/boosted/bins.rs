@@ -24,7 +24,8 @@ impl Borders {
         let is_other = |&row: &usize| usize::from(data.labels()[row]) != commonest;
         let every = |rows: usize| rows.div_ceil(SURVEYED_ROWS / 2).max(1);
         let any_rows: Vec<usize> = (0..data.len()).step_by(every(data.len())).collect();
-        let other_rows: Vec<usize> = (0..data.len()).filter(is_other).step_by(every(others)).collect();
+        let other_rows: Vec<usize> =
+            (0..data.len()).filter(is_other).step_by(every(others)).collect();
         let of_input = |input| {
             let mut values = Vec::new();
             for rows in [&any_rows, &other_rows] {

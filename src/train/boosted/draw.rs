@@ -31,7 +31,8 @@ fn copy_rows<S: Simd>(_: S, part: &[Block], mut comb: Comb, drawn: &mut Vec<Bloc
 /// About `count` rows of `pool`, as the search for splits needs them.
 pub(super) fn sample(pool: &Table, count: usize, loss: Loss, random: &mut Random) -> Sample {
     let parts = pool.parts.par_iter().zip(combs(pool, count, random));
-    let parts: Vec<Sample> = parts.map(|(part, comb)| dispatch!(slopes(part, comb, loss))).collect();
+    let parts: Vec<Sample> =
+        parts.map(|(part, comb)| dispatch!(slopes(part, comb, loss))).collect();
     let rows = parts.iter().map(|part| part.entries.len()).sum();
     let mut all = Sample { entries: Vec::with_capacity(rows), slopes: Vec::with_capacity(rows) };
     for part in parts {
@@ -48,7 +49,9 @@ fn slopes<S: Simd>(simd: S, part: &[Block], mut comb: Comb, loss: Loss) -> Sampl
     for block in part {
         for (row, weight) in comb.through(block) {
             let (found, weight) = (loss.derivatives(simd, block, row), simd.splat(weight));
-            sample.entries.push(Entry { bins: block.row(row).bins, slope: sample.slopes.len() as u32 });
+            sample
+                .entries
+                .push(Entry { bins: block.row(row).bins, slope: sample.slopes.len() as u32 });
             sample.slopes.push(Slope {
                 gradient: (found.gradient * weight).store(),
                 curvature: (loss.curvature(simd, found.probabilities) * weight).store(),
@@ -145,7 +148,12 @@ mod tests {
         }
         let mut drawn = Table::default();
         pool(&all, count, &mut random::stream(1, &[]), &mut drawn);
-        drawn.parts.iter().flatten().flat_map(|block| block.weights[block.rows()].to_vec()).collect()
+        drawn
+            .parts
+            .iter()
+            .flatten()
+            .flat_map(|block| block.weights[block.rows()].to_vec())
+            .collect()
     }
 
     #[test]

@@ -89,7 +89,8 @@ pub(super) fn oblivious(sample: Sample, borders: &Borders, settings: &Boosted) -
             return chosen;
         }
         let (parted, whole): (Vec<_>, _) = cells.into_iter().partition(|c| c.is_parted_by(cut));
-        let halves: Vec<_> = parted.into_par_iter().map(|c| search.halves(c.entries, cut)).collect();
+        let halves: Vec<_> =
+            parted.into_par_iter().map(|c| search.halves(c.entries, cut)).collect();
         cells = whole;
         cells.extend(halves.into_iter().flatten());
     }

@@ -26,7 +26,8 @@ pub(super) fn fit(
     settings: &Boosted,
 ) -> Vec<Lanes> {
     let parts = pool.parts.par_iter();
-    let parts: Vec<Sums> = parts.map(|part| dispatch!(add_up(part, outline, loss, lanes))).collect();
+    let parts: Vec<Sums> =
+        parts.map(|part| dispatch!(add_up(part, outline, loss, lanes))).collect();
     let values = |leaf: usize| {
         let (mut weight, mut sums) = (0.0, [[0.0; LANES]; LANES]);
         for part in parts.iter().filter(|part| part.weights[leaf] > 0.0) {
@@ -35,7 +36,11 @@ pub(super) fn fit(
                 *sum = from_fn(|lane| sum[lane] + f64::from(vector.0[lane]));
             }
         }
-        if weight == 0.0 { Lanes::ZERO } else { newton_step(&sums[..lanes], weight, loss, settings) }
+        if weight == 0.0 {
+            Lanes::ZERO
+        } else {
+            newton_step(&sums[..lanes], weight, loss, settings)
+        }
     };
     (0..outline.leaves()).into_par_iter().with_min_len(256).map(values).collect()
 }
@@ -48,7 +53,8 @@ fn add_up<S: Simd>(simd: S, part: &[Block], outline: &Outline, loss: Loss, lanes
         let leaves = outline.leaves_of(simd, block);
         for row in block.rows() {
             let leaf = usize::from(leaves[row]);
-            let (found, weight) = (loss.derivatives(simd, block, row), simd.splat(block.weights[row]));
+            let (found, weight) =
+                (loss.derivatives(simd, block, row), simd.splat(block.weights[row]));
             weights[leaf] += block.weights[row];
             let sums = &mut vectors[leaf * lanes..][..lanes];
             sums[0] = (simd.load(&sums[0]) + found.gradient * weight).store();

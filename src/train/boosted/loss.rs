@@ -119,7 +119,12 @@ impl Loss {
     }
 
     #[inline(always)]
-    pub fn derivatives<S: Simd>(self, simd: S, block: &Block, row: usize) -> Derivatives<S::Vector> {
+    pub fn derivatives<S: Simd>(
+        self,
+        simd: S,
+        block: &Block,
+        row: usize,
+    ) -> Derivatives<S::Vector> {
         let label = usize::from(block.labels[row]) % LANES;
         let scores = simd.load(&block.scores[row]);
         let gaps = scores - simd.splat(block.scores[row].0[label]);

@@ -66,7 +66,8 @@ impl Learner for Boosted {
         }
         drop((all, pool));
 
-        let trees = fitted.iter().map(|tree| tree.finish(&borders, &outputs)).collect::<Result<_>>();
+        let trees =
+            fitted.iter().map(|tree| tree.finish(&borders, &outputs)).collect::<Result<_>>();
         let start = outputs.costs(&outputs.start).collect();
         let summation = Summation { start, ..Summation::plain(0) };
         Ensemble::with_summation(data.inputs(), trees?, summation, outputs.kind)?

@@ -18,7 +18,10 @@ pub(super) struct Cut {
 #[derive(Clone, Copy)]
 pub(super) enum Fork {
     /// The high child follows the low one.
-    Branch { cut: Cut, low: u32 },
+    Branch {
+        cut: Cut,
+        low: u32,
+    },
     Leaf(u16),
 }
 

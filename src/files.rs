@@ -1,7 +1,8 @@
 //! Reading users' files within limits, and writing ours whole or not at all.
 
+use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufReader, BufWriter, Cursor, Read, Write};
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
@@ -64,19 +65,74 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 ///
 /// UTF-16 is known by its mark. What is not UTF-8 is taken as Latin-1, as older Windows tools save.
 pub(crate) fn decode_text(bytes: &[u8]) -> String {
+    as_text(bytes).into_owned()
+}
+
+/// As [`decode_text`], without a copy where the bytes are such text already.
+pub(crate) fn as_text(bytes: &[u8]) -> Cow<'_, str> {
     let utf16 = |body: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = body.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16_lossy(&units)
+        Cow::Owned(String::from_utf16_lossy(&units))
     };
     let text = match bytes {
         [0xff, 0xfe, body @ ..] => utf16(body, u16::from_le_bytes),
         [0xfe, 0xff, body @ ..] => utf16(body, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, body @ ..] | body => match str::from_utf8(body) {
-            Ok(text) => text.to_owned(),
+            Ok(text) => Cow::Borrowed(text),
             Err(_) => body.iter().copied().map(char::from).collect(),
         },
     };
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
+}
+
+/// The bytes of a file as they are needed, unzipped if it is gzipped.
+pub(crate) struct Stream {
+    bytes: Box<dyn Read>,
+    given: u64,
+}
+
+impl Stream {
+    pub fn open(path: &Path) -> Result<Self> {
+        let failed = |error| read_error(path, &error);
+        let file = File::open(path).map_err(failed)?;
+        let size = file.metadata().map_err(failed)?.len();
+        limits::FILE_BYTES.check(size).map_err(|error| error.in_file(path))?;
+        let mut stream = Self::of(BufReader::new(file));
+        if stream.peek(GZIP_MAGIC.len()).map_err(failed)? == GZIP_MAGIC {
+            stream = Self::of(MultiGzDecoder::new(stream));
+        }
+        Ok(stream)
+    }
+
+    pub fn of(bytes: impl Read + 'static) -> Self {
+        Self { bytes: Box::new(bytes), given: 0 }
+    }
+
+    /// The next `count` bytes, or all that are left. They are still there to be read.
+    pub fn peek(&mut self, count: usize) -> io::Result<Vec<u8>> {
+        let mut head = Vec::new();
+        self.bytes.by_ref().take(count as u64).read_to_end(&mut head)?;
+        let rest = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
+        self.bytes = Box::new(Cursor::new(head.clone()).chain(rest));
+        Ok(head)
+    }
+
+    /// What a failed read of a stream means to the user.
+    pub fn error(error: io::Error) -> Error {
+        error.downcast::<Error>().unwrap_or_else(|error| {
+            Error::new(format!("the data is damaged or cut short ({error})"))
+                .fix("copy or download the file again")
+        })
+    }
+}
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        self.given += count as u64;
+        limits::FILE_BYTES.check(self.given).map_err(io::Error::other)?;
+        Ok(count)
+    }
 }
 
 /// Writes a file and the folders above it. A reader sees the old content or the new, never a part.

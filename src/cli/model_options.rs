@@ -1,1 +1,83 @@
 //! Flags that say how to read a model.
+
+use std::path::Path;
+
+use super::output;
+use crate::acas::import::{ImportOptions, LoadedModel, Outputs, load_model};
+use crate::error::Result;
+use crate::formats::{self, Classifier};
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Reading the model")]
+pub(super) struct ModelOptions {
+    /// The model's inputs in its own order [default: by name, or rho,theta,psi,v_own,v_int]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    input_order: Option<Vec<String>>,
+
+    /// The advisory for each of its outputs [default: by name, or COC,WL,WR,SL,SR]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    advisory_order: Option<Vec<String>>,
+
+    /// It takes the networks' normalised inputs [default: only an ONNX network does]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", alias = "normalized-inputs")]
+    normalised_inputs: Option<bool>,
+
+    /// It gives the networks' normalised costs [default: only an ONNX network does]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true", alias = "normalized-costs")]
+    normalised_costs: Option<bool>,
+
+    /// What its outputs are [default: as its file says]
+    #[arg(long, value_name = "KIND")]
+    outputs: Option<Outputs>,
+
+    /// Keep the trees after the best round of a training that stopped early
+    #[arg(long)]
+    all_trees: bool,
+}
+
+impl ModelOptions {
+    pub fn import_options(&self) -> ImportOptions {
+        let Self {
+            input_order,
+            advisory_order,
+            normalised_inputs,
+            normalised_costs,
+            outputs,
+            all_trees,
+        } = self.clone();
+        ImportOptions {
+            input_order,
+            advisory_order,
+            normalised_inputs,
+            normalised_costs,
+            outputs,
+            all_trees,
+        }
+    }
+
+    /// Reads an ACAS Xu model, and says what was assumed.
+    pub fn load(&self, path: &Path) -> Result<LoadedModel> {
+        let loaded = load_model(path, &self.import_options())?;
+        tell(path, &loaded.notes);
+        Ok(loaded)
+    }
+
+    /// Reads a tree model with any inputs and classes, and says what was assumed.
+    pub fn load_classifier(&self, path: &Path) -> Result<Classifier> {
+        let options = self.import_options();
+        let content = formats::read_model(path, options.reading())?.1;
+        let classifier = content.into_trees().and_then(|source| {
+            source.into_classifier(options.outputs.map(|outputs| outputs == Outputs::Scores))
+        });
+        let classifier = classifier.map_err(|error| error.in_file(path))?;
+        tell(path, &classifier.notes);
+        Ok(classifier)
+    }
+}
+
+/// Prints notes about a file.
+pub(super) fn tell(path: &Path, notes: &[String]) {
+    notes.iter().for_each(|note| output::note(format_args!("{}: {note}", path.display())));
+}

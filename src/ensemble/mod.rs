@@ -1,7 +1,10 @@
 //! The one type for tree ensembles, whoever trained them.
 
 mod batch;
+mod equivalence;
+mod reachable;
 mod summation;
+mod transform;
 mod tree;
 
 pub(crate) use summation::{Precision, Step, Summation};
@@ -14,6 +17,13 @@ use crate::predictor::{OutputKind, Predictor};
 
 /// No sum may come near the largest `f32`, so that neither prediction nor a bound overflows.
 const LARGEST_SUM: f64 = 1e30;
+
+const SAVE_AGAIN: &str = "the model is damaged: save it again from the program that trained it";
+
+/// The error for a model that breaks the rules of its own format.
+pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::new(cause).fix(SAVE_AGAIN)
+}
 
 /// A sum of decision trees. Its outputs are costs: the lowest wins.
 ///
@@ -43,11 +53,10 @@ impl Ensemble {
     ) -> Result<Self> {
         let absent = vec![false; summation.start.len()];
         let ensemble = Self { inputs, trees, summation, absent, kind };
-        let damaged = "the model is damaged: save it again from the program that trained it";
         ensemble
             .check_shape()
             .and_then(|()| ensemble.check_sums())
-            .map_err(|e| e.or_fix(damaged))?;
+            .map_err(|e| e.or_fix(SAVE_AGAIN))?;
         Ok(ensemble)
     }
 

@@ -40,6 +40,20 @@ impl Summation {
         Self { precision: Precision::Double, start: vec![0.0; outputs], steps: Vec::new() }
     }
 
+    /// Adds a last step, unless it would change nothing.
+    #[must_use]
+    pub fn then(mut self, step: Step) -> Self {
+        let idle = match &step {
+            Step::Multiply(by) | Step::Divide(by) => *by == 1.0,
+            Step::Add(terms) => terms.len() == self.start.len() && terms.iter().all(|&t| t == 0.0),
+            Step::RoundToSingle => self.steps.last() == Some(&step),
+        };
+        if !idle {
+            self.steps.push(step);
+        }
+        self
+    }
+
     /// One output's running sum after one more leaf.
     #[inline]
     pub fn add(&self, sum: f64, leaf: f64) -> f64 {

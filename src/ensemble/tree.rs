@@ -1,6 +1,7 @@
 //! One decision tree, in flat arrays.
 
-use crate::error::{Error, Result};
+use super::damaged;
+use crate::error::Result;
 use crate::limits;
 
 /// A test on one input. The low branch is taken when `input <= threshold`.
@@ -170,6 +171,53 @@ impl Tree {
         }
     }
 
+    /// A tree with no split, which always adds `values`.
+    pub(crate) fn constant(values: &[f64]) -> Result<Self> {
+        Self::new(&[Node::Leaf(0)], values, values.len())
+    }
+
+    /// The same splits over other leaves: `fill` is given each leaf's number, and its new row of
+    /// zeros for `outputs`.
+    pub(crate) fn with_leaves(
+        &self,
+        outputs: std::ops::Range<usize>,
+        mut fill: impl FnMut(usize, &mut [f64]),
+    ) -> Result<Self> {
+        let mut values = vec![0.0; self.leaf_count() * outputs.len()];
+        for (leaf, row) in values.chunks_exact_mut(outputs.len().max(1)).enumerate() {
+            fill(leaf, row);
+        }
+        Ok(Self::checked(self.shape.clone(), values, outputs.len())?.for_output(outputs.start))
+    }
+
+    pub(super) fn negate(&mut self) {
+        super::transform::negate(&mut self.values);
+    }
+
+    /// What a leaf adds to `output`, which may be one that the tree leaves alone.
+    pub(crate) fn value(&self, leaf: usize, output: usize) -> f64 {
+        let column = output.checked_sub(self.first_output);
+        column.and_then(|column| self.leaf(leaf).get(column)).copied().unwrap_or(0.0)
+    }
+
+    /// How many nodes it has, leaves included. They are numbered from [`Self::ROOT`].
+    pub(crate) fn node_count(&self) -> usize {
+        2 * self.leaf_count() - 1
+    }
+
+    /// The most splits on a path from the root to a leaf.
+    pub(crate) fn depth(&self) -> usize {
+        let mut deepest = 0;
+        let mut pending = vec![(Self::ROOT, 0)];
+        while let Some((number, depth)) = pending.pop() {
+            deepest = deepest.max(depth);
+            if let Node::Branch { low, high, .. } = self.node(number) {
+                pending.extend([(low, depth + 1), (high, depth + 1)]);
+            }
+        }
+        deepest
+    }
+
     pub(crate) fn leaf_count(&self) -> usize {
         self.values.len() / self.width
     }
@@ -195,10 +243,6 @@ impl Tree {
             };
         }
     }
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(cause).fix("the model is damaged: save it again from the program that trained it")
 }
 
 #[cfg(test)]

@@ -1,1 +1,0 @@
-//! Models as ACAS Xu takes them.

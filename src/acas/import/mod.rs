@@ -1,0 +1,208 @@
+//! Any model file as an ACAS Xu model: physical units in, five costs out.
+
+mod adapter;
+mod diagnosis;
+mod matching;
+mod options;
+
+use std::fmt::Display;
+use std::path::Path;
+
+pub(crate) use adapter::Adapter;
+pub(crate) use diagnosis::diagnose;
+pub(crate) use matching::Basis;
+pub use options::{ImportOptions, Outputs};
+
+use super::{Advisory, Input, Region};
+use crate::ensemble::Ensemble;
+use crate::error::{Error, Result};
+use crate::formats::{self, Content, Meaning, SourceModel};
+use crate::predictor::{OutputKind, Predictor};
+
+/// A model that takes the five inputs in physical units, and gives the five advisories' costs.
+#[non_exhaustive]
+pub enum Model {
+    /// Trees, about which a property can be proved.
+    Ensemble(Ensemble),
+    /// A neural network, which can only be searched for violations.
+    Network(NetworkModel),
+}
+
+/// A neural network, with what it takes to make it an ACAS Xu model.
+pub struct NetworkModel {
+    network: Box<dyn Predictor>,
+    parameters: usize,
+    adapter: Adapter,
+}
+
+/// A model, with what its file says about it and what had to be assumed.
+#[non_exhaustive]
+pub struct LoadedModel {
+    /// The model.
+    pub model: Model,
+    /// The region that it was made for, if its file says.
+    pub region: Option<Region>,
+    /// Whether it learned the demo policy, not ACAS Xu.
+    pub demo: bool,
+    /// Assumptions and doubts that a user should be told of.
+    pub notes: Vec<String>,
+    pub(crate) reading: Reading,
+}
+
+/// How a file was turned into an ACAS Xu model.
+pub(crate) struct Reading {
+    pub adapter: Adapter,
+    pub inputs_by: Basis,
+    pub advisories_by: Basis,
+}
+
+/// Reads a model in any supported format, gzipped or not.
+pub fn load_model(path: &Path, options: &ImportOptions) -> Result<LoadedModel> {
+    let (_, content) = formats::read_model(path, options.reading())?;
+    LoadedModel::of(content, options).map_err(|error| error.in_file(path))
+}
+
+impl LoadedModel {
+    pub(crate) fn of(content: Content, options: &ImportOptions) -> Result<Self> {
+        match content {
+            Content::Trees(source) => Self::of_trees(*source, options),
+        }
+    }
+
+    fn of_trees(mut source: SourceModel, options: &ImportOptions) -> Result<Self> {
+        let reading = Reading::of_trees(&source, options)?;
+        let mut notes = std::mem::take(&mut source.notes);
+        if source.meaning == Meaning::Unsigned && options.outputs.is_none() {
+            notes.push(
+                "the file does not say its sign, so the lowest output is taken to win, as in the \
+                 paper's ACAS Xu files; --outputs scores (outputs = \"scores\") takes the highest"
+                    .into(),
+            );
+        }
+        if reading.advisories_by == Basis::Position && !source.labels.is_empty() {
+            notes.push(format!(
+                "the classes {} are taken as {}; --advisory-order (advisory_order) states another order",
+                listed(&source.labels),
+                listed(&Advisory::ALL)
+            ));
+        }
+        let region = source.provenance.region.as_deref().map(str::parse).transpose()?;
+        let demo = source.provenance.demo;
+        let ensemble = reading.adapter.rewrite(source.into_class_outputs()?)?;
+        notes.extend(misplaced_thresholds(&ensemble));
+        Ok(Self { model: Model::Ensemble(ensemble), region, demo, notes, reading })
+    }
+}
+
+impl Reading {
+    /// It is an error if the model does not have ACAS Xu's inputs and advisories.
+    pub fn of_trees(source: &SourceModel, options: &ImportOptions) -> Result<Self> {
+        let (count, names) = (source.ensemble.inputs(), &source.input_names);
+        let (inputs, inputs_by) = matching::inputs(count, names, options.input_order.as_deref())?;
+        let (advisories, advisories_by) =
+            matching::classes(source, options.advisory_order.as_deref())?;
+        let outputs = options.outputs.unwrap_or(match (source.meaning, source.ensemble.kind()) {
+            (Meaning::ClassScores | Meaning::Binary { .. }, _) => Outputs::Scores,
+            (_, OutputKind::Scores) => Outputs::NegatedScores,
+            (_, OutputKind::Costs) => Outputs::Costs,
+        });
+        let adapter = Adapter {
+            inputs,
+            normalised_inputs: options.normalised_inputs.unwrap_or(false),
+            advisories,
+            outputs,
+            normalised_costs: options.normalised_costs.unwrap_or(false),
+        };
+        Self { adapter, inputs_by, advisories_by }.checked()
+    }
+
+    fn checked(self) -> Result<Self> {
+        if self.adapter.normalised_costs && self.adapter.outputs != Outputs::Costs {
+            return Err(Error::new("normalised_costs is set, and the outputs are class scores")
+                .fix("leave it out, or state that they are costs with --outputs costs"));
+        }
+        Ok(self)
+    }
+}
+
+/// A model learns its thresholds from its data, so most must lie where the inputs do.
+fn misplaced_thresholds(ensemble: &Ensemble) -> Option<String> {
+    let mut tally = [(0_usize, 0_usize); Input::COUNT];
+    // Thresholds beyond any data only set missing values apart.
+    let splits = ensemble.trees().iter().flat_map(|tree| tree.splits());
+    for split in splits.filter(|split| split.threshold.abs() < 1e30) {
+        let input = Input::ALL[split.input];
+        let is_tiny = input == Input::Rho && split.threshold.abs() < 1.0;
+        tally[split.input].0 += 1;
+        tally[split.input].1 += usize::from(is_tiny || !input.domain().contains(split.threshold));
+    }
+    let doubtful = |input: &Input| 2 * tally[input.index()].1 > tally[input.index()].0;
+    let inputs: Vec<Input> = Input::ALL.into_iter().filter(doubtful).collect();
+    (!inputs.is_empty()).then(|| {
+        format!(
+            "most splits on {} are far from that input's usual values: check the inputs' order \
+             (--input-order) and units (--normalised-inputs)",
+            listed(&inputs)
+        )
+    })
+}
+
+pub(crate) fn listed(items: &[impl Display]) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+}
+
+impl Model {
+    /// The trees, unless it is a network.
+    pub fn ensemble(&self) -> Option<&Ensemble> {
+        match self {
+            Self::Ensemble(ensemble) => Some(ensemble),
+            Self::Network(_) => None,
+        }
+    }
+
+    /// Whether its outputs are real costs or only scores.
+    pub fn kind(&self) -> OutputKind {
+        match self {
+            Self::Ensemble(ensemble) => ensemble.kind(),
+            Self::Network(network) => network.adapter.kind(),
+        }
+    }
+}
+
+impl Predictor for Model {
+    fn inputs(&self) -> usize {
+        Input::COUNT
+    }
+
+    fn outputs(&self) -> usize {
+        Advisory::COUNT
+    }
+
+    fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
+        match self {
+            Self::Ensemble(ensemble) => ensemble.predict_rows(rows),
+            Self::Network(network) => network.predict_rows(rows),
+        }
+    }
+}
+
+impl NetworkModel {
+    /// How many weights and biases it has.
+    pub fn parameters(&self) -> usize {
+        self.parameters
+    }
+}
+
+impl Predictor for NetworkModel {
+    fn inputs(&self) -> usize {
+        Input::COUNT
+    }
+
+    fn outputs(&self) -> usize {
+        Advisory::COUNT
+    }
+
+    fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
+        self.adapter.predict(&*self.network, rows)
+    }
+}

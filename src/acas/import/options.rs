@@ -1,0 +1,54 @@
+//! What a user can state about a model, where its file is silent or wrong.
+
+use serde::{Deserialize, Serialize};
+
+use crate::formats::ReadOptions;
+
+/// How to read a model. By default the file decides, and positions do where it has no names.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// The model's inputs in its own order, such as `v_own`, `rho`, `v_int`, `psi`, `theta`.
+    pub input_order: Option<Vec<String>>,
+    /// The advisory for each of the model's outputs or classes. Those left out are absent.
+    pub advisory_order: Option<Vec<String>>,
+    /// Whether the model takes the networks' normalised inputs. Only an ONNX network does by default.
+    pub normalised_inputs: Option<bool>,
+    /// Whether the model gives the networks' normalised costs. Only an ONNX network does by default.
+    pub normalised_costs: Option<bool>,
+    /// What the model's outputs are.
+    pub outputs: Option<Outputs>,
+    /// Whether to keep the trees after the best round of a training that stopped early.
+    pub all_trees: bool,
+}
+
+/// What a model's own outputs are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Outputs {
+    /// Real costs: the lowest wins.
+    Costs,
+    /// Class scores: the highest wins.
+    Scores,
+    /// Class scores that are negated already: the lowest wins.
+    #[serde(alias = "negated_scores")]
+    NegatedScores,
+}
+
+impl ImportOptions {
+    /// Its keys in a config.
+    pub(crate) const KEYS: [&str; 6] = [
+        "input_order",
+        "advisory_order",
+        "normalised_inputs",
+        "normalised_costs",
+        "outputs",
+        "all_trees",
+    ];
+
+    pub(crate) fn reading(&self) -> ReadOptions {
+        ReadOptions { all_trees: self.all_trees }
+    }
+}

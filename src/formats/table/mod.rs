@@ -1,0 +1,161 @@
+//! Tables of numbers as people and spreadsheets save them, read one row at a time.
+
+mod dialect;
+mod lines;
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use csv::StringRecord;
+
+use crate::error::{Error, Result};
+use crate::files::Stream;
+use dialect::Decimal;
+use lines::Rows;
+
+/// How many rows are looked at to learn a table's layout.
+const PREVIEW_ROWS: usize = 200;
+
+/// A CSV file, with any usual separator and decimal mark, and perhaps a title and a header.
+pub(crate) struct Table {
+    /// The columns' names, or none if it has no header.
+    pub header: Vec<String>,
+    /// How many cells a row has.
+    pub width: usize,
+    /// The numbers of rows and of inputs that Silva's first line, such as `# 10000 784`, promises.
+    pub promised: Option<[usize; 2]>,
+    decimal: Decimal,
+    ahead: VecDeque<Row>,
+    rest: Rows,
+}
+
+/// A row that is not empty.
+pub(crate) struct Row {
+    /// Counted from 1.
+    pub line: usize,
+    cells: StringRecord,
+}
+
+impl Row {
+    /// The text of a cell, which is empty past the row's end.
+    pub fn text(&self, column: usize) -> &str {
+        self.cells.get(column).unwrap_or_default().trim()
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        (0..self.width()).map(|column| self.text(column))
+    }
+
+    /// How many cells it has, without the empty ones at its end.
+    fn width(&self) -> usize {
+        (0..self.cells.len()).rfind(|&at| !self.text(at).is_empty()).map_or(0, |last| last + 1)
+    }
+
+    fn is_comment(&self) -> bool {
+        self.text(0).starts_with('#')
+            && !self.text(0).ends_with(['!', '?'])
+            && self.text(0) != "#N/A"
+    }
+
+    /// Whether it belongs to the body of a table whose rows have up to `most` numbers.
+    fn is_data(&self, most: usize) -> bool {
+        let numbers = || self.texts().filter(|text| dialect::looks_numeric(text));
+        let count = numbers().count();
+        // Unnamed columns are headed by their positions, as pandas does.
+        let counts_from = |first| numbers().zip(first..).all(|(text, n)| text.parse() == Ok(n));
+        let numbers_columns = (count > 10 || self.text(0).is_empty()) && (0..2).any(counts_from);
+        !self.is_comment() && count >= most.clamp(1, 2) && !numbers_columns
+    }
+}
+
+impl Table {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::of(Stream::open(path)?).map_err(|error| error.in_file(path))
+    }
+
+    pub(super) fn of(stream: Stream) -> Result<Self> {
+        let mut rest = Rows::of(stream)?;
+        let mut ahead: VecDeque<Row> = rest.by_ref().take(PREVIEW_ROWS).collect::<Result<_>>()?;
+        let numbers = |row: &Row| row.texts().filter(|text| dialect::looks_numeric(text)).count();
+        let most = ahead.iter().filter(|row| !row.is_comment()).map(numbers).max().unwrap_or(0);
+        let Some(first) = ahead.iter().position(|row| row.is_data(most)) else {
+            return Err(Error::new("there are no rows of numbers")
+                .fix("give a CSV file with one row for each input"));
+        };
+        let above: Vec<Row> = ahead.drain(..first).collect();
+        let header = header(&above, ahead[0].width())?;
+        let width = if header.is_empty() { ahead[0].width() } else { header.len() };
+        let promised = above.iter().find_map(|row| {
+            let line = row.texts().collect::<Vec<_>>().join(" ");
+            let counts = line.strip_prefix('#')?.split_whitespace().map(|word| word.parse().ok());
+            counts.collect::<Option<Vec<usize>>>()?.try_into().ok()
+        });
+        let decimal = Decimal::used_in(ahead.iter().flat_map(Row::texts), rest.separator);
+        Ok(Self { header, width, promised, decimal, ahead, rest })
+    }
+
+    /// Some of the rows that come next.
+    pub fn preview(&self) -> impl Iterator<Item = &Row> + Clone {
+        self.ahead.iter().filter(|row| self.is_body(row))
+    }
+
+    /// Joined files repeat their header.
+    fn is_body(&self, row: &Row) -> bool {
+        !row.is_comment() && !row.texts().eq(self.header.iter().map(String::as_str))
+    }
+
+    pub fn next_row(&mut self) -> Result<Option<Row>> {
+        while let Some(row) = self.ahead.pop_front().map(Ok).or_else(|| self.rest.next()) {
+            let row = row?;
+            if !self.is_body(&row) {
+                continue;
+            }
+            // Empty cells at the end of a row may have a name, but may not be left out.
+            if row.width() > self.width || row.cells.len() < self.width {
+                let (found, width) = (row.width(), self.width);
+                return Err(Error::new(format!(
+                    "the row has {found} cells, and the table {width}"
+                ))
+                .at_line(row.line)
+                .fix("give every row the same cells, and quote any that has a separator in it"));
+            }
+            return Ok(Some(row));
+        }
+        Ok(None)
+    }
+
+    /// The finite number in a cell.
+    pub fn number(&self, row: &Row, column: usize) -> Result<f64> {
+        self.decimal.parse(row.text(column)).map_err(|error| {
+            match self.header.get(column).filter(|name| !name.is_empty()) {
+                Some(name) => error.within(format_args!("column `{name}`")),
+                None => error.within(format_args!("column {}", column + 1)),
+            }
+            .at_line(row.line)
+        })
+    }
+}
+
+/// The names in the one row `above` the body that is about as wide as it. Others are titles.
+fn header(above: &[Row], width: usize) -> Result<Vec<String>> {
+    let is_wide = |row: &&Row| 2 * row.width() > width;
+    let plain: Vec<&Row> = above.iter().filter(|row| !row.is_comment()).filter(is_wide).collect();
+    if let [.., upper, lower] = plain[..]
+        && upper.width() >= width
+        && width > 2
+    {
+        return Err(Error::new(format!("this is a second header, after line {}", upper.line))
+            .at_line(lower.line)
+            .fix("keep one row of names, with any units in brackets: rho (ft)"));
+    }
+    // NumPy writes its header as a comment.
+    let commented =
+        above.last().filter(|row| row.is_comment() && row.width() == width && width > 2);
+    let names = plain.last().copied().or(commented).into_iter().flat_map(Row::texts);
+    Ok(names.map(|name| name.trim_start_matches(['#', ' ']).to_owned()).collect())
+}
+
+/// A name without its case, spaces, hyphens and underscores, for matching.
+pub(crate) fn plain_name(name: &str) -> String {
+    name.to_lowercase().replace([' ', '-', '_'], "")
+}

@@ -20,6 +20,8 @@ pub(crate) const TREE_NODES: Limit = Limit { what: "nodes in a tree", most: 20_0
 pub(crate) const LEAF_VALUES: Limit = Limit { what: "leaf values in a model", most: 250_000_000 };
 pub(crate) const LINE_BYTES: Limit = Limit { what: "bytes in a row of a table", most: 16 << 20 };
 pub(crate) const CLAUSES: Limit = Limit { what: "clauses in a property", most: 10_000 };
+pub(crate) const COMPARISONS: Limit = Limit { what: "comparisons in a property", most: 5_000_000 };
+pub(crate) const PIECES: Limit = Limit { what: "pieces of overlapping boxes", most: 20_000 };
 pub(crate) const SAMPLES: Limit = Limit { what: "samples", most: 500_000_000 };
 pub(crate) const PIXELS: Limit = Limit { what: "pixels", most: 100_000_000 };
 

@@ -1,6 +1,10 @@
 //! Intervals and boxes of `f64` values.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
 
 /// Every `f64` from `lo` to `hi`, both included.
 ///
@@ -110,6 +114,56 @@ impl InputBox {
     pub fn middle(&self) -> Vec<f64> {
         self.iter().map(|side| side.middle()).collect()
     }
+
+    /// Disjoint boxes that hold its inputs outside `other`.
+    pub(crate) fn without(&self, other: &Self) -> Vec<Self> {
+        let Some(both) = self.intersect(other) else { return vec![self.clone()] };
+        let (mut parts, mut rest) = (Vec::new(), self.clone());
+        for (input, &shared) in both.iter().enumerate() {
+            let below = rest[input].split(shared.lo.next_down()).0;
+            for side in [below, rest[input].split(shared.hi).1] {
+                rest[input] = side;
+                parts.extend((!side.is_empty()).then(|| rest.clone()));
+            }
+            rest[input] = shared;
+        }
+        parts
+    }
+
+    /// Refuses a box that is empty or unbounded.
+    pub(crate) fn check_usable(&self) -> Result<()> {
+        let usable = |side: &Interval| !side.is_empty() && side.lo.is_finite() && side.hi.is_finite();
+        match self.iter().enumerate().find(|(_, side)| !usable(side)) {
+            Some((input, Interval { lo, hi })) => {
+                Err(Error::new(format!("input {input} runs from {lo} to {hi}"))
+                    .fix("give finite bounds, the lower one first"))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// The inputs of disjoint `boxes` in fewer boxes: two that share a whole face become one.
+pub(crate) fn merge_boxes(mut boxes: Vec<InputBox>) -> Vec<InputBox> {
+    for axis in 0..boxes.first().map_or(0, |first| first.len()) {
+        let across = |a: &InputBox, b: &InputBox| {
+            let differs = |&input: &usize| input != axis && a[input] != b[input];
+            (0..a.len()).find(differs).map_or(Ordering::Equal, |input| order(a[input], b[input]))
+        };
+        boxes.sort_unstable_by(|a, b| across(a, b).then(order(a[axis], b[axis])));
+        boxes.dedup_by(|next, kept| {
+            let touches = kept[axis].hi.next_up() == next[axis].lo && across(kept, next).is_eq();
+            if touches {
+                kept[axis].hi = next[axis].hi;
+            }
+            touches
+        });
+    }
+    boxes
+}
+
+fn order(a: Interval, b: Interval) -> Ordering {
+    [a.lo, a.hi].partial_cmp(&[b.lo, b.hi]).unwrap_or(Ordering::Equal)
 }
 
 impl std::ops::Deref for InputBox {

@@ -3,6 +3,7 @@
 use super::Inequality;
 use crate::error::Result;
 use crate::limits;
+use crate::space::Interval;
 
 /// Met when every inequality of some clause is. With no clause it is never met.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +21,11 @@ impl Condition {
         let mut clauses = Vec::new();
         for part in parts {
             limits::CLAUSES.check(clauses.len() + part.clauses.len())?;
-            clauses.extend(part.clauses);
+            for clause in part.clauses {
+                if !clauses.contains(&clause) {
+                    clauses.push(clause);
+                }
+            }
         }
         Ok(Self { clauses })
     }
@@ -44,6 +49,30 @@ impl Condition {
 
     pub fn is_met(&self, outputs: &[f64]) -> bool {
         self.clauses.iter().any(|clause| clause.iter().all(|part| part.is_met(outputs)))
+    }
+
+    /// Whether it is met by all outputs within `bounds` (true), by none (false), or neither is clear.
+    pub fn over(&self, bounds: &[Interval]) -> Option<bool> {
+        let mut truth = Some(false);
+        for clause in &self.clauses {
+            if clause.iter().all(|part| part.over(bounds) != Some(false)) {
+                if clause.iter().all(|part| part.over(bounds) == Some(true)) {
+                    return Some(true);
+                }
+                truth = None;
+            }
+        }
+        truth
+    }
+
+    /// Met where this one is met with more than `margin` to spare.
+    pub fn by_more_than(&self, margin: f64) -> Self {
+        let mut deeper = self.clone();
+        for part in deeper.clauses.iter_mut().flatten() {
+            part.bound = Interval::FINITE.nearest(part.bound - margin);
+            part.strict = true;
+        }
+        deeper
     }
 
     /// Whether it is met, but would not be if every tie were broken the other way.

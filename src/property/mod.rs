@@ -2,10 +2,12 @@
 
 mod condition;
 mod inequality;
+mod overlap;
 mod requirement;
 
 pub(crate) use condition::Condition;
 pub(crate) use inequality::Inequality;
+pub(crate) use overlap::{disjoint_cases, pieces};
 pub use requirement::{Relation, Requirement};
 
 use crate::error::{Error, Result};
@@ -48,13 +50,7 @@ impl Property {
                 return Err(Error::new("the boxes differ in their number of inputs")
                     .fix("give every box one interval for each input"));
             }
-            let usable = |side: &crate::Interval| {
-                !side.is_empty() && side.lo.is_finite() && side.hi.is_finite()
-            };
-            if let Some((input, side)) = inputs.iter().enumerate().find(|(_, side)| !usable(side)) {
-                let cause = format!("input {input} runs from {} to {}", side.lo, side.hi);
-                return Err(Error::new(cause).fix("give finite bounds, the lower one first"));
-            }
+            inputs.check_usable()?;
             let mut named = violation.inequalities().flat_map(|part| &part.terms);
             if let Some((output, _)) = named.find(|term| term.0 >= outputs) {
                 return Err(Error::new(format!("there is no output {output}"))
@@ -85,6 +81,27 @@ impl Property {
     /// If `output` is shorter than the property expects.
     pub fn is_violated_by(&self, input: &[f64], output: &[f64]) -> bool {
         self.cases.iter().any(|case| case.inputs.contains(input) && case.violation.is_met(output))
+    }
+
+    /// If `input` and `output` violate it, whether that is only because a tie counts.
+    pub(crate) fn witness_is_a_tie(&self, input: &[f64], output: &[f64]) -> Option<bool> {
+        let covering = self.cases.iter().filter(|case| case.inputs.contains(input));
+        let violated = covering.filter(|case| case.violation.is_met(output));
+        violated.map(|case| case.violation.is_met_only_by_a_tie(output)).min()
+    }
+
+    /// Refuses a model with other numbers of inputs or outputs.
+    pub(crate) fn check_fits(&self, inputs: usize, outputs: usize) -> Result<()> {
+        if (inputs, outputs) == (self.inputs(), self.outputs) {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "{} is about {} inputs and {} outputs, but the model has {inputs} and {outputs}",
+            self.name,
+            self.inputs(),
+            self.outputs
+        ))
+        .fix("use a property that was written for this model"))
     }
 
     pub(crate) fn cases(&self) -> &[Case] {

@@ -83,6 +83,20 @@ pub struct Stats {
     pub leaves: usize,
 }
 
+impl Stats {
+    /// Notes a box in which this many trees and leaves mattered.
+    pub(super) fn saw(&mut self, trees: usize, leaves: usize) {
+        self.absorb(Self { trees, leaves, ..Self::default() });
+    }
+
+    pub(super) fn absorb(&mut self, other: Self) {
+        self.nodes += other.nodes;
+        self.depth = self.depth.max(other.depth);
+        self.trees = self.trees.max(other.trees);
+        self.leaves = self.leaves.max(other.leaves);
+    }
+}
+
 /// A verdict, with all that is needed to weigh it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

@@ -1,0 +1,177 @@
+//! Properties of ACAS Xu models as users keep them: TOML or VNN-LIB files.
+
+mod sentence;
+mod toml_file;
+mod vnnlib_file;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use sentence::weighted_sum;
+pub(crate) use toml_file::read_side;
+pub(crate) use vnnlib_file::{Units, to_vnnlib};
+
+use super::{Input, Region};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::property::Property;
+use crate::space::InputBox;
+
+macro_rules! embedded {
+    ($($name:literal)*) => {
+        [$(($name, include_str!(concat!("../../../properties/", $name, ".toml")))),*]
+    };
+}
+
+/// The name and the text of each of the study's property files.
+pub(crate) const BUILT_IN: [(&str, &str); 10] =
+    embedded!("phi1" "phi2" "phi3" "phi4" "phi5" "phi6" "phi7" "phi8" "phi9" "phi10");
+
+/// A property in physical units, with the regions where it applies.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Specification {
+    /// What must hold, and for which inputs.
+    pub property: Property,
+    /// The regions whose models must meet it. There is at least one.
+    pub regions: Vec<Region>,
+    /// What it means, in the words of its file.
+    pub description: String,
+    /// The text that it was read from.
+    pub(crate) source: String,
+    /// The units that a VNN-LIB file was taken to be in.
+    pub(crate) vnnlib_units: Option<Units>,
+}
+
+impl Specification {
+    /// The study's ten properties, `phi1` to `phi10`.
+    pub fn built_in() -> Vec<Self> {
+        built_in()
+    }
+
+    /// Reads a TOML or VNN-LIB file, or all such files in a folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Vec<Self>> {
+        load(path.as_ref())
+    }
+
+    /// Whether the model of `region` must meet it.
+    pub fn applies_to(&self, region: Region) -> bool {
+        self.regions.contains(&region)
+    }
+
+    /// What was assumed in reading it, for the user to check.
+    pub(crate) fn note(&self) -> Option<String> {
+        let name = self.property.name();
+        self.vnnlib_units.map(|units| format!("{name} is VNN-LIB, read in {units} units"))
+    }
+}
+
+pub(crate) fn built_in() -> Vec<Specification> {
+    let parse = |&(name, text): &(&str, &str)| {
+        toml_file::parse(name, text).expect("the files in properties/ are tested")
+    };
+    BUILT_IN.iter().map(parse).collect()
+}
+
+pub(crate) fn load(path: &Path) -> Result<Vec<Specification>> {
+    load_in(path, None)
+}
+
+/// As [`load`], with the units of VNN-LIB files stated by the user.
+pub(crate) fn load_in(path: &Path, units: Option<Units>) -> Result<Vec<Specification>> {
+    let paths = if path.is_dir() { property_files(path)? } else { vec![path.to_owned()] };
+    let mut all: Vec<Specification> = Vec::new();
+    for path in paths {
+        let next = read(&path, units).map_err(|error| error.in_file(&path))?;
+        let name = next.property.name();
+        if all.iter().any(|other| other.property.name() == name) {
+            let error = Error::new(format!("a second property is named `{name}`"));
+            return Err(error.fix("rename one of the two files").in_file(path));
+        }
+        all.push(next);
+    }
+    Ok(all)
+}
+
+/// `phi5` for `φ5`, `Phi_5` or `5`. Any other name stays as it is.
+pub(crate) fn canonical_name(name: &str) -> String {
+    let lower = name.trim().to_lowercase();
+    let number = ["phi", "φ", "ϕ"].iter().find_map(|prefix| lower.strip_prefix(prefix));
+    let number = number.map_or(lower.as_str(), |rest| rest.trim_start_matches(['_', '-', ' ']));
+    number.parse::<u32>().map_or_else(|_| name.trim().to_owned(), |number| format!("phi{number}"))
+}
+
+fn read(path: &Path, units: Option<Units>) -> Result<Specification> {
+    let text = files::read_text(path)?;
+    let name = canonical_name(&stem(path));
+    if text.trim_start().starts_with([';', '(']) {
+        vnnlib_file::parse(&name, &text, units)
+    } else {
+        toml_file::parse(&name, &text)
+    }
+}
+
+/// The file's name without `.gz` and the extension before it.
+fn stem(path: &Path) -> String {
+    unzipped_name(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn unzipped_name(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.strip_suffix(".gz").unwrap_or(&name).into()
+}
+
+/// The property files in `folder`, with `phi2` before `phi10`.
+fn property_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listed = std::fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listed.map_err(|error| files::read_error(folder, &error))?;
+    paths.retain(|path| {
+        let extension = unzipped_name(path).extension().unwrap_or_default().to_ascii_lowercase();
+        (extension == "toml" || extension == "vnnlib") && !stem(path).starts_with('.')
+    });
+    paths.sort_by_cached_key(|path| {
+        let stem = stem(path);
+        let words = stem.trim_end_matches(|c: char| c.is_ascii_digit());
+        (words.to_owned(), stem.len(), path.clone())
+    });
+    if paths.is_empty() {
+        return Err(Error::new("the folder has no .toml or .vnnlib file")
+            .fix("put property files in it; `acasxu init` writes the study's ten")
+            .in_file(folder));
+    }
+    Ok(paths)
+}
+
+/// A box may overhang the domain, as published ones do, but it may not miss it.
+fn check_meets_domain(inputs: &InputBox) -> Result<()> {
+    for (input, side) in Input::ALL.into_iter().zip(inputs.iter()) {
+        let domain = input.domain();
+        if side.intersect(domain).is_empty() {
+            let unit = input.dimension().base_unit();
+            return Err(Error::new(format!(
+                "{input} from {} to {} is outside its domain, {} to {} {unit}",
+                side.lo, side.hi, domain.lo, domain.hi
+            )));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_study_has_171_pairs() {
+        let pairs: Vec<usize> = built_in().iter().map(|each| each.regions.len()).collect();
+        assert_eq!(pairs, [45, 36, 42, 42, 1, 1, 1, 1, 1, 1]);
+    }
+
+    #[test]
+    fn a_property_has_several_spellings() {
+        for name in ["φ5", "phi5", "5", "Phi_5", "Φ5"] {
+            assert_eq!(canonical_name(name), "phi5");
+        }
+        assert_eq!(canonical_name("prop_5"), "prop_5");
+    }
+}

@@ -1,0 +1,198 @@
+//! Property files in TOML, as `docs/properties.md` describes them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+use super::{Specification, check_meets_domain, sentence};
+use crate::acas::{Advisory, Input, Region};
+use crate::error::{Error, Result};
+use crate::property::{Property, Requirement};
+use crate::space::{InputBox, Interval};
+
+const FORMAT_VERSION: u32 = 1;
+const LAYOUT: &str = "a property file has `require`, one or more `[[box]]` tables, and may have \
+                      `description`, `regions` and `except`, all above the first box";
+
+#[derive(Deserialize)]
+struct Version {
+    format_version: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "format_version")]
+    _format_version: Option<u32>,
+    #[serde(default)]
+    description: String,
+    regions: Option<Spanned<Value>>,
+    except: Option<Spanned<Value>>,
+    require: Spanned<Value>,
+    #[serde(rename = "box")]
+    boxes: Vec<BTreeMap<String, Spanned<Value>>>,
+}
+
+pub(super) fn parse(name: &str, text: &str) -> Result<Specification> {
+    let line = |offset: usize| text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+    let at = |value: &Spanned<Value>| {
+        let line = line(value.span().start);
+        move |error: Error| error.at_line(line)
+    };
+    let syntax = |error: toml::de::Error| {
+        let line = line(error.span().map_or(0, |span| span.start));
+        Error::new(error.message().trim()).fix(LAYOUT).at_line(line)
+    };
+    let Version { format_version } = toml::from_str(text).map_err(syntax)?;
+    if let Some(version) = format_version.filter(|&version| version > FORMAT_VERSION) {
+        return Err(Error::new(format!("the property has format version {version}"))
+            .fix(format!("this acasxu reads up to version {FORMAT_VERSION}: update it")));
+    }
+    let file: File = toml::from_str(text).map_err(syntax)?;
+
+    let listed = |list: &Spanned<Value>| read_regions(list.get_ref()).map_err(at(list));
+    let mut regions = file.regions.as_ref().map_or_else(|| Ok(Region::all().collect()), listed)?;
+    let excepted = file.except.as_ref().map_or(Ok(Vec::new()), listed)?;
+    regions.retain(|region| !excepted.contains(region));
+    if regions.is_empty() {
+        return Err(Error::new("the property applies to no region")
+            .fix("list a region in `regions` that is not in `except`"));
+    }
+
+    let mut boxes = Vec::new();
+    for table in &file.boxes {
+        let mut inputs = Input::domain_box();
+        let mut given = Vec::new();
+        for (key, value) in table {
+            set_side(&mut inputs, &mut given, key, value.get_ref()).map_err(at(value))?;
+        }
+        boxes.push(inputs);
+    }
+    let requirement = read_requirement(file.require.get_ref()).map_err(at(&file.require))?;
+    let property =
+        Property::new(name, boxes, &requirement, Advisory::COUNT).map_err(at(&file.require))?;
+    let source = text.to_owned();
+    Ok(Specification { property, regions, description: file.description, source, vnnlib_units: None })
+}
+
+fn read_regions(list: &Value) -> Result<Vec<Region>> {
+    let mut regions = Vec::new();
+    for item in list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice) {
+        let Value::String(text) = item else {
+            return Err(Error::new("a region is not in quotes").fix("write it like \"1_1\""));
+        };
+        regions.extend(Region::parse_list(text)?);
+    }
+    regions.sort_unstable();
+    regions.dedup();
+    Ok(regions)
+}
+
+fn set_side(inputs: &mut InputBox, given: &mut Vec<Input>, key: &str, value: &Value) -> Result<()> {
+    if ["description", "regions", "except", "require"].contains(&key) {
+        return Err(Error::new(format!("`{key}` is inside a box")).fix(LAYOUT));
+    }
+    let input: Input = key.parse()?;
+    if given.contains(&input) {
+        return Err(Error::new(format!("the box gives {input} twice")).fix("remove one"));
+    }
+    given.push(input);
+    let shape = || {
+        Error::new(format!("the bounds of {input} are not understood"))
+            .fix("write one value, `[low, high]`, `{ min = low }` or `{ max = high }`")
+    };
+    let text = |value: &Value| match value {
+        Value::String(text) => Ok(text.clone()),
+        Value::Integer(number) => Ok(number.to_string()),
+        Value::Float(number) => Ok(number.to_string()),
+        _ => Err(shape()),
+    };
+    let (lo, hi) = match value {
+        Value::Array(ends) if ends.len() == 2 => (ends.first(), ends.last()),
+        Value::Table(ends) if ends.keys().all(|end| end == "min" || end == "max") => {
+            (ends.get("min"), ends.get("max"))
+        }
+        point => (Some(point), Some(point)),
+    };
+    let (lo, hi) = (lo.map(text).transpose()?, hi.map(text).transpose()?);
+    inputs[input.index()] = read_side(input, lo.as_deref(), hi.as_deref())?;
+    Ok(())
+}
+
+/// The values of `input` between two bounds with units. A missing bound is the domain's.
+pub(crate) fn read_side(input: Input, lo: Option<&str>, hi: Option<&str>) -> Result<Interval> {
+    let value = |text: Option<&str>| text.map(|text| input.dimension().parse(text)).transpose();
+    let domain = input.domain();
+    let side = match (value(lo)?, value(hi)?) {
+        (Some(lo), Some(hi)) => Interval::new(lo, hi),
+        (Some(lo), None) => Interval::new(lo, domain.hi.max(lo)),
+        (None, Some(hi)) => Interval::new(domain.lo.min(hi), hi),
+        (None, None) => domain,
+    };
+    if side.is_empty() {
+        return Err(Error::new(format!("{input} from {} to {} is empty", side.lo, side.hi))
+            .fix("put the lower bound first; for an angle that wraps around, use two boxes"));
+    }
+    let mut inputs = Input::domain_box();
+    inputs[input.index()] = side;
+    check_meets_domain(&inputs).map_err(|error| error.fix("check the number and its unit"))?;
+    Ok(side)
+}
+
+fn read_requirement(value: &Value) -> Result<Requirement> {
+    let each = |parts: &[Value]| parts.iter().map(read_requirement).collect::<Result<_>>();
+    let only_entry = value.as_table().filter(|table| table.len() == 1).and_then(|t| t.iter().next());
+    match (value, only_entry) {
+        (Value::String(text), _) => sentence::parse(text),
+        (_, Some((key, Value::Array(parts)))) if key == "all_of" => {
+            each(parts).map(Requirement::AllOf)
+        }
+        (_, Some((key, Value::Array(parts)))) if key == "any_of" => {
+            each(parts).map(Requirement::AnyOf)
+        }
+        _ => Err(Error::new("the requirement is not understood")
+            .fix("write a sentence in quotes, `{ all_of = [...] }` or `{ any_of = [...] }`")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn file(head: &str, side: &str) -> Result<Specification> {
+        parse("test", &format!("{head}\n[[box]]\n{side}\n"))
+    }
+
+    #[test]
+    fn units_and_nested_requirements_are_read() {
+        let head = r#"require.any_of = ["advisory is SR", { all_of = ["COC < 1", "WL > 2"] }]"#;
+        let property = file(head, r#"psi = ["-pi", "90deg"]"#).unwrap().property;
+        let pi = std::f64::consts::PI;
+        assert_eq!(property.cases()[0].inputs[2], Interval::new(-pi, pi / 2.0));
+        let input = [1.0, 0.0, 0.0, 200.0, 200.0];
+        assert!(!property.is_violated_by(&input, &[0.0, 3.0, 5.0, 5.0, 5.0]));
+        assert!(!property.is_violated_by(&input, &[9.0, 3.0, 5.0, 5.0, 1.0]));
+        assert!(property.is_violated_by(&input, &[0.0, 2.0, 5.0, 5.0, 5.0]));
+    }
+
+    #[test]
+    fn a_property_that_means_nothing_is_an_error() {
+        let require = "require = 'advisory is COC'";
+        for (head, side, cause) in [
+            (require, "rho = [5, 1]", "line 3: rho from 5 to 1 is empty"),
+            (require, "v_own = { min = 1980 }", "outside its domain"),
+            (require, "rho = 1\n\"ρ\" = 2", "twice"),
+            (require, "regions = '1_1'", "inside a box"),
+            ("require = 'COC < 1'\nregions = '1_1'\nexcept = '1_*'", "", "no region"),
+            ("require = 'COC < 1'\nregions = [1_1]", "", "not in quotes"),
+            ("require = 'COC - COC < 1'", "", "does not depend"),
+            ("require = 'advisory is COC, WL, WR, SL or SR'", "", "says nothing"),
+            ("require.all_of = []", "", "empty"),
+            ("format_version = 2\nnew_key = 1", "", "version 2"),
+        ] {
+            let error = file(head, side).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The furthest that outputs go in a box: worst margins, and exact ranges.
+
+use super::options::VerifyOptions;
+use super::query::{Query, check_box, engine_fault};
+use super::reach::bound_outputs;
+use crate::ensemble::Ensemble;
+use crate::error::{Error, Result};
+use crate::property::{Case, Condition, Relation};
+use crate::space::{InputBox, Interval, last_float_where};
+
+/// The values that a weighted sum of outputs takes over a box.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct OutputRange {
+    /// No value lies outside these bounds. An end that no `f64` can hold is rounded outward.
+    pub bounds: Interval,
+    /// The lowest and the highest value found. They equal `bounds` unless the budget ran out.
+    pub reached: Interval,
+    /// An input that gives the lowest value found.
+    pub lowest_at: Vec<f64>,
+    /// An input that gives the highest value found.
+    pub highest_at: Vec<f64>,
+}
+
+impl OutputRange {
+    /// Whether both ends were proved.
+    pub fn is_exact(&self) -> bool {
+        self.bounds == self.reached
+    }
+}
+
+/// The range over `inputs` of a sum of `(output, weight)` terms: `[(0, 1.0)]` for one output, or
+/// `[(0, 1.0), (3, -1.0)]` for a difference. Each end has the whole budget of `options`.
+pub fn output_range(
+    model: &Ensemble,
+    inputs: &InputBox,
+    terms: &[(usize, f64)],
+    options: &VerifyOptions,
+) -> Result<OutputRange> {
+    check_box(model, inputs)?;
+    if let Some((output, _)) = terms.iter().find(|term| model.absent().get(term.0) != Some(&false)) {
+        return Err(Error::new(format!("the model never gives output {output}, so it has no range"))
+            .fix("ask for outputs that the model has"));
+    }
+    let end = |relation: Relation| {
+        let violation = Condition::of(relation.inequality(terms, 0.0)?);
+        deepest(&mut Query::new(model, options), &Case { inputs: inputs.clone(), violation }, 0.0)
+    };
+    let (below, above) = rayon::join(|| end(Relation::AtMost), || end(Relation::AtLeast));
+    let (below, above) = (below?, above?);
+    Ok(OutputRange {
+        bounds: Interval::new(0.0 - below.margin.hi, above.margin.hi),
+        reached: Interval::new(0.0 - below.margin.lo, above.margin.lo),
+        lowest_at: below.input,
+        highest_at: above.input,
+    })
+}
+
+/// How deeply a case's condition is met at most.
+pub(crate) struct Deepest {
+    /// From the margin at `input` to one that is proved never to be passed.
+    pub margin: Interval,
+    pub input: Vec<f64>,
+}
+
+/// Finds the largest margin, to within `tolerance` of its size, by asking for ever larger ones.
+pub(crate) fn deepest(query: &mut Query, case: &Case, tolerance: f64) -> Result<Deepest> {
+    let model = query.model;
+    let condition = case.violation.settled(model.absent());
+    let least_not_passed = |is_passed: &dyn Fn(&Condition) -> bool| {
+        last_float_where(|margin| is_passed(&condition.by_more_than(margin))).next_up() + 0.0
+    };
+    let margin_at = |input: &[f64]| {
+        let output = model.predict(input);
+        least_not_passed(&|deeper| deeper.is_met(&output))
+    };
+    let bounds = bound_outputs(model, &case.inputs);
+    let mut input = case.inputs.middle();
+    let mut margin = Interval::new(
+        margin_at(&input),
+        least_not_passed(&|deeper| deeper.over(&bounds) != Some(false)),
+    );
+    let mut stride = 0.0_f64;
+    loop {
+        let close_enough = margin.lo + tolerance * margin.lo.abs();
+        if margin.hi <= close_enough || margin.hi <= margin.lo {
+            break;
+        }
+        let target = (margin.lo + stride).min(margin.middle()).max(close_enough);
+        let target = target.min(margin.hi.next_down());
+        let deeper = Case { inputs: case.inputs.clone(), violation: condition.by_more_than(target) };
+        let found = query.first_unsafe(&[deeper]);
+        if let Some(inputs) = found.unsafe_boxes.first() {
+            input = inputs.middle();
+            let reached = margin_at(&input);
+            if reached <= target {
+                return Err(engine_fault(&input));
+            }
+            stride = 2.0 * (reached - margin.lo);
+            margin.lo = reached;
+        } else if found.stopped.is_none() {
+            margin.hi = target;
+            stride = 0.0;
+        } else {
+            break;
+        }
+    }
+    Ok(Deepest { margin, input })
+}

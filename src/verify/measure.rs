@@ -1,0 +1,45 @@
+//! Shares of a set of boxes, by volume.
+
+use crate::space::{InputBox, Interval};
+
+/// Volume over the inputs that the boxes leave free, so that a box with a fixed input has some.
+/// Beside a box with more free inputs it has none.
+pub(crate) struct Measure<'a> {
+    boxes: &'a [&'a InputBox],
+    scale: std::cell::OnceCell<Scale<'a>>,
+}
+
+struct Scale<'a> {
+    /// Sides are measured against this box's, since a product of many widths would overflow.
+    unit: &'a InputBox,
+    total: f64,
+}
+
+impl<'a> Measure<'a> {
+    /// The measure under which the shares of `boxes` add up to 1.
+    pub fn over(boxes: &'a [&'a InputBox]) -> Self {
+        Self { boxes, scale: std::cell::OnceCell::new() }
+    }
+
+    /// The share of `part`, which lies within the boxes.
+    pub fn share(&self, part: &InputBox) -> f64 {
+        let Scale { unit, total } = self.scale.get_or_init(|| {
+            let most_free = |a: &'a InputBox, b| if free(b) > free(a) { b } else { a };
+            let unit = self.boxes.iter().copied().fold(self.boxes[0], most_free);
+            Scale { unit, total: self.boxes.iter().map(|inputs| volume(inputs, unit)).sum() }
+        });
+        volume(part, unit) / total
+    }
+}
+
+fn free(inputs: &InputBox) -> usize {
+    inputs.iter().filter(|side| side.lo < side.hi).count()
+}
+
+fn volume(inputs: &InputBox, unit: &InputBox) -> f64 {
+    let length = |side: &Interval| if side.lo < side.hi { side.width().min(f64::MAX) } else { 1.0 };
+    if free(inputs) < free(unit) {
+        return 0.0;
+    }
+    inputs.iter().zip(unit.iter()).map(|(side, unit)| length(side) / length(unit)).product()
+}

@@ -1,0 +1,138 @@
+//! From a model and a property to a verdict.
+
+use std::time::Instant;
+
+use super::checker::{Check, Checker};
+use super::fast::FastCell;
+use super::options::{Budget, Engine, VerifyOptions};
+use super::search::{Aim, Found, search};
+use super::vacuity;
+use super::verdict::{Outcome, Undecided, Verdict, Witness};
+use super::vote::VoteCell;
+use crate::ensemble::Ensemble;
+use crate::error::{Error, Result};
+use crate::property::{Case, Property};
+use crate::space::{InputBox, Interval};
+
+/// Proves or refutes `property` for `model`, as [`Ensemble::predict`] computes it.
+pub fn verify(model: &Ensemble, property: &Property, options: &VerifyOptions) -> Result<Outcome> {
+    let start = Instant::now();
+    property.check_fits(model.inputs(), model.outputs())?;
+    let found = Query::new(model, options).first_unsafe(property.cases());
+    let verdict = conclude(model, &found, |input, output| {
+        property.witness_is_a_tie(input, output).ok_or_else(|| engine_fault(input))
+    })?;
+    let witness = match &verdict {
+        Verdict::Violated(witness) => Some(&witness.input[..]),
+        _ => None,
+    };
+    let vacuous = vacuity::reason(model, property, witness);
+    Ok(Outcome { verdict, vacuous, stats: found.stats, seconds: start.elapsed().as_secs_f64() })
+}
+
+/// Runs the paper's algorithm on `inputs` with a checker of your own, whatever engine is asked for.
+pub fn verify_with(
+    model: &Ensemble,
+    inputs: &InputBox,
+    checker: &impl Checker,
+    options: &VerifyOptions,
+) -> Result<Outcome> {
+    let start = Instant::now();
+    check_box(model, inputs)?;
+    let root = VoteCell::new(model, inputs.clone(), Lent(checker), options.tree_order, options.seed);
+    let found = search(vec![root], &[inputs], Aim::Witness, &mut Budget::starting_now(options));
+    let verdict = conclude(model, &found, |input, output| {
+        let points = |values: &[f64]| InputBox::new(values.iter().copied().map(Interval::point));
+        if checker.check(&points(input), &points(output)) == Check::Fail {
+            return Ok(false);
+        }
+        Err(Error::new(format!("the checker fails a box, but not the input {input:?} in it"))
+            .fix("answer Fail only when every input in the box fails"))
+    })?;
+    Ok(Outcome { verdict, vacuous: None, stats: found.stats, seconds: start.elapsed().as_secs_f64() })
+}
+
+struct Lent<'a, C>(&'a C);
+
+impl<C: Checker> Checker for Lent<'_, C> {
+    fn check(&self, inputs: &InputBox, outputs: &[Interval]) -> Check {
+        self.0.check(inputs, outputs)
+    }
+
+    fn watches(&self, output: usize) -> bool {
+        self.0.watches(output)
+    }
+}
+
+/// The verdict of a search. `replay` confirms a witness, and tells whether it is a tie.
+fn conclude(
+    model: &Ensemble,
+    found: &Found,
+    replay: impl FnOnce(&[f64], &[f64]) -> Result<bool>,
+) -> Result<Verdict> {
+    Ok(match (found.unsafe_boxes.first(), found.stopped) {
+        (Some(inputs), _) => {
+            let input = inputs.middle();
+            let output = model.predict(&input);
+            Verdict::Violated(Witness { tie: replay(&input, &output)?, input, output })
+        }
+        (None, Some(reason)) => {
+            Verdict::Unknown(Undecided { reason, proved_share: 1.0 - found.undecided_share })
+        }
+        (None, None) => Verdict::Holds,
+    })
+}
+
+pub(super) fn engine_fault(input: &[f64]) -> Error {
+    Error::new(format!("the search found {input:?} unsafe, but prediction does not confirm it"))
+        .fix("this is a fault in acasxu: please report it, and use the vote engine meanwhile")
+}
+
+pub(super) fn check_box(model: &Ensemble, inputs: &InputBox) -> Result<()> {
+    if inputs.len() != model.inputs() {
+        let cause = format!("the box has {} inputs and the model {}", inputs.len(), model.inputs());
+        return Err(Error::new(cause).fix("give one interval for each input"));
+    }
+    inputs.check_usable()
+}
+
+/// Searches of one model that share one budget.
+pub(crate) struct Query<'a> {
+    pub model: &'a Ensemble,
+    pub options: VerifyOptions,
+    pub budget: Budget,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(model: &'a Ensemble, options: &VerifyOptions) -> Self {
+        Self { model, options: *options, budget: Budget::starting_now(options) }
+    }
+
+    /// Looks for one box of inputs that violate their case.
+    pub fn first_unsafe(&mut self, cases: &[Case]) -> Found {
+        self.search(cases, Aim::Witness)
+    }
+
+    /// Lists all such inputs. The boxes are disjoint if those of the cases are.
+    pub fn all_unsafe(&mut self, cases: &[Case]) -> Found {
+        self.search(cases, Aim::Everything)
+    }
+
+    fn search(&mut self, cases: &[Case], aim: Aim) -> Found {
+        let Self { model, options: VerifyOptions { engine, tree_order, seed, .. }, .. } = *self;
+        let origins: Vec<&InputBox> = cases.iter().map(|case| &case.inputs).collect();
+        let each = cases.iter().map(|case| (&case.inputs, case.violation.settled(model.absent())));
+        match engine {
+            Engine::Fast => {
+                let root = |(inputs, violation)| FastCell::new(model, inputs, violation, aim, seed);
+                search(each.map(root).collect(), &origins, aim, &mut self.budget)
+            }
+            Engine::Vote => {
+                let root = |(inputs, violation): (&InputBox, _)| {
+                    VoteCell::new(model, inputs.clone(), violation, tree_order, seed)
+                };
+                search(each.map(root).collect(), &origins, aim, &mut self.budget)
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! How bad a violation is: where it occurs, how often, and by how much.
+
+use super::extremes::deepest;
+use super::measure::Measure;
+use super::options::VerifyOptions;
+use super::query::{Query, engine_fault};
+use crate::ensemble::Ensemble;
+use crate::error::Result;
+use crate::property::{Case, Property, disjoint_cases};
+use crate::space::{InputBox, Interval, merge_boxes};
+
+/// The inputs that violate a property.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Violations {
+    /// Disjoint boxes in which every input violates it.
+    pub boxes: Vec<InputBox>,
+    /// Whether they hold all such inputs. If not, the budget ran out.
+    pub complete: bool,
+    /// Bounds on the violating share of the property's boxes, by volume over the inputs that those
+    /// leave free. The two are equal when the list is complete.
+    pub share: Interval,
+    /// Bounds on how far the outputs go past the requirement at worst, in the outputs' units.
+    /// It is 0 for a tie, negative if nothing violates, and infinite if an absent output decides.
+    pub worst_margin: Interval,
+    /// An input with the lower of those two margins.
+    pub worst_input: Vec<f64>,
+}
+
+/// Lists the violations of `property`. The list and the worst margin each have the budget of
+/// `options`; memory grows with the list.
+pub fn violations(
+    model: &Ensemble,
+    property: &Property,
+    options: &VerifyOptions,
+) -> Result<Violations> {
+    property.check_fits(model.inputs(), model.outputs())?;
+    let cases = disjoint_cases(property.cases())?;
+    let found = Query::new(model, options).all_unsafe(&cases);
+    let boxes = merge_boxes(found.unsafe_boxes);
+    let is_confirmed = |input: &Vec<f64>| property.is_violated_by(input, &model.predict(input));
+    if let Some(input) = boxes.iter().map(InputBox::middle).find(|input| !is_confirmed(input)) {
+        return Err(engine_fault(&input));
+    }
+    let origins: Vec<&InputBox> = cases.iter().map(|case| &case.inputs).collect();
+    let measure = Measure::over(&origins);
+    let listed = boxes.iter().fold(0.0, |sum, inputs| sum + measure.share(inputs)).min(1.0);
+    let (worst_margin, worst_input) = worst(&mut Query::new(model, options), property.cases())?;
+    Ok(Violations {
+        boxes,
+        complete: found.stopped.is_none(),
+        share: Interval::new(listed, (listed + found.undecided_share).min(1.0)),
+        worst_margin,
+        worst_input,
+    })
+}
+
+fn worst(query: &mut Query, cases: &[Case]) -> Result<(Interval, Vec<f64>)> {
+    let first = deepest(query, &cases[0], 0.0)?;
+    cases[1..].iter().try_fold((first.margin, first.input), |(margin, input), case| {
+        let next = deepest(query, case, 0.0)?;
+        let both = Interval::new(margin.lo.max(next.margin.lo), margin.hi.max(next.margin.hi));
+        Ok((both, if next.margin.lo > margin.lo { next.input } else { input }))
+    })
+}

@@ -132,7 +132,8 @@ impl InputBox {
 
     /// Refuses a box that is empty or unbounded.
     pub(crate) fn check_usable(&self) -> Result<()> {
-        let usable = |side: &Interval| !side.is_empty() && side.lo.is_finite() && side.hi.is_finite();
+        let usable =
+            |side: &Interval| !side.is_empty() && side.lo.is_finite() && side.hi.is_finite();
         match self.iter().enumerate().find(|(_, side)| !usable(side)) {
             Some((input, Interval { lo, hi })) => {
                 Err(Error::new(format!("input {input} runs from {lo} to {hi}"))

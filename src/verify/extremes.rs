@@ -38,9 +38,12 @@ pub fn output_range(
     options: &VerifyOptions,
 ) -> Result<OutputRange> {
     check_box(model, inputs)?;
-    if let Some((output, _)) = terms.iter().find(|term| model.absent().get(term.0) != Some(&false)) {
-        return Err(Error::new(format!("the model never gives output {output}, so it has no range"))
-            .fix("ask for outputs that the model has"));
+    if let Some((output, _)) = terms.iter().find(|term| model.absent().get(term.0) != Some(&false))
+    {
+        return Err(Error::new(format!(
+            "the model never gives output {output}, so it has no range"
+        ))
+        .fix("ask for outputs that the model has"));
     }
     let end = |relation: Relation| {
         let violation = Condition::of(relation.inequality(terms, 0.0)?);
@@ -88,7 +91,8 @@ pub(crate) fn deepest(query: &mut Query, case: &Case, tolerance: f64) -> Result<
         }
         let target = (margin.lo + stride).min(margin.middle()).max(close_enough);
         let target = target.min(margin.hi.next_down());
-        let deeper = Case { inputs: case.inputs.clone(), violation: condition.by_more_than(target) };
+        let deeper =
+            Case { inputs: case.inputs.clone(), violation: condition.by_more_than(target) };
         let found = query.first_unsafe(&[deeper]);
         if let Some(inputs) = found.unsafe_boxes.first() {
             input = inputs.middle();

@@ -46,7 +46,8 @@ pub fn falsify(
             let rows: Vec<f64> =
                 (0..count).flat_map(|_| draw(&case.inputs, near, &mut random)).collect();
             let outputs = model.predict_rows(&rows)?;
-            for (input, output) in rows.chunks(model.inputs()).zip(outputs.chunks(model.outputs())) {
+            for (input, output) in rows.chunks(model.inputs()).zip(outputs.chunks(model.outputs()))
+            {
                 if output.iter().any(|cost| cost.is_nan()) {
                     continue;
                 }

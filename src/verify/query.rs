@@ -39,7 +39,8 @@ pub fn verify_with(
 ) -> Result<Outcome> {
     let start = Instant::now();
     check_box(model, inputs)?;
-    let root = VoteCell::new(model, inputs.clone(), Lent(checker), options.tree_order, options.seed);
+    let root =
+        VoteCell::new(model, inputs.clone(), Lent(checker), options.tree_order, options.seed);
     let found = search(vec![root], &[inputs], Aim::Witness, &mut Budget::starting_now(options));
     let verdict = conclude(model, &found, |input, output| {
         let points = |values: &[f64]| InputBox::new(values.iter().copied().map(Interval::point));
@@ -49,7 +50,12 @@ pub fn verify_with(
         Err(Error::new(format!("the checker fails a box, but not the input {input:?} in it"))
             .fix("answer Fail only when every input in the box fails"))
     })?;
-    Ok(Outcome { verdict, vacuous: None, stats: found.stats, seconds: start.elapsed().as_secs_f64() })
+    Ok(Outcome {
+        verdict,
+        vacuous: None,
+        stats: found.stats,
+        seconds: start.elapsed().as_secs_f64(),
+    })
 }
 
 struct Lent<'a, C>(&'a C);

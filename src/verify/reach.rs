@@ -34,7 +34,8 @@ impl Walker {
             next = match tree.node(node) {
                 Node::Branch { split, low, high } => {
                     let side = &mut self.inputs[split.input];
-                    let (has_low, has_high) = (side.lo <= split.threshold, side.hi > split.threshold);
+                    let (has_low, has_high) =
+                        (side.lo <= split.threshold, side.hi > split.threshold);
                     if has_low && has_high {
                         self.forks.push((split, *side, Some(high)));
                         side.hi = split.threshold;

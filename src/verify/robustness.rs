@@ -60,7 +60,8 @@ impl Noise {
         options: &VerifyOptions,
     ) -> Result<Radius> {
         let crossings = self.crossings(splits, input);
-        let mut distances: Vec<f64> = [0.0].into_iter().chain(crossings.iter().map(|c| c.0)).collect();
+        let mut distances: Vec<f64> =
+            [0.0].into_iter().chain(crossings.iter().map(|c| c.0)).collect();
         distances.dedup();
         let reaching = |distance: f64| {
             let mut inputs = InputBox::new(input.iter().copied().map(Interval::point));
@@ -111,9 +112,11 @@ struct Probe<'a> {
 impl<'a> Probe<'a> {
     fn new(noise: &Noise, model: &'a Ensemble, input: &'a [f64], options: &VerifyOptions) -> Self {
         let answer = lowest(&model.predict(input));
-        let beaten_by =
-            |rival| vec![Inequality { strict: !noise.ties_change, ..Inequality::at_most(rival, answer) }];
-        let clauses = (0..model.outputs()).filter(|&rival| rival != answer).map(beaten_by).collect();
+        let beaten_by = |rival| {
+            vec![Inequality { strict: !noise.ties_change, ..Inequality::at_most(rival, answer) }]
+        };
+        let clauses =
+            (0..model.outputs()).filter(|&rival| rival != answer).map(beaten_by).collect();
         let mut query = Query::new(model, options);
         query.budget.parallel = false;
         let case = Case { inputs: InputBox::new([]), violation: Condition { clauses } };

@@ -121,7 +121,7 @@ fn unzipped_name(path: &Path) -> PathBuf {
 }
 
 /// The property files in `folder`, with `phi2` before `phi10`.
-fn property_files(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn property_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let listed = std::fs::read_dir(folder)
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = listed.map_err(|error| files::read_error(folder, &error))?;

@@ -104,7 +104,15 @@ mod tests {
 
     #[test]
     fn anything_else_is_refused() {
-        for text in ["", "advisory is up", "COC = 3", "1 < COC < 2", "COC <= ", "COC WL < 1", "COC - - WL < 0"] {
+        for text in [
+            "",
+            "advisory is up",
+            "COC = 3",
+            "1 < COC < 2",
+            "COC <= ",
+            "COC WL < 1",
+            "COC - - WL < 0",
+        ] {
             assert!(parse(text).is_err(), "{text}");
         }
     }

@@ -73,7 +73,13 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Specification> {
     let property =
         Property::new(name, boxes, &requirement, Advisory::COUNT).map_err(at(&file.require))?;
     let source = text.to_owned();
-    Ok(Specification { property, regions, description: file.description, source, vnnlib_units: None })
+    Ok(Specification {
+        property,
+        regions,
+        description: file.description,
+        source,
+        vnnlib_units: None,
+    })
 }
 
 fn read_regions(list: &Value) -> Result<Vec<Region>> {
@@ -142,7 +148,8 @@ pub(crate) fn read_side(input: Input, lo: Option<&str>, hi: Option<&str>) -> Res
 
 fn read_requirement(value: &Value) -> Result<Requirement> {
     let each = |parts: &[Value]| parts.iter().map(read_requirement).collect::<Result<_>>();
-    let only_entry = value.as_table().filter(|table| table.len() == 1).and_then(|t| t.iter().next());
+    let only_entry =
+        value.as_table().filter(|table| table.len() == 1).and_then(|t| t.iter().next());
     match (value, only_entry) {
         (Value::String(text), _) => sentence::parse(text),
         (_, Some((key, Value::Array(parts)))) if key == "all_of" => {

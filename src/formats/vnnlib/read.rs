@@ -75,8 +75,10 @@ impl Alternative {
             return Ok(None);
         }
         match inputs.iter().position(|side| side.lo.is_infinite() || side.hi.is_infinite()) {
-            Some(input) => Err(Error::new(format!("input {input} lacks a lower or an upper bound"))
-                .fix("assert both for every input")),
+            Some(input) => {
+                Err(Error::new(format!("input {input} lacks a lower or an upper bound"))
+                    .fix("assert both for every input"))
+            }
             None => Ok(Some(inputs)),
         }
     }
@@ -267,7 +269,8 @@ impl Names {
 /// The names of a tensor's elements in row-major order: `X[0,0]`, `X[0,1]`, …
 fn elements(name: &str, shape: &str) -> Result<Vec<String>> {
     let not_a_shape = || Error::new(format!("`{shape}` is not a shape")).fix("write it like [1,5]");
-    let sizes = shape.strip_prefix('[').and_then(|s| s.strip_suffix(']')).ok_or_else(not_a_shape)?;
+    let sizes =
+        shape.strip_prefix('[').and_then(|s| s.strip_suffix(']')).ok_or_else(not_a_shape)?;
     if sizes.is_empty() {
         return Ok(vec![name.to_owned()]);
     }

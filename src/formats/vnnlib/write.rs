@@ -23,7 +23,9 @@ pub(crate) fn write(property: &Property, comments: &[&str]) -> String {
         // Many readers take only the competition's own layout: the inputs, then the outputs.
         match cases {
             [case] => lines.extend(bounds(&case.inputs).map(assert)),
-            _ => lines.push(assert(joined("or", property.boxes().map(|b| joined("and", bounds(b)))))),
+            _ => {
+                lines.push(assert(joined("or", property.boxes().map(|b| joined("and", bounds(b))))))
+            }
         }
         lines.push(assert(unsafe_outputs(&cases[0].violation)));
     }

@@ -90,7 +90,10 @@ impl<'a> DenseCell<'a> {
             let mut costs = vec![[0; WIDTH]; extents.len()];
             for (lane, form) in goal.forms_of(clauses).into_iter().enumerate() {
                 lanes[form] = lane;
-                costs.iter_mut().zip(&goal.forms[form].costs).for_each(|(all, &one)| all[lane] = one);
+                costs
+                    .iter_mut()
+                    .zip(&goal.forms[form].costs)
+                    .for_each(|(all, &one)| all[lane] = one);
             }
             let (problem, extents) = (Arc::clone(problem), Arc::clone(&extents));
             let all = Self {
@@ -110,7 +113,10 @@ impl<'a> DenseCell<'a> {
     pub(super) fn inputs(&self) -> InputBox {
         let Problem { setting, grid, .. } = &*self.table.problem;
         let Extent { lo, hi } = self.extent;
-        grid.inputs(setting.inputs, lo.iter().zip(hi).map(|(&lo, hi)| Steps { lo: lo.into(), hi: hi.into() }))
+        grid.inputs(
+            setting.inputs,
+            lo.iter().zip(hi).map(|(&lo, hi)| Steps { lo: lo.into(), hi: hi.into() }),
+        )
     }
 
     pub(super) fn examine(self) -> Finding<FastCell<'a>> {
@@ -122,8 +128,8 @@ impl<'a> DenseCell<'a> {
             }
             &Assessment::Open { form, .. } => {
                 let (axis, rank) = self.choose_cut(self.table.lanes[form]);
-                let mut halves =
-                    [false, true].map(|high| self.narrowed(self.extent.side(axis, rank, high), axis));
+                let mut halves = [false, true]
+                    .map(|high| self.narrowed(self.extent.side(axis, rank, high), axis));
                 if halves[1].chance() > halves[0].chance() {
                     halves.reverse();
                 }
@@ -142,7 +148,9 @@ impl<'a> DenseCell<'a> {
 
     fn trees(&self) -> impl Iterator<Item = &[u32]> {
         let mut start = 0;
-        self.ends.iter().map(move |&end| &self.live[std::mem::replace(&mut start, end as usize)..end as usize])
+        self.ends
+            .iter()
+            .map(move |&end| &self.live[std::mem::replace(&mut start, end as usize)..end as usize])
     }
 
     /// The cell for `extent`, which differs from this one's only along `axis`.
@@ -164,7 +172,8 @@ impl<'a> DenseCell<'a> {
                 least = from_fn(|lane| least[lane].min(cost[lane]));
                 most = from_fn(|lane| most[lane].max(cost[lane]));
             }
-            let differences: Costs = from_fn(|lane| (least[lane] ^ most[lane]) & self.undecided[lane]);
+            let differences: Costs =
+                from_fn(|lane| (least[lane] ^ most[lane]) & self.undecided[lane]);
             let sums = if differences == [0; WIDTH] {
                 &mut settled
             } else {
@@ -172,13 +181,17 @@ impl<'a> DenseCell<'a> {
                 start = end;
                 &mut open
             };
-            *sums = (from_fn(|lane| sums.0[lane] + least[lane]), from_fn(|lane| sums.1[lane] + most[lane]));
+            *sums = (
+                from_fn(|lane| sums.0[lane] + least[lane]),
+                from_fn(|lane| sums.1[lane] + most[lane]),
+            );
         }
         live.truncate(start);
 
         let totals = |form: usize| {
             let lane = lanes[form];
-            let (lowest, highest) = (settled.0[lane] + open.0[lane], settled.1[lane] + open.1[lane]);
+            let (lowest, highest) =
+                (settled.0[lane] + open.0[lane], settled.1[lane] + open.1[lane]);
             Totals { lowest: lowest.into(), highest: highest.into() }
         };
         let mut undecided = [0; WIDTH];
@@ -206,14 +219,18 @@ impl<'a> DenseCell<'a> {
                 let below = if leaf.lo[axis] > self.extent.lo[axis] { spread } else { 0.0 };
                 let above = if leaf.hi[axis] < self.extent.hi[axis] { spread } else { 0.0 };
                 votes[axis] += below + above;
-                moments[axis] += below * (f32::from(leaf.lo[axis]) - 1.0) + above * f32::from(leaf.hi[axis]);
+                moments[axis] +=
+                    below * (f32::from(leaf.lo[axis]) - 1.0) + above * f32::from(leaf.hi[axis]);
             }
         }
-        let weight = |axis: usize| f64::from(votes[axis]) * (1.0 + jitter(problem.setting.seed, axis) / 8.0);
-        let axis = (1..WIDTH).fold(0, |best, axis| if weight(axis) > weight(best) { axis } else { best });
+        let weight =
+            |axis: usize| f64::from(votes[axis]) * (1.0 + jitter(problem.setting.seed, axis) / 8.0);
+        let axis =
+            (1..WIDTH).fold(0, |best, axis| if weight(axis) > weight(best) { axis } else { best });
         let centre = moments[axis] / votes[axis];
         let inside = self.extent.lo[axis]..self.extent.hi[axis];
-        let faces = cheapest_leaves.iter().flat_map(|leaf| [leaf.lo[axis].wrapping_sub(1), leaf.hi[axis]]);
+        let faces =
+            cheapest_leaves.iter().flat_map(|leaf| [leaf.lo[axis].wrapping_sub(1), leaf.hi[axis]]);
         let nearest = faces
             .filter(|rank| inside.contains(rank))
             .min_by_key(|&rank| (f32::from(rank) - centre).abs().to_bits());

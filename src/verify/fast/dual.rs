@@ -43,8 +43,10 @@ impl Users {
         let mut order: Vec<(u32, u32)> = grid.cut_of_fork.iter().copied().zip(0..).collect();
         order.sort_unstable();
         let fork = |&(_, fork): &(u32, u32)| &forest.forks[fork as usize];
-        let sides = |entry| Sides { low: fork(entry).leaves(false), high: fork(entry).leaves(true) };
-        let (mut of_cut, mut users) = (Vec::with_capacity(grid.cuts.len()), Vec::with_capacity(order.len()));
+        let sides =
+            |entry| Sides { low: fork(entry).leaves(false), high: fork(entry).leaves(true) };
+        let (mut of_cut, mut users) =
+            (Vec::with_capacity(grid.cuts.len()), Vec::with_capacity(order.len()));
         let mut done = 0;
         for same_cut in order.chunk_by(|a, b| a.0 == b.0) {
             let first = users.len();
@@ -86,7 +88,10 @@ pub(super) struct Dispute {
 
 impl Dual {
     pub fn new(costs: &[i32], users: &Users) -> Self {
-        Self { costs: costs.iter().map(|&cost| cost.into()).collect(), tolls: vec![0; users.users.len()] }
+        Self {
+            costs: costs.iter().map(|&cost| cost.into()).collect(),
+            tolls: vec![0; users.users.len()],
+        }
     }
 
     /// The cost of a leaf with its tolls, unless it is out of reach.
@@ -147,13 +152,16 @@ impl Dual {
         let User { leaves, forks } = &users.users[user];
         let forks = &users.forks[forks.clone()];
         let cheapest = |side: fn(&Sides) -> &Range<usize>| {
-            forks.iter().fold(OUT_OF_REACH, |least, sides| least.min(self.least(side(sides).clone())))
+            forks
+                .iter()
+                .fold(OUT_OF_REACH, |least, sides| least.min(self.least(side(sides).clone())))
         };
         let (low, high) = (cheapest(|sides| &sides.low), cheapest(|sides| &sides.high));
         if low >= IN_REACH || high >= IN_REACH {
             return None;
         }
-        let either = between(leaves, forks).fold(OUT_OF_REACH, |least, gap| least.min(self.least(gap)));
+        let either =
+            between(leaves, forks).fold(OUT_OF_REACH, |least, gap| least.min(self.least(gap)));
         let toll = self.tolls[user];
         let either = either - toll.min(0);
         Some((high - toll).min(either) - low.min(either))

@@ -64,7 +64,8 @@ impl Forest {
             let arithmetic = Arithmetic::starting_at(fixed);
             columns[output] = Some(Column { values: Vec::new(), fixed, arithmetic });
         }
-        let bias = |step: &Step| if let Step::Add(terms) = step { Some(terms.clone()) } else { None };
+        let bias =
+            |step: &Step| if let Step::Add(terms) = step { Some(terms.clone()) } else { None };
         let mut forest = Self {
             trees: Vec::new(),
             forks: Vec::new(),

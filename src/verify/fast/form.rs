@@ -48,7 +48,8 @@ impl Form {
         if !(allowance < 1e250 && room.is_finite() && spread.is_finite()) {
             return Ok(Self::undecidable(inequality, values.len()));
         }
-        let never_above = room + smallest_win(forest, &inequality).map_or(allowance, |win| own_error - win);
+        let never_above =
+            room + smallest_win(forest, &inequality).map_or(allowance, |win| own_error - win);
         let always_below = room - allowance;
         if never_above < 0.0 || spread < always_below {
             return Err(never_above >= 0.0);
@@ -61,7 +62,8 @@ impl Form {
             costs: values.iter().map(|value| (value * units) as i32).collect(),
             highest: (spread * units) as i64 + 1,
             never_above: ((never_above * units) as i64).saturating_add(1),
-            always_below: ((always_below * units) as i64).saturating_sub(forest.trees.len() as i64 + 2),
+            always_below: ((always_below * units) as i64)
+                .saturating_sub(forest.trees.len() as i64 + 2),
         })
     }
 

@@ -23,7 +23,10 @@ pub(super) enum Assessment {
     /// No split can decide this remainder of the condition in integers.
     TooClose(Condition),
     /// The form most worth a split, and the [`Form::chance`] of the likeliest clause.
-    Open { form: usize, chance: f64 },
+    Open {
+        form: usize,
+        chance: f64,
+    },
 }
 
 impl Form {
@@ -41,7 +44,8 @@ impl Form {
 
     /// The part of the totals' range where the form may be true: a guide for the search, no more.
     fn chance(&self, totals: Totals) -> f64 {
-        (self.never_above as f64 - totals.lowest as f64) / (totals.highest - totals.lowest + 1) as f64
+        (self.never_above as f64 - totals.lowest as f64)
+            / (totals.highest - totals.lowest + 1) as f64
     }
 }
 
@@ -73,7 +77,8 @@ impl Goal {
             condition.clauses.into_iter().filter_map(&mut compile).collect();
         let chance = |clause: &[usize]| {
             let each = clause.iter().map(|&form| &forms[form]);
-            each.map(|form| form.chance(Totals { lowest: 0, highest: form.highest })).fold(1.0, f64::min)
+            each.map(|form| form.chance(Totals { lowest: 0, highest: form.highest }))
+                .fold(1.0, f64::min)
         };
         clauses.sort_by(|a, b| chance(b).total_cmp(&chance(a)));
         Self { forms, clauses }

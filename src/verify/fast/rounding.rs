@@ -26,7 +26,8 @@ impl Arithmetic {
 
     /// Adds a tree that gives one of `leaves`.
     pub fn add_one_of(&mut self, leaves: &[f64], precision: Precision) {
-        let larger = |largest: f64, leaf: &f64| if leaf.abs() > largest { leaf.abs() } else { largest };
+        let larger =
+            |largest: f64, leaf: &f64| if leaf.abs() > largest { leaf.abs() } else { largest };
         self.size += leaves.iter().fold(0.0, larger);
         self.exact_sum =
             self.exact_sum && self.size < EXACT_BELOW && leaves.iter().copied().all(is_grainy);
@@ -38,7 +39,8 @@ impl Arithmetic {
         for step in &summation.steps {
             match step {
                 Step::Multiply(_) | Step::Divide(_) => {
-                    for part in [&mut self.scale, &mut self.offset, &mut self.size, &mut self.error] {
+                    for part in [&mut self.scale, &mut self.offset, &mut self.size, &mut self.error]
+                    {
                         *part = step.apply(output, *part);
                     }
                 }

@@ -44,9 +44,17 @@ impl<'a> SparseCell<'a> {
             let forms = goal.forms_of(&clauses);
             Self {
                 steps: grid.whole().collect(),
-                duals: forms.iter().map(|&form| Dual::new(&goal.forms[form].costs, &users)).collect(),
+                duals: forms
+                    .iter()
+                    .map(|&form| Dual::new(&goal.forms[form].costs, &users))
+                    .collect(),
                 disputed: users.shared_cuts().collect(),
-                shared: Arc::new(Shared { problem: Arc::clone(problem), users: Arc::clone(&users), clauses, forms }),
+                shared: Arc::new(Shared {
+                    problem: Arc::clone(problem),
+                    users: Arc::clone(&users),
+                    clauses,
+                    forms,
+                }),
             }
         })
     }
@@ -63,13 +71,16 @@ impl<'a> SparseCell<'a> {
     pub(super) fn examine(mut self) -> Finding<FastCell<'a>> {
         let shared = Arc::clone(&self.shared);
         let Problem { setting, forest, goal, .. } = &*shared.problem;
-        let mut totals: Vec<Totals> = (0..shared.forms.len()).map(|place| self.totals(place)).collect();
+        let mut totals: Vec<Totals> =
+            (0..shared.forms.len()).map(|place| self.totals(place)).collect();
         let mut stalled: Option<(usize, Option<(usize, bool)>)> = None;
         for sweep in 0_u32.. {
             let place = match shared.assess(&totals) {
                 Assessment::Safe => return Finding::Safe,
                 Assessment::Unsafe => return Finding::Unsafe(self.inputs()),
-                Assessment::TooClose(remaining) => return setting.too_close(self.inputs(), remaining),
+                Assessment::TooClose(remaining) => {
+                    return setting.too_close(self.inputs(), remaining);
+                }
                 Assessment::Open { form, .. } => shared.place(form),
             };
             if setting.aim == Aim::Witness
@@ -80,7 +91,8 @@ impl<'a> SparseCell<'a> {
             }
             if let Some((_, choice)) = stalled {
                 let (cut, high_first) = choice.unwrap_or_else(|| (self.widest_cut(place), false));
-                let halves = [self.clone().narrowed(cut, high_first), self.narrowed(cut, !high_first)];
+                let halves =
+                    [self.clone().narrowed(cut, high_first), self.narrowed(cut, !high_first)];
                 return Finding::Split(halves.map(FastCell::Sparse).into());
             }
             let choice = self.sweep(place);
@@ -100,14 +112,16 @@ impl<'a> SparseCell<'a> {
         let costs = &goal.forms[self.shared.forms[place]].costs;
         forest.trees.iter().map(move |leaves| {
             let in_reach = leaves.clone().filter(|&leaf| self.duals[place].cost(leaf).is_some());
-            in_reach.fold((i32::MAX, 0), |(least, most), leaf| (least.min(costs[leaf]), most.max(costs[leaf])))
+            in_reach.fold((i32::MAX, 0), |(least, most), leaf| {
+                (least.min(costs[leaf]), most.max(costs[leaf]))
+            })
         })
     }
 
     fn totals(&self, place: usize) -> Totals {
-        let (lowest, highest) = self
-            .spreads(place)
-            .fold((0, 0), |sums, (least, most)| (sums.0 + i64::from(least), sums.1 + i64::from(most)));
+        let (lowest, highest) = self.spreads(place).fold((0, 0), |sums, (least, most)| {
+            (sums.0 + i64::from(least), sums.1 + i64::from(most))
+        });
         let with_tolls = self.duals[place].lower_bound(&self.shared.problem.forest);
         Totals { lowest: with_tolls.max(lowest), highest }
     }
@@ -123,10 +137,13 @@ impl<'a> SparseCell<'a> {
             if !self.steps[axis as usize].is_cut_by(rank) {
                 return false;
             }
-            let Some(Dispute { preference, tolls }) = self.duals[place].settle(users, cut, &mut scratch) else {
+            let Some(Dispute { preference, tolls }) =
+                self.duals[place].settle(users, cut, &mut scratch)
+            else {
                 return false;
             };
-            let heat = (tolls - preference.abs()) as f64 * (1.0 + jitter(problem.setting.seed, cut) / 8.0);
+            let heat =
+                (tolls - preference.abs()) as f64 * (1.0 + jitter(problem.setting.seed, cut) / 8.0);
             if best.is_none_or(|(most, ..)| heat > most) {
                 best = Some((heat, cut, preference < 0));
             }
@@ -139,12 +156,18 @@ impl<'a> SparseCell<'a> {
     /// The highest undecided cut of the tree whose leaves differ most.
     fn widest_cut(&self, place: usize) -> usize {
         let Problem { forest, grid, .. } = &*self.shared.problem;
-        let widest = forest.trees.iter().zip(self.spreads(place)).max_by_key(|(_, (least, most))| most - least);
+        let widest = forest
+            .trees
+            .iter()
+            .zip(self.spreads(place))
+            .max_by_key(|(_, (least, most))| most - least);
         let mut leaves = widest.map_or(0..0, |(leaves, _)| leaves.clone());
         let leaf = leaves.find(|&leaf| self.duals[place].cost(leaf).is_some());
-        let cuts = leaf.into_iter().flat_map(|leaf| forest.path(leaf)).map(|branch| grid.cut_of(branch));
+        let cuts =
+            leaf.into_iter().flat_map(|leaf| forest.path(leaf)).map(|branch| grid.cut_of(branch));
         let cut = cuts.filter(|cut| self.steps[cut.axis as usize].is_cut_by(cut.rank)).last();
-        let Cut { axis, rank, .. } = cut.expect("an open form varies in some tree, which has a fork left");
+        let Cut { axis, rank, .. } =
+            cut.expect("an open form varies in some tree, which has a fork left");
         grid.position(axis, rank)
     }
 

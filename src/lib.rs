@@ -40,6 +40,10 @@ pub use evaluate::Evaluation;
 pub use formats::samples::SampleFormat;
 pub use predictor::{OutputKind, Predictor};
 pub use property::{Property, Relation, Requirement};
+pub use results::{
+    Answer, Failure, ModelRecord, PropertyRecord, RepairRecord, Results, SampleRecord,
+    VerdictRecord, ViolationRecord, WitnessRecord,
+};
 pub use space::{InputBox, Interval};
 pub use verify::*;
 pub use {acas::*, dataset::*, network::*, pipeline::*, repair::*, train::*};

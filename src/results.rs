@@ -1,1 +1,345 @@
-//! What a run found.
+//! What `results.json` and `verify --json` hold. Scripts rely on these keys: add, never rename.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::acas::Region;
+use crate::acas::sampler::SampleReport;
+use crate::acas::training::ExtraReport;
+use crate::error::{Error, Result};
+use crate::evaluate::Evaluation;
+use crate::files;
+use crate::predictor::OutputKind;
+use crate::space::Interval;
+use crate::verify::{Outcome, Stats, Verdict};
+
+/// The version of `results.json` that this program writes, and the newest that it reads.
+pub(crate) const FORMAT_VERSION: u32 = 1;
+
+/// What every output of a demo run says.
+pub(crate) const DEMO_NOTICE: &str =
+    "DEMO: made from a small built-in geometric policy. This is not ACAS Xu.";
+
+/// All that is known of a study. Every record was made with the same settings.
+///
+/// Files are named relative to the output folder, with `/` between folders.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Results {
+    /// The version of this layout.
+    pub format_version: u32,
+    /// The version of the program that wrote it.
+    pub version: String,
+    /// Whether the oracle was the demo policy, and not ACAS Xu.
+    pub demo: bool,
+    /// The words that say so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
+    /// The seed of every random draw.
+    pub seed: u64,
+    /// The settings as TOML, with defaults and flags filled in.
+    pub config: String,
+    /// The properties that were checked, in order.
+    pub properties: Vec<PropertyRecord>,
+    /// The SHA-256 of each region's network. The demo has none.
+    pub networks: BTreeMap<Region, String>,
+    /// One record for each region that was sampled.
+    pub samples: Vec<SampleRecord>,
+    /// One record for each model and region, by model in the config's order.
+    pub models: Vec<ModelRecord>,
+    /// One record for each model, region and property, in the same order.
+    pub verdicts: Vec<VerdictRecord>,
+    /// The files that each `[[map]]` gave.
+    pub maps: Vec<String>,
+    /// The regions with results that are left out, because other settings made them.
+    pub outdated: Vec<Region>,
+    /// What could not be done.
+    pub failures: Vec<Failure>,
+}
+
+impl Results {
+    /// Reads a `results.json`. A format newer than this program's is refused.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            format_version: u64,
+        }
+        let path = path.as_ref();
+        let text = files::read_text(path)?;
+        let damaged = |error| {
+            Error::new(format!("these are not results, or they are damaged ({error})"))
+                .in_file(path)
+                .fix("write them again with `acasxu report`")
+        };
+        let Header { format_version } = serde_json::from_str(&text).map_err(damaged)?;
+        check_version(format_version).map_err(|error| error.in_file(path))?;
+        serde_json::from_str(&text).map_err(damaged)
+    }
+
+    /// The names of the models, in the config's order.
+    pub fn model_names(&self) -> Vec<&str> {
+        let mut names: Vec<&str> = self.models.iter().map(|model| model.name.as_str()).collect();
+        names.dedup();
+        names
+    }
+
+    /// The regions that have a model, in order.
+    pub fn regions(&self) -> Vec<Region> {
+        let regions = self.models.iter().map(|model| model.region);
+        regions.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The records of one model, a region each.
+    pub fn models_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a ModelRecord> {
+        self.models.iter().filter(move |model| model.name == name)
+    }
+
+    /// The verdicts on one model.
+    pub fn verdicts_on<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a VerdictRecord> {
+        self.verdicts.iter().filter(move |verdict| verdict.model == name)
+    }
+}
+
+/// Refuses a stored file that a later version of the program wrote.
+pub(crate) fn check_version(found: u64) -> Result<()> {
+    if found <= FORMAT_VERSION.into() {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "it has format version {found}, and acasxu {} reads up to version {FORMAT_VERSION}",
+        env!("CARGO_PKG_VERSION")
+    ))
+    .fix("install a newer acasxu, or choose another folder with --out"))
+}
+
+/// A property that was checked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PropertyRecord {
+    /// Its name, such as `phi5`.
+    pub name: String,
+    /// What it asks, in words.
+    pub description: String,
+    /// The file that states it, unless it is built in.
+    pub file: Option<String>,
+    /// Whether it is the paper's property of that name, unchanged.
+    pub published: bool,
+}
+
+/// What was drawn in one region.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SampleRecord {
+    /// The region.
+    pub region: Region,
+    /// How the drawing went.
+    #[serde(flatten)]
+    pub report: SampleReport,
+    /// The files that hold the rows, if they were asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+}
+
+/// One model of one region.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ModelRecord {
+    /// The `NAME` of its `[model.NAME]` table.
+    pub name: String,
+    /// The region that it serves.
+    pub region: Region,
+    /// Where it is stored.
+    pub file: String,
+    /// The SHA-256 of that file.
+    pub sha256: String,
+    /// The name of its learner, or `import` or `repair`.
+    pub source: String,
+    /// Whether it gives real costs or only scores.
+    pub outputs: OutputKind,
+    /// The size of its file.
+    pub bytes: u64,
+    /// How many trees it has, unless it is a network.
+    pub trees: Option<usize>,
+    /// The wall-clock time that training, importing or repairing took.
+    pub train_seconds: f64,
+    /// What was changed, if it is a repaired model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repair: Option<RepairRecord>,
+    /// The rows that it was trained on beside the uniform ones, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extra_samples: Option<ExtraReport>,
+    /// How well it follows the oracle on the test rows, once that is measured.
+    #[serde(flatten)]
+    pub evaluation: Option<Evaluation>,
+    /// What was assumed in reading it, if it was imported.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The likely cause, if it was imported and does worse than always answering COC.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+}
+
+/// How a repaired model differs from its original.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RepairRecord {
+    /// The name of the original.
+    pub from: String,
+    /// The trees that were added.
+    pub added_trees: usize,
+    /// Bounds on the share of the whole domain where the advisory changed.
+    pub changed_share: Interval,
+}
+
+/// The answer to a query, without its evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    /// The property was proved.
+    Holds,
+    /// There is a witness against it.
+    Violated,
+    /// Neither.
+    Unknown,
+}
+
+impl Answer {
+    /// `holds`, `violated` or `unknown`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Holds => "holds",
+            Self::Violated => "violated",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+/// The verdict on one property of one model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct VerdictRecord {
+    /// The model's name, or its file.
+    pub model: String,
+    /// The region that it serves, if that is known.
+    pub region: Option<Region>,
+    /// The property's name.
+    pub property: String,
+    /// The answer.
+    pub verdict: Answer,
+    /// Whether the answer says nothing about what the model learned.
+    pub vacuous: bool,
+    /// Why it is vacuous, or why it is unknown.
+    pub reason: Option<String>,
+    /// An input that violates the property.
+    pub witness: Option<WitnessRecord>,
+    /// The wall-clock time of all work after the model was loaded.
+    pub seconds: f64,
+    /// The work done.
+    #[serde(flatten)]
+    pub stats: Stats,
+    /// The share of the property's boxes where it was proved, if the verdict is unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proved_share: Option<f64>,
+    /// How much of the property's boxes violates it, where that was measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub violation: Option<ViolationRecord>,
+    /// The map of the witness's surroundings, if one was drawn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub map: Option<String>,
+    /// The command that gives this verdict again, when it is run in the output folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+}
+
+impl VerdictRecord {
+    pub(crate) fn new(
+        model: impl Into<String>,
+        region: Option<Region>,
+        property: impl Into<String>,
+        outcome: &Outcome,
+    ) -> Self {
+        let (verdict, witness, undecided) = match &outcome.verdict {
+            Verdict::Holds => (Answer::Holds, None, None),
+            Verdict::Violated(witness) => (Answer::Violated, Some(witness), None),
+            Verdict::Unknown(undecided) => (Answer::Unknown, None, Some(undecided)),
+        };
+        let stopped = undecided.map(|undecided| undecided.reason.to_string());
+        Self {
+            model: model.into(),
+            region,
+            property: property.into(),
+            verdict,
+            vacuous: outcome.vacuous.is_some(),
+            reason: stopped.or_else(|| outcome.vacuous.clone()),
+            witness: witness.map(|witness| WitnessRecord {
+                input: witness.input.clone(),
+                output: witness.output.iter().map(|&cost| finite(cost)).collect(),
+                tie: witness.tie,
+                oracle_violates: None,
+            }),
+            seconds: outcome.seconds,
+            stats: outcome.stats,
+            proved_share: undecided.map(|undecided| undecided.proved_share),
+            violation: None,
+            map: None,
+            command: None,
+        }
+    }
+}
+
+/// An input that violates a property, in physical units.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WitnessRecord {
+    /// The input.
+    pub input: Vec<f64>,
+    /// The model's costs there. An advisory that it never gives has none.
+    pub output: Vec<Option<f64>>,
+    /// Whether it violates only because a tie counts as a violation.
+    pub tie: bool,
+    /// Whether the oracle violates the property there too, if it was asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub oracle_violates: Option<bool>,
+}
+
+impl WitnessRecord {
+    /// The outputs as prediction gives them, an absent one infinite.
+    pub(crate) fn costs(&self) -> Vec<f64> {
+        self.output.iter().map(|cost| cost.unwrap_or(f64::INFINITY)).collect()
+    }
+}
+
+/// How bad a violation is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ViolationRecord {
+    /// Bounds on the violating share of the property's boxes. They are equal if `complete`.
+    pub share: Interval,
+    /// The largest margin found by which the requirement is missed. It is `None` if an advisory
+    /// that the model never gives makes it infinite.
+    pub worst_margin: Option<f64>,
+    /// A proved upper bound on that margin, if there is a finite one.
+    pub worst_margin_at_most: Option<f64>,
+    /// Whether the whole of the boxes was searched within the budget.
+    pub complete: bool,
+}
+
+/// A step that ended in an error.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The region, unless the step serves several.
+    pub region: Option<Region>,
+    /// The step, such as `train paper`.
+    pub step: String,
+    /// The error, with its file and its fix.
+    pub error: String,
+}
+
+/// JSON has no infinity.
+pub(crate) fn finite(value: f64) -> Option<f64> {
+    value.is_finite().then_some(value)
+}

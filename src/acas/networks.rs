@@ -1,1 +1,202 @@
-//! The 45 networks' files.
+//! Finding the 45 published networks, and checking each against the manifest.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::Region;
+use crate::error::{Error, Result};
+use crate::files;
+
+/// How long a mirror may take to begin its answer, so that a dead one costs only seconds.
+const PATIENCE: Duration = Duration::from_secs(4);
+const DOWNLOAD_TIME: Duration = Duration::from_secs(30);
+/// A network takes 56 kB.
+const DOWNLOAD_BYTES: u64 = 4 << 20;
+
+const WAYS_OUT: &str = "give a folder that holds the 45 ONNX files with `--networks DIR`, \
+                        or try the program without them with `--demo`";
+
+#[derive(Deserialize)]
+struct Manifest {
+    sha256: BTreeMap<String, String>,
+}
+
+static MANIFEST: LazyLock<Manifest> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../networks/manifest.toml")).expect("the manifest is valid")
+});
+
+/// The published name of a region's network.
+pub(crate) fn file_name(region: Region) -> String {
+    format!("ACASXU_run2a_{region}_batch_2000.onnx")
+}
+
+/// The SHA-256 of a region's published network.
+pub(crate) fn sha256(region: Region) -> &'static str {
+    &MANIFEST.sha256[&file_name(region)]
+}
+
+/// A region's network in a folder that the user named. It must be the published file.
+pub(crate) fn in_folder(folder: &Path, region: Region) -> Result<PathBuf> {
+    if !folder.is_dir() {
+        return Err(Error::new("there is no such folder").in_file(folder).fix(WAYS_OUT));
+    }
+    let path = folder.join(file_name(region));
+    if !path.exists() {
+        return Err(Error::new("the network is missing").in_file(path).fix(WAYS_OUT));
+    }
+    if files::sha256(files::read_stored(&path)?) != sha256(region) {
+        return Err(Error::new("its SHA-256 is not that of the published network")
+            .in_file(path)
+            .fix("copy it again, or name networks of your own with `networks.files`"));
+    }
+    Ok(path)
+}
+
+/// A place that may have copies of the networks.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Mirror {
+    Folder(PathBuf),
+    Address(String),
+}
+
+impl Mirror {
+    /// An `http` or `https` address, or else a folder relative to `base`.
+    pub fn new(text: &str, base: &Path) -> Self {
+        match text.split_once("://") {
+            Some(("http" | "https", _)) => Self::Address(text.trim_end_matches('/').to_owned()),
+            Some(("file", path)) => Self::Folder(base.join(path)),
+            _ => Self::Folder(base.join(text)),
+        }
+    }
+}
+
+impl std::fmt::Display for Mirror {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Folder(folder) => folder.display().fmt(f),
+            Self::Address(address) => address.fmt(f),
+        }
+    }
+}
+
+/// Why a mirror did not give a file.
+enum Miss {
+    /// It may still have the others.
+    ThisFile(String),
+    /// It is not worth asking again.
+    Everything(String),
+}
+
+/// A network that is in place.
+pub(crate) struct Fetched {
+    pub path: PathBuf,
+    /// Where it came from, unless it was there already.
+    pub from: Option<Mirror>,
+    /// Where a file that had its name but not its hash was moved to.
+    pub set_aside: Option<PathBuf>,
+}
+
+/// Fills a folder with networks from the first mirror that has each.
+pub(crate) struct Fetcher {
+    folder: PathBuf,
+    /// Each mirror, and why it is no longer asked.
+    mirrors: Vec<(Mirror, Option<String>)>,
+    agent: ureq::Agent,
+}
+
+impl Fetcher {
+    pub fn new(folder: &Path, mirrors: impl IntoIterator<Item = Mirror>) -> Self {
+        let agent = ureq::Agent::config_builder()
+            .timeout_resolve(Some(PATIENCE))
+            .timeout_connect(Some(PATIENCE))
+            .timeout_recv_response(Some(PATIENCE))
+            .timeout_global(Some(DOWNLOAD_TIME))
+            .build();
+        let mirrors = mirrors.into_iter().map(|mirror| (mirror, None)).collect();
+        Self { folder: folder.to_owned(), mirrors, agent: agent.into() }
+    }
+
+    pub fn fetch(&mut self, region: Region) -> Result<Fetched> {
+        if let Ok(path) = in_folder(&self.folder, region) {
+            return Ok(Fetched { path, from: None, set_aside: None });
+        }
+        let path = self.folder.join(file_name(region));
+        let here = if path.exists() { WRONG_HASH } else { "not there" };
+        let mut tried = format!("\n    {}: {here}", self.folder.display());
+        for (mirror, given_up) in &mut self.mirrors {
+            let answer = match given_up {
+                Some(why) => Err(Miss::Everything(why.clone())),
+                None => ask(&self.agent, mirror, region),
+            };
+            let why = match answer {
+                Ok(bytes) => {
+                    let set_aside = set_aside(&path, &bytes)?;
+                    files::write(&path, bytes)?;
+                    return Ok(Fetched { path, from: Some(mirror.clone()), set_aside });
+                }
+                Err(Miss::ThisFile(why)) => why,
+                Err(Miss::Everything(why)) => given_up.insert(why).clone(),
+            };
+            tried += &format!("\n    {mirror}: {why}");
+        }
+        Err(Error::new(format!("no source has {}{tried}", file_name(region))).fix(WAYS_OUT))
+    }
+}
+
+const WRONG_HASH: &str = "its copy has the wrong SHA-256";
+
+fn ask(agent: &ureq::Agent, mirror: &Mirror, region: Region) -> Result<Vec<u8>, Miss> {
+    let name = file_name(region);
+    let bytes = match mirror {
+        Mirror::Folder(folder) if !folder.is_dir() => {
+            return Err(Miss::Everything("no such folder".into()));
+        }
+        Mirror::Folder(folder) => files::read_stored(&folder.join(name))
+            .map_err(|_| Miss::ThisFile("not there, or not readable".into()))?,
+        Mirror::Address(address) => agent
+            .get(format!("{address}/{name}"))
+            .call()
+            .and_then(|mut reply| {
+                reply.body_mut().with_config().limit(DOWNLOAD_BYTES).read_to_vec()
+            })
+            .map_err(|error| match error {
+                ureq::Error::StatusCode(_) | ureq::Error::BodyExceedsLimit(_) => {
+                    Miss::ThisFile(error.to_string())
+                }
+                _ => Miss::Everything(error.to_string()),
+            })?,
+    };
+    if files::sha256(&bytes) == sha256(region) {
+        Ok(bytes)
+    } else {
+        Err(Miss::ThisFile(WRONG_HASH.into()))
+    }
+}
+
+/// Moves what is at `path` out of the way of `wanted`: it may be damage, or someone's work.
+fn set_aside(path: &Path, wanted: &[u8]) -> Result<Option<PathBuf>> {
+    // Another task of the same job array may just have fetched it.
+    if !path.exists() || files::read_stored(path).is_ok_and(|found| found == wanted) {
+        return Ok(None);
+    }
+    let mut names = (1..).map(|number| path.with_extension(format!("replaced-{number}.onnx")));
+    let kept = names.find(|name| !name.exists()).expect("the names do not end");
+    std::fs::rename(path, &kept).map_err(|error| files::write_error(&kept, &error))?;
+    Ok(Some(kept))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manifest_has_a_hash_of_its_own_for_every_region() {
+        let hashes: std::collections::BTreeSet<_> = Region::all().map(sha256).collect();
+        assert_eq!(hashes.len(), 45);
+        assert!(hashes.iter().all(|hash| hash.len() == 64));
+    }
+}

@@ -1,11 +1,39 @@
 //! `acasxu init`.
 
-use super::Exit;
-use crate::error::{Error, Result};
+use std::path::PathBuf;
 
+use super::{Exit, output};
+use crate::acas::specification::BUILT_IN;
+use crate::error::Result;
+use crate::files;
+use crate::pipeline::{CONFIG_FILE, DEFAULT_CONFIG};
+
+/// Write pipeline.toml and properties/ to start from
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "\
+A file that is there already is kept as it is.
 
-pub(super) fn run(_args: Args) -> Result<Exit> {
-    Err(Error::new("this command is not built yet"))
+Examples:
+  acasxu init && acasxu run
+  acasxu init my-study && acasxu run --config my-study/pipeline.toml")]
+pub(super) struct Args {
+    /// The folder to write in [default: the working folder]
+    dir: Option<PathBuf>,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let folder = args.dir.unwrap_or_default();
+    let properties = BUILT_IN.map(|(name, text)| (format!("properties/{name}.toml"), text));
+    for (name, text) in [(CONFIG_FILE.to_owned(), DEFAULT_CONFIG)].into_iter().chain(properties) {
+        let path = folder.join(name);
+        if path.symlink_metadata().is_err() {
+            files::write(&path, text)?;
+            output::print(path.display())?;
+        } else if files::read_text(&path).is_ok_and(|found| found == text) {
+            output::note(format_args!("{} is there already", path.display()));
+        } else {
+            output::warn(format_args!("{} differs from the default, and is kept", path.display()));
+        }
+    }
+    Ok(Exit::Done)
 }

@@ -1,5 +1,6 @@
 //! The command line: one module for each command. Nothing outside this folder prints.
 
+mod completions;
 mod convert;
 mod explore;
 mod init;
@@ -8,11 +9,13 @@ mod model_options;
 mod output;
 mod plot;
 mod predict;
+mod progress;
 mod property;
 mod range;
 mod repair;
 mod robustness;
 mod run;
+mod summary;
 mod tables;
 mod verify;
 
@@ -24,7 +27,18 @@ use crate::error::{Error, Result};
 
 /// Train, import, map and verify tree ensembles for the ACAS Xu study.
 #[derive(Parser)]
-#[command(name = "acasxu", version)]
+#[command(
+    name = "acasxu",
+    version,
+    after_help = "\
+Examples:
+  acasxu run --demo                        every stage in seconds, with no files (not ACAS Xu)
+  acasxu run                               the whole study, on the 45 networks
+  acasxu verify model.json --region 1_1    the verdicts on one model
+  acasxu help run                          more about one command
+
+Exit codes: 0 done, or all hold; 1 violated; 2 error; 3 undecided; 130 interrupted."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -38,12 +52,22 @@ struct Cli {
 enum Command {
     Init(init::Args),
     Run(run::Args),
+    /// Get the networks, and check each against its hash
+    #[command(after_help = "Examples:\n  acasxu fetch\n  acasxu fetch --networks ~/acasxu/onnx")]
     Fetch(run::StageArgs),
+    /// Draw samples from the networks
+    #[command(after_help = "Examples:\n  acasxu sample --regions 1_1 --set sample.write=parquet")]
     Sample(run::StageArgs),
+    /// Train, import or repair each model
+    #[command(after_help = "Examples:\n  acasxu train --set model.paper.depth=8")]
     Train(run::StageArgs),
+    /// Measure each model on the test half
+    #[command(after_help = "Examples:\n  acasxu evaluate --regions 1_1,2_9")]
     Evaluate(run::StageArgs),
     Verify(verify::Args),
     Plot(plot::Args),
+    /// Write the reports, after whatever they need
+    #[command(after_help = "Examples:\n  acasxu report --out sweeps/seed-2 --set seed=2")]
     Report(run::StageArgs),
     Inspect(inspect::Args),
     Predict(predict::Args),
@@ -54,6 +78,7 @@ enum Command {
     Robustness(robustness::Args),
     Tables(tables::Args),
     Explore(explore::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -77,6 +102,7 @@ impl Command {
             Self::Robustness(args) => robustness::run(args),
             Self::Tables(args) => tables::run(args),
             Self::Explore(args) => explore::run(args),
+            Self::Completions(args) => completions::run(args),
         }
     }
 }
@@ -94,6 +120,7 @@ enum Exit {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    output::choose_colours();
     let exit = use_threads(cli.threads).and_then(|()| cli.command.run()).unwrap_or_else(|error| {
         output::error(error);
         Exit::Error

@@ -3,8 +3,18 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use console::style;
+
 use crate::error::{Error, Result};
 use crate::files;
+
+/// Colours are for terminals, and not even there if `NO_COLOR` is set.
+pub(super) fn choose_colours() {
+    if std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        console::set_colors_enabled(false);
+        console::set_colors_enabled_stderr(false);
+    }
+}
 
 /// Prints a line of results.
 pub(super) fn print(line: impl Display) -> Result<()> {
@@ -30,18 +40,19 @@ pub(super) fn print_with(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
 
 /// Says what was assumed or done.
 pub(super) fn note(text: impl Display) {
-    tell("note", text);
+    status(format_args!("{} {text}", style("note:").for_stderr().cyan()));
 }
 
 pub(super) fn warn(text: impl Display) {
-    tell("warning", text);
+    status(format_args!("{} {text}", style("warning:").for_stderr().yellow().bold()));
 }
 
 pub(super) fn error(text: impl Display) {
-    tell("error", text);
+    status(format_args!("{} {text}", style("error:").for_stderr().red().bold()));
 }
 
-fn tell(kind: &str, text: impl Display) {
+/// Says how the work is going.
+pub(super) fn status(line: impl Display) {
     // If standard error is closed there is nowhere left to say so.
-    let _ = writeln!(io::stderr(), "{kind}: {text}");
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }

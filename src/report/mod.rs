@@ -1,1 +1,14 @@
-//! Results for people.
+//! Results for people: tables, and the documents that hold them.
+
+mod csv_file;
+mod model_tables;
+mod numbers;
+mod table;
+mod text;
+mod verdict_tables;
+
+pub(crate) use csv_file::verdicts_csv;
+pub(crate) use model_tables::{accuracy_table, comparison, repair_table, sample_table};
+pub(crate) use table::Table;
+pub(crate) use text::{caveats, failure_list, region_list, summary, wrap};
+pub(crate) use verdict_tables::{table_3, violation_table};

@@ -1,0 +1,141 @@
+//! `learner = "command"`: training by a program of the user's.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde::{Deserialize, Serialize};
+
+use super::config::for_region;
+use super::folder::Folder;
+use crate::acas::Region;
+use crate::acas::import::{ImportOptions, Model, load_model};
+use crate::dataset::Dataset;
+use crate::ensemble::Ensemble;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::formats::samples::{self, SampleFormat};
+use crate::train::{FitContext, Learner};
+
+const TRAIN: &str = "{train}";
+const MODEL: &str = "{model}";
+/// How much of a failed program's output is shown.
+const SHOWN_LINES: usize = 30;
+const SHOWN_BYTES: u64 = 8 << 10;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct CommandSettings {
+    /// The program and its arguments. No shell reads them.
+    command: Vec<String>,
+    /// The format of the file of training rows.
+    #[serde(default = "parquet")]
+    samples: SampleFormat,
+    /// Files that the result depends on, besides those among the arguments.
+    #[serde(default)]
+    watch: Vec<String>,
+}
+
+fn parquet() -> SampleFormat {
+    SampleFormat::Parquet
+}
+
+impl CommandSettings {
+    pub(super) fn check(&self) -> Result<()> {
+        if self.command.iter().skip(1).any(|argument| argument.contains(MODEL)) {
+            return Ok(());
+        }
+        Err(Error::new(format!("no argument tells the program where to write: {MODEL}"))
+            .fix(format!(r#"write a list such as ["python", "train.py", "{TRAIN}", "{MODEL}"]"#)))
+    }
+
+    /// The files, relative to `base`, whose content decides what the program learns.
+    pub(super) fn watched(&self, base: &Path, region: Region) -> Vec<String> {
+        let arguments = self.command.iter().map(|argument| match argument.split_once('=') {
+            Some((option, value)) if option.starts_with('-') => for_region(value, region),
+            _ => for_region(argument, region),
+        });
+        let listed = self.watch.iter().map(|name| for_region(name, region));
+        arguments.filter(|argument| base.join(argument).is_file()).chain(listed).collect()
+    }
+}
+
+/// The program, set up for one region.
+pub(super) struct CommandLearner<'a> {
+    pub settings: &'a CommandSettings,
+    pub options: &'a ImportOptions,
+    /// The config's folder, where the program runs.
+    pub base: &'a Path,
+    pub folder: &'a Folder,
+    pub region: Region,
+    pub threads: usize,
+}
+
+impl Learner for CommandLearner<'_> {
+    fn fit(&self, data: &Dataset, context: &FitContext) -> Result<Ensemble> {
+        let scratch = self.folder.scratch()?;
+        let train = scratch.path().join(format!("train.{}", self.settings.samples.extension()));
+        let (model, log) = (scratch.path().join("model"), scratch.path().join("output.log"));
+        samples::write(&train, self.settings.samples, data)?;
+        let fill = |argument: &String| {
+            for_region(argument, self.region)
+                // Most libraries take only a seed that fits 31 bits.
+                .replace("{seed}", &(context.seed % (1 << 31)).to_string())
+                .replace("{threads}", &self.threads.to_string())
+                .replace(TRAIN, &train.to_string_lossy())
+                .replace(MODEL, &model.to_string_lossy())
+        };
+        let words: Vec<String> = self.settings.command.iter().map(fill).collect();
+        let status = self.execute(&words, &log)?;
+        let failed = |what: String, fix: &str| {
+            Error::new(format!("`{}` {what}{}", self.settings.command.join(" "), tail(&log)))
+                .fix(fix)
+        };
+        if !status.success() {
+            return Err(failed(format!("failed ({status})"), "mend the program, and run again"));
+        }
+        if !model.is_file() {
+            let fix = format!("make it save its model to the very path that {MODEL} stands for");
+            return Err(failed("wrote no model".into(), &fix));
+        }
+        let loaded = load_model(&model, self.options);
+        match loaded.map_err(|error| error.within("the model that the command wrote"))?.model {
+            Model::Ensemble(ensemble) => Ok(ensemble),
+            _ => Err(failed("wrote a network".into(), "save it to a file, and use `import`")),
+        }
+    }
+}
+
+impl CommandLearner<'_> {
+    fn execute(&self, words: &[String], log: &Path) -> Result<std::process::ExitStatus> {
+        let (program, arguments) = (&words[0], &words[1..]);
+        let output = File::create(log).map_err(|error| files::write_error(log, &error))?;
+        let run = || {
+            let base = std::path::absolute(self.base.join("."))?;
+            // A bare name is looked up on the PATH.
+            let is_path = program.contains(std::path::is_separator);
+            let mut command =
+                Command::new(if is_path { base.join(program) } else { program.into() });
+            command.args(arguments).current_dir(base).stdin(Stdio::null());
+            command.stdout(output.try_clone()?).stderr(output).status()
+        };
+        run().map_err(|error| {
+            Error::new(format!("`{program}` cannot be started: {error}"))
+                .fix("install it, or give its path as the first item of `command`")
+        })
+    }
+}
+
+/// The end of what the program printed, set off from the text before it.
+fn tail(log: &Path) -> String {
+    let read = || -> std::io::Result<Vec<u8>> {
+        let (mut file, mut bytes) = (File::open(log)?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(SHOWN_BYTES)))?;
+        file.take(SHOWN_BYTES).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let text = String::from_utf8_lossy(&read().unwrap_or_default()).into_owned();
+    let lines: Vec<&str> = text.lines().collect();
+    let shown = &lines[lines.len().saturating_sub(SHOWN_LINES)..];
+    shown.iter().map(|line| format!("\n    | {line}")).collect()
+}

@@ -1,0 +1,267 @@
+//! Settings as they were written, so that an error can point at the line or the flag at fault.
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
+use toml::{Table, Value};
+
+use crate::acas::Region;
+use crate::error::{Error, Result};
+use crate::limits;
+
+/// The built-in config, which also gives the default of every key.
+pub(crate) const DEFAULT: &str = include_str!("../../../pipeline.toml");
+
+/// A change to one key, made on top of the file.
+#[derive(Clone, Debug)]
+pub(crate) struct Override {
+    /// Dotted, as in `model.paper.trees` or `map.0.psi`.
+    pub key: String,
+    /// TOML, or else plain text.
+    pub value: String,
+    /// How the user gave it, such as `--samples`.
+    pub origin: String,
+}
+
+/// A config file with the defaults beneath it and overrides on top.
+#[derive(Debug)]
+pub(crate) struct Source {
+    file: Option<PathBuf>,
+    text: String,
+    overridden: Vec<(Vec<String>, String)>,
+    pub(super) table: Table,
+}
+
+impl Source {
+    pub fn new(text: &str, file: Option<&Path>) -> Result<Self> {
+        let mut source = Self {
+            file: file.map(Path::to_owned),
+            text: text.to_owned(),
+            overridden: Vec::new(),
+            table: DEFAULT.parse().expect("the built-in config is valid"),
+        };
+        let written: Table = text.parse().map_err(|error| source.syntax_error(&error))?;
+        for (key, value) in written {
+            match (source.table.get_mut(&key), value) {
+                // The user's models take the place of the default ones.
+                (Some(Value::Table(defaults)), Value::Table(keys)) if key != "model" => {
+                    defaults.extend(keys);
+                }
+                (_, value) => drop(source.table.insert(key, value)),
+            }
+        }
+        Ok(source)
+    }
+
+    fn syntax_error(&self, error: &toml::de::Error) -> Error {
+        let at = error.span().map_or(0, |span| span.start);
+        let line = self.text.lines().nth(self.line_at(at) - 1).unwrap_or_default();
+        let fix = if line.contains(['“', '”', '‘', '’']) {
+            "use straight quotes (\"), not curly ones"
+        } else if line.contains('\\') {
+            "write a path with / between folders, or put it in single quotes"
+        } else if error.message().contains("duplicate") {
+            "give each key and each table once"
+        } else {
+            "write `key = value`, with text in quotes and a point for decimals"
+        };
+        self.at(at, Error::new(format!("this is not valid TOML: {}", error.message())).fix(fix))
+    }
+
+    pub fn set(&mut self, change: &Override) -> Result<()> {
+        let within = |error: Error| error.within(&change.origin);
+        let parts = change.key.split(['.', '[', ']']).map(|part| part.trim().trim_matches('"'));
+        let key: Vec<String> = parts.filter(|part| !part.is_empty()).map(String::from).collect();
+        limits::NESTING.check(key.len()).map_err(within)?;
+        let Some((first, rest)) = key.split_first() else {
+            return Err(within(Error::new("the key is empty").fix("write KEY=VALUE")));
+        };
+        let place = self.table.entry(first).or_insert(Table::new().into());
+        put(place, rest, &loose_value(&change.value)).map_err(within)?;
+        self.overridden.push((key, change.origin.clone()));
+        Ok(())
+    }
+
+    pub fn get(&self, key: &[&str]) -> Option<&Value> {
+        let (first, rest) = key.split_first()?;
+        rest.iter().try_fold(self.table.get(*first)?, |value, part| value.get(part))
+    }
+
+    /// Whether a file of the user's has this key.
+    pub fn is_written(&self, key: &[&str]) -> bool {
+        self.file.is_some() && self.find(key).0 == key.len()
+    }
+
+    /// Reads the `value` found at `key`. Its table may also have had the keys `beside`.
+    pub fn decode<T: DeserializeOwned>(
+        &self,
+        key: &[&str],
+        value: impl Into<Value>,
+        beside: &[&str],
+    ) -> Result<T> {
+        serde_path_to_error::deserialize(value.into()).map_err(|error| {
+            let below = error.path().iter().filter_map(|segment| match segment {
+                Segment::Map { key } => Some(key.clone()),
+                Segment::Seq { index } => Some(index.to_string()),
+                _ => None,
+            });
+            let below: Vec<String> = below.collect();
+            let beside = if below.len() == 1 { beside } else { &[] };
+            let key: Vec<&str> = key.iter().copied().chain(below.iter().map(|s| &**s)).collect();
+            self.blame(&key, explain(error.inner().message(), beside))
+        })
+    }
+
+    /// Points `error` at the place where `key` was given.
+    pub fn blame(&self, key: &[&str], error: Error) -> Error {
+        let error = error.within(format!("`{}`", key.join(".")));
+        let (depth, span) = self.find(key);
+        // Of a table that is partly written and partly set, the file answers for what it holds.
+        let gave =
+            |set: &[String]| overlap(set, key) && (set.len() <= key.len() || depth < key.len());
+        match (self.overridden.iter().rfind(|(set, _)| gave(set)), span) {
+            (Some((_, origin)), _) => error.within(origin),
+            (None, Some(at)) => self.at(at, error),
+            (None, None) => self.in_file(error),
+        }
+    }
+
+    /// As [`Self::blame`], but at the key of the table that `error` names first, if it names one.
+    pub fn blame_within(&self, key: &[&str], table: &Table, error: Error) -> Error {
+        let text = error.to_string();
+        let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        match words.find(|word| table.contains_key(*word)) {
+            Some(word) => self.blame(&[key, &[word]].concat(), error),
+            None => self.blame(key, error),
+        }
+    }
+
+    /// How many parts of `key` the file has, and where the last of those is.
+    fn find(&self, key: &[&str]) -> (usize, Option<usize>) {
+        let Ok(document) = toml_edit::Document::parse(self.text.as_str()) else { return (0, None) };
+        let (mut item, mut at) = (document.as_item(), None);
+        for (depth, part) in key.iter().enumerate() {
+            let by_position = || item.get(part.parse::<usize>().ok()?);
+            let Some(inner) = item.get(part).or_else(by_position) else { return (depth, at) };
+            let name = item.as_table_like().and_then(|table| table.key(part)?.span());
+            at = name.or_else(|| inner.span()).map(|span| span.start).or(at);
+            item = inner;
+        }
+        (key.len(), at)
+    }
+
+    fn at(&self, offset: usize, error: Error) -> Error {
+        self.in_file(error.at_line(self.line_at(offset)))
+    }
+
+    fn in_file(&self, error: Error) -> Error {
+        error.in_file(self.file.as_deref().unwrap_or("built-in pipeline.toml".as_ref()))
+    }
+
+    fn line_at(&self, offset: usize) -> usize {
+        1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+    }
+}
+
+/// Whether one key is the other, or lies within it. A list's position may be left out of `set`.
+fn overlap(set: &[String], key: &[&str]) -> bool {
+    let is_position = |part: &str| part.parse::<usize>().is_ok();
+    let positions = set.iter().any(|part| is_position(part));
+    let key = key.iter().filter(|part| positions || !is_position(part));
+    set.iter().zip(key).all(|(a, b)| a == b)
+}
+
+fn put(place: &mut Value, key: &[String], value: &Value) -> Result<()> {
+    let Some((first, rest)) = key.split_first() else {
+        place.clone_from(value);
+        return Ok(());
+    };
+    match (place, first.parse::<usize>()) {
+        (Value::Table(table), _) => {
+            put(table.entry(first).or_insert(Table::new().into()), rest, value)
+        }
+        (Value::Array(list), Ok(position)) if position <= list.len() => {
+            if position == list.len() {
+                list.push(Table::new().into());
+            }
+            put(&mut list[position], rest, value)
+        }
+        (Value::Array(list), Err(_)) if !list.is_empty() => {
+            list.iter_mut().try_for_each(|each| put(each, key, value))
+        }
+        (Value::Array(list), _) => Err(Error::new(format!("the list has {} items", list.len()))
+            .fix("number its items from 0, as in map.0.psi")),
+        _ => Err(Error::new(format!("what comes before `{first}` is not a table"))
+            .fix("compare the key with the file that `acasxu init` writes")),
+    }
+}
+
+/// A value as it is typed in a shell, which eats quotes.
+fn loose_value(text: &str) -> Value {
+    let text = text.trim();
+    let bare_list = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    match bare_list.filter(|items| !items.contains(['"', '\'', '[', '{'])) {
+        Some(items) => {
+            let items = items.split(',').filter(|item| !item.trim().is_empty());
+            Value::Array(items.map(loose_value).collect())
+        }
+        // To TOML, 1_1 is eleven.
+        None if text.parse::<Region>().is_ok() => text.into(),
+        None => text.parse().unwrap_or_else(|_| text.into()),
+    }
+}
+
+/// Turns a message of serde's into a cause and a fix.
+fn explain(message: &str, beside: &[&str]) -> Error {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    if message.starts_with("unknown field") {
+        let given = quoted.next().unwrap_or_default();
+        return unknown("key", given, quoted.chain(beside.iter().copied()));
+    }
+    if message.starts_with("unknown variant") {
+        return unknown("choice", quoted.next().unwrap_or_default(), quoted);
+    }
+    if let Some((cause, fix)) = message.split_once("\n  fix: ") {
+        return Error::new(cause).fix(fix);
+    }
+    let (found, wanted) = message.rsplit_once(", expected ").unwrap_or((message, ""));
+    let found = found.trim_start_matches("invalid type: ").trim_start_matches("invalid value: ");
+    let (wanted, fix) = match wanted {
+        "" => return Error::new(message).fix("see docs/configuration.md for what the key takes"),
+        "a string" | "path string" => ("text", "put it in quotes"),
+        "f32" | "f64" => ("a number", "write it without quotes, as in 0.5"),
+        "u8" | "u16" | "u32" | "u64" | "usize" => {
+            ("a whole number", "write one that is in range, without quotes, as in 2_000")
+        }
+        "a boolean" => ("true or false", "write it without quotes"),
+        "a sequence" => ("a list", "put the items in [ ], and a table's name in [[ ]]"),
+        table if table == "a map" || table.starts_with("struct") => {
+            ("a table", "write its name in [ ], and its keys below")
+        }
+        other => (other, "see docs/configuration.md for what the key takes"),
+    };
+    Error::new(format!("expected {wanted}, and found {found}")).fix(fix)
+}
+
+/// The error for a name that is none of `known`. It suggests the nearest.
+pub(crate) fn unknown<'a>(
+    what: &str,
+    given: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Error {
+    let known: Vec<&str> = known.into_iter().collect();
+    let given_lower = given.to_lowercase();
+    let likeness = |name: &str| {
+        let shares_a_word = name.len().min(given.len()) > 2
+            && (name.contains(&given_lower) || given_lower.contains(name));
+        strsim::jaro_winkler(&given_lower, name).max(if shares_a_word { 0.8 } else { 0.0 })
+    };
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let error = Error::new(format!("unknown {what} `{given}`"));
+    match nearest {
+        Some(name) if likeness(name) > 0.75 => error.fix(format!("did you mean `{name}`?")),
+        Some(_) => error.fix(format!("use one of: {}", known.join(", "))),
+        None => error.fix("remove it"),
+    }
+}

@@ -1,0 +1,95 @@
+//! What a run tells the one who started it.
+
+use std::fmt;
+
+use crate::acas::Region;
+use crate::error::Error;
+
+/// A stage of the pipeline. Running one also runs what it needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Get the networks.
+    Fetch,
+    /// Draw inputs and ask the networks.
+    Sample,
+    /// Train, import or repair each model.
+    Train,
+    /// Measure each model on the test rows.
+    Evaluate,
+    /// Check each property.
+    Verify,
+    /// Draw the maps.
+    Plot,
+    /// All of these.
+    Report,
+}
+
+impl Stage {
+    pub(crate) const ALL: [Self; 7] = [
+        Self::Fetch,
+        Self::Sample,
+        Self::Train,
+        Self::Evaluate,
+        Self::Verify,
+        Self::Plot,
+        Self::Report,
+    ];
+}
+
+/// A piece of work that is not up to date.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Step {
+    /// The stage that it belongs to.
+    pub stage: Stage,
+    /// What is done, such as `train paper` or `verify paper`.
+    pub action: String,
+    /// The property, if it checks one.
+    pub property: Option<String>,
+    /// The region, unless it may serve several.
+    pub region: Option<Region>,
+    /// Why it has to run.
+    pub reason: String,
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.action)?;
+        self.region.iter().try_for_each(|region| write!(f, " {region}"))?;
+        self.property.iter().try_for_each(|property| write!(f, " {property}"))
+    }
+}
+
+/// Something that happened in a run. Each planned step ends as finished, skipped or failed.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A region's network was copied or downloaded from this place.
+    Fetched(Region, &'a str),
+    /// These steps are to run.
+    Planned(&'a [Step]),
+    /// A step has begun.
+    Started(&'a Step),
+    /// A step is done, and this is its outcome in a few words.
+    Finished(&'a Step, &'a str),
+    /// A step was not needed after all, or depends on one that failed.
+    Skipped(&'a Step),
+    /// A step ended in an error. The run goes on, and lists it in its results.
+    Failed(&'a Step, &'a Error),
+    /// Something was assumed or done that the user may want to know.
+    Note(&'a str),
+    /// Something is likely to be wrong.
+    Warning(&'a str),
+}
+
+/// Hears of a run's events, from whichever thread they happen on.
+pub(crate) trait Observer: Sync {
+    fn on(&self, event: Event<'_>);
+}
+
+impl<F: Fn(Event<'_>) + Sync> Observer for F {
+    fn on(&self, event: Event<'_>) {
+        self(event);
+    }
+}

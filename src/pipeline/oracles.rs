@@ -1,0 +1,138 @@
+//! Where each region's oracle comes from.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use super::config::{Config, REGION, for_region};
+use super::event::{Event, Observer};
+use super::folder::Hashes;
+use super::journal::Inputs;
+use crate::acas::Region;
+use crate::acas::networks::{self, Fetcher, Mirror};
+use crate::acas::oracle::{Backend, Oracle};
+use crate::error::{Error, Result};
+
+enum Origin {
+    Demo,
+    /// The user's own networks, at a path with `{region}` in it.
+    Own {
+        base: PathBuf,
+        pattern: String,
+    },
+    /// The published networks, in a folder that was named for this run.
+    Given(PathBuf),
+    /// The published networks, in a folder that mirrors fill.
+    Mirrored(PathBuf, Mutex<Fetcher>),
+}
+
+pub(super) struct Oracles {
+    origin: Origin,
+    backend: Backend,
+    hashes: Hashes,
+}
+
+impl Oracles {
+    pub fn new(config: &Config, given: Option<&Path>, demo: bool) -> Result<Self> {
+        let (settings, base) = (&config.networks, &config.base);
+        let origin = match (&settings.files, given) {
+            _ if demo => Origin::Demo,
+            (Some(pattern), _) if !pattern.contains(REGION) && config.regions.len() > 1 => {
+                let error = Error::new("one network cannot serve several regions")
+                    .fix(format!("put {REGION} in the path, or run one region"));
+                return Err(config.source.blame(&["networks", "files"], error));
+            }
+            (Some(pattern), _) => Origin::Own { base: base.clone(), pattern: pattern.clone() },
+            (None, Some(folder)) => Origin::Given(folder.to_owned()),
+            (None, None) => {
+                let folder = base.join(&settings.dir);
+                let mirrors = settings.mirrors.0.iter().map(|text| Mirror::new(text, base));
+                let fetcher = Fetcher::new(&folder, mirrors);
+                Origin::Mirrored(folder, fetcher.into())
+            }
+        };
+        Ok(Self { origin, backend: settings.backend, hashes: Hashes::default() })
+    }
+
+    /// The SHA-256 of a region's network, which need not have been fetched. The demo has none.
+    pub fn hash(&self, region: Region) -> Result<Option<String>> {
+        match &self.origin {
+            Origin::Demo => Ok(None),
+            Origin::Own { base, pattern } => {
+                self.hashes.of(&base.join(for_region(pattern, region))).map(Some)
+            }
+            Origin::Given(_) | Origin::Mirrored(..) => Ok(Some(networks::sha256(region).into())),
+        }
+    }
+
+    /// What the oracle's answers depend on.
+    pub fn inputs(&self, region: Region) -> Result<Inputs> {
+        let inputs = Inputs::default().settings("networks.backend", &self.backend);
+        let name = format!("the oracle of {region}");
+        Ok(inputs.hash(name, self.hash(region)?.as_deref().unwrap_or("demo")))
+    }
+
+    pub fn load(&self, region: Region) -> Result<Oracle> {
+        match self.locate(region, &|_: Event<'_>| {})? {
+            Some(path) => Oracle::load(&path, self.backend),
+            None => Ok(Oracle::demo(region)),
+        }
+    }
+
+    /// Whether a file stands in the place of a region's network, or the user said that one does.
+    pub fn is_expected(&self, region: Region) -> bool {
+        match &self.origin {
+            Origin::Mirrored(folder, _) => folder.join(networks::file_name(region)).exists(),
+            _ => true,
+        }
+    }
+
+    /// Gets the networks of `regions`, and gives those that could not be had.
+    /// It is an error if none could.
+    pub fn fetch(
+        &self,
+        regions: &[Region],
+        observer: &dyn Observer,
+    ) -> Result<Vec<(Region, Error)>> {
+        let missed = |&region: &Region| Some((region, self.locate(region, observer).err()?));
+        let mut missing: Vec<_> = regions.iter().filter_map(missed).collect();
+        if !missing.is_empty() && missing.len() == regions.len() {
+            return Err(missing.swap_remove(0).1);
+        }
+        Ok(missing)
+    }
+
+    /// Copies the networks of a folder that was named for this run to where later runs look.
+    pub fn keep(&self, config: &Config, regions: &[Region]) -> Result<()> {
+        let Origin::Given(given) = &self.origin else { return Ok(()) };
+        let folder = config.base.join(&config.networks.dir);
+        let mut fetcher = Fetcher::new(&folder, [Mirror::Folder(given.clone())]);
+        regions.iter().try_for_each(|&region| fetcher.fetch(region).map(drop))
+    }
+
+    fn locate(&self, region: Region, observer: &dyn Observer) -> Result<Option<PathBuf>> {
+        Ok(Some(match &self.origin {
+            Origin::Demo => return Ok(None),
+            Origin::Own { base, pattern } => {
+                self.hash(region)?;
+                base.join(for_region(pattern, region))
+            }
+            Origin::Given(folder) => networks::in_folder(folder, region)?,
+            Origin::Mirrored(_, fetcher) => {
+                let fetched =
+                    fetcher.lock().unwrap_or_else(PoisonError::into_inner).fetch(region)?;
+                if let Some(kept) = &fetched.set_aside {
+                    observer.on(Event::Warning(&format!(
+                        "{} was not the published network, and is now {}; \
+                         networks of your own go in `networks.files`",
+                        fetched.path.display(),
+                        kept.display()
+                    )));
+                }
+                if let Some(mirror) = &fetched.from {
+                    observer.on(Event::Fetched(region, &mirror.to_string()));
+                }
+                fetched.path
+            }
+        }))
+    }
+}

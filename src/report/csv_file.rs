@@ -1,0 +1,53 @@
+//! `verdicts.csv`: a row for each verdict.
+
+use crate::acas::{Advisory, Input};
+use crate::error::{Error, Result};
+use crate::results::{Results, VerdictRecord};
+
+pub(crate) fn verdicts_csv(results: &Results) -> Result<String> {
+    let header = ["model", "region", "property", "verdict", "vacuous", "seconds", "nodes"]
+        .into_iter()
+        .chain(Input::ALL.map(Input::name))
+        .chain(Advisory::ALL.map(Advisory::name))
+        .chain(["tie", "oracle_violates", "share_low", "share_high", "worst_margin"])
+        .chain(["worst_margin_at_most", "reason", "oracle"]);
+    let oracle = if results.demo { "demo: not ACAS Xu" } else { "network" };
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(header).map_err(Error::new)?;
+    for record in &results.verdicts {
+        writer.write_record(row(record, oracle)).map_err(Error::new)?;
+    }
+    String::from_utf8(writer.into_inner().map_err(Error::new)?).map_err(Error::new)
+}
+
+fn row(record: &VerdictRecord, oracle: &str) -> Vec<String> {
+    let (witness, violation) = (record.witness.as_ref(), record.violation.as_ref());
+    let mut row = vec![
+        record.model.clone(),
+        cell(record.region),
+        record.property.clone(),
+        record.verdict.name().into(),
+        record.vacuous.to_string(),
+        format!("{:.6}", record.seconds),
+        record.stats.nodes.to_string(),
+    ];
+    row.extend(Input::ALL.map(|input| cell(witness.map(|found| found.input[input.index()]))));
+    row.extend(
+        Advisory::ALL.map(|each| cell(witness.and_then(|found| found.output[each.index()]))),
+    );
+    row.extend([
+        cell(witness.map(|found| found.tie)),
+        cell(witness.and_then(|found| found.oracle_violates)),
+        cell(violation.map(|found| found.share.lo)),
+        cell(violation.map(|found| found.share.hi)),
+        cell(violation.map(|found| found.worst_margin.unwrap_or(f64::INFINITY))),
+        cell(violation.map(|found| found.worst_margin_at_most.unwrap_or(f64::INFINITY))),
+        cell(record.reason.as_ref()),
+        oracle.into(),
+    ]);
+    row
+}
+
+fn cell(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}

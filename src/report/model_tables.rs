@@ -1,0 +1,121 @@
+//! How good the models are, what they cost, and what they were trained on.
+
+use indexmap::IndexSet;
+
+use super::Table;
+use super::numbers::{self, NONE};
+use crate::acas::Advisory;
+use crate::evaluate::Evaluation;
+use crate::plot::property_symbol;
+use crate::results::{Answer, ModelRecord, Results};
+
+fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (count, sum) = values.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
+    (count > 0.0).then(|| sum / count)
+}
+
+/// A row for each model, over all of its regions.
+pub(crate) fn comparison(results: &Results) -> Table {
+    let quality = ["regions", "accuracy", "majority", "worst recall", "extra cost"];
+    let rest = ["size", "M rows/s", "train s", "held", "vacuous", "violated", "unknown"];
+    let mut table = Table::new("Compare", &["model"], &[&quality[..], &rest].concat());
+    table.rows = results.model_names().iter().map(|name| comparison_row(results, name)).collect();
+    table.notes.push(
+        "Figures are means over regions, but the worst recall is the lowest of any advisory in any \
+         region, and training time and pairs are totals. `majority` is the accuracy of always \
+         giving the commonest advisory. `extra cost` is what the model's advisory costs under the \
+         oracle, beyond the best one. Speed is on one thread. Vacuous pairs are among those held."
+            .into(),
+    );
+    table
+}
+
+fn comparison_row(results: &Results, name: &str) -> Vec<String> {
+    let models = || results.models_named(name);
+    let evaluations = || models().filter_map(|model| model.evaluation.as_ref());
+    let mean_of = |figure: fn(&Evaluation) -> f64| mean(evaluations().map(figure));
+    let seconds_a_row = mean_of(|each| 1.0 / each.rows_per_second);
+    let pairs = |answer, only_vacuous: bool| {
+        let mut all = results.verdicts_on(name).peekable();
+        all.peek()?;
+        Some(all.filter(|each| each.verdict == answer && (each.vacuous || !only_vacuous)).count())
+    };
+    let mut row = vec![
+        name.to_owned(),
+        models().count().to_string(),
+        numbers::rate(mean_of(|each| each.accuracy)),
+        numbers::rate(mean_of(|each| each.majority_share)),
+        numbers::rate(evaluations().map(|each| each.worst_recall).min_by(f64::total_cmp)),
+        mean_of(|each| each.mean_extra_cost).map_or(NONE.into(), numbers::short),
+        mean(models().map(|model| model.bytes as f64)).map_or(NONE.into(), numbers::bytes),
+        seconds_a_row.map_or(NONE.into(), |seconds| numbers::short(1e-6 / seconds)),
+        numbers::seconds(models().map(|model| model.train_seconds).sum()),
+    ];
+    let (held, vacuous) = (pairs(Answer::Holds, false), pairs(Answer::Holds, true));
+    let counts = [held, vacuous, pairs(Answer::Violated, false), pairs(Answer::Unknown, false)];
+    row.extend(counts.map(|count| count.map_or(NONE.into(), |count| count.to_string())));
+    row
+}
+
+/// A row for each region where the model of this name was evaluated.
+pub(crate) fn accuracy_table(results: &Results, name: &str) -> Table {
+    let figures = ["accuracy", "majority", "rho < 5000 ft", "extra cost"];
+    let mut table = Table::new(format!("Accuracy of {name}"), &["region"], &figures);
+    table.header.extend(Advisory::ALL.map(|advisory| format!("recall {advisory}")));
+    let row = |model: &ModelRecord| {
+        let found = model.evaluation.as_ref()?;
+        let rates = [Some(found.accuracy), Some(found.majority_share), found.close_range_accuracy];
+        let mut row = vec![model.region.to_string()];
+        row.extend(rates.map(numbers::rate));
+        row.push(numbers::short(found.mean_extra_cost));
+        let recall = |advisory: Advisory| found.recall.get(advisory.name()).copied().flatten();
+        row.extend(Advisory::ALL.map(recall).map(numbers::rate));
+        Some(row)
+    };
+    table.rows = results.models_named(name).filter_map(row).collect();
+    table.notes.push("An advisory that no test row has has no recall.".into());
+    table
+}
+
+/// A row for each model that a repair changed.
+pub(crate) fn repair_table(results: &Results) -> Table {
+    let numbers = ["trees added", "advisory changed on"];
+    let mut table = Table::new("Repairs", &["model", "region", "from"], &numbers);
+    let row = |model: &ModelRecord| {
+        let repair = model.repair.as_ref().filter(|repair| repair.added_trees > 0)?;
+        let (added, share) = (repair.added_trees.to_string(), repair.changed_share);
+        let share = numbers::share(share);
+        Some(vec![model.name.clone(), model.region.into(), repair.from.clone(), added, share])
+    };
+    table.rows = results.models.iter().filter_map(row).collect();
+    table.notes.push(
+        "The share is of the whole domain. Other regions needed no repair. Each repaired model was \
+         written, read back and verified from scratch."
+            .into(),
+    );
+    table
+}
+
+/// A row for each region that was sampled.
+pub(crate) fn sample_table(results: &Results) -> Table {
+    let boxes = results.samples.iter().flat_map(|each| each.report.draws_per_box.keys());
+    let mut boxes: IndexSet<&String> = boxes.collect();
+    boxes.sort_by_key(|name| (name.len(), *name));
+    let mut table = Table::new("Samples", &["region"], &["train", "test", "redrawn"]);
+    table.header.extend(boxes.iter().map(|name| format!("in {}", property_symbol(name))));
+    for each in &results.samples {
+        let report = &each.report;
+        let in_box =
+            |name: &&String| report.draws_per_box.get(*name).map_or(NONE.into(), numbers::count);
+        let mut row = vec![each.region.to_string()];
+        row.extend([report.train_rows, report.test_rows, report.redraws].map(numbers::count));
+        row.extend(boxes.iter().map(in_box));
+        table.rows.push(row);
+    }
+    table.notes.push(
+        "An input is drawn again where the oracle violates a property of `sample.reject`. The last \
+         columns count the rows in each property's box: at 0, a model saw nothing of that box."
+            .into(),
+    );
+    table
+}

@@ -1,0 +1,67 @@
+//! Numbers as tables show them.
+
+use crate::space::Interval;
+
+/// What a cell shows where there is no value.
+pub(super) const NONE: &str = "-";
+
+/// `1,234,567`.
+pub(super) fn count(count: impl ToString) -> String {
+    let digits = count.to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+/// Three significant digits, so that a small value never shows as zero.
+pub(super) fn short(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        ..1e-4 => format!("{value:.2e}"),
+        size => format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize),
+    }
+}
+
+pub(super) fn seconds(seconds: f64) -> String {
+    if seconds < 1.0 { format!("{seconds:.3}") } else { short(seconds) }
+}
+
+/// An accuracy or a recall.
+pub(super) fn rate(rate: Option<f64>) -> String {
+    rate.map_or(NONE.into(), |rate| format!("{rate:.4}"))
+}
+
+/// A share as a percentage, or the bounds on it.
+pub(super) fn share(share: Interval) -> String {
+    bounds(Interval::new(100.0 * share.lo, 100.0 * share.hi), "%")
+}
+
+/// A value that is known to lie in `bounds`.
+pub(super) fn bounds(bounds: Interval, unit: &str) -> String {
+    let (lo, hi) = (short(bounds.lo), short(bounds.hi));
+    if lo == hi { format!("{lo}{unit}") } else { format!("{lo}{unit} to {hi}{unit}") }
+}
+
+pub(super) fn bytes(bytes: f64) -> String {
+    if bytes < 1e6 {
+        format!("{} kB", short(bytes / 1e3))
+    } else {
+        format!("{} MB", short(bytes / 1e6))
+    }
+}
+
+/// `1 region`, `2 regions`.
+pub(super) fn several(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_short_but_never_rounded_to_nothing() {
+        assert_eq!(count(2_000_000), "2,000,000");
+        assert_eq!([1234.5, 0.012345, 3e-9, 0.0].map(short), ["1234", "0.0123", "3.00e-9", "0"]);
+        assert_eq!(share(Interval::new(0.01, 0.5)), "1.00% to 50.0%");
+    }
+}

@@ -1,0 +1,105 @@
+//! `summary.md`, and the sentences that it shares with the terminal.
+
+use indexmap::IndexMap;
+
+use super::numbers::several;
+use crate::acas::Region;
+use crate::results::{Failure, Results};
+
+pub(crate) fn summary(results: &Results) -> String {
+    let title = if results.demo { "Demo study (not ACAS Xu)" } else { "ACAS Xu study" };
+    let mut parts = vec![format!("# {title}")];
+    parts.extend(results.notice.iter().map(|notice| format!("**{notice}**")));
+    parts.push(format!(
+        "acasxu {}, seed {}, {}. The properties are sanity checks, not a safety case, and nothing \
+         here is for flight.",
+        results.version,
+        results.seed,
+        region_list(&results.regions())
+    ));
+    parts.extend(caveats(results).iter().map(|caveat| format!("> {caveat}")));
+    if !results.failures.is_empty() {
+        parts.push(format!("## Failures\n\n```text\n{}\n```", failure_list(&results.failures)));
+    }
+    let mut tables = vec![
+        super::table_3(results),
+        super::comparison(results),
+        super::violation_table(results),
+        super::repair_table(results),
+    ];
+    tables.extend(results.model_names().iter().map(|name| super::accuracy_table(results, name)));
+    tables.push(super::sample_table(results));
+    parts.extend(tables.iter().filter(|table| !table.rows.is_empty()).map(super::Table::markdown));
+    if !results.maps.is_empty() {
+        parts.push("## Maps".into());
+        let link = |file: &String| {
+            format!("{}[{file}]({file})", if file.ends_with(".png") { "!" } else { "" })
+        };
+        parts.extend(results.maps.iter().map(link));
+    }
+    parts.join("\n\n") + "\n"
+}
+
+/// What a reader must know before trusting the tables: regions left out, and suspect models.
+pub(crate) fn caveats(results: &Results) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if !results.outdated.is_empty() {
+        let regions = region_list(&results.outdated);
+        caveats.push(format!("Results that are out of date are left out, in {regions}."));
+    }
+    for name in results.model_names() {
+        let warned =
+            results.models_named(name).filter_map(|m| Some((m.region, m.warning.as_ref()?)));
+        let (regions, warnings): (Vec<Region>, Vec<&String>) = warned.unzip();
+        let list = region_list(&regions);
+        caveats.extend(warnings.first().map(|first| match regions[..] {
+            [_] => format!("Model {name}, in {list}: {first}"),
+            _ => format!("Model {name} is suspect in {list}. In {}: {first}", regions[0]),
+        }));
+    }
+    caveats
+}
+
+/// `all 45 regions`, `region 1_1` or `regions 1_1, 2_9`.
+pub(crate) fn region_list(regions: &[Region]) -> String {
+    let names: Vec<String> = regions.iter().map(Region::to_string).collect();
+    match names.len() {
+        0 => "no region".into(),
+        1 => format!("region {}", names[0]),
+        count if count == Region::all().count() => format!("all {count} regions"),
+        _ => format!("regions {}", names.join(", ")),
+    }
+}
+
+/// The failures, with each error once however many regions had it.
+pub(crate) fn failure_list(failures: &[Failure]) -> String {
+    let mut groups: IndexMap<_, Vec<Region>> = IndexMap::new();
+    for Failure { region, step, error } in failures {
+        groups.entry((step, error)).or_default().extend(region);
+    }
+    let mut text = format!("{} failed", several(failures.len(), "step"));
+    for ((step, error), regions) in groups {
+        let place = if regions.is_empty() {
+            String::new()
+        } else {
+            format!(", in {}", region_list(&regions))
+        };
+        text += &format!("\n\n{step}{place}:\n  {error}");
+    }
+    text
+}
+
+/// Breaks `text` into lines of at most `width` characters, where it has spaces.
+pub(crate) fn wrap(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < width => {
+                line.push(' ');
+                line.push_str(word);
+            }
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines
+}

@@ -70,6 +70,13 @@ impl Ensemble {
         Ok(Self { absent, ..self })
     }
 
+    /// The same model with `more` trees added after its own.
+    pub(crate) fn with_more_trees(mut self, more: impl IntoIterator<Item = Tree>) -> Result<Self> {
+        self.trees.extend(more);
+        Self::with_summation(self.inputs, self.trees, self.summation, self.kind)?
+            .with_absent(self.absent)
+    }
+
     fn check_shape(&self) -> Result<()> {
         let (inputs, outputs) = (self.inputs, self.outputs());
         limits::INPUTS.check(inputs)?;

@@ -43,6 +43,20 @@ impl Condition {
         Ok(Self { clauses })
     }
 
+    /// Met exactly where this one is not.
+    pub fn negated(&self) -> Result<Self> {
+        let failed = |clause: &Vec<Inequality>| Self {
+            clauses: clause.iter().map(|part| vec![part.negated()]).collect(),
+        };
+        Self::all(self.clauses.iter().map(failed))
+    }
+
+    /// The same condition without the clauses in which two inequalities exclude each other.
+    pub fn without_contradictions(mut self) -> Self {
+        self.clauses.retain(|clause| !clause.iter().any(|a| clause.iter().any(|b| a.excludes(b))));
+        self
+    }
+
     pub fn inequalities(&self) -> impl Iterator<Item = &Inequality> {
         self.clauses.iter().flatten()
     }

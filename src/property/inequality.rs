@@ -24,6 +24,21 @@ impl Inequality {
         Self { terms: vec![(low, 1.0), (high, -1.0)], bound: 0.0, strict: false }
     }
 
+    /// Prediction prefers output `a` to `b`: it is lower, or as low and comes first.
+    pub fn preferred(a: usize, b: usize) -> Self {
+        Self { strict: b < a, ..Self::at_most(a, b) }
+    }
+
+    /// Whether it and `other` bound the same sum from opposite sides, with no value between them.
+    pub fn excludes(&self, other: &Self) -> bool {
+        let is_opposed =
+            |&(output, weight): &(usize, f64)| other.terms.contains(&(output, -weight));
+        self.terms.len() == other.terms.len()
+            && self.terms.iter().all(is_opposed)
+            && (self.bound < -other.bound
+                || self.bound == -other.bound && (self.strict || other.strict))
+    }
+
     /// The inequality that is true exactly where this one is false.
     pub fn negated(&self) -> Self {
         let terms = self.terms.iter().map(|&(output, weight)| (output, -weight)).collect();

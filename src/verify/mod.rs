@@ -26,7 +26,7 @@ pub(crate) use options::Budget;
 pub use options::{Engine, TreeOrder, VerifyOptions};
 pub(crate) use query::Query;
 pub use query::{verify, verify_with};
-pub(crate) use reach::bound_outputs;
+pub(crate) use reach::{bound_outputs, refine};
 pub(crate) use robustness::{Noise, Radius, Stability};
 pub use verdict::{Outcome, Stats, StopReason, Undecided, Verdict, Witness};
 pub use violations::{Violations, violations};

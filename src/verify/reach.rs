@@ -78,6 +78,18 @@ impl Walker {
     }
 }
 
+/// `inputs` cut by the leaves of the tree that varies most in it, if any does.
+pub(crate) fn refine(model: &Ensemble, inputs: &InputBox) -> Option<Vec<InputBox>> {
+    let mut widest = (0.0, None);
+    bound_outputs_by_tree(model, inputs, |tree, added, _| {
+        let spread: f64 = added.iter().map(|bounds| bounds.width()).sum();
+        if spread > widest.0 {
+            widest = (spread, Some(tree));
+        }
+    });
+    widest.1.map(|tree| Walker::within(inputs.clone()).parts(tree))
+}
+
 /// An interval for each output that holds it throughout `inputs`.
 pub(crate) fn bound_outputs(model: &Ensemble, inputs: &InputBox) -> Vec<Interval> {
     bound_outputs_by_tree(model, inputs, |_, _, _| {})

@@ -1,0 +1,68 @@
+//! Repairing any other zone: shift the outputs in each box that violates, and nowhere else.
+
+use rayon::prelude::*;
+
+use super::patch::{Change, Patch, gap};
+use super::zone::Zone;
+use super::{out_of_budget, shift};
+use crate::ensemble::Ensemble;
+use crate::error::{Error, Result};
+use crate::space::{InputBox, Interval, merge_boxes};
+use crate::verify::{Query, VerifyOptions, bound_outputs, refine};
+
+pub(super) fn patch(model: &Ensemble, zone: &Zone, options: &VerifyOptions) -> Result<Patch> {
+    let found = Query::new(model, options).all_unsafe(std::slice::from_ref(&zone.case));
+    if let Some(reason) = found.stopped {
+        return Err(out_of_budget(&zone.names(), reason));
+    }
+    let boxes = merge_boxes(found.unsafe_boxes).into_par_iter();
+    let parts: Vec<Patch> =
+        boxes.map(|inputs| patch_box(model, zone, inputs)).collect::<Result<_>>()?;
+    let (shifts, changes): (Vec<_>, Vec<_>) =
+        parts.into_iter().map(|p| (p.shifts, p.changes)).unzip();
+    Ok(Patch { shifts: shifts.concat(), changes: changes.concat() })
+}
+
+fn patch_box(model: &Ensemble, zone: &Zone, inputs: InputBox) -> Result<Patch> {
+    let violation = zone.case.violation.settled(model.absent());
+    let mut patch = Patch::default();
+    let mut pending = vec![inputs];
+    while let Some(inputs) = pending.pop() {
+        let bounds = bound_outputs(model, &inputs);
+        if let Some(shift) = shift::avoiding(&violation, &bounds, gap(model, &bounds))? {
+            let part = changed_part(&bounds, &shift);
+            patch.changes.extend((part.hi > 0.0).then(|| Change { inputs: inputs.clone(), part }));
+            patch.shifts.push((inputs, shift));
+            continue;
+        }
+        // The outputs vary too much here for one shift to suit them all.
+        pending.extend(refine(model, &inputs).ok_or_else(|| {
+            Error::new(format!(
+                "{} cannot be met with room for rounding at {:?}",
+                zone.names(),
+                inputs.middle()
+            ))
+            .fix("leave the outputs more room between the bounds that the properties set")
+        })?);
+    }
+    Ok(patch)
+}
+
+/// The part of a box where `shift` changes the lowest output, as far as `bounds` show.
+fn changed_part(bounds: &[Interval], shift: &[f64]) -> Interval {
+    let contenders = |times: f64| {
+        let moved = |output: usize, end: f64| end + times * shift[output];
+        let ceiling =
+            (0..bounds.len()).map(|y| moved(y, bounds[y].hi)).fold(f64::INFINITY, f64::min);
+        (0..bounds.len()).filter(|&y| moved(y, bounds[y].lo) <= ceiling).collect::<Vec<_>>()
+    };
+    let (before, after) = (contenders(0.0), contenders(1.0));
+    let has_one_winner = before.len() == 1 && before == after;
+    if has_one_winner || before.iter().chain(&after).all(|&output| shift[output] == 0.0) {
+        Interval::point(0.0)
+    } else if before.iter().any(|output| after.contains(output)) {
+        Interval::new(0.0, 1.0)
+    } else {
+        Interval::point(1.0)
+    }
+}

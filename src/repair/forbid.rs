@@ -1,0 +1,49 @@
+//! Repairing a zone that only forbids advisories: raise them throughout it by the worst margin.
+
+use super::patch::{Change, Patch, gap};
+use super::zone::Zone;
+use crate::ensemble::Ensemble;
+use crate::error::Result;
+use crate::property::{Case, Condition, Inequality, Requirement};
+use crate::space::Interval;
+use crate::verify::{Measure, Query, VerifyOptions, bound_outputs, deepest};
+
+/// The margin may be overstated by this part of it, which makes it far cheaper to prove.
+const TOLERANCE: f64 = 0.05;
+/// When these run out, the margin and the share are looser but still true. Being counted in
+/// nodes, they give the same model on every machine.
+const MARGIN_NODES: u64 = 2_000_000;
+const SHARE_NODES: u64 = 200_000;
+
+pub(super) fn patch(model: &Ensemble, zone: &Zone, forbidden: Vec<usize>) -> Result<Patch> {
+    let inputs = &zone.case.inputs;
+    let query = |nodes| Query::new(model, &VerifyOptions::default().with_node_budget(nodes));
+    let violation = Requirement::NotLowest(forbidden.clone()).violation(model.outputs())?;
+    let case = Case { inputs: inputs.clone(), violation };
+    let margin = deepest(&mut query(MARGIN_NODES), &case, TOLERANCE)?.margin.hi;
+    let raise = margin * (1.0 + TOLERANCE) + gap(model, &bound_outputs(model, inputs));
+    let is_raised = |output: usize| forbidden.contains(&output) && !model.absent()[output];
+    let shift = (0..model.outputs()).map(|output| if is_raised(output) { raise } else { 0.0 });
+
+    // The advisory changes exactly where it was a forbidden one.
+    let allowed = || (0..model.outputs()).filter(|output| !forbidden.contains(output));
+    let wins = |&bad: &usize| allowed().map(|good| Inequality::preferred(bad, good)).collect();
+    let violation = Condition { clauses: forbidden.iter().map(wins).collect() };
+    let found = query(SHARE_NODES).all_unsafe(&[Case { violation, ..case }]);
+    let whole = [inputs];
+    let measure = Measure::over(&whole);
+    let listed = found.unsafe_boxes.iter().fold(0.0, |sum, part| sum + measure.share(part));
+    let changes = if found.stopped.is_none() {
+        found
+            .unsafe_boxes
+            .into_iter()
+            .map(|inputs| Change { inputs, part: Interval::point(1.0) })
+            .collect()
+    } else {
+        vec![Change {
+            inputs: inputs.clone(),
+            part: Interval::new(listed, listed + found.undecided_share),
+        }]
+    };
+    Ok(Patch { shifts: vec![(inputs.clone(), shift.collect())], changes })
+}

@@ -8,7 +8,7 @@ use super::map::{Map, Slice};
 use super::panel::Panel;
 use super::plane::Plane;
 use super::settings::{Show, Sweep};
-use super::{Models, NETWORK, words};
+use super::{Models, words};
 use crate::acas::Input;
 use crate::error::Result;
 use crate::limits;
@@ -177,10 +177,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn model_name(&self, model: usize) -> &str {
-        match self.names[model].as_str() {
-            NETWORK if self.demo => "demo policy",
-            name => name,
-        }
+        words::model_label(&self.names[model], self.demo)
     }
 
     fn view_name(&self, View { show, model }: View) -> String {

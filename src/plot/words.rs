@@ -6,6 +6,11 @@ use crate::acas::{Input, Region};
 /// What every picture and page of the demo says.
 pub(crate) const DEMO_NOTICE: &str = "Demo policy: this is not ACAS Xu.";
 
+/// What a model is called. The oracle of the demo is no network.
+pub(crate) fn model_label(name: &str, demo: bool) -> &str {
+    if demo && name == super::NETWORK { "demo policy" } else { name }
+}
+
 pub(super) fn input(input: Input) -> &'static str {
     ["distance ρ", "bearing θ", "intruder’s heading ψ", "own speed", "intruder’s speed"]
         [input.index()]
@@ -54,7 +59,7 @@ pub(super) fn number(value: f64, decimals: usize) -> String {
 }
 
 /// A share as a percentage. Only none is written as 0%.
-pub(super) fn percent(share: f64) -> String {
+pub(crate) fn percent(share: f64) -> String {
     match 100.0 * share {
         0.0 => "0%".to_owned(),
         ..0.01 => "<0.01%".to_owned(),

@@ -1,0 +1,164 @@
+//! The models that `acasxu plot` is given as files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::acas::Region;
+use crate::acas::import::{Model, load_model};
+use crate::cli::model_options::ModelOptions;
+use crate::cli::output;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::plot::{Map, Models, Subject};
+
+const PLACEHOLDER: &str = "{region}";
+
+/// One MODEL argument.
+struct Source {
+    label: String,
+    /// The first model that the map needs, which also tells whether this is the demo.
+    first: Subject,
+    region: Option<Region>,
+    demo: bool,
+    /// A file for each region, if the argument is a folder or a pattern.
+    family: Option<BTreeMap<Region, PathBuf>>,
+}
+
+/// The models in `paths`, and `map` in the region that was asked for or that they share.
+pub(super) fn open(
+    map: Map,
+    asked: Option<Region>,
+    paths: &[PathBuf],
+    labels: &[String],
+    reading: &ModelOptions,
+) -> Result<(Map, Models<'static>)> {
+    if labels.len() > paths.len() {
+        return Err(Error::new("there are more labels than models").fix("give one --label for each"));
+    }
+    let open = |path: &PathBuf| Source::open(path, &map.regions(), reading);
+    let mut sources: Vec<Source> = paths.iter().map(open).collect::<Result<_>>()?;
+    let mut known: Vec<Region> = sources.iter().filter_map(|source| source.region).collect();
+    known.dedup();
+    let region = match known[..] {
+        _ if asked.is_some() || map.regions().len() > 1 => asked,
+        [shared] => Some(shared),
+        _ => None,
+    };
+    let mut names: Vec<String> = Vec::new();
+    for (place, source) in sources.iter().enumerate() {
+        let is_shared = sources.iter().filter(|other| other.label == source.label).count() > 1;
+        let usual = if is_shared { paths[place].display().to_string() } else { source.label.clone() };
+        let mut name = labels.get(place).cloned().unwrap_or(usual);
+        if let Some(own) = source.region.filter(|&own| source.family.is_none() && Some(own) != region) {
+            if let Some(asked) = asked {
+                output::warn(format_args!("{} is for region {own}, not {asked}", paths[place].display()));
+            }
+            name = format!("{name} (region {own})");
+        }
+        names.push(if names.contains(&name) { format!("{name} ({})", place + 1) } else { name });
+    }
+    let demo = sources.iter().any(|source| source.demo);
+    sources.iter_mut().zip(&names).for_each(|(source, name)| source.label.clone_from(name));
+    let options = reading.import_options();
+    let load = move |name: &str, region: Option<Region>| {
+        let Some(source) = sources.iter().find(|source| source.label == name) else { return Ok(None) };
+        match (&source.family, region) {
+            (Some(family), Some(region)) if Some(region) != source.region => {
+                family.get(&region).map(|path| Ok(subject(load_model(path, &options)?.model))).transpose()
+            }
+            _ => Ok(Some(source.first.clone())),
+        }
+    };
+    Ok((map.in_region(region), Models { names, demo, load: Box::new(load) }))
+}
+
+impl Source {
+    fn open(path: &Path, regions: &[Region], reading: &ModelOptions) -> Result<Self> {
+        let family = family(path)?;
+        let (first, named) = match &family {
+            Some(family) => {
+                let found = regions.iter().find_map(|region| family.get_key_value(region));
+                let (&region, file) = found.ok_or_else(|| {
+                    Error::new(format!("there is no file here for region {}", regions[0]))
+                        .in_file(path)
+                        .fix("check the path, or choose another --region")
+                })?;
+                (file.as_path(), Some(region))
+            }
+            None if regions.len() > 1 => {
+                return Err(Error::new("one file serves one region, and the grid has several")
+                    .in_file(path)
+                    .fix("give a folder, or a path with {region} in it"));
+            }
+            None => (path, None),
+        };
+        let loaded = reading.load(first)?;
+        Ok(Self {
+            label: label(path),
+            region: named.or(loaded.region).or_else(|| region_in_name(first)),
+            demo: loaded.demo,
+            first: subject(loaded.model),
+            family,
+        })
+    }
+}
+
+fn subject(model: Model) -> Subject {
+    match model {
+        Model::Ensemble(ensemble) => Subject::Ensemble(Arc::new(ensemble)),
+        network => Subject::Costs(Arc::new(network)),
+    }
+}
+
+/// The file of each region in a folder, or that a pattern gives. `None` for a plain file.
+fn family(path: &Path) -> Result<Option<BTreeMap<Region, PathBuf>>> {
+    if let Some(pattern) = path.to_str().filter(|text| text.contains(PLACEHOLDER)) {
+        let file = |region: Region| PathBuf::from(pattern.replace(PLACEHOLDER, &region.to_string()));
+        let files = Region::all().map(|region| (region, file(region)));
+        return Ok(Some(files.filter(|(_, file)| file.exists()).collect()));
+    }
+    if !path.is_dir() {
+        return Ok(None);
+    }
+    let listed = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = listed.map_err(|error| files::read_error(path, &error))?;
+    files.retain(|file| file.is_file() && !name_of(file).starts_with('.'));
+    files.sort();
+    let mut family = BTreeMap::new();
+    for file in files {
+        let Some(region) = region_in_name(&file) else { continue };
+        if let Some(other) = family.insert(region, file.clone()) {
+            let (other, file) = (name_of(&other), name_of(&file));
+            let pattern = path.join(file.replace(&region.to_string(), PLACEHOLDER));
+            return Err(Error::new(format!("both {other} and {file} are for region {region}"))
+                .in_file(path)
+                .fix(format!("choose with a pattern, such as '{}'", pattern.display())));
+        }
+    }
+    Ok(Some(family))
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// The one region that a file's name holds, as in `ACASXU_run2a_2_9_batch_2000.onnx`.
+fn region_in_name(path: &Path) -> Option<Region> {
+    let name = name_of(path);
+    let words: Vec<&str> = name.split(['_', '.', '-', ' ']).collect();
+    let mut regions = words.windows(2).filter_map(|two| two.join("_").parse().ok());
+    regions.next().filter(|_| regions.next().is_none())
+}
+
+/// The file's name without its extensions, or its folder's where that name is only a region.
+fn label(path: &Path) -> String {
+    let name = name_of(path);
+    let unzipped = name.strip_suffix(".gz").unwrap_or(&name);
+    let stem = unzipped.rsplit_once('.').filter(|_| !path.is_dir()).map_or(unzipped, |parts| parts.0);
+    let says_nothing = stem == PLACEHOLDER || stem.parse::<Region>().is_ok();
+    match path.parent().and_then(Path::file_name) {
+        Some(folder) if says_nothing => folder.to_string_lossy().into_owned(),
+        _ => stem.to_owned(),
+    }
+}

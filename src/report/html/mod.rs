@@ -1,0 +1,64 @@
+//! `report.html`: one file with no script, that opens offline.
+
+mod accuracy;
+mod pictures;
+mod verdicts;
+
+use std::path::Path;
+
+use askama::Template;
+
+use super::Table;
+use crate::acas::Advisory;
+use crate::error::{Error, Result};
+use crate::plot;
+use crate::results::{DEMO_NOTICE, Results};
+use accuracy::Accuracy;
+use pictures::{Album, Picture};
+use verdicts::{Card, Grid, Mark};
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Report<'a> {
+    results: &'a Results,
+    notice: Option<&'a str>,
+    oracle: &'a str,
+    caveats: Vec<String>,
+    failures: Option<String>,
+    table_3: Table,
+    violations: Table,
+    samples: Table,
+    /// The tables that compare models.
+    tables: Vec<Table>,
+    /// Each property's symbol and description.
+    properties: Vec<(String, &'a str)>,
+    grids: Vec<Grid<'a>>,
+    cards: Vec<Card<'a>>,
+    accuracies: Vec<Accuracy<'a>>,
+    maps: Vec<Picture>,
+}
+
+/// The report on `results`, whose pictures are files under `out`.
+pub(crate) fn render(results: &Results, out: &Path) -> Result<String> {
+    let mut album = Album::new(out);
+    let models = results.model_names();
+    let properties = results.properties.iter();
+    let tables = [super::comparison(results), super::repair_table(results)];
+    let report = Report {
+        results,
+        notice: results.demo.then_some(DEMO_NOTICE),
+        oracle: plot::model_label(plot::NETWORK, results.demo),
+        caveats: super::caveats(results),
+        failures: (!results.failures.is_empty()).then(|| super::failure_list(&results.failures)),
+        table_3: super::table_3(results),
+        violations: super::violation_table(results),
+        samples: super::sample_table(results),
+        tables: tables.into_iter().filter(|table| !table.rows.is_empty()).collect(),
+        properties: properties.map(|p| (plot::property_symbol(&p.name), &*p.description)).collect(),
+        grids: models.iter().map(|model| Grid::of(results, model)).collect(),
+        maps: album.maps(&results.maps),
+        cards: Card::all(results, &mut album),
+        accuracies: models.iter().filter_map(|model| Accuracy::of(results, model)).collect(),
+    };
+    report.render().map_err(Error::new)
+}

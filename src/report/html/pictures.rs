@@ -1,0 +1,59 @@
+//! The maps of a run, put inside the report until it is as large as it may be.
+
+use std::path::Path;
+
+use base64::Engine;
+
+/// With the tables, this keeps a report under 10 MB, which mail servers take.
+const BUDGET_BYTES: usize = 8_000_000;
+
+pub(super) struct Picture {
+    /// Its file, relative to the report.
+    pub file: String,
+    /// A `data:` address that holds it, unless it is missing or there was no room.
+    pub address: Option<String>,
+}
+
+pub(super) struct Album<'a> {
+    out: &'a Path,
+    room: usize,
+}
+
+impl<'a> Album<'a> {
+    pub fn new(out: &'a Path) -> Self {
+        Self { out, room: BUDGET_BYTES }
+    }
+
+    /// One picture for each map: its SVG if it has one, as that is smaller and sharper.
+    pub fn maps(&mut self, files: &[String]) -> Vec<Picture> {
+        let has_svg = |stem| files.contains(&format!("{stem}.svg"));
+        let is_best = |file: &&String| {
+            file.ends_with(".svg") || file.strip_suffix(".png").is_some_and(|stem| !has_svg(stem))
+        };
+        files.iter().filter(is_best).map(|file| self.picture(file)).collect()
+    }
+
+    pub fn picture(&mut self, file: &str) -> Picture {
+        let media_type = if file.ends_with(".svg") { "image/svg+xml" } else { "image/png" };
+        let address = crate::files::read_stored(&self.out.join(file)).ok().and_then(|bytes| {
+            let encoded = base64::engine::general_purpose::STANDARD.encode(bytes);
+            self.room = self.room.checked_sub(encoded.len())?;
+            Some(format!("data:{media_type};base64,{encoded}"))
+        });
+        Picture { file: file.to_owned(), address }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_picture_past_the_budget_is_only_named() {
+        let out = tempfile::tempdir().unwrap();
+        std::fs::write(out.path().join("map.svg"), vec![b' '; BUDGET_BYTES / 2]).unwrap();
+        let mut album = Album::new(out.path());
+        assert!(album.picture("map.svg").address.is_some());
+        assert!(album.picture("map.svg").address.is_none());
+    }
+}

@@ -1,0 +1,147 @@
+//! The grid of regions by properties, and the card that each cell leads to.
+
+use super::pictures::{Album, Picture};
+use crate::acas::{Advisory, Input, Region};
+use crate::plot;
+use crate::results::{Answer, Results, VerdictRecord};
+
+/// How a verdict is shown. Each has its own sign and pattern, so none relies on colour.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Mark {
+    pub class: &'static str,
+    pub sign: char,
+    pub words: &'static str,
+}
+
+impl Mark {
+    const PROVED: Self = Self { class: "proved", sign: '✓', words: "proved" };
+    const VIOLATED: Self = Self { class: "violated", sign: '✗', words: "violated" };
+    const VACUOUS: Self = Self { class: "vacuous", sign: '○', words: "vacuous" };
+    const UNKNOWN: Self = Self { class: "unknown", sign: '?', words: "unknown" };
+
+    /// Each with what it means.
+    pub const KEY: [(Self, &'static str); 4] = [
+        (Self::PROVED, "no input in the property’s box violates it"),
+        (Self::VIOLATED, "there is a witness, confirmed by plain prediction"),
+        (Self::VACUOUS, "true, but it says nothing of what the model learned"),
+        (Self::UNKNOWN, "neither proved nor refuted"),
+    ];
+
+    fn of(verdict: &VerdictRecord) -> Self {
+        match verdict.verdict {
+            Answer::Holds if verdict.vacuous => Self::VACUOUS,
+            Answer::Holds => Self::PROVED,
+            Answer::Violated => Self::VIOLATED,
+            Answer::Unknown => Self::UNKNOWN,
+        }
+    }
+}
+
+/// All that is known of one verdict.
+pub(super) struct Card<'a> {
+    /// Its place among the verdicts, which its anchors are named after.
+    pub number: usize,
+    pub mark: Mark,
+    pub title: String,
+    pub description: &'a str,
+    pub facts: Vec<String>,
+    /// The witness: each input's name, its exact value, and that value for people.
+    pub inputs: Vec<(Input, f64, String)>,
+    /// Each advisory with its output there, and whether it is the one given.
+    pub outputs: Vec<(Advisory, String, bool)>,
+    pub picture: Option<Picture>,
+    pub command: Option<&'a str>,
+}
+
+impl<'a> Card<'a> {
+    pub fn all(results: &'a Results, album: &mut Album) -> Vec<Self> {
+        let card = |(number, verdict): (usize, &'a VerdictRecord)| {
+            let property = results.properties.iter().find(|p| p.name == verdict.property);
+            let inputs = verdict.witness.iter().flat_map(|w| Input::ALL.into_iter().zip(&w.input));
+            Self {
+                number,
+                mark: Mark::of(verdict),
+                title: title(verdict),
+                description: property.map_or("", |property| &property.description),
+                facts: facts(verdict, results.demo),
+                inputs: inputs.map(|(input, &x)| (input, x, plot::quantity(input, x))).collect(),
+                outputs: outputs(verdict),
+                picture: verdict.map.as_deref().map(|file| album.picture(file)),
+                command: verdict.command.as_deref(),
+            }
+        };
+        results.verdicts.iter().enumerate().map(card).collect()
+    }
+
+    pub fn is_violation(&self) -> bool {
+        self.mark == Mark::VIOLATED
+    }
+}
+
+fn title(verdict: &VerdictRecord) -> String {
+    let region = verdict.region.map_or(String::new(), |region| format!(" in {region}"));
+    format!("{}{region}, {}", plot::property_symbol(&verdict.property), verdict.model)
+}
+
+fn outputs(verdict: &VerdictRecord) -> Vec<(Advisory, String, bool)> {
+    let Some(witness) = &verdict.witness else { return Vec::new() };
+    let given = crate::predictor::lowest(&witness.costs());
+    let output = |(advisory, cost): (Advisory, &Option<f64>)| {
+        let cost = cost.map_or("never advised".to_owned(), |cost| format!("{cost:.6}"));
+        (advisory, cost, advisory.index() == given)
+    };
+    Advisory::ALL.into_iter().zip(&witness.output).map(output).collect()
+}
+
+fn facts(verdict: &VerdictRecord, demo: bool) -> Vec<String> {
+    let percent = plot::percent;
+    let oracle = plot::model_label(plot::NETWORK, demo);
+    let witness = verdict.witness.as_ref();
+    let kind = if verdict.verdict == Answer::Unknown { "Unknown" } else { "Vacuous" };
+    let facts = [
+        verdict.reason.as_ref().map(|reason| format!("{kind}: {reason}.")),
+        verdict.proved_share.map(|share| format!("It is proved on {} of its box.", percent(share))),
+        verdict.violation.as_ref().map(|measured| {
+            let (least, most) = (percent(measured.share.lo), percent(measured.share.hi));
+            let share = if least == most { least } else { format!("between {least} and {most}") };
+            format!("The violating share of the box is {share}.")
+        }),
+        witness.filter(|w| w.tie).map(|_| "The witness is a tie, which counts as a violation.".into()),
+        witness.and_then(|witness| witness.oracle_violates).map(|violates| match violates {
+            true => format!("The {oracle} violates the property at the witness too."),
+            false => format!("The {oracle} meets the property at the witness."),
+        }),
+        Some(format!("The search took {:.3} s and {} nodes.", verdict.seconds, verdict.stats.nodes)),
+    ];
+    facts.into_iter().flatten().collect()
+}
+
+/// The verdicts on one model.
+pub(super) struct Grid<'a> {
+    pub model: &'a str,
+    /// How many verdicts have each mark.
+    pub tally: Vec<(Mark, usize)>,
+    /// Regions that share a previous advisory, with each one's verdict on each property by number.
+    pub blocks: Vec<Vec<(Region, Vec<Option<usize>>)>>,
+}
+
+impl<'a> Grid<'a> {
+    pub fn of(results: &'a Results, model: &'a str) -> Self {
+        let verdicts: Vec<_> = results.verdicts.iter().enumerate().filter(|v| v.1.model == model).collect();
+        let cell = |region, property: &str| {
+            let found = verdicts.iter().find(|(_, v)| v.region == Some(region) && v.property == property);
+            found.map(|&(number, _)| number)
+        };
+        let row = |&region: &Region| {
+            (region, results.properties.iter().map(|property| cell(region, &property.name)).collect())
+        };
+        let regions = results.regions();
+        let blocks = regions.chunk_by(|a, b| a.previous_advisory() == b.previous_advisory());
+        let count = |mark| verdicts.iter().filter(|(_, verdict)| Mark::of(verdict) == mark).count();
+        Self {
+            model,
+            tally: Mark::KEY.map(|(mark, _)| (mark, count(mark))).into(),
+            blocks: blocks.map(|regions| regions.iter().map(row).collect()).collect(),
+        }
+    }
+}

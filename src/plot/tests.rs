@@ -1,1 +1,222 @@
-//! Tests of whole pictures.
+//! Geometry and layout, checked on the pictures themselves.
+
+use std::f64::consts::{FRAC_PI_2, PI};
+use std::sync::Arc;
+
+use resvg::usvg;
+
+use super::colour::Colour;
+use super::*;
+use crate::acas::{Advisory, Input};
+use crate::ensemble::{Ensemble, Split, Tree};
+use crate::predictor::OutputKind;
+use crate::property::{Property, Requirement};
+use crate::space::{InputBox, Interval};
+
+const RHO: usize = Input::Rho.index();
+const THETA: usize = Input::Theta.index();
+
+/// One tree whose advisory follows from which of `splits` are passed.
+fn model(splits: &[(usize, f64)], advise: impl Fn(usize) -> Advisory) -> Subject {
+    let costs = |leaf| Advisory::ALL.map(|a| if a == advise(leaf) { 0.0 } else { 1.0 + leaf as f64 });
+    let values = (0..1 << splits.len()).flat_map(costs).collect();
+    let splits = splits.iter().map(|&(input, threshold)| Split { input, threshold }).collect();
+    let trees = vec![Tree::oblivious(splits, values, 5).unwrap()];
+    Subject::Ensemble(Arc::new(Ensemble::new(5, 5, trees, OutputKind::Costs).unwrap()))
+}
+
+/// WL ahead on the left, SL behind on the left, and WR and SR likewise on the right.
+fn quadrants() -> Subject {
+    use Advisory::*;
+    let by_bearing = [StrongRight, WeakRight, WeakLeft, StrongLeft];
+    let splits = [(THETA, -FRAC_PI_2), (THETA, 0.0), (THETA, FRAC_PI_2)];
+    model(&splits, |leaf| by_bearing[leaf.count_ones() as usize])
+}
+
+fn models(named: &[(&str, Subject)], demo: bool) -> Models<'static> {
+    let named: Vec<_> = named.iter().map(|(name, model)| (name.to_string(), model.clone())).collect();
+    let names = named.iter().map(|(name, _)| name.clone()).collect();
+    let load = move |name: &str, _| Ok(named.iter().find(|n| n.0 == name).map(|n| n.1.clone()));
+    Models { names, demo, load: Box::new(load) }
+}
+
+fn map(settings: &str) -> Map {
+    Map::new(&toml::from_str(settings).unwrap()).unwrap()
+}
+
+/// The elements of an SVG with this class, each as a way to look up its attributes.
+fn elements(svg: &str, class: &str) -> Vec<std::collections::HashMap<String, String>> {
+    let document = usvg::roxmltree::Document::parse(svg).unwrap();
+    let found = document.descendants().filter(|node| node.attribute("class") == Some(class));
+    found.map(|node| node.attributes().map(|a| (a.name().into(), a.value().into())).collect()).collect()
+}
+
+/// The colours of the PNG at shares of the first panel's width and height, from its lower left.
+fn colours_at<const N: usize>(picture: &Picture, places: [(f64, f64); N]) -> [Colour; N] {
+    let panel = &elements(picture.svg(), "panel")[0];
+    let [x, y, width, height] = ["x", "y", "width", "height"].map(|a| panel[a].parse::<f64>().unwrap());
+    let pixels = resvg::tiny_skia::Pixmap::decode_png(&picture.png().unwrap()).unwrap();
+    let scale = f64::from(pixels.width()) / figure::ONE_COLUMN;
+    places.map(|(across, up)| {
+        let (column, row) = (scale * (x + across * width), scale * (y + (1.0 - up) * height));
+        let pixel = pixels.pixel(column as u32, row as u32).unwrap();
+        Colour(u32::from_be_bytes([0, pixel.red(), pixel.green(), pixel.blue()]))
+    })
+}
+
+/// Each line of text with the box of its ink, as the rasteriser lays it out.
+fn labels(group: &usvg::Group) -> Vec<(String, usvg::Rect)> {
+    let of_node = |node: &usvg::Node| match node {
+        usvg::Node::Group(group) => labels(group),
+        usvg::Node::Text(text) => {
+            let ink = text.flattened().bounding_box().transform(text.abs_transform()).unwrap();
+            vec![(text.chunks().iter().map(|chunk| chunk.text()).collect(), ink)]
+        }
+        _ => Vec::new(),
+    };
+    group.children().iter().flat_map(of_node).collect()
+}
+
+#[track_caller]
+fn assert_legible(picture: &Picture) {
+    let tree = picture.tree().unwrap();
+    let labels = labels(tree.root());
+    assert!(labels.len() > 8);
+    for (place, (text, ink)) in labels.iter().enumerate() {
+        let (width, height) = (tree.size().width(), tree.size().height());
+        let is_inside = ink.left() > 0.0 && ink.top() > 0.0 && ink.right() < width && ink.bottom() < height;
+        assert!(is_inside, "`{text}` is clipped: {ink:?}");
+        for (other, other_ink) in &labels[..place] {
+            assert!(ink.intersect(other_ink).is_none(), "`{text}` overlaps `{other}`");
+        }
+    }
+}
+
+#[test]
+fn left_is_positive_theta_and_behind_is_not_a_copy_of_ahead() {
+    use Advisory::*;
+    let picture = map("").draw(&models(&[("quadrants", quadrants())], false)).unwrap();
+    let found = colours_at(&picture, [(0.75, 0.75), (0.25, 0.75), (0.75, 0.25), (0.25, 0.25)]);
+    assert_eq!(found, [WeakLeft, StrongLeft, WeakRight, StrongRight].map(Colour::of));
+    assert_eq!(map("").input_at(0.5, 1.0), Some([10_000.0, FRAC_PI_2, PI, 200.0, 200.0]));
+}
+
+#[test]
+fn an_intruder_that_heads_left_is_drawn_pointing_up() {
+    let picture = map("psi = '90deg'\nresolution = 9").draw(&models(&[("a", quadrants())], false));
+    let aircraft = elements(picture.unwrap().svg(), "aircraft");
+    assert!(aircraft[0]["transform"].contains("rotate(0.0)"), "own aircraft points ahead");
+    assert!(aircraft[1]["transform"].contains("rotate(-90.0)"));
+}
+
+#[test]
+fn inputs_as_axes_run_right_and_up_and_are_grey_outside_the_domain() {
+    let map = map("x = 'rho'\ny = 'theta'\nx_range = [0, '100kft']\nresolution = 100");
+    let picture = map.draw(&models(&[("quadrants", quadrants())], false)).unwrap();
+    let [high, low] = [Advisory::StrongLeft, Advisory::WeakRight].map(Colour::of);
+    let found = colours_at(&picture, [(0.59, 0.9), (0.59, 0.4), (0.62, 0.4)]);
+    assert_eq!(found, [high, low, Colour::OUTSIDE]);
+    assert!(picture.svg().contains("outside the domain"));
+}
+
+#[test]
+fn the_share_that_differs_counts_only_the_domain() {
+    let left = model(&[(THETA, 0.0)], |leaf| Advisory::ALL[2 - leaf]);
+    let settings = "show = 'disagreement'\nx_range = '90kft'\ny_range = '90kft'\nresolution = 100";
+    let picture = map(settings).draw(&models(&[("a", quadrants()), ("b", left)], false)).unwrap();
+    assert!(picture.svg().contains("b against a: 50.0%"));
+    assert_eq!(colours_at(&picture, [(0.4, 0.6), (0.6, 0.6)]), [Colour::DIFFERENT, Colour::ALIKE]);
+}
+
+#[test]
+fn asking_once_for_each_step_changes_no_cell() {
+    // The first threshold is the exact centre of a column.
+    let splits = [(RHO, 2500.0), (RHO, 7000.0), (THETA, -1.0), (THETA, 0.3), (3, 500.0)];
+    let stepped = model(&splits, |leaf| Advisory::ALL[leaf % 5]);
+    let Subject::Ensemble(ensemble) = &stepped else { unreachable!() };
+    let plain = Subject::Costs(ensemble.clone());
+    for settings in ["resolution = 300", "x = 'rho'\ny = 'v_own'\nx_range = 10000\nresolution = 10"] {
+        let map = map(settings);
+        let plane = map.plane_of(map.slices()[0], 1);
+        let costs = |subject| plane.sample(subject, |_, costs| *costs).unwrap();
+        assert!(costs(&stepped) == costs(&plain), "{settings}");
+    }
+}
+
+#[test]
+fn the_margin_is_the_gap_between_the_best_two() {
+    assert_eq!(content::margin(&[4.0, 9.0, 1.0, 3.5, f64::INFINITY]), 2.5);
+    assert_eq!(content::margin(&[1.0, 2.0, 1.0, 3.0, 4.0]), 0.0);
+}
+
+#[test]
+fn a_sheet_has_previous_advisories_across_and_tau_down() {
+    let regions = |settings| {
+        let slices = map(settings).slices().into_iter();
+        slices.map(|slice| slice.region.unwrap().to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(regions("over = 'regions'")[..7], ["1_1", "2_1", "3_1", "4_1", "5_1", "1_2", "2_2"]);
+    assert_eq!(regions("over = 'previous'\nregion = '2_7'"), ["1_7", "2_7", "3_7", "4_7", "5_7"]);
+    assert_eq!(map("over = 'regions'").regions().len(), 45);
+}
+
+#[test]
+fn no_label_is_clipped_or_overlaps_another() {
+    let long = "a model with a very long name ".repeat(3) + &"x".repeat(70);
+    let models = models(&[("network", quadrants()), (&long, quadrants())], true);
+    for settings in [
+        "",
+        "show = ['advisory', 'disagreement', 'cost:WL', 'margin']",
+        "over = 'regions'\nmodels = 'network'",
+        "over = 'psi'\nshow = ['advisory', 'disagreement']",
+        "over = 'tau'\nmodels = 'network'\nshow = 'margin'",
+        "columns = 2\nx_range = [1234.5, 1236]\ny_range = [-50000, -49999]",
+        "x = 'v_int'\ny = 'psi'\nover = 'previous'\nmodels = 'network'",
+        "x_range = '60kft'\ny_range = 100\nmodels = 'network'\nover = 'psi'\ncolumns = 8",
+    ] {
+        let picture = map(&format!("resolution = 12\n{settings}")).draw(&models).unwrap();
+        assert_legible(&picture);
+        assert!(picture.svg().contains("not ACAS Xu"));
+    }
+}
+
+#[test]
+fn a_name_stays_text() {
+    let name = "<script>&\u{1}";
+    let picture = map("resolution = 9").draw(&models(&[(name, quadrants())], false)).unwrap();
+    let labels = labels(picture.tree().unwrap().root());
+    assert!(labels.iter().any(|(text, _)| text == "<script>&\u{fffd}"));
+}
+
+/// The witness map of a model that fails to advise COC only for `rho` in this stretch.
+fn violation_between(lo: f64, hi: f64, inputs: InputBox, witness: &[f64]) -> Result<Picture, crate::Error> {
+    let subject = model(&[(RHO, lo), (RHO, hi)], |leaf| Advisory::ALL[usize::from(leaf == 1)]);
+    let property = Property::new("phi7", [inputs], &Requirement::LowestAmong(vec![0]), 5).unwrap();
+    let (name, region) = ("model", "1_9".parse().ok());
+    witness_map(&Violation { name, subject: &subject, region, property: &property, input: witness, demo: false })
+}
+
+#[test]
+fn a_violation_thinner_than_a_cell_is_marked_and_gets_a_close_up() {
+    let witness = [30_001.0, 0.0, 0.0, 500.0, 500.0];
+    let picture = violation_between(30_000.0, 30_002.0, Input::domain_box(), &witness).unwrap();
+    let areas = elements(picture.svg(), "violating");
+    let width = |panel: usize| areas[panel]["d"].split(['h', 'v']).nth(1).unwrap().parse::<u32>().unwrap();
+    assert_eq!(width(0), 1);
+    assert!((30..70).contains(&width(2)), "{}", width(2));
+    assert_legible(&picture);
+}
+
+#[test]
+fn a_box_with_no_width_in_most_inputs_is_still_readable() {
+    let witness = [1600.0, 0.2, 0.0, 500.0, 500.0];
+    let mut inputs = InputBox::new(witness.map(Interval::point));
+    inputs[RHO] = Interval::new(1500.0, 1800.0);
+    inputs[THETA].hi += 0.005;
+    let picture = violation_between(1550.0, 1700.0, inputs.clone(), &witness).unwrap();
+    assert_eq!(elements(picture.svg(), "panel").len(), 2);
+    assert_eq!(elements(picture.svg(), "violating")[1]["d"].matches('M').count(), 1);
+    assert_legible(&picture);
+    let harmless = violation_between(100.0, 200.0, inputs, &witness);
+    assert!(harmless.err().unwrap().to_string().contains("does not violate"));
+}

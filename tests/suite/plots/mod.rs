@@ -1,1 +1,52 @@
 //! Maps, the report and the explorer.
+
+mod browser;
+mod command;
+mod explorer;
+mod report;
+
+use tempfile::TempDir;
+
+use crate::support::run;
+
+/// Markup in a user's file, which must reach every page as text.
+const MARKUP: &str = "<img src=x onerror=alert(1)> & co";
+
+const CONFIG: &str = r#"
+regions = "1_1,2_9"
+[sample]
+count = 6000
+reject = []
+[model.small]
+learner = "boosted"
+trees = 12
+depth = 5
+[verify]
+properties = "properties"
+[[map]]
+name = "overview"
+resolution = 90
+"#;
+
+/// A folder where the demo has run, with a violated, a vacuous and a proved verdict in each region.
+fn demo_run() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    std::fs::create_dir(folder.path().join("properties")).unwrap();
+    write("pipeline.toml", CONFIG);
+    for (name, description, require, rho) in [
+        ("turns", MARKUP, "advisory is not COC", "[100, 50000]"),
+        ("bounded", "A cost bound.", "COC <= 1500", "[100, 50000]"),
+        ("distant", "No sharp turn far away.", "advisory is not SL", "[60000, 60760]"),
+    ] {
+        let head = format!("description = '{description}'\nregions = 'all'\nrequire = '{require}'");
+        let sides = format!("rho = {rho}\npsi = [0.5, 0.6]\nv_own = [300, 400]\nv_int = [0, 50]");
+        write(&format!("properties/{name}.toml"), &format!("{head}\n[[box]]\n{sides}\n"));
+    }
+    run(&folder, ["run", "--demo"]).exits(0);
+    folder
+}
+
+fn results(folder: &TempDir) -> serde_json::Value {
+    serde_json::from_slice(&std::fs::read(folder.path().join("data/results.json")).unwrap()).unwrap()
+}

@@ -1,0 +1,141 @@
+//! `acasxu explore`.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+
+use tempfile::TempDir;
+
+use super::browser::{Browser, wait_until};
+use super::demo_run;
+use crate::support::{acasxu, run};
+
+struct Explorer {
+    process: Child,
+    /// Such as `127.0.0.1:8045`.
+    address: String,
+    folder: TempDir,
+}
+
+impl Explorer {
+    fn start() -> Self {
+        let folder = demo_run();
+        let mut command = acasxu(&folder);
+        command.args(["explore", "--demo", "--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut process = command.spawn().unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let address = url.trim_start_matches("http://").trim_end_matches('/').to_owned();
+        Self { process, address, folder }
+    }
+
+    /// The status and the body of the answer to `request`, such as `GET /`.
+    fn ask_as(&self, host: &str, request: &str) -> (u16, String) {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        write!(stream, "{request} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
+        let mut answer = String::new();
+        stream.read_to_string(&mut answer).unwrap();
+        (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.to_owned())
+    }
+
+    fn get(&self, path: &str) -> (u16, String) {
+        self.ask_as(&self.address, &format!("GET {path}"))
+    }
+}
+
+impl Drop for Explorer {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+#[test]
+fn the_explorer_serves_its_own_routes_to_loopback_and_nothing_else() {
+    let explorer = Explorer::start();
+    let port = explorer.address.strip_prefix("127.0.0.1:").unwrap();
+    for path in ["/", "/map.svg?cells=30"] {
+        let (status, body) = explorer.get(path);
+        assert!(status == 200 && body.contains("not ACAS Xu"), "{path}: {body}");
+    }
+    assert_eq!(explorer.ask_as("localhost:9000", "GET /").0, 200);
+    for host in ["example.test", "localhost.example.test", "127.0.0.1:80@example.test", ""] {
+        assert_eq!(explorer.ask_as(host, "GET /").0, 403, "{host}");
+    }
+    assert_eq!(explorer.ask_as("localhost", "POST /").0, 405);
+    for path in ["/results.json", "/../pipeline.toml", "/maps/overview.svg"] {
+        assert_eq!(explorer.get(path).0, 404, "{path}");
+    }
+    for query in ["cells=100000", "cells=0", "reach=1e300", "psi=nan", "a=../small", "witness=0"] {
+        let (status, body) = explorer.get(&format!("/map.png?{query}"));
+        assert!(status == 400 && body.contains("fix:"), "{query}: {body}");
+    }
+    run(&explorer.folder, ["explore", "--demo", "--port", port]).fails_with(&[port, "--port"]);
+}
+
+#[test]
+fn the_costs_under_the_pointer_are_those_that_predict_gives() {
+    let explorer = Explorer::start();
+    let (_, body) = explorer.get("/costs?region=2_9&psi=1&v_own=300&reach=9kft&across=0.5&up=1");
+    let reading: serde_json::Value = serde_json::from_str(&body).unwrap();
+    let input = format!("3000,{},1,300,200\n", std::f64::consts::FRAC_PI_2);
+    std::fs::write(explorer.folder.path().join("input.csv"), input).unwrap();
+    let ran = run(&explorer.folder, ["predict", "data/models/small/2_9.acasxu", "input.csv"]).exits(0);
+    let predicted = ran.stdout.lines().nth(1).unwrap().split(',').take(5);
+    let predicted: Vec<_> = predicted.map(|cost| cost.parse().ok().filter(|c: &f64| c.is_finite())).collect();
+    assert_eq!(reading["models"][1]["costs"], serde_json::json!(predicted));
+}
+
+#[test]
+fn there_is_nothing_to_explore_before_a_run() {
+    run(tempfile::tempdir().unwrap(), ["explore", "--demo"]).fails_with(&["acasxu run"]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_explorer_follows_the_mouse_in_a_browser() {
+    let explorer = Explorer::start();
+    let home = format!("http://{}/", explorer.address);
+    let mut page = Browser::open(&home);
+    page.wait_for("$$('#map .panel').length == 3");
+    let cells = "$('#map image').getAttribute('xlink:href')";
+    let head_on = page.eval(cells);
+
+    page.mouse("mousePressed", "#psi", (0.98, 0.5));
+    page.mouse("mouseMoved", "#psi", (0.75, 0.5));
+    page.mouse("mouseReleased", "#psi", (0.75, 0.5));
+    let heading: i32 = page.eval("$('#psi').value").as_str().unwrap().parse().unwrap();
+    assert!((80..110).contains(&heading), "{heading}");
+    page.wait_for(&format!("$('#map').textContent.includes('{heading}°')"));
+    let crossing = page.eval(cells);
+    assert_ne!(crossing, head_on);
+
+    page.wait_for(&format!("location.search.includes('psi={heading}deg')"));
+    let bookmark = page.eval("location.href");
+    page.visit(bookmark.as_str().unwrap());
+    page.wait_for("$('#map image')");
+    assert_eq!(page.eval(cells), crossing);
+    assert_eq!(page.text("output[for=psi]"), format!("{heading}°"));
+
+    page.mouse("mouseMoved", "#map .panel", (0.5, 0.25));
+    page.wait_for("$$('#reading tbody td').length == 12 && $('#reading').checkVisibility()");
+    let place = page.text("#reading caption");
+    let theta: f64 = place.split("θ = ").nth(1).unwrap().trim_end_matches('°').parse().unwrap();
+    assert!((theta - 90.0).abs() < 2.0, "{place}");
+
+    page.click("#witnesses li:last-child a");
+    page.wait_for("$('#witness').checkVisibility() && $('#map .witness')");
+    assert_eq!(page.eval("$('[name=region]').value"), "2_9");
+    assert_eq!(page.eval("$('#witness title').textContent.includes('violates turns')"), true);
+
+    page.click("#save-png");
+    let saved = page.profile.path().join("map-2_9.png");
+    let is_saved = || std::fs::read(&saved).is_ok_and(|bytes| bytes.starts_with(b"\x89PNG"));
+    wait_until("the picture is saved", is_saved);
+
+    assert_eq!(page.errors, [""; 0]);
+    page.requests.retain(|url| !url.starts_with(&home) && !url.starts_with("data:"));
+    assert_eq!(page.requests, [""; 0]);
+
+    page.visit(&format!("{home}?v_own=5"));
+    page.wait_for("$('#error').textContent.includes('outside the domain')");
+}

@@ -1,0 +1,53 @@
+//! `report.html`.
+
+use super::browser::Browser;
+use super::{MARKUP, demo_run, results};
+use crate::support::run;
+
+#[test]
+fn the_report_holds_its_pictures_its_warnings_and_its_hashes() {
+    let folder = demo_run();
+    let report = std::fs::read_to_string(folder.path().join("data/report.html")).unwrap();
+    let results = results(&folder);
+    let hash = results["models"][0]["sha256"].as_str().unwrap();
+    for words in ["not ACAS Xu", "sanity checks", "Nothing here is for flight", hash] {
+        assert!(report.contains(words), "{words}");
+    }
+    assert!(!report.contains(MARKUP));
+    // The overview and a witness in each region.
+    assert_eq!(report.matches("<img src=\"data:image/svg+xml").count(), 3);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_cell_of_the_report_leads_to_its_evidence_in_a_browser() {
+    let folder = demo_run();
+    let address = format!("file://{}/data/report.html", folder.path().display());
+    let mut page = Browser::open(&address);
+    assert_eq!(page.eval("$$('img').filter(image => image.naturalWidth > 0).length"), 3);
+    assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth"), true);
+    let looks = "new Set($$('.key .mark').map(mark => mark.textContent)).size";
+    assert_eq!(page.eval(looks), 4, "each kind of verdict has its own sign");
+    assert_eq!(page.eval("$$('.command').some(command => command.checkVisibility())"), false);
+
+    page.click(".grid .vacuous");
+    page.wait_for("$('.card:target')");
+    assert!(page.text(".card:target").contains("Vacuous: "));
+    page.click(".card:target .close");
+    page.wait_for("!$('.card:target')");
+
+    page.click(".grid .violated");
+    page.wait_for("$('.card:target img')?.checkVisibility()");
+    let card = page.text(".card:target");
+    let results = results(&folder);
+    let verdicts = results["verdicts"].as_array().unwrap();
+    let witness = &verdicts.iter().find(|v| v["verdict"] == "violated").unwrap()["witness"];
+    assert!(card.contains(&witness["input"][0].as_f64().unwrap().to_string()), "{card}");
+    assert!(card.contains(MARKUP), "{card}");
+    let command = shlex::split(&page.text(".card:target .command")).unwrap();
+    run(folder.path().join("data"), &command[1..]).exits(1);
+
+    assert_eq!(page.errors, [""; 0]);
+    page.requests.retain(|url| !url.starts_with("data:"));
+    assert_eq!(page.requests, [address]);
+}

@@ -42,7 +42,11 @@ struct ModelReading {
 }
 
 impl Explorer {
-    pub fn new(results: Results, models: Models<'static>, specifications: Vec<Specification>) -> Self {
+    pub fn new(
+        results: Results,
+        models: Models<'static>,
+        specifications: Vec<Specification>,
+    ) -> Self {
         Self { results, models: cache::remembering(models), specifications }
     }
 

@@ -32,7 +32,11 @@ pub(super) fn render(Explorer { results, models, .. }: &Explorer) -> Result<Stri
     let page = Page {
         notice: models.demo.then_some(plot::DEMO_NOTICE),
         regions: results.regions(),
-        models: models.names.iter().map(|n| (n.as_str(), plot::model_label(n, models.demo))).collect(),
+        models: models
+            .names
+            .iter()
+            .map(|n| (n.as_str(), plot::model_label(n, models.demo)))
+            .collect(),
         witnesses: witnesses.collect(),
         advisories: Advisory::ALL,
     };

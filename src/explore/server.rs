@@ -85,7 +85,8 @@ fn respond(request: Request, explorer: &Explorer) {
     let Reply { status, media_type, body } = refusal(&request).unwrap_or_else(|| {
         route(request.url(), explorer).unwrap_or_else(|e| Reply::refusal(400, e.to_string()))
     });
-    let mut response = Response::from_data(body).with_status_code(status).with_chunked_threshold(usize::MAX);
+    let mut response =
+        Response::from_data(body).with_status_code(status).with_chunked_threshold(usize::MAX);
     let headers = POLICIES.into_iter().chain([("Content-Type", media_type)]);
     for header in headers.flat_map(|(name, value)| Header::from_bytes(name, value)) {
         response.add_header(header);
@@ -96,7 +97,8 @@ fn respond(request: Request, explorer: &Explorer) {
 
 fn refusal(request: &Request) -> Option<Reply> {
     let mut hosts = request.headers().iter().filter(|header| header.field.equiv("Host"));
-    if !matches!((hosts.next(), hosts.next()), (Some(host), None) if is_loopback(host.value.as_str())) {
+    if !matches!((hosts.next(), hosts.next()), (Some(host), None) if is_loopback(host.value.as_str()))
+    {
         return Some(Reply::refusal(403, "the explorer answers only to localhost and 127.0.0.1"));
     }
     if !matches!(request.method(), Method::Get | Method::Head) {

@@ -32,7 +32,10 @@ impl View {
         let no_run = || Error::new("the run has no model").fix("train one with `acasxu run`");
         let mut view = Self {
             region: *results.regions().first().ok_or_else(no_run)?,
-            models: vec![names.first().ok_or_else(no_run)?.clone(), names[names.len().min(2) - 1].clone()],
+            models: vec![
+                names.first().ok_or_else(no_run)?.clone(),
+                names[names.len().min(2) - 1].clone(),
+            ],
             witness: None,
             pointer: (0.5, 0.5),
             reach: USUAL_REACH,
@@ -51,7 +54,9 @@ impl View {
     fn set(&mut self, key: &str, value: &str, results: &Results) -> Result<()> {
         let quantity = || Some(Quantity::WithUnit(value.to_owned()));
         let share = || value.parse().ok().filter(|share| (0.0..=1.0).contains(share));
-        let unfit = |wanted: &str| Error::new(format!("`{value}` does not fit")).fix(format!("give {wanted}"));
+        let unfit = |wanted: &str| {
+            Error::new(format!("`{value}` does not fit")).fix(format!("give {wanted}"))
+        };
         match key {
             "region" => self.region = value.parse()?,
             "a" => self.models[0] = value.to_owned(),
@@ -68,7 +73,8 @@ impl View {
                 self.cells = cells.ok_or_else(|| unfit(&format!("1 to {MOST_CELLS}")))?;
             }
             "witness" => {
-                let named = results.verdicts.iter().find(|v| witness_name(v).is_some_and(|n| n == value));
+                let named =
+                    results.verdicts.iter().find(|v| witness_name(v).is_some_and(|n| n == value));
                 self.witness = Some(named.ok_or_else(|| unfit("a witness of this run"))?.clone());
             }
             _ => return Err(Error::new("the page has no such setting").fix("leave it out")),

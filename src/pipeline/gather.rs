@@ -125,6 +125,7 @@ impl Study {
             (RESULTS, serde_json::to_string_pretty(results).map_err(Error::new)? + "\n"),
             (VERDICTS, report::verdicts_csv(results)?),
             (SUMMARY, report::summary(results)),
+            (REPORT, report::html::render(results, self.out())?),
         ];
         let write =
             |(name, text): &(&str, String)| self.folder.write(name, text.as_bytes(), observer);

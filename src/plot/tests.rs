@@ -18,7 +18,8 @@ const THETA: usize = Input::Theta.index();
 
 /// One tree whose advisory follows from which of `splits` are passed.
 fn model(splits: &[(usize, f64)], advise: impl Fn(usize) -> Advisory) -> Subject {
-    let costs = |leaf| Advisory::ALL.map(|a| if a == advise(leaf) { 0.0 } else { 1.0 + leaf as f64 });
+    let costs =
+        |leaf| Advisory::ALL.map(|a| if a == advise(leaf) { 0.0 } else { 1.0 + leaf as f64 });
     let values = (0..1 << splits.len()).flat_map(costs).collect();
     let splits = splits.iter().map(|&(input, threshold)| Split { input, threshold }).collect();
     let trees = vec![Tree::oblivious(splits, values, 5).unwrap()];
@@ -34,7 +35,8 @@ fn quadrants() -> Subject {
 }
 
 fn models(named: &[(&str, Subject)], demo: bool) -> Models<'static> {
-    let named: Vec<_> = named.iter().map(|(name, model)| (name.to_string(), model.clone())).collect();
+    let named: Vec<_> =
+        named.iter().map(|(name, model)| (name.to_string(), model.clone())).collect();
     let names = named.iter().map(|(name, _)| name.clone()).collect();
     let load = move |name: &str, _| Ok(named.iter().find(|n| n.0 == name).map(|n| n.1.clone()));
     Models { names, demo, load: Box::new(load) }
@@ -48,13 +50,16 @@ fn map(settings: &str) -> Map {
 fn elements(svg: &str, class: &str) -> Vec<std::collections::HashMap<String, String>> {
     let document = usvg::roxmltree::Document::parse(svg).unwrap();
     let found = document.descendants().filter(|node| node.attribute("class") == Some(class));
-    found.map(|node| node.attributes().map(|a| (a.name().into(), a.value().into())).collect()).collect()
+    found
+        .map(|node| node.attributes().map(|a| (a.name().into(), a.value().into())).collect())
+        .collect()
 }
 
 /// The colours of the PNG at shares of the first panel's width and height, from its lower left.
 fn colours_at<const N: usize>(picture: &Picture, places: [(f64, f64); N]) -> [Colour; N] {
     let panel = &elements(picture.svg(), "panel")[0];
-    let [x, y, width, height] = ["x", "y", "width", "height"].map(|a| panel[a].parse::<f64>().unwrap());
+    let [x, y, width, height] =
+        ["x", "y", "width", "height"].map(|a| panel[a].parse::<f64>().unwrap());
     let pixels = resvg::tiny_skia::Pixmap::decode_png(&picture.png().unwrap()).unwrap();
     let scale = f64::from(pixels.width()) / figure::ONE_COLUMN;
     places.map(|(across, up)| {
@@ -69,7 +74,8 @@ fn labels(group: &usvg::Group) -> Vec<(String, usvg::Rect)> {
     let of_node = |node: &usvg::Node| match node {
         usvg::Node::Group(group) => labels(group),
         usvg::Node::Text(text) => {
-            let ink = text.flattened().bounding_box().transform(text.abs_transform()).unwrap();
+            let ink =
+                text.flattened().bounding_box().unwrap().transform(text.abs_transform()).unwrap();
             vec![(text.chunks().iter().map(|chunk| chunk.text()).collect(), ink)]
         }
         _ => Vec::new(),
@@ -84,7 +90,8 @@ fn assert_legible(picture: &Picture) {
     assert!(labels.len() > 8);
     for (place, (text, ink)) in labels.iter().enumerate() {
         let (width, height) = (tree.size().width(), tree.size().height());
-        let is_inside = ink.left() > 0.0 && ink.top() > 0.0 && ink.right() < width && ink.bottom() < height;
+        let is_inside =
+            ink.left() > 0.0 && ink.top() > 0.0 && ink.right() < width && ink.bottom() < height;
         assert!(is_inside, "`{text}` is clipped: {ink:?}");
         for (other, other_ink) in &labels[..place] {
             assert!(ink.intersect(other_ink).is_none(), "`{text}` overlaps `{other}`");
@@ -135,7 +142,8 @@ fn asking_once_for_each_step_changes_no_cell() {
     let stepped = model(&splits, |leaf| Advisory::ALL[leaf % 5]);
     let Subject::Ensemble(ensemble) = &stepped else { unreachable!() };
     let plain = Subject::Costs(ensemble.clone());
-    for settings in ["resolution = 300", "x = 'rho'\ny = 'v_own'\nx_range = 10000\nresolution = 10"] {
+    for settings in ["resolution = 300", "x = 'rho'\ny = 'v_own'\nx_range = 10000\nresolution = 10"]
+    {
         let map = map(settings);
         let plane = map.plane_of(map.slices()[0], 1);
         let costs = |subject| plane.sample(subject, |_, costs| *costs).unwrap();
@@ -189,11 +197,23 @@ fn a_name_stays_text() {
 }
 
 /// The witness map of a model that fails to advise COC only for `rho` in this stretch.
-fn violation_between(lo: f64, hi: f64, inputs: InputBox, witness: &[f64]) -> Result<Picture, crate::Error> {
+fn violation_between(
+    lo: f64,
+    hi: f64,
+    inputs: InputBox,
+    witness: &[f64],
+) -> Result<Picture, crate::Error> {
     let subject = model(&[(RHO, lo), (RHO, hi)], |leaf| Advisory::ALL[usize::from(leaf == 1)]);
     let property = Property::new("phi7", [inputs], &Requirement::LowestAmong(vec![0]), 5).unwrap();
     let (name, region) = ("model", "1_9".parse().ok());
-    witness_map(&Violation { name, subject: &subject, region, property: &property, input: witness, demo: false })
+    witness_map(&Violation {
+        name,
+        subject: &subject,
+        region,
+        property: &property,
+        input: witness,
+        demo: false,
+    })
 }
 
 #[test]
@@ -201,7 +221,8 @@ fn a_violation_thinner_than_a_cell_is_marked_and_gets_a_close_up() {
     let witness = [30_001.0, 0.0, 0.0, 500.0, 500.0];
     let picture = violation_between(30_000.0, 30_002.0, Input::domain_box(), &witness).unwrap();
     let areas = elements(picture.svg(), "violating");
-    let width = |panel: usize| areas[panel]["d"].split(['h', 'v']).nth(1).unwrap().parse::<u32>().unwrap();
+    let width =
+        |panel: usize| areas[panel]["d"].split(['h', 'v']).nth(1).unwrap().parse::<u32>().unwrap();
     assert_eq!(width(0), 1);
     assert!((30..70).contains(&width(2)), "{}", width(2));
     assert_legible(&picture);

@@ -34,7 +34,9 @@ pub(super) fn open(
     reading: &ModelOptions,
 ) -> Result<(Map, Models<'static>)> {
     if labels.len() > paths.len() {
-        return Err(Error::new("there are more labels than models").fix("give one --label for each"));
+        return Err(
+            Error::new("there are more labels than models").fix("give one --label for each")
+        );
     }
     let open = |path: &PathBuf| Source::open(path, &map.regions(), reading);
     let mut sources: Vec<Source> = paths.iter().map(open).collect::<Result<_>>()?;
@@ -48,11 +50,17 @@ pub(super) fn open(
     let mut names: Vec<String> = Vec::new();
     for (place, source) in sources.iter().enumerate() {
         let is_shared = sources.iter().filter(|other| other.label == source.label).count() > 1;
-        let usual = if is_shared { paths[place].display().to_string() } else { source.label.clone() };
+        let usual =
+            if is_shared { paths[place].display().to_string() } else { source.label.clone() };
         let mut name = labels.get(place).cloned().unwrap_or(usual);
-        if let Some(own) = source.region.filter(|&own| source.family.is_none() && Some(own) != region) {
+        if let Some(own) =
+            source.region.filter(|&own| source.family.is_none() && Some(own) != region)
+        {
             if let Some(asked) = asked {
-                output::warn(format_args!("{} is for region {own}, not {asked}", paths[place].display()));
+                output::warn(format_args!(
+                    "{} is for region {own}, not {asked}",
+                    paths[place].display()
+                ));
             }
             name = format!("{name} (region {own})");
         }
@@ -62,11 +70,14 @@ pub(super) fn open(
     sources.iter_mut().zip(&names).for_each(|(source, name)| source.label.clone_from(name));
     let options = reading.import_options();
     let load = move |name: &str, region: Option<Region>| {
-        let Some(source) = sources.iter().find(|source| source.label == name) else { return Ok(None) };
+        let Some(source) = sources.iter().find(|source| source.label == name) else {
+            return Ok(None);
+        };
         match (&source.family, region) {
-            (Some(family), Some(region)) if Some(region) != source.region => {
-                family.get(&region).map(|path| Ok(subject(load_model(path, &options)?.model))).transpose()
-            }
+            (Some(family), Some(region)) if Some(region) != source.region => family
+                .get(&region)
+                .map(|path| Ok(subject(load_model(path, &options)?.model)))
+                .transpose(),
             _ => Ok(Some(source.first.clone())),
         }
     };
@@ -114,14 +125,16 @@ fn subject(model: Model) -> Subject {
 /// The file of each region in a folder, or that a pattern gives. `None` for a plain file.
 fn family(path: &Path) -> Result<Option<BTreeMap<Region, PathBuf>>> {
     if let Some(pattern) = path.to_str().filter(|text| text.contains(PLACEHOLDER)) {
-        let file = |region: Region| PathBuf::from(pattern.replace(PLACEHOLDER, &region.to_string()));
+        let file =
+            |region: Region| PathBuf::from(pattern.replace(PLACEHOLDER, &region.to_string()));
         let files = Region::all().map(|region| (region, file(region)));
         return Ok(Some(files.filter(|(_, file)| file.exists()).collect()));
     }
     if !path.is_dir() {
         return Ok(None);
     }
-    let listed = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let listed =
+        path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = listed.map_err(|error| files::read_error(path, &error))?;
     files.retain(|file| file.is_file() && !name_of(file).starts_with('.'));
     files.sort();
@@ -155,7 +168,8 @@ fn region_in_name(path: &Path) -> Option<Region> {
 fn label(path: &Path) -> String {
     let name = name_of(path);
     let unzipped = name.strip_suffix(".gz").unwrap_or(&name);
-    let stem = unzipped.rsplit_once('.').filter(|_| !path.is_dir()).map_or(unzipped, |parts| parts.0);
+    let stem =
+        unzipped.rsplit_once('.').filter(|_| !path.is_dir()).map_or(unzipped, |parts| parts.0);
     let says_nothing = stem == PLACEHOLDER || stem.parse::<Region>().is_ok();
     match path.parent().and_then(Path::file_name) {
         Some(folder) if says_nothing => folder.to_string_lossy().into_owned(),

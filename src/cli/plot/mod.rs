@@ -128,7 +128,8 @@ impl MapArgs {
         fn list<T>(items: Vec<T>) -> Option<List<T>> {
             (!items.is_empty()).then_some(List::Several(items))
         }
-        let quantities = |texts: Vec<String>| list(texts.into_iter().map(Quantity::WithUnit).collect());
+        let quantities =
+            |texts: Vec<String>| list(texts.into_iter().map(Quantity::WithUnit).collect());
         MapSettings {
             name: None,
             title: self.title,

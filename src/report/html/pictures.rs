@@ -26,7 +26,7 @@ impl<'a> Album<'a> {
 
     /// One picture for each map: its SVG if it has one, as that is smaller and sharper.
     pub fn maps(&mut self, files: &[String]) -> Vec<Picture> {
-        let has_svg = |stem| files.contains(&format!("{stem}.svg"));
+        let has_svg = |stem: &str| files.contains(&format!("{stem}.svg"));
         let is_best = |file: &&String| {
             file.ends_with(".svg") || file.strip_suffix(".png").is_some_and(|stem| !has_svg(stem))
         };

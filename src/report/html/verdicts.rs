@@ -106,12 +106,17 @@ fn facts(verdict: &VerdictRecord, demo: bool) -> Vec<String> {
             let share = if least == most { least } else { format!("between {least} and {most}") };
             format!("The violating share of the box is {share}.")
         }),
-        witness.filter(|w| w.tie).map(|_| "The witness is a tie, which counts as a violation.".into()),
+        witness
+            .filter(|w| w.tie)
+            .map(|_| "The witness is a tie, which counts as a violation.".into()),
         witness.and_then(|witness| witness.oracle_violates).map(|violates| match violates {
             true => format!("The {oracle} violates the property at the witness too."),
             false => format!("The {oracle} meets the property at the witness."),
         }),
-        Some(format!("The search took {:.3} s and {} nodes.", verdict.seconds, verdict.stats.nodes)),
+        Some(format!(
+            "The search took {:.3} s and {} nodes.",
+            verdict.seconds, verdict.stats.nodes
+        )),
     ];
     facts.into_iter().flatten().collect()
 }
@@ -127,13 +132,18 @@ pub(super) struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     pub fn of(results: &'a Results, model: &'a str) -> Self {
-        let verdicts: Vec<_> = results.verdicts.iter().enumerate().filter(|v| v.1.model == model).collect();
+        let verdicts: Vec<_> =
+            results.verdicts.iter().enumerate().filter(|v| v.1.model == model).collect();
         let cell = |region, property: &str| {
-            let found = verdicts.iter().find(|(_, v)| v.region == Some(region) && v.property == property);
+            let found =
+                verdicts.iter().find(|(_, v)| v.region == Some(region) && v.property == property);
             found.map(|&(number, _)| number)
         };
         let row = |&region: &Region| {
-            (region, results.properties.iter().map(|property| cell(region, &property.name)).collect())
+            (
+                region,
+                results.properties.iter().map(|property| cell(region, &property.name)).collect(),
+            )
         };
         let regions = results.regions();
         let blocks = regions.chunk_by(|a, b| a.previous_advisory() == b.previous_advisory());

@@ -42,7 +42,8 @@ impl Browser {
             .unwrap();
         let replies = BufReader::new(process.stdout.take().unwrap());
         let (requests, errors) = (Vec::new(), Vec::new());
-        let mut browser = Self { process, replies, session: None, calls: 0, requests, errors, profile };
+        let mut browser =
+            Self { process, replies, session: None, calls: 0, requests, errors, profile };
         let downloads = json!({"behavior": "allow", "downloadPath": browser.profile.path()});
         browser.call("Browser.setDownloadBehavior", downloads);
         let target = browser.call("Target.createTarget", json!({"url": "about:blank"}));
@@ -124,7 +125,8 @@ impl Browser {
     pub fn mouse(&mut self, event: &str, selector: &str, (across, down): (f64, f64)) {
         self.eval(&format!("$({selector:?}).scrollIntoView({{block: 'nearest'}})"));
         let rect = self.eval(&format!("$({selector:?}).getBoundingClientRect().toJSON()"));
-        let [x, y, width, height] = ["x", "y", "width", "height"].map(|key| rect[key].as_f64().unwrap());
+        let [x, y, width, height] =
+            ["x", "y", "width", "height"].map(|key| rect[key].as_f64().unwrap());
         let (x, y) = (x + across * width, y + down * height);
         let params = json!({"type": event, "x": x, "y": y, "button": "left", "clickCount": 1});
         self.call("Input.dispatchMouseEvent", params);

@@ -41,7 +41,8 @@ fn the_grid_as_csv_is_what_predict_gives() {
     assert_eq!(rows[1][..4], ["'=1+1", "1_1", "-8250", "2250"]);
     assert!(rows[1][15].contains("not ACAS Xu"));
     let ran = run(&folder, ["predict", MODEL, "grid.csv"]).exits(0);
-    let advised: Vec<&str> = ran.stdout.lines().map(|line| line.split(',').nth(5).unwrap()).collect();
+    let advised: Vec<&str> =
+        ran.stdout.lines().map(|line| line.split(',').nth(5).unwrap()).collect();
     assert_eq!(advised, rows.iter().map(|row| row[14]).collect::<Vec<_>>());
     assert!(advised[1..].iter().any(|&advisory| advisory != advised[1]));
 }
@@ -49,7 +50,8 @@ fn the_grid_as_csv_is_what_predict_gives() {
 #[test]
 fn a_sheet_takes_a_folder_a_pattern_or_the_last_run() {
     let folder = demo_run();
-    let sources = ["data/models/small", "data/models/small/{region}.acasxu", "--demo --models small"];
+    let sources =
+        ["data/models/small", "data/models/small/{region}.acasxu", "--demo --models small"];
     let sheets = sources.map(|source| {
         plot(&folder, &format!("{source} --over regions --resolution 15 -o sheet.svg")).exits(0);
         read(&folder, "sheet.svg")

@@ -21,7 +21,10 @@ impl Explorer {
     fn start() -> Self {
         let folder = demo_run();
         let mut command = acasxu(&folder);
-        command.args(["explore", "--demo", "--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .args(["explore", "--demo", "--port", "0"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut process = command.spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let address = url.trim_start_matches("http://").trim_end_matches('/').to_owned();
@@ -79,9 +82,11 @@ fn the_costs_under_the_pointer_are_those_that_predict_gives() {
     let reading: serde_json::Value = serde_json::from_str(&body).unwrap();
     let input = format!("3000,{},1,300,200\n", std::f64::consts::FRAC_PI_2);
     std::fs::write(explorer.folder.path().join("input.csv"), input).unwrap();
-    let ran = run(&explorer.folder, ["predict", "data/models/small/2_9.acasxu", "input.csv"]).exits(0);
+    let ran =
+        run(&explorer.folder, ["predict", "data/models/small/2_9.acasxu", "input.csv"]).exits(0);
     let predicted = ran.stdout.lines().nth(1).unwrap().split(',').take(5);
-    let predicted: Vec<_> = predicted.map(|cost| cost.parse().ok().filter(|c: &f64| c.is_finite())).collect();
+    let predicted: Vec<_> =
+        predicted.map(|cost| cost.parse().ok().filter(|c: &f64| c.is_finite())).collect();
     assert_eq!(reading["models"][1]["costs"], serde_json::json!(predicted));
 }
 

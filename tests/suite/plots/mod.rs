@@ -48,5 +48,6 @@ fn demo_run() -> TempDir {
 }
 
 fn results(folder: &TempDir) -> serde_json::Value {
-    serde_json::from_slice(&std::fs::read(folder.path().join("data/results.json")).unwrap()).unwrap()
+    serde_json::from_slice(&std::fs::read(folder.path().join("data/results.json")).unwrap())
+        .unwrap()
 }

@@ -92,12 +92,17 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
+    /// The path `-` is standard input.
     pub fn open(path: &Path) -> Result<Self> {
         let failed = |error| read_error(path, &error);
-        let file = File::open(path).map_err(failed)?;
-        let size = file.metadata().map_err(failed)?.len();
-        limits::FILE_BYTES.check(size).map_err(|error| error.in_file(path))?;
-        let mut stream = Self::of(BufReader::new(file));
+        let mut stream = if path == "-" {
+            Self::of(io::stdin())
+        } else {
+            let file = File::open(path).map_err(failed)?;
+            let size = file.metadata().map_err(failed)?.len();
+            limits::FILE_BYTES.check(size).map_err(|error| error.in_file(path))?;
+            Self::of(BufReader::new(file))
+        };
         if stream.peek(GZIP_MAGIC.len()).map_err(failed)? == GZIP_MAGIC {
             stream = Self::of(MultiGzDecoder::new(stream));
         }

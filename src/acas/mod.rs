@@ -2,6 +2,7 @@
 
 mod advisory;
 pub(crate) mod demo;
+pub(crate) mod encounters;
 pub(crate) mod import;
 mod input;
 pub(crate) mod networks;

@@ -9,6 +9,7 @@ use super::scaling::Scaling;
 use super::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::formats::read_network;
 use crate::network::{Network, Normalisation, RuntimeGraph};
 use crate::predictor::Predictor;
 
@@ -95,8 +96,4 @@ fn input_units() -> [Normalisation; Input::COUNT] {
 
 fn units(scaling: Scaling) -> Normalisation {
     Normalisation::new(scaling.mean, scaling.range)
-}
-
-fn read_network(path: &Path) -> Result<Network> {
-    Err(Error::new("no reader of networks is built in").in_file(path).fix("use the `ort` backend"))
 }

@@ -1,11 +1,174 @@
 //! `acasxu inspect`.
 
-use super::Exit;
-use crate::error::{Error, Result};
+use std::path::PathBuf;
 
+use super::model_options::ModelOptions;
+use super::{Exit, output};
+use crate::acas::Advisory;
+use crate::acas::import::{Basis, LoadedModel, Outputs, Reading, listed};
+use crate::ensemble::{Ensemble, Precision, Shape, Step, Tree};
+use crate::error::Result;
+use crate::formats::{self, Content, Meaning, NetworkFile, NetworkForm, Shortest, SourceModel};
+use crate::predictor::{OutputKind, Predictor};
+
+/// How many names of a long list are shown.
+const SHOWN_NAMES: usize = 12;
+
+/// Show what a model file holds, and what is assumed in reading it
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:
+  acasxu inspect model.json
+  acasxu inspect model.onnx --input-order v_own,rho,v_int,psi,theta")]
+pub(super) struct Args {
+    /// A model in any supported format
+    model: PathBuf,
 
-pub(super) fn run(_args: Args) -> Result<Exit> {
-    Err(Error::new("this command is not built yet"))
+    #[command(flatten)]
+    options: ModelOptions,
+}
+
+/// Lines of a name and a value.
+type Facts = Vec<(&'static str, String)>;
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let options = args.options.import_options();
+    let (format, content) = formats::read_model(&args.model, options.reading())?;
+    let mut read = vec![("format", format.to_owned())];
+    let mut notes = Vec::new();
+    match &content {
+        Content::Trees(source) => {
+            read.extend(of_trees(source));
+            notes.clone_from(&source.notes);
+        }
+        Content::Network(file) => read.extend(of_network(file)),
+    }
+    let mut assumed = match LoadedModel::of(content, &options) {
+        Ok(loaded) => {
+            notes = loaded.notes;
+            of_reading(&loaded.reading)
+        }
+        Err(error) if !options.adapts() => vec![("not usable", error.to_string())],
+        Err(error) => return Err(error.in_file(&args.model)),
+    };
+    assumed.extend(notes.into_iter().map(|note| ("note", note)));
+    output::print_with(|out| {
+        let title = args.model.display().to_string();
+        for (title, facts) in [(&*title, read), ("As an ACAS Xu model", assumed)] {
+            writeln!(out, "{title}")?;
+            for (name, value) in facts {
+                writeln!(out, "  {name:<12}{}", value.replace('\n', "\n            "))?;
+            }
+        }
+        Ok(())
+    })?;
+    Ok(Exit::Done)
+}
+
+fn of_trees(source: &SourceModel) -> Facts {
+    let ensemble = &source.ensemble;
+    let trees = ensemble.trees();
+    let oblivious = trees.iter().filter(|tree| matches!(tree.shape(), Shape::Oblivious(_))).count();
+    let shape = match oblivious {
+        0 => String::new(),
+        all if all == trees.len() => ", oblivious".into(),
+        some => format!(", {some} of them oblivious"),
+    };
+    let depth = trees.iter().map(Tree::depth).max().unwrap_or(0);
+    let leaves: usize = trees.iter().map(Tree::leaf_count).sum();
+    let meaning = match (source.meaning, ensemble.kind()) {
+        (Meaning::Costs, OutputKind::Costs) => "costs; the lowest wins".into(),
+        (Meaning::Costs, OutputKind::Scores) => "negated class scores; the lowest wins".into(),
+        (Meaning::ClassScores, _) => "class scores; the highest wins".into(),
+        (Meaning::Unsigned, _) => {
+            "the file does not say whether the lowest or the highest wins".into()
+        }
+        (Meaning::Regression, _) => "a regression".into(),
+        (Meaning::Binary { cut, .. }, _) => {
+            format!("the second class wins above {}", Shortest(cut))
+        }
+    };
+    let mut facts = vec![
+        ("trees", format!("{}{shape}; depth up to {depth}; {leaves} leaves", trees.len())),
+        ("inputs", format!("{} ({})", ensemble.inputs(), names(&source.input_names))),
+        ("outputs", format!("{} ({meaning})", ensemble.outputs())),
+        ("classes", names(&source.labels)),
+        ("arithmetic", arithmetic(ensemble, source.counts.is_some())),
+    ];
+    let absent = source.class_names().into_iter().zip(ensemble.absent()).filter(|(_, a)| **a);
+    let absent: Vec<String> = absent.map(|(name, _)| name).collect();
+    facts.extend((!absent.is_empty()).then(|| ("absent", format!("class {}", names(&absent)))));
+    facts.extend(source.provenance.region.clone().map(|region| ("region", region)));
+    facts.extend(
+        source.provenance.demo.then(|| ("demo", "it learned the demo policy, not ACAS Xu".into())),
+    );
+    facts
+}
+
+fn names(names: &[String]) -> String {
+    match names.len() {
+        0 => "not named".into(),
+        1..=SHOWN_NAMES => listed(names),
+        _ => format!("{}, ...", listed(&names[..SHOWN_NAMES])),
+    }
+}
+
+fn arithmetic(ensemble: &Ensemble, has_counts: bool) -> String {
+    let summation = ensemble.summation();
+    let mut parts = Vec::new();
+    parts.extend(has_counts.then(|| "normalise each leaf's class counts".to_owned()));
+    parts.extend(
+        summation.start.iter().any(|&bias| bias != 0.0).then(|| "start from a bias".into()),
+    );
+    parts.push(match summation.precision {
+        Precision::Single => "add the leaves in single precision".into(),
+        Precision::Double => "add the leaves in double precision".into(),
+    });
+    parts.extend(summation.steps.iter().map(|step| match step {
+        Step::Multiply(by) => format!("multiply by {by}"),
+        Step::Divide(by) => format!("divide by {by}"),
+        Step::Add(_) => "add a bias".into(),
+        Step::RoundToSingle => "round to single precision".into(),
+    }));
+    parts.join(", ")
+}
+
+fn of_network(file: &NetworkFile) -> Facts {
+    let network = match &file.form {
+        NetworkForm::Dense(network) => {
+            let widths = network.layers().iter().map(|layer| layer.biases.len());
+            let widths: Vec<usize> = [network.inputs()].into_iter().chain(widths).collect();
+            let scaling = if network.has_units() { ", with its own scaling" } else { "" };
+            format!("dense layers of widths {}{scaling}", listed(&widths))
+        }
+        NetworkForm::Graph { obstacle, .. } => format!("has {obstacle}, so ONNX Runtime runs it"),
+    };
+    vec![
+        ("network", network),
+        ("parameters", file.parameters.to_string()),
+        ("verdicts", "violated or unknown: a network is searched by sampling, never proved".into()),
+    ]
+}
+
+fn of_reading(Reading { adapter, inputs_by, advisories_by }: &Reading) -> Facts {
+    let by = |basis: &Basis| match basis {
+        Basis::Stated => "as stated",
+        Basis::Names => "by name",
+        Basis::Position => "assumed, by position",
+    };
+    let units = if adapter.normalised_inputs { "normalised" } else { "feet, radians and ft/s" };
+    let outputs = match adapter.outputs {
+        Outputs::Costs if adapter.normalised_costs => "normalised costs; the lowest wins",
+        Outputs::Costs => "costs; the lowest wins",
+        Outputs::Scores => "class scores, negated so that the lowest wins",
+        Outputs::NegatedScores => "negated class scores, not real costs; the lowest wins",
+    };
+    let mut facts = vec![
+        ("inputs", format!("{} ({})", listed(&adapter.inputs), by(inputs_by))),
+        ("units", units.into()),
+        ("advisories", format!("{} ({})", listed(&adapter.advisories), by(advisories_by))),
+        ("outputs", outputs.into()),
+    ];
+    let absent: Vec<_> = Advisory::ALL.iter().filter(|a| !adapter.advisories.contains(a)).collect();
+    facts.extend((!absent.is_empty()).then(|| ("absent", listed(&absent))));
+    facts
 }

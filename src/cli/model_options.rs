@@ -38,6 +38,10 @@ pub(super) struct ModelOptions {
 }
 
 impl ModelOptions {
+    /// The flags that make no sense for a model taken as it is.
+    pub const ADAPTING: [&str; 5] =
+        ["input_order", "advisory_order", "normalised_inputs", "normalised_costs", "outputs"];
+
     pub fn import_options(&self) -> ImportOptions {
         let Self {
             input_order,

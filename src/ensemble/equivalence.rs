@@ -13,6 +13,9 @@ impl Ensemble {
         if (self.inputs, &self.absent) != (other.inputs, &other.absent) {
             return Ok(false);
         }
+        if (&self.summation, &self.trees) == (&other.summation, &other.trees) {
+            return Ok(true);
+        }
         if [self, other].iter().any(|e| e.summation.precision == Precision::Single)
             && self.summation != other.summation
         {
@@ -23,7 +26,7 @@ impl Ensemble {
             let (a, b) = (ours.trees_for(output), theirs.trees_for(output));
             ours.steps_for(output) == theirs.steps_for(output)
                 && a.len() == b.len()
-                && a.iter().zip(b).all(|(a, b)| trees_agree(a, b, output))
+                && a.iter().zip(b).all(|(&a, b)| a == b || trees_agree(a, b, output))
         }))
     }
 }

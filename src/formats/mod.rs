@@ -1,13 +1,16 @@
 //! File formats, one to a module. Nothing here knows about aircraft.
 
 mod catboost;
+mod export;
 mod forest;
 mod idx;
 mod json;
 pub(crate) mod labelled;
 mod lightgbm;
 pub(crate) mod native;
+mod nnet;
 mod number;
+mod onnx;
 mod preorder;
 mod recognise;
 pub(crate) mod samples;
@@ -21,6 +24,9 @@ pub(crate) mod vnnlib;
 mod vote;
 mod xgboost;
 
+pub(crate) use export::{Export, Loss, Target, check_silva_round_trip, export};
 pub(crate) use number::Shortest;
-pub(crate) use recognise::{Content, ReadOptions, read_classifier, read_model};
+pub(crate) use recognise::{
+    Content, NetworkFile, NetworkForm, ReadOptions, read_classifier, read_model, read_network,
+};
 pub(crate) use source::{Classifier, Meaning, SourceModel};

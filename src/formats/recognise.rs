@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::source::{Classifier, SourceModel};
-use super::{catboost, json, lightgbm, native, silva, ubjson, vote, xgboost};
+use super::{catboost, json, lightgbm, native, nnet, onnx, silva, ubjson, vote, xgboost};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::network::Network;
 
 /// Choices for a file that has more than one meaning.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +18,27 @@ pub(crate) struct ReadOptions {
 /// What a model file holds.
 pub(crate) enum Content {
     Trees(Box<SourceModel>),
+    Network(Box<NetworkFile>),
+}
+
+/// A neural network as its file has it.
+pub(crate) struct NetworkFile {
+    pub form: NetworkForm,
+    /// How many weights and biases it has.
+    pub parameters: usize,
+    /// It ends in a softmax, so its highest output wins. Dense layers stop before that.
+    pub gives_scores: bool,
+    /// The name of each class, or none if the file has none.
+    pub labels: Vec<String>,
+}
+
+pub(crate) enum NetworkForm {
+    Dense(Network),
+    /// An ONNX file with an `obstacle` to our own kernel, such as "a `Tanh` operator".
+    Graph {
+        bytes: Vec<u8>,
+        obstacle: String,
+    },
 }
 
 /// How to know a format, and how to read it.
@@ -26,7 +48,7 @@ struct Format<Data: ?Sized> {
     read: fn(&Data, ReadOptions) -> Result<Content>,
 }
 
-const BINARY_FORMATS: [Format<[u8]>; 3] = [
+const BINARY_FORMATS: &[Format<[u8]>] = &[
     Format {
         name: "acasxu",
         recognises: |bytes| bytes.starts_with(native::MAGIC),
@@ -42,9 +64,10 @@ const BINARY_FORMATS: [Format<[u8]>; 3] = [
         recognises: ubjson::recognises,
         read: |bytes, options| trees(xgboost::read_ubjson(bytes, options)),
     },
+    Format { name: "ONNX", recognises: onnx::recognises, read: |bytes, _| onnx::read(bytes) },
 ];
 
-const TEXT_FORMATS: [Format<str>; 6] = [
+const TEXT_FORMATS: &[Format<str>] = &[
     Format {
         name: "Silva",
         recognises: silva::recognises,
@@ -75,7 +98,18 @@ const TEXT_FORMATS: [Format<str>; 6] = [
         recognises: |text| json::has_key(text, &["post_process", "trees"]),
         read: |text, _| trees(vote::read(text)),
     },
+    Format {
+        name: ".nnet",
+        recognises: nnet::recognises,
+        read: |text, _| dense(nnet::read(text)?),
+    },
 ];
+
+fn dense(network: Network) -> Result<Content> {
+    let (parameters, form) = (network.parameters(), NetworkForm::Dense(network));
+    let file = NetworkFile { form, parameters, gives_scores: false, labels: Vec::new() };
+    Ok(Content::Network(Box::new(file)))
+}
 
 fn trees(source: Result<SourceModel>) -> Result<Content> {
     Ok(Content::Trees(Box::new(source?.checked()?)))
@@ -103,10 +137,36 @@ pub(crate) fn read_classifier(path: &Path, options: ReadOptions) -> Result<Class
     source.and_then(|source| source.into_classifier(None)).map_err(|error| error.in_file(path))
 }
 
+/// A network of dense ReLU layers that gives costs, from an ONNX or `.nnet` file.
+pub(crate) fn read_network(path: &Path) -> Result<Network> {
+    let network = match read_model(path, ReadOptions::default())?.1 {
+        Content::Network(file) if !file.gives_scores => file.into_dense(),
+        _ => Err(Error::new("it is not a network that gives costs")
+            .fix("use an ONNX or .nnet network that does not end in a softmax")),
+    };
+    network.map_err(|error| error.in_file(path))
+}
+
 impl Content {
     pub fn into_trees(self) -> Result<SourceModel> {
         match self {
             Self::Trees(source) => Ok(*source),
+            Self::Network(_) => {
+                Err(Error::new("it is a neural network, and this needs trees")
+                    .fix("use a tree model"))
+            }
+        }
+    }
+}
+
+impl NetworkFile {
+    pub fn into_dense(self) -> Result<Network> {
+        match self.form {
+            NetworkForm::Dense(network) => Ok(network),
+            NetworkForm::Graph { obstacle, .. } => Err(Error::new(format!(
+                "the graph has {obstacle}, so it is not dense ReLU layers"
+            ))
+            .fix("run it on ONNX Runtime: `backend = \"ort\"` for an oracle, or without --raw")),
         }
     }
 }

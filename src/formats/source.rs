@@ -30,6 +30,11 @@ pub(crate) enum Meaning {
 impl Meaning {
     /// One margin, whose sign picks the class.
     pub const MARGIN: Self = Self::Binary { cut: 0.0, probability: false };
+
+    /// Of a model that is not taken for ACAS Xu, whether its lowest output is its answer.
+    pub fn lowest_wins(self) -> bool {
+        matches!(self, Self::Costs | Self::Regression)
+    }
 }
 
 /// Trees whose outputs have their library's own sign and order.
@@ -86,6 +91,16 @@ impl SourceModel {
         });
         let source = Self::new(ensemble.with_kind(kind), Meaning::Regression);
         Self { notes: note.into_iter().collect(), ..source }
+    }
+
+    /// The same names and meaning for other trees.
+    pub(super) fn with_ensemble(&self, ensemble: Ensemble) -> Self {
+        Self {
+            labels: self.labels.clone(),
+            input_names: self.input_names.clone(),
+            provenance: self.provenance.clone(),
+            ..Self::new(ensemble, self.meaning)
+        }
     }
 
     /// Refuses a model whose parts do not fit each other.
@@ -163,7 +178,7 @@ impl SourceModel {
         if self.meaning == Meaning::Regression && highest_wins.is_none() {
             notes.push("the model is a regression: its lowest output is taken as its class".into());
         }
-        let by_file = !matches!(self.meaning, Meaning::Costs | Meaning::Regression);
+        let by_file = !self.meaning.lowest_wins();
         let mut ensemble = self.into_class_outputs()?;
         if highest_wins.unwrap_or(by_file) {
             ensemble = ensemble.negated().with_kind(OutputKind::Scores);

@@ -3,6 +3,7 @@
 mod adapter;
 mod diagnosis;
 mod matching;
+mod network;
 mod options;
 
 use std::fmt::Display;
@@ -11,6 +12,7 @@ use std::path::Path;
 pub(crate) use adapter::Adapter;
 pub(crate) use diagnosis::diagnose;
 pub(crate) use matching::Basis;
+pub use network::NetworkModel;
 pub use options::{ImportOptions, Outputs};
 
 use super::{Advisory, Input, Region};
@@ -26,13 +28,6 @@ pub enum Model {
     Ensemble(Ensemble),
     /// A neural network, which can only be searched for violations.
     Network(NetworkModel),
-}
-
-/// A neural network, with what it takes to make it an ACAS Xu model.
-pub struct NetworkModel {
-    network: Box<dyn Predictor>,
-    parameters: usize,
-    adapter: Adapter,
 }
 
 /// A model, with what its file says about it and what had to be assumed.
@@ -66,32 +61,56 @@ impl LoadedModel {
     pub(crate) fn of(content: Content, options: &ImportOptions) -> Result<Self> {
         match content {
             Content::Trees(source) => Self::of_trees(*source, options),
+            Content::Network(file) => {
+                let (network, reading) = NetworkModel::of(*file, options)?;
+                let model = Model::Network(network);
+                Ok(Self { model, region: None, demo: false, notes: Vec::new(), reading })
+            }
         }
     }
 
-    fn of_trees(mut source: SourceModel, options: &ImportOptions) -> Result<Self> {
+    fn of_trees(source: SourceModel, options: &ImportOptions) -> Result<Self> {
         let reading = Reading::of_trees(&source, options)?;
-        let mut notes = std::mem::take(&mut source.notes);
-        if source.meaning == Meaning::Unsigned && options.outputs.is_none() {
-            notes.push(
-                "the file does not say its sign, so the lowest output is taken to win, as in the \
-                 paper's ACAS Xu files; --outputs scores (outputs = \"scores\") takes the highest"
-                    .into(),
-            );
-        }
-        if reading.advisories_by == Basis::Position && !source.labels.is_empty() {
-            notes.push(format!(
-                "the classes {} are taken as {}; --advisory-order (advisory_order) states another order",
-                listed(&source.labels),
-                listed(&Advisory::ALL)
-            ));
-        }
-        let region = source.provenance.region.as_deref().map(str::parse).transpose()?;
-        let demo = source.provenance.demo;
-        let ensemble = reading.adapter.rewrite(source.into_class_outputs()?)?;
-        notes.extend(misplaced_thresholds(&ensemble));
-        Ok(Self { model: Model::Ensemble(ensemble), region, demo, notes, reading })
+        let SourceModel { ensemble, provenance, notes, .. } = as_advisory_source(source, options)?;
+        let region = provenance.region.as_deref().map(str::parse).transpose()?;
+        Ok(Self { model: Model::Ensemble(ensemble), region, demo: provenance.demo, notes, reading })
     }
+}
+
+/// The model rewritten to take physical inputs and give five costs, with notes on what was assumed.
+pub(crate) fn as_advisory_source(
+    mut source: SourceModel,
+    options: &ImportOptions,
+) -> Result<SourceModel> {
+    let Reading { adapter, advisories_by, .. } = Reading::of_trees(&source, options)?;
+    let mut notes = std::mem::take(&mut source.notes);
+    if source.meaning == Meaning::Unsigned && options.outputs.is_none() {
+        notes.push(
+            "the file does not say its sign, so the lowest output is taken to win, as in the \
+             paper's ACAS Xu files; --outputs scores (outputs = \"scores\") takes the highest"
+                .into(),
+        );
+    }
+    if advisories_by == Basis::Position && !source.labels.is_empty() {
+        notes.push(format!(
+            "the classes {} are taken as {}; --advisory-order (advisory_order) states another order",
+            listed(&source.labels),
+            listed(&Advisory::ALL)
+        ));
+    }
+    let keeps_leaves = Adapter { outputs: adapter.outputs, ..Adapter::none() } == adapter
+        && adapter.outputs != Outputs::Scores;
+    let counts = source.counts.take().filter(|_| keeps_leaves);
+    let provenance = std::mem::take(&mut source.provenance);
+    let ensemble = adapter.rewrite(source.into_class_outputs()?)?;
+    notes.extend(misplaced_thresholds(&ensemble));
+    Ok(SourceModel {
+        input_names: Input::ALL.map(|input| input.name().into()).into(),
+        provenance,
+        counts,
+        notes,
+        ..SourceModel::new(ensemble, Meaning::Costs)
+    })
 }
 
 impl Reading {
@@ -164,7 +183,7 @@ impl Model {
     pub fn kind(&self) -> OutputKind {
         match self {
             Self::Ensemble(ensemble) => ensemble.kind(),
-            Self::Network(network) => network.adapter.kind(),
+            Self::Network(network) => network.kind(),
         }
     }
 }
@@ -183,26 +202,5 @@ impl Predictor for Model {
             Self::Ensemble(ensemble) => ensemble.predict_rows(rows),
             Self::Network(network) => network.predict_rows(rows),
         }
-    }
-}
-
-impl NetworkModel {
-    /// How many weights and biases it has.
-    pub fn parameters(&self) -> usize {
-        self.parameters
-    }
-}
-
-impl Predictor for NetworkModel {
-    fn inputs(&self) -> usize {
-        Input::COUNT
-    }
-
-    fn outputs(&self) -> usize {
-        Advisory::COUNT
-    }
-
-    fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
-        self.adapter.predict(&*self.network, rows)
     }
 }

@@ -48,6 +48,11 @@ impl ImportOptions {
         "all_trees",
     ];
 
+    /// Whether it says anything about order, units or sign.
+    pub(crate) fn adapts(&self) -> bool {
+        *self != Self { all_trees: self.all_trees, ..Self::default() }
+    }
+
     pub(crate) fn reading(&self) -> ReadOptions {
         ReadOptions { all_trees: self.all_trees }
     }

@@ -124,6 +124,19 @@ impl Table {
         Ok(None)
     }
 
+    /// The first `count` columns. One with no name before them holds pandas's row numbers.
+    pub fn first_columns(&self, count: usize) -> Result<std::ops::Range<usize>> {
+        let first = usize::from(self.header.first().is_some_and(String::is_empty));
+        let found = self.width - first;
+        if found < count {
+            return Err(Error::new(format!(
+                "there are {found} columns, and the model takes {count} inputs"
+            ))
+            .fix("give one column for each input"));
+        }
+        Ok(first..first + count)
+    }
+
     /// The finite number in a cell.
     pub fn number(&self, row: &Row, column: usize) -> Result<f64> {
         self.decimal.parse(row.text(column)).map_err(|error| {

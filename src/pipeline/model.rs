@@ -161,7 +161,12 @@ impl Work<'_> {
                 .fix("name a tree ensemble in `from`"));
         };
         let options = VerifyOptions { engine: Engine::Fast, ..self.study.config.verify_options() };
-        let _ = (original, options);
-        Err(Error::new("repair is not built yet"))
+        let repaired = repair::repair(&original, &self.properties, &options)?;
+        let repair = RepairRecord {
+            from: from.into(),
+            added_trees: repaired.added_trees,
+            changed_share: repaired.changed_share(&Input::domain_box()),
+        };
+        Ok(Made { repair: Some(repair), ..self.encoded(&repaired.model, false) })
     }
 }

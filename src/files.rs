@@ -173,6 +173,23 @@ pub(crate) fn write_with(
 /// How the name of a file still being written begins.
 pub(crate) const DRAFT_PREFIX: &str = ".acasxu-draft-";
 
+/// Refuses an `output` that is the file `input`, which would be lost.
+pub(crate) fn check_distinct(output: &Path, input: &Path) -> Result<()> {
+    if input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|o| o == input)) {
+        let error = Error::new("the output would replace the file that it is made from");
+        return Err(error.in_file(output).fix("choose another name"));
+    }
+    Ok(())
+}
+
+/// The paths in `folder`, in the order of their names.
+pub(crate) fn list(folder: &Path) -> Result<Vec<std::path::PathBuf>> {
+    let listed = folder.read_dir().and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<_> = listed.map_err(|error| read_error(folder, &error))?;
+    paths.sort();
+    Ok(paths)
+}
+
 /// The SHA-256 of `bytes`, in hexadecimal.
 pub(crate) fn sha256(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()

@@ -13,7 +13,7 @@ use crate::evaluate::Evaluation;
 use crate::files;
 use crate::predictor::OutputKind;
 use crate::space::Interval;
-use crate::verify::{Outcome, Stats, Verdict};
+use crate::verify::{Outcome, Stats, Verdict, Violations};
 
 /// The version of `results.json` that this program writes, and the newest that it reads.
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -325,6 +325,17 @@ pub struct ViolationRecord {
     pub worst_margin_at_most: Option<f64>,
     /// Whether the whole of the boxes was searched within the budget.
     pub complete: bool,
+}
+
+impl ViolationRecord {
+    pub(crate) fn new(found: &Violations) -> Self {
+        Self {
+            share: found.share,
+            worst_margin: finite(found.worst_margin.lo),
+            worst_margin_at_most: finite(found.worst_margin.hi),
+            complete: found.complete,
+        }
+    }
 }
 
 /// A step that ended in an error.

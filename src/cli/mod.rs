@@ -11,13 +11,16 @@ mod plot;
 mod predict;
 mod progress;
 mod property;
+mod property_options;
 mod range;
 mod repair;
 mod robustness;
 mod run;
+mod search_options;
 mod summary;
 mod tables;
 mod verify;
+mod wording;
 
 use std::process::ExitCode;
 

@@ -1,11 +1,123 @@
 //! `acasxu property`.
 
-use super::Exit;
+use std::path::PathBuf;
+
+use super::model_options::ModelOptions;
+use super::property_options::Library;
+use super::{Exit, output, wording};
+use crate::acas::Advisory;
+use crate::acas::specification::{Specification, Units, to_vnnlib};
 use crate::error::{Error, Result};
+use crate::files;
+use crate::formats::{Shortest, smtlib};
+use crate::property::Inequality;
+use crate::report::region_list;
 
+/// Show how properties are read, or export one as VNN-LIB or SMT-LIB
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "\
+Examples:
+  acasxu property                                      the study's ten
+  acasxu property prop_6.vnnlib                        that file, in physical units
+  acasxu property phi5 --to vnnlib -o phi5.vnnlib
+  acasxu property phi5 --to smtlib --model small.json | z3 -in")]
+pub(super) struct Args {
+    /// Names such as phi5, TOML or VNN-LIB files, or folders [default: all]
+    #[arg(value_name = "NAME|FILE")]
+    names: Vec<String>,
 
-pub(super) fn run(_args: Args) -> Result<Exit> {
-    Err(Error::new("this command is not built yet"))
+    /// The format to export
+    #[arg(long, value_name = "FORMAT")]
+    to: Option<Format>,
+
+    /// The units of the VNN-LIB that is written
+    #[arg(long, default_value = "normalised")]
+    units: Units,
+
+    /// The tree model that an SMT-LIB query asks about
+    #[arg(long, value_name = "FILE", required_if_eq("to", "smtlib"))]
+    model: Option<PathBuf>,
+
+    /// Write to this file [default: standard output]
+    #[arg(long = "output", short, value_name = "OUT", alias = "out", requires = "to")]
+    out: Option<PathBuf>,
+
+    #[command(flatten)]
+    library: Library,
+
+    #[command(flatten)]
+    reading: ModelOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// The property alone, as VNN-LIB 1.0
+    Vnnlib,
+    /// The property and a model: sat if it is violated, unsat if it holds
+    Smtlib,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    if let Some(out) = &args.out {
+        let mut read = args.names.iter().map(PathBuf::from).chain(args.model.clone());
+        read.try_for_each(|input| files::check_distinct(out, &input))?;
+    }
+    let chosen = args.library.named(&args.names)?;
+    chosen.iter().filter_map(Specification::note).for_each(output::note);
+    let text = match (args.to, &chosen[..], &args.model) {
+        (None, all, _) => all.iter().map(describe).collect::<Vec<_>>().join("\n\n"),
+        (Some(Format::Smtlib), [one], Some(path)) => {
+            let loaded = args.reading.load(path)?;
+            smtlib::write(
+                loaded.model.trees("SMT-LIB").map_err(|e| e.in_file(path))?,
+                &one.property,
+            )
+        }
+        (Some(_), [one], _) => to_vnnlib(one, args.units)?,
+        (Some(_), ..) => return Err(Error::new("a file holds one property").fix("name just one")),
+    };
+    match &args.out {
+        Some(path) => files::write(path, text)?,
+        None => output::print(text.trim_end())?,
+    }
+    Ok(Exit::Done)
+}
+
+fn describe(specification: &Specification) -> String {
+    let Specification { property, regions, description, .. } = specification;
+    let mut lines = vec![format!("{}: {description}", property.name())];
+    lines.push(format!("  regions  {}", region_list(regions)));
+    for alike in property.cases().chunk_by(|a, b| a.violation == b.violation) {
+        lines.extend(
+            alike.iter().map(|case| format!("  box      {}", wording::sides(&case.inputs))),
+        );
+        for (number, clause) in alike[0].violation.clauses.iter().enumerate() {
+            let all: Vec<String> = clause.iter().map(inequality).collect();
+            lines.push(format!(
+                "  {:<9}{}",
+                if number == 0 { "unsafe" } else { "or" },
+                all.join(" and ")
+            ));
+        }
+    }
+    lines.join("\n")
+}
+
+fn inequality(inequality: &Inequality) -> String {
+    let name = |output: usize| Advisory::ALL[output];
+    let (bound, equal) = (inequality.bound, if inequality.strict { "" } else { "=" });
+    match inequality.terms[..] {
+        [(only, -1.0)] => format!("{} >{equal} {}", name(only), Shortest(0.0 - bound)),
+        [(a, 1.0), (b, -1.0)] | [(b, -1.0), (a, 1.0)] if bound == 0.0 => {
+            format!("{} <{equal} {}", name(a), name(b))
+        }
+        ref terms => {
+            let term = |&(output, weight): &(usize, f64)| match weight {
+                1.0 => name(output).to_string(),
+                weight => format!("{}*{}", Shortest(weight), name(output)),
+            };
+            let sum = terms.iter().map(term).collect::<Vec<_>>().join(" + ");
+            format!("{sum} <{equal} {}", Shortest(bound))
+        }
+    }
 }

@@ -118,7 +118,7 @@ fn violations(results: &Results) -> Table {
     table
 }
 
-fn text(table: &Table) -> String {
+pub(super) fn text(table: &Table) -> String {
     let mut lines = vec![style(&table.title).bold().to_string()];
     for (number, cells) in table.padded().iter().enumerate() {
         let line = cells.join("  ").trim_end().to_owned();

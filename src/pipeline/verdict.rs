@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::plot::{self, Subject, Violation};
 use crate::predictor::Predictor;
 use crate::property::Property;
-use crate::results::{self, VerdictRecord, ViolationRecord};
+use crate::results::{VerdictRecord, ViolationRecord};
 use crate::verify::{self, Engine, StopReason, Verdict, VerifyOptions};
 
 impl Work<'_> {
@@ -58,12 +58,7 @@ impl Work<'_> {
             ..self.study.config.verify_options()
         };
         let found = verify::violations(ensemble, property, &options)?;
-        Ok(Some(ViolationRecord {
-            share: found.share,
-            worst_margin: results::finite(found.worst_margin.lo),
-            worst_margin_at_most: results::finite(found.worst_margin.hi),
-            complete: found.complete,
-        }))
+        Ok(Some(ViolationRecord::new(&found)))
     }
 
     fn draw(&self, violation: &Violation) -> Result<Written> {

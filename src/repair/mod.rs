@@ -5,6 +5,8 @@ mod confinement;
 mod forbid;
 mod patch;
 mod shift;
+#[cfg(test)]
+mod tests;
 mod unmask;
 mod zone;
 

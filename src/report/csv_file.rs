@@ -23,9 +23,9 @@ pub(crate) fn verdicts_csv(results: &Results) -> Result<String> {
 fn row(record: &VerdictRecord, oracle: &str) -> Vec<String> {
     let (witness, violation) = (record.witness.as_ref(), record.violation.as_ref());
     let mut row = vec![
-        record.model.clone(),
+        as_text(&record.model),
         cell(record.region),
-        record.property.clone(),
+        as_text(&record.property),
         record.verdict.name().into(),
         record.vacuous.to_string(),
         format!("{:.6}", record.seconds),
@@ -46,6 +46,13 @@ fn row(record: &VerdictRecord, oracle: &str) -> Vec<String> {
         oracle.into(),
     ]);
     row
+}
+
+/// A name from a user's file, made so that no spreadsheet takes it for a formula.
+pub(crate) fn as_text(name: &str) -> String {
+    let is_formula =
+        name.starts_with(['=', '+', '-', '@', '\t', '\r']) && name.parse::<f64>().is_err();
+    if is_formula { format!("'{name}") } else { name.to_owned() }
 }
 
 fn cell(value: Option<impl ToString>) -> String {

@@ -49,8 +49,7 @@ pub fn output_range(
         let violation = Condition::of(relation.inequality(terms, 0.0)?);
         deepest(&mut Query::new(model, options), &Case { inputs: inputs.clone(), violation }, 0.0)
     };
-    let (below, above) = rayon::join(|| end(Relation::AtMost), || end(Relation::AtLeast));
-    let (below, above) = (below?, above?);
+    let (below, above) = (end(Relation::AtMost)?, end(Relation::AtLeast)?);
     Ok(OutputRange {
         bounds: Interval::new(0.0 - below.margin.hi, above.margin.hi),
         reached: Interval::new(0.0 - below.margin.lo, above.margin.lo),

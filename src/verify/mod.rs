@@ -11,6 +11,8 @@ mod query;
 mod reach;
 mod robustness;
 mod search;
+#[cfg(test)]
+pub(crate) mod tests;
 mod vacuity;
 mod verdict;
 mod violations;

@@ -171,6 +171,14 @@ pub(crate) fn listed(items: &[impl Display]) -> String {
 }
 
 impl Model {
+    /// The trees, which `purpose` cannot do without.
+    pub(crate) fn trees(&self, purpose: &str) -> Result<&Ensemble> {
+        self.ensemble().ok_or_else(|| {
+            crate::Error::new(format!("it is a neural network, and {purpose} needs trees"))
+                .fix("use a tree ensemble, such as one that `acasxu run` trains")
+        })
+    }
+
     /// The trees, unless it is a network.
     pub fn ensemble(&self) -> Option<&Ensemble> {
         match self {

@@ -122,9 +122,7 @@ fn unzipped_name(path: &Path) -> PathBuf {
 
 /// The property files in `folder`, with `phi2` before `phi10`.
 pub(crate) fn property_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listed = std::fs::read_dir(folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = listed.map_err(|error| files::read_error(folder, &error))?;
+    let mut paths = files::list(folder)?;
     paths.retain(|path| {
         let extension = unzipped_name(path).extension().unwrap_or_default().to_ascii_lowercase();
         (extension == "toml" || extension == "vnnlib") && !stem(path).starts_with('.')

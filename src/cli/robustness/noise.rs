@@ -1,0 +1,109 @@
+//! The flags that say how much each input may change.
+
+use std::path::Path;
+
+use crate::acas::Input;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::formats::Classifier;
+use crate::space::{InputBox, Interval};
+use crate::verify::Noise;
+
+const EPSILON_FIX: &str =
+    "give one number, one for each input, or some by name: rho=50ft,theta=1deg";
+
+#[derive(clap::Args)]
+pub(super) struct NoiseOptions {
+    /// The largest change: one number, one for each input (in a list or a file), or NAME=VALUE pairs
+    #[arg(long, value_name = "E", required_unless_present = "radius", allow_hyphen_values = true)]
+    epsilon: Option<String>,
+
+    /// Keep changed inputs to a range such as 0..255, or to ACAS Xu's `domain`
+    #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
+    clip: Option<String>,
+
+    /// Count it as a change when another class only ties with the answer
+    #[arg(long)]
+    ties_unstable: bool,
+}
+
+impl NoiseOptions {
+    pub fn for_model(&self, model: &Classifier) -> Result<Noise> {
+        let given = self.epsilon.as_deref().unwrap_or("1");
+        let epsilon = match Path::new(given) {
+            file if given.parse::<f64>().is_err() && file.is_file() => {
+                epsilon(&files::read_text(file)?, model).map_err(|error| error.in_file(file))
+            }
+            _ => epsilon(given, model),
+        };
+        let epsilon = epsilon.map_err(|error| error.within("--epsilon").or_fix(EPSILON_FIX))?;
+        Ok(Noise { epsilon, clip: self.clip(model)?, ties_change: self.ties_unstable })
+    }
+
+    fn clip(&self, model: &Classifier) -> Result<InputBox> {
+        let inputs = 0..model.ensemble.inputs();
+        let side = |input: usize| match self.clip.as_deref() {
+            None => Some(Interval::FINITE),
+            Some("domain") => acas_input(model, input).map(Input::domain),
+            Some(range) => {
+                let (lo, hi) = ["..", ",", ":"].iter().find_map(|mark| range.split_once(mark))?;
+                let side = Interval::new(lo.trim().parse().ok()?, hi.trim().parse().ok()?);
+                (!side.is_empty()).then(|| side.intersect(Interval::FINITE))
+            }
+        };
+        inputs.map(side).collect::<Option<Vec<_>>>().map(InputBox::new).ok_or_else(|| {
+            Error::new("--clip is not a range for this model")
+                .fix("write it like 0..255; `domain` needs the five inputs of ACAS Xu")
+        })
+    }
+}
+
+fn epsilon(text: &str, model: &Classifier) -> Result<Vec<f64>> {
+    let inputs = model.ensemble.inputs();
+    let items: Vec<&str> =
+        text.split([',', ';', '\t', '\n']).map(str::trim).filter(|item| !item.is_empty()).collect();
+    let value = |input: usize, text: &str| {
+        let value = match acas_input(model, input) {
+            Some(input) => input.dimension().parse(text)?,
+            None => text
+                .trim()
+                .parse()
+                .map_err(|_| Error::new(format!("`{text:.40}` is not a number")))?,
+        };
+        let is_usable = (0.0..=f64::MAX).contains(&value);
+        is_usable
+            .then_some(value)
+            .ok_or_else(|| Error::new(format!("{text} is negative or not finite")))
+    };
+    if !text.contains('=') {
+        if items.len() != 1 && items.len() != inputs {
+            return Err(Error::new(format!(
+                "there are {} values for {inputs} inputs",
+                items.len()
+            )));
+        }
+        return (0..inputs)
+            .zip(items.iter().cycle())
+            .map(|(input, item)| value(input, item))
+            .collect();
+    }
+    let mut epsilon = vec![0.0; inputs];
+    for item in items {
+        let (name, text) =
+            item.split_once('=').ok_or_else(|| Error::new(format!("`{item}` has no name")))?;
+        let is_named = |&input: &usize| {
+            model.input_names.get(input).is_some_and(|own| own == name.trim())
+                || acas_input(model, input).is_some_and(|own| name.parse() == Ok(own))
+        };
+        let input = (0..inputs).find(is_named);
+        let input = input.ok_or_else(|| Error::new(format!("the model has no input `{name}`")))?;
+        epsilon[input] = value(input, text)?;
+    }
+    Ok(epsilon)
+}
+
+/// Which of ACAS Xu's inputs this one is, if the model has five: by its name, or else its position.
+fn acas_input(model: &Classifier, input: usize) -> Option<Input> {
+    let named = model.input_names.get(input).and_then(|name| name.parse().ok());
+    (model.ensemble.inputs() == Input::COUNT).then(|| named.unwrap_or(Input::ALL[input]))
+}

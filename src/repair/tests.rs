@@ -1,0 +1,81 @@
+//! Repairs of random models, checked on every cell.
+
+use super::*;
+use crate::predictor::lowest;
+use crate::property::{Relation, Requirement};
+use crate::verify::tests::{Random, cells, for_seeds};
+
+fn property(random: &mut Random, name: &str) -> Property {
+    let bound = |random: &mut Random| {
+        let relation = random.pick(&[Relation::AtMost, Relation::Above]);
+        Requirement::Linear(
+            vec![(random.below(random.outputs), 1.0)],
+            relation,
+            random.below(9) as f64 / 7.0,
+        )
+    };
+    let requirement = match random.below(5) {
+        0 => bound(random),
+        1 => Requirement::AnyOf(vec![bound(random), random.ranking()]),
+        _ => random.ranking(),
+    };
+    Property::new(name, [random.inputs()], &requirement, random.outputs).unwrap()
+}
+
+#[test]
+fn a_repair_meets_every_property_and_changes_only_violating_inputs() {
+    let patched = for_seeds(500, |seed| {
+        let mut random = Random::tame(seed);
+        let model = random.model();
+        let properties = ["first", "second"].map(|name| property(&mut random, name));
+        let repair = match repair(&model, &properties, &VerifyOptions::default()) {
+            Ok(repair) => repair,
+            Err(error) => {
+                let lacks_outputs =
+                    model.absent().contains(&true) && error.to_string().contains("every advisory");
+                assert!(
+                    lacks_outputs || error.to_string().contains("contradict"),
+                    "seed {seed}: {error}"
+                );
+                return false;
+            }
+        };
+        let around = InputBox::new(vec![Interval::new(-2.0, 3.0); model.inputs()]);
+        let boxes: Vec<&InputBox> =
+            properties.iter().flat_map(Property::boxes).chain([&around]).collect();
+        let mut changed = 0.0;
+        for cell in cells(&repair.model, &boxes) {
+            let input = cell.middle();
+            let (before, after) = (model.predict(&input), repair.model.predict(&input));
+            let violates =
+                |output: &[f64]| properties.iter().any(|p| p.is_violated_by(&input, output));
+            assert!(!violates(&after), "seed {seed}");
+            if lowest(&before) != lowest(&after) {
+                assert!(violates(&before), "seed {seed}");
+                changed += cell.iter().map(|side| side.width() / 5.0).product::<f64>();
+            }
+        }
+        let share = repair.changed_share(&around);
+        assert!(share.lo - 1e-9 <= changed && changed <= share.hi + 1e-9, "seed {seed}");
+        repair.added_trees > 0
+    });
+    assert!(patched > 0.5, "only {patched} of the cases were patched");
+}
+
+#[test]
+fn contradicting_properties_are_named_with_a_point() {
+    let model = Ensemble::new(1, 3, Vec::new(), crate::OutputKind::Costs).unwrap();
+    let property = |name, lo, hi, requirement| {
+        Property::new(name, [InputBox::new([Interval::new(lo, hi)])], &requirement, 3).unwrap()
+    };
+    let properties = [
+        property("left", 0.0, 4.0, Requirement::LowestAmong(vec![1])),
+        property("harmless", 0.0, 9.0, Requirement::NotLowest(vec![0])),
+        property("right", 2.0, 9.0, Requirement::LowestAmong(vec![2])),
+    ];
+    let error = repair(&model, &properties, &VerifyOptions::default()).unwrap_err().to_string();
+    assert!(
+        error.starts_with("left and right contradict each other at the input [3.0]"),
+        "{error}"
+    );
+}

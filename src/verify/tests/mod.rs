@@ -1,0 +1,234 @@
+//! Both engines against brute force over every cell. `ACASXU_TEST_CASES` asks for more cases.
+
+mod budgets;
+mod random;
+
+use rayon::prelude::*;
+
+pub(crate) use self::random::Random;
+use super::*;
+use crate::ensemble::{Ensemble, Split};
+use crate::predictor::lowest;
+use crate::property::Property;
+use crate::space::{InputBox, Interval};
+
+/// Runs `test` on each seed, and returns how many it answered true for.
+pub(crate) fn for_seeds(usual: u64, test: impl Fn(u64) -> bool + Sync) -> f64 {
+    let count = std::env::var("ACASXU_TEST_CASES").map_or(usual, |count| count.parse().unwrap());
+    (0..count).into_par_iter().filter(|&seed| test(seed)).count() as f64 / count as f64
+}
+
+/// The cells of the grid that all thresholds and all faces make, within any of `boxes`.
+pub(crate) fn cells(model: &Ensemble, boxes: &[&InputBox]) -> Vec<InputBox> {
+    let mut cells = vec![Vec::new()];
+    for input in 0..model.inputs() {
+        let splits = model.trees().iter().flat_map(|tree| tree.splits());
+        let thresholds = splits.filter(|split| split.input == input).map(|split| split.threshold);
+        let faces =
+            boxes.iter().flat_map(|inputs| [inputs[input].lo.next_down(), inputs[input].hi]);
+        let mut ends: Vec<f64> = thresholds.chain(faces).collect();
+        ends.sort_by(f64::total_cmp);
+        ends.dedup();
+        let mut sides: Vec<Interval> =
+            ends.windows(2).map(|e| Interval::new(e[0].next_up(), e[1])).collect();
+        sides.retain(|side| boxes.iter().any(|inputs| inputs[input].contains(side.hi)));
+        let longer = |cell: &Vec<Interval>| {
+            sides.iter().map(|&side| [&cell[..], &[side]].concat()).collect::<Vec<_>>()
+        };
+        cells = cells.iter().flat_map(longer).collect();
+        cells.retain(|cell| {
+            boxes.iter().any(|b| b.iter().zip(cell).all(|(b, side)| b.contains(side.hi)))
+        });
+    }
+    cells.into_iter().map(InputBox::new).collect()
+}
+
+fn violating_cells(model: &Ensemble, property: &Property) -> (Vec<InputBox>, Vec<InputBox>) {
+    let all = cells(model, &property.boxes().collect::<Vec<_>>());
+    all.into_iter()
+        .partition(|cell| property.is_violated_by(&cell.middle(), &model.predict(&cell.middle())))
+}
+
+fn every_search(seed: u64) -> [VerifyOptions; 4] {
+    let vote = VerifyOptions::default().with_engine(Engine::Vote);
+    let fast = VerifyOptions::default();
+    [
+        fast,
+        VerifyOptions { seed, ..fast },
+        vote,
+        VerifyOptions { tree_order: TreeOrder::Spread, seed, ..vote },
+    ]
+}
+
+#[test]
+fn verdicts_equal_brute_force() {
+    let held = for_seeds(6000, |seed| {
+        let mut random = Random::new(seed);
+        let model = random.model();
+        let property = random.property(&model);
+        let holds = violating_cells(&model, &property).0.is_empty();
+        for options in every_search(seed) {
+            let verdict = verify(&model, &property, &options).map(|outcome| outcome.verdict.name());
+            assert_eq!(
+                verdict,
+                Ok(if holds { "holds" } else { "violated" }),
+                "seed {seed}, {options:?}"
+            );
+        }
+        holds
+    });
+    assert!((0.1..0.9).contains(&held), "{held} of the cases hold");
+}
+
+#[test]
+fn violating_boxes_shares_and_margins_equal_brute_force() {
+    let partial = for_seeds(1200, |seed| {
+        let mut random = Random::new(seed);
+        let model = random.model();
+        let property = random.property(&model);
+        let (bad, good) = violating_cells(&model, &property);
+        let margin = |cell: &InputBox| {
+            let (input, output) = (cell.middle(), model.predict(&cell.middle()));
+            let covering = property.cases().iter().filter(|case| case.inputs.contains(&input));
+            covering.map(|case| case.violation.margin(&output)).fold(f64::NEG_INFINITY, f64::max)
+        };
+        let worst = bad.iter().chain(&good).map(margin).fold(f64::NEG_INFINITY, f64::max);
+        let size = bound_outputs(&model, &InputBox::new(vec![Interval::FINITE; model.inputs()]));
+        let size = size
+            .iter()
+            .flat_map(|b| [b.lo.abs(), b.hi.abs()])
+            .filter(|end| end.is_finite())
+            .fold(1.0, f64::max);
+
+        for options in &every_search(seed)[1..3] {
+            let found = violations(&model, &property, options).unwrap();
+            let holding = |cell: &InputBox| {
+                found.boxes.iter().filter(|b| b.intersect(cell).is_some()).count()
+            };
+            assert!(found.complete && found.share.lo == found.share.hi, "seed {seed}");
+            assert!(good.iter().all(|cell| holding(cell) == 0), "seed {seed}");
+            for cell in &bad {
+                let [lo, hi] = [0, 1].map(|end| {
+                    cell.iter().map(|&side| <[f64; 2]>::from(side)[end]).collect::<Vec<_>>()
+                });
+                let holders =
+                    |input: &[f64]| found.boxes.iter().filter(|b| b.contains(input)).count();
+                assert_eq!((holders(&lo), holders(&hi)), (1, 1), "seed {seed}");
+            }
+            let Interval { lo, hi } = found.worst_margin;
+            assert!(
+                lo == hi && (lo == worst || (lo - worst).abs() <= 1e-14 * size),
+                "seed {seed}: {lo}, {hi}, {worst}"
+            );
+            // Volume means little for a side that is a few floats wide.
+            let first = property.boxes().next().unwrap();
+            let is_alike = |b: &InputBox| {
+                b.iter()
+                    .zip(first.iter())
+                    .all(|(b, a)| b.width().min(a.width()) > 0.01 || a == b && a.width() == 0.0)
+            };
+            if property.boxes().all(is_alike) {
+                let volume = |cell: &InputBox| -> f64 {
+                    cell.iter()
+                        .zip(first.iter())
+                        .filter(|(_, all)| all.width() > 0.0)
+                        .map(|(side, _)| side.width())
+                        .product()
+                };
+                let [bad, good] = [&bad, &good].map(|cells| cells.iter().map(volume).sum::<f64>());
+                assert!((found.share.lo - bad / (bad + good)).abs() < 1e-9, "seed {seed}");
+            }
+        }
+        !bad.is_empty() && !good.is_empty()
+    });
+    assert!(partial > 0.2, "only {partial} of the cases are violated in part");
+}
+
+#[test]
+fn ranges_and_classes_equal_brute_force() {
+    for_seeds(600, |seed| {
+        let mut random = Random::new(seed);
+        let (model, inputs) = (random.model(), random.inputs());
+        let classes: Vec<_> = equivalence_classes(&model, &inputs).unwrap().collect();
+        let outputs = cells(&model, &[&inputs]).into_iter().map(|cell| {
+            let output = model.predict(&cell.middle());
+            let holding: Vec<_> =
+                classes.iter().filter(|class| class.inputs.intersect(&cell).is_some()).collect();
+            assert!(matches!(holding[..], [class] if class.output == output), "seed {seed}");
+            output
+        });
+        let outputs: Vec<Vec<f64>> = outputs.collect();
+        let present: Vec<usize> = (0..model.outputs()).filter(|&y| !model.absent()[y]).collect();
+        let (a, b) = (random.pick(&present), random.pick(&present));
+        let terms = if a == b { vec![(a, 1.0)] } else { vec![(a, 1.0), (b, -1.0)] };
+        let value =
+            |output: &[f64]| terms.iter().map(|&(y, weight)| weight * output[y]).sum::<f64>();
+        let values = outputs.iter().map(|output| value(output));
+        let (least, most) =
+            (values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max));
+
+        let range =
+            output_range(&model, &inputs, &terms, &every_search(seed)[seed as usize % 3]).unwrap();
+        let Interval { lo, hi } = range.bounds;
+        assert!(range.is_exact(), "seed {seed}");
+        assert!(lo == least || a != b && lo == least.next_down(), "seed {seed}: {lo} for {least}");
+        assert!(hi == most || a != b && hi == most.next_up(), "seed {seed}: {hi} for {most}");
+        assert!(
+            value(&model.predict(&range.lowest_at)) <= lo.next_up()
+                && inputs.contains(&range.lowest_at)
+        );
+        true
+    });
+}
+
+#[test]
+fn stability_and_radii_equal_brute_force() {
+    let stable = for_seeds(1500, |seed| {
+        let mut random = Random::new(seed);
+        let model = random.model();
+        let input: Vec<f64> =
+            (0..model.inputs()).map(|_| random.pick(&[-0.5, 0.0, 0.25, 0.5, 1.0, 1.5])).collect();
+        let epsilon: Vec<f64> = input.iter().map(|_| random.pick(&[0.25, 0.5, 1.0])).collect();
+        let clip = InputBox::new(vec![Interval::new(-0.5, 2.0); input.len()]);
+        let noise = Noise { epsilon, clip, ties_change: seed % 3 == 0 };
+        let answer = lowest(&model.predict(&input));
+        let changes = |input: &[f64]| {
+            let output = model.predict(input);
+            let beats = |rival: usize| {
+                output[rival] < output[answer]
+                    || noise.ties_change && output[rival] == output[answer]
+            };
+            (0..output.len()).any(|rival| rival != answer && beats(rival))
+        };
+        let changing: Vec<InputBox> = cells(&model, &[&noise.clip])
+            .into_iter()
+            .filter(|cell| changes(&cell.middle()))
+            .collect();
+        let sides = || input.iter().zip(&noise.epsilon);
+        let near = InputBox::new(sides().map(|(x, e)| Interval::new(x - e, x + e)));
+        let distance = |cell: &InputBox| {
+            cell.iter()
+                .zip(sides())
+                .map(|(side, (&x, e))| (side.nearest(x) - x).abs() / e)
+                .fold(0.0, f64::max)
+        };
+        let nearest = changing.iter().map(distance).fold(f64::INFINITY, f64::min);
+
+        let options = every_search(seed)[seed as usize % 3];
+        let (given, stability) = noise.stability(&model, &input, &options).unwrap();
+        let is_stable = changing.iter().all(|cell| cell.intersect(&near).is_none());
+        assert_eq!((given, stability == Stability::Stable), (answer, is_stable), "seed {seed}");
+        if let Stability::Unstable(witness) = stability {
+            assert!(near.contains(&witness) && noise.clip.contains(&witness) && changes(&witness));
+        }
+        let splits: Vec<Split> = model.trees().iter().flat_map(|tree| tree.splits()).collect();
+        let Radius { bounds, witness } = noise.radius(&model, &splits, &input, &options).unwrap();
+        assert!(
+            bounds == Interval::point(nearest) || nearest < 1e-300 && bounds.hi < 1e-300,
+            "seed {seed}"
+        );
+        assert_eq!(witness.is_some_and(|witness| changes(&witness)), nearest.is_finite());
+        is_stable
+    });
+    assert!((0.1..0.9).contains(&stable), "{stable} of the cases are stable");
+}

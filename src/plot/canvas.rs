@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::colour::{Colour, Raster};
+use super::contour::Area;
 use super::font::{self, Type};
 
 /// An airliner seen from above, 20 units long, pointing right.
@@ -123,16 +124,11 @@ impl Canvas {
         ));
     }
 
-    /// Hatches the inside of `path`, whose corner is at `(x, y)` and whose unit is `unit` long.
-    pub fn hatched(&mut self, path: &str, (x, y): Place, unit: f64) {
-        let (paper, ink, gap) = (Colour::PAPER, Colour::INK, 5.0 / unit);
-        let (thin, id) = (0.9 / unit, format!("hatch{}", self.body.len()));
+    /// An area whose grid has its corner at `(x, y)` and cells `unit` long.
+    pub fn hatched(&mut self, Area { outline, hatching }: &Area, (x, y): Place, unit: f64) {
+        let (paper, ink, thin, halo) = (Colour::PAPER, Colour::INK, 0.9 / unit, 1.9 / unit);
         self.add(format_args!(
-            r#"<pattern id="{id}" width="{gap:.3}" height="{gap:.3}" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><rect width="{:.3}" height="{gap:.3}" fill="{paper}"/><rect width="{thin:.3}" height="{gap:.3}" fill="{ink}"/></pattern>"#,
-            1.8 * thin
-        ));
-        self.add(format_args!(
-            r#"<path class="violating" transform="translate({x:.1} {y:.1}) scale({unit:.5})" d="{path}" fill="url(#{id})" stroke="{ink}" stroke-width="{thin:.3}"/>"#
+            r#"<g transform="translate({x:.1} {y:.1}) scale({unit:.5})" fill="none" stroke="{ink}" stroke-width="{thin:.2}"><path d="{hatching}" stroke="{paper}" stroke-width="{halo:.2}"/><path d="{hatching}"/><path class="violating" d="{outline}"/></g>"#
         ));
     }
 

@@ -1,12 +1,45 @@
-//! The outline of a set of cells, as an SVG path.
+//! A set of cells as SVG paths, in which a cell is one unit.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
 type Corner = (isize, isize);
 
-/// Closed paths around the cells that are set, with holes wound the other way. A cell is one unit.
-pub(super) fn outline(cells: &[bool], width: usize) -> String {
+/// The cells from one line of hatching to the next.
+const HATCH_SPACING: usize = 8;
+
+/// The paths that mark an area.
+pub(super) struct Area {
+    pub outline: String,
+    /// Plain lines, as a pattern is slow to rasterise and is lost on the way to PDF.
+    pub hatching: String,
+}
+
+impl Area {
+    /// The cells that are set, which lie row after row.
+    pub fn of(cells: &[bool], width: usize) -> Self {
+        Self { outline: outline(cells, width), hatching: hatching(cells, width) }
+    }
+}
+
+/// Lines that fall to the left through the cells that are set.
+fn hatching(cells: &[bool], width: usize) -> String {
+    let height = cells.len() / width;
+    let mut path = String::new();
+    for diagonal in (0..width + height).step_by(HATCH_SPACING) {
+        let rows: Vec<usize> =
+            (diagonal.saturating_sub(width - 1)..height.min(diagonal + 1)).collect();
+        let is_set = |row: &usize| cells[row * width + diagonal - row];
+        for run in rows.chunk_by(|a, b| is_set(a) == is_set(b)).filter(|run| is_set(&run[0])) {
+            // Writing to a string cannot fail.
+            let _ = write!(path, "M{} {}l-{2} {2}", diagonal - run[0] + 1, run[0], run.len());
+        }
+    }
+    path
+}
+
+/// Closed paths around the cells that are set, with holes wound the other way.
+fn outline(cells: &[bool], width: usize) -> String {
     let mut edges = edges(cells, width as isize);
     let mut path = String::new();
     while let Some((&start, _)) = edges.first_key_value() {
@@ -69,5 +102,11 @@ mod tests {
         let ring: Vec<bool> = (0..9).map(|cell| cell != 4).collect();
         assert_eq!(outline(&ring, 3), "M0 0h3v3h-3v-3zM1 1v1h1v-1h-1z");
         assert_eq!(outline(&[false; 4], 2), "");
+    }
+
+    #[test]
+    fn hatching_stays_inside_the_area() {
+        let left_half: Vec<bool> = (0..100).map(|cell| cell % 10 < 5).collect();
+        assert_eq!(hatching(&left_half, 10), "M1 0l-1 1M5 4l-5 5");
     }
 }

@@ -34,6 +34,12 @@ pub(super) struct Section {
     pub bars: Vec<ColourBar>,
 }
 
+impl Section {
+    fn has(&self, symbol: Symbol) -> bool {
+        self.panels.iter().any(|panel| panel.has(symbol))
+    }
+}
+
 impl Figure {
     pub fn draw(&self) -> Picture {
         let mut canvas = Canvas::default();
@@ -49,10 +55,15 @@ impl Figure {
             y = write(note, Type::SMALL, Colour::FAINT_INK, y);
         }
         let mut scale = PRINT_SCALE;
-        for section in &self.sections {
+        for (place, section) in self.sections.iter().enumerate() {
             let grid = Grid::fit(section, self.width);
             scale = scale.max(grid.cells_to_a_unit());
-            y = grid.draw(&mut canvas, y + 6.0);
+            // A symbol is explained once, under the last section that has it.
+            let later = &self.sections[place + 1..];
+            let is_due =
+                |&symbol: &Symbol| section.has(symbol) && !later.iter().any(|s| s.has(symbol));
+            let symbols: Vec<Symbol> = Symbol::ALL.into_iter().filter(is_due).collect();
+            y = grid.draw(&mut canvas, y + 6.0, &symbols);
         }
         let height = (y + MARGIN - 2.0).ceil();
         let title = [self.title.as_str(), if self.demo { DEMO_NOTICE } else { "" }].join(" ");
@@ -110,7 +121,11 @@ impl<'a> Grid<'a> {
 
     /// The scale at which a PNG has a pixel for every cell.
     fn cells_to_a_unit(&self) -> f64 {
-        let scale = |panel: &Panel| panel.plane.x.cells as f64 / self.first.width;
+        let scale = |Panel { plane, .. }: &Panel| {
+            // A height is rounded to whole units, which is no reason to enlarge the picture.
+            let down = plane.y.cells as f64 / (self.first.height + 1.0);
+            down.max(plane.x.cells as f64 / self.first.width)
+        };
         self.section.panels.iter().map(scale).fold(0.0, f64::max)
     }
 
@@ -119,8 +134,8 @@ impl<'a> Grid<'a> {
         self.stride * (self.section.columns - 1) as f64 + self.first.width
     }
 
-    /// Draws the section from `top` down. Returns where it ends.
-    fn draw(&self, canvas: &mut Canvas, mut top: f64) -> f64 {
+    /// Draws the section from `top` down, with a legend of `symbols`. Returns where it ends.
+    fn draw(&self, canvas: &mut Canvas, mut top: f64, symbols: &[Symbol]) -> f64 {
         let Section { heading, columns, panels, bars } = self.section;
         if let Some(heading) = heading {
             let lines = Type::HEADING.wrap(heading, self.page_width - 2.0 * MARGIN);
@@ -155,11 +170,9 @@ impl<'a> Grid<'a> {
         let width = self.page_width - MARGIN - self.first.x;
         let area = |y| Rect { y, width, ..self.first };
         top = bars.iter().fold(top, |top, bar| bar.draw(canvas, area(top)));
-        let used = |&symbol: &Symbol| panels.iter().any(|panel| panel.has(symbol));
-        let symbols: Vec<Symbol> = Symbol::ALL.into_iter().filter(used).collect();
         let indent = self.first.x.min(MARGIN + AXIS_TITLE);
         let width = self.page_width - MARGIN - indent;
-        legend::draw(canvas, &symbols, Rect { x: indent, width, ..area(top) })
+        legend::draw(canvas, symbols, Rect { x: indent, width, ..area(top) })
     }
 
     fn draw_axis_titles(&self, canvas: &mut Canvas, panel: &Panel, frame: Rect) {

@@ -3,6 +3,7 @@
 use super::axis::{Tick, round_ticks};
 use super::canvas::{Align, Canvas, Rect};
 use super::colour::{Colour, Ramp, Raster};
+use super::contour::Area;
 use super::font::Type;
 use super::words;
 use crate::acas::Advisory;
@@ -72,8 +73,12 @@ impl Symbol {
                 canvas.dashed(&corners.map(|(across, up)| rect.at(across, up)));
             }
             Self::Violating => {
-                let path = format!("M0 0h{0}v{1}h-{0}z", rect.width, rect.height);
-                canvas.hatched(&path, (rect.x, rect.y), 1.0);
+                let (width, height) = (rect.width as usize, rect.height as usize);
+                canvas.hatched(
+                    &Area::of(&vec![true; width * height], width),
+                    (rect.x, rect.y),
+                    1.0,
+                );
             }
             Self::Witness => canvas.ring(middle),
         }

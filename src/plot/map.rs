@@ -180,7 +180,8 @@ impl Map {
     pub fn stem(&self) -> String {
         self.settings.name.clone().unwrap_or_else(|| {
             let region = self.region.map_or(String::new(), |region| format!("{region}-"));
-            let settings = crate::files::sha256(format!("{:?}", self.settings));
+            let settings =
+                crate::files::sha256(toml::to_string(&self.settings).unwrap_or_default());
             format!("map-{region}{}", &settings[..6])
         })
     }

@@ -32,4 +32,4 @@ pub(crate) use models::{Models, NETWORK, Subject};
 pub(crate) use picture::{Format, Picture};
 pub(crate) use settings::{List, MapSettings};
 pub(crate) use witness::{Violation, witness_map, witness_stem};
-pub(crate) use words::{DEMO_NOTICE, model_label, percent, property_symbol, quantity};
+pub(crate) use words::{DEMO_NOTICE, model_label, property_symbol, quantity};

@@ -3,6 +3,7 @@
 use super::axis::Tick;
 use super::canvas::{Align, Canvas, Place, Rect};
 use super::colour::{Colour, Raster};
+use super::contour::Area;
 use super::font::Type;
 use super::legend::Symbol;
 use super::plane::{Plane, Point};
@@ -20,8 +21,8 @@ pub(super) struct Panel {
     pub raster: Option<Raster>,
     /// A property's box.
     pub outlined: Option<InputBox>,
-    /// The path around the cells that violate it.
-    pub violating: Option<String>,
+    /// The cells that violate it.
+    pub violating: Option<Area>,
     pub witness: Option<Point>,
 }
 
@@ -71,8 +72,8 @@ impl Panel {
                 );
             }
         }
-        if let Some(path) = &self.violating {
-            canvas.hatched(path, (frame.x, frame.y), frame.width / self.plane.x.cells as f64);
+        if let Some(area) = &self.violating {
+            canvas.hatched(area, (frame.x, frame.y), frame.width / self.plane.x.cells as f64);
         }
         if let Some(inputs) = &self.outlined {
             self.draw_box(canvas, frame, inputs);

@@ -89,6 +89,7 @@ impl Picture {
         let density = (self.scale * UNITS_IN_A_METRE).round() as u32;
         Ok(encode_png(width as usize, height as usize, rgb.as_flattened(), |png| {
             png.set_color(png::ColorType::Rgb);
+            png.set_deflate_compression(png::DeflateCompression::Level(1));
             let unit = png::Unit::Meter;
             png.set_pixel_dims(Some(png::PixelDimensions { xppu: density, yppu: density, unit }));
         }))

@@ -10,7 +10,7 @@ use super::plane::Plane;
 use super::settings::{Show, Sweep};
 use super::{Models, words};
 use crate::acas::Input;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::limits;
 use crate::predictor::OutputKind;
 use crate::space::Interval;
@@ -35,6 +35,14 @@ pub(super) fn figure(map: &Map, models: &Models) -> Result<Figure> {
         }
     }
 
+    if contents.iter().flatten().all(|content| matches!(content, Content::NoModel)) {
+        let regions: Vec<String> = map.regions().into_iter().map(String::from).collect();
+        return Err(Error::new(format!(
+            "there is no model to draw in region {}",
+            regions.join(", ")
+        ))
+        .fix("choose a region of the run, or run this one first"));
+    }
     let mut contents = contents.into_iter();
     let sections = sheet.groups.iter().flat_map(|group| {
         sheet.sections(group, contents.by_ref().take(group.len()).collect(), &planes)
@@ -82,6 +90,13 @@ impl<'a> Sheet<'a> {
 
     fn columns(&self, group: &[View]) -> usize {
         let usual = match self.map.over[..] {
+            [] if self.map.plane.aspect() > 0.8 => {
+                if group.len() == 3 {
+                    3
+                } else {
+                    2
+                }
+            }
             [] if group.len() <= 4 => 1,
             [] => 2,
             [_] if !self.is_by_view(group) => group.len(),
@@ -227,17 +242,17 @@ impl<'a> Sheet<'a> {
 
     /// All that is the same in every panel, in words.
     fn notes(&self) -> Vec<String> {
+        const PREVIOUS: &str = "each panel is after a previous advisory";
+        const TAU: &str = "τ is the time to loss of vertical separation";
         let is_fixed = |sweep| !self.map.over.contains(&sweep);
         let region = self.slices[0].region.map(|region| {
-            let previous = match is_fixed(Sweep::Previous) {
-                true => words::previous_advisory(region),
-                false => "by previous advisory".to_owned(),
-            };
-            let tau = match is_fixed(Sweep::Tau) {
-                true => words::tau(region),
-                false => "by time τ to loss of vertical separation".to_owned(),
-            };
-            format!("{previous}, {tau}.")
+            let previous = is_fixed(Sweep::Previous).then(|| words::previous_advisory(region));
+            match (previous, is_fixed(Sweep::Tau).then(|| words::tau(region))) {
+                (Some(previous), Some(tau)) => format!("{previous}, {tau}."),
+                (Some(previous), None) => format!("{previous}; {TAU}."),
+                (None, Some(tau)) => format!("{PREVIOUS}; {tau}."),
+                (None, None) => format!("{PREVIOUS}; {TAU}."),
+            }
         });
         let plane = &self.map.plane;
         let fixed = Input::ALL.into_iter().filter(|input| {

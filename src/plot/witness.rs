@@ -2,10 +2,11 @@
 
 use super::axis::{Axis, Scale};
 use super::colour::Raster;
+use super::contour::Area;
 use super::figure::{Figure, ONE_COLUMN, Section};
 use super::panel::Panel;
 use super::plane::{Plane, Point};
-use super::{Picture, Subject, contour, words};
+use super::{Picture, Subject, words};
 use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::property::Property;
@@ -40,30 +41,13 @@ pub(crate) fn witness_stem(model: &str, region: Region, property: &str) -> Strin
     }
 }
 
-/// Draws two slices through the witness, and a close-up of each if the violating area is tiny.
+/// Draws two slices through the witness, and close-ups where the violating area is tiny.
 pub(crate) fn witness_map(violation: &Violation) -> Result<Picture> {
     Ok(figure(violation)?.draw())
 }
 
-pub(super) fn figure(violation: &Violation) -> Result<Figure> {
+fn figure(violation: &Violation) -> Result<Figure> {
     let scene = Scene::of(violation)?;
-    let pairs = scene.axis_pairs();
-    let overview = Input::ALL.map(|input| scene.overview(input));
-    let mut close_up = overview;
-    for &input in pairs.as_flattened() {
-        close_up[input.index()] = scene.close_up(input, overview[input.index()])?;
-    }
-    let mut panels = Vec::new();
-    for pair in pairs {
-        panels.push(scene.panel("Slice of the box", pair, &overview)?);
-    }
-    let is_zoomed = |input: &Input| close_up[input.index()] != overview[input.index()];
-    if pairs.as_flattened().iter().any(is_zoomed) {
-        for pair in pairs {
-            let title = if pair.iter().any(is_zoomed) { "Close-up" } else { "The same slice" };
-            panels.push(scene.panel(title, pair, &close_up)?);
-        }
-    }
     let Violation { name, region, property, demo, .. } = *violation;
     let place = region.map_or(String::new(), |region| format!(" in region {region}"));
     let context = region.map(|r| format!("{}, {}.", words::previous_advisory(r), words::tau(r)));
@@ -73,11 +57,16 @@ pub(super) fn figure(violation: &Violation) -> Result<Figure> {
     let fixed = "Each slice keeps the other inputs at the witness.";
     let notes = [words::capitalised(&context.unwrap_or_default()), format!("{witness} {fixed}")];
     Ok(Figure {
-        title: format!("{name} violates {}{place}", words::property_symbol(property.name())),
+        title: format!("Model {name} violates {}{place}", words::property_symbol(property.name())),
         notes: notes.into(),
         demo,
         width: ONE_COLUMN,
-        sections: vec![Section { heading: None, columns: 2, panels, bars: Vec::new() }],
+        sections: vec![Section {
+            heading: None,
+            columns: 2,
+            panels: scene.panels()?,
+            bars: Vec::new(),
+        }],
     })
 }
 
@@ -104,12 +93,27 @@ impl<'a> Scene<'a> {
         Ok(Self { subject, property, witness, inputs })
     }
 
-    /// The axes of the two slices: all inputs but one, leaving out a side with no width if any.
-    fn axis_pairs(&self) -> [[Input; 2]; 2] {
+    fn panels(&self) -> Result<Vec<Panel>> {
         use Input::{IntruderSpeed, OwnSpeed, Psi, Rho, Theta};
+        const SLICE: &str = "Slice of the box";
+        // Two slices leave out one input: a side with no width, if there is one.
         let mut inputs = [Rho, Theta, OwnSpeed, IntruderSpeed, Psi];
         inputs.sort_by_key(|&input| self.is_flat(input));
-        [[inputs[0], inputs[1]], [inputs[2], inputs[3]]]
+        let [a, b, c, d, left_out] = inputs;
+        let overview = Input::ALL.map(|input| self.overview(input));
+        let mut close_up = overview;
+        for input in [a, b, c, d] {
+            close_up[input.index()] = self.close_up(input, overview[input.index()])?;
+        }
+        let mut slices = vec![(SLICE, [a, b], &overview), (SLICE, [c, d], &overview)];
+        if close_up != overview {
+            let is_zoomed = |input: &Input| close_up[input.index()] != overview[input.index()];
+            slices.extend([[a, b], [c, d]].map(|axes| match axes.iter().any(is_zoomed) {
+                true => ("Close-up", axes, &close_up),
+                false => (SLICE, [axes[0], left_out], &overview),
+            }));
+        }
+        slices.into_iter().map(|(title, axes, views)| self.panel(title, axes, views)).collect()
     }
 
     fn is_flat(&self, input: Input) -> bool {
@@ -172,7 +176,7 @@ impl<'a> Scene<'a> {
         let advisories = cells.iter().map(|cell| cell.map(|(advisory, _)| advisory));
         Ok(Panel {
             outlined: Some(self.inputs.clone()),
-            violating: Some(contour::outline(&violating, CELLS)),
+            violating: Some(Area::of(&violating, CELLS)),
             witness: Some(self.witness),
             ..Panel::new(title.to_owned(), plane, Some(Raster::of_advisories(CELLS, advisories)))
         })

@@ -59,7 +59,7 @@ pub(super) fn number(value: f64, decimals: usize) -> String {
 }
 
 /// A share as a percentage. Only none is written as 0%.
-pub(crate) fn percent(share: f64) -> String {
+pub(super) fn percent(share: f64) -> String {
     match 100.0 * share {
         0.0 => "0%".to_owned(),
         ..0.01 => "<0.01%".to_owned(),

@@ -42,8 +42,9 @@ pub(super) fn open(
     let mut sources: Vec<Source> = paths.iter().map(open).collect::<Result<_>>()?;
     let mut known: Vec<Region> = sources.iter().filter_map(|source| source.region).collect();
     known.dedup();
+    let is_sheet = map.regions().len() > 1;
     let region = match known[..] {
-        _ if asked.is_some() || map.regions().len() > 1 => asked,
+        _ if asked.is_some() || is_sheet => asked,
         [shared] => Some(shared),
         _ => None,
     };
@@ -53,9 +54,7 @@ pub(super) fn open(
         let usual =
             if is_shared { paths[place].display().to_string() } else { source.label.clone() };
         let mut name = labels.get(place).cloned().unwrap_or(usual);
-        if let Some(own) =
-            source.region.filter(|&own| source.family.is_none() && Some(own) != region)
-        {
+        if let Some(own) = source.region.filter(|&own| !is_sheet && Some(own) != region) {
             if let Some(asked) = asked {
                 output::warn(format_args!(
                     "{} is for region {own}, not {asked}",

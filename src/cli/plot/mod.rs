@@ -7,7 +7,7 @@ use super::run::{self, Stage, StageArgs};
 use super::{Exit, output};
 use crate::acas::Region;
 use crate::acas::units::Quantity;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::plot::{Format, List, Map, MapSettings, Models};
 
 mod files;
@@ -19,12 +19,16 @@ Examples:
   acasxu plot net.onnx model.json --show advisory,disagreement -o map.svg
   acasxu plot 'models/{region}.json' --over regions -o sheet.png";
 
+/// What only the pipeline reads. `--networks` is not among them, as the environment may set it.
+const STAGE_FLAGS: [&str; 9] =
+    ["config", "out", "regions", "samples", "set", "dry_run", "force", "demo", "fail_on_violation"];
+
 /// Draw maps of advisories: of model files, or of the pipeline's models
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
     /// Model or network files. A folder, or a path with {region} in it, gives one for each region
-    #[arg(value_name = "MODEL")]
+    #[arg(value_name = "MODEL", conflicts_with_all = STAGE_FLAGS)]
     files: Vec<PathBuf>,
 
     /// Where to save it: .png, .svg, or .csv for the numbers. May be repeated [default: map.png]
@@ -158,6 +162,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let settings = args.map.settings();
     if args.files.is_empty() && args.output.is_empty() && settings == MapSettings::default() {
         return run::run_stage(Stage::Plot, args.stage);
+    }
+    if args.stage.dry_run {
+        return Err(Error::new("--dry-run plans the maps of the config, and this is another map")
+            .fix("leave out --dry-run, or the flags that describe a map"));
     }
     let paths = if args.output.is_empty() { vec!["map.png".into()] } else { args.output };
     paths.iter().try_for_each(|path| Format::of(path).map(drop))?;

@@ -3,7 +3,9 @@
 use super::pictures::{Album, Picture};
 use crate::acas::{Advisory, Input, Region};
 use crate::plot;
+use crate::report::numbers;
 use crate::results::{Answer, Results, VerdictRecord};
+use crate::space::Interval;
 
 /// How a verdict is shown. Each has its own sign and pattern, so none relies on colour.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +41,7 @@ impl Mark {
 
 /// All that is known of one verdict.
 pub(super) struct Card<'a> {
-    /// Its place among the verdicts, which its anchors are named after.
+    /// Its place among the verdicts, which its anchor is named after.
     pub number: usize,
     pub mark: Mark,
     pub title: String,
@@ -94,17 +96,16 @@ fn outputs(verdict: &VerdictRecord) -> Vec<(Advisory, String, bool)> {
 }
 
 fn facts(verdict: &VerdictRecord, demo: bool) -> Vec<String> {
-    let percent = plot::percent;
     let oracle = plot::model_label(plot::NETWORK, demo);
     let witness = verdict.witness.as_ref();
     let kind = if verdict.verdict == Answer::Unknown { "Unknown" } else { "Vacuous" };
     let facts = [
         verdict.reason.as_ref().map(|reason| format!("{kind}: {reason}.")),
-        verdict.proved_share.map(|share| format!("It is proved on {} of its box.", percent(share))),
+        verdict.proved_share.map(|share| {
+            format!("It is proved on {} of its box.", numbers::share(Interval::point(share)))
+        }),
         verdict.violation.as_ref().map(|measured| {
-            let (least, most) = (percent(measured.share.lo), percent(measured.share.hi));
-            let share = if least == most { least } else { format!("between {least} and {most}") };
-            format!("The violating share of the box is {share}.")
+            format!("It is violated on {} of its box.", numbers::share(measured.share))
         }),
         witness
             .filter(|w| w.tie)
@@ -121,13 +122,16 @@ fn facts(verdict: &VerdictRecord, demo: bool) -> Vec<String> {
     facts.into_iter().flatten().collect()
 }
 
+/// A region, with the number of its verdict on each property that applies there.
+type Row = (Region, Vec<Option<usize>>);
+
 /// The verdicts on one model.
 pub(super) struct Grid<'a> {
     pub model: &'a str,
     /// How many verdicts have each mark.
     pub tally: Vec<(Mark, usize)>,
-    /// Regions that share a previous advisory, with each one's verdict on each property by number.
-    pub blocks: Vec<Vec<(Region, Vec<Option<usize>>)>>,
+    /// The rows, in blocks that share a previous advisory.
+    pub blocks: Vec<Vec<Row>>,
 }
 
 impl<'a> Grid<'a> {

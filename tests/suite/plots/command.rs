@@ -79,6 +79,8 @@ fn a_map_that_cannot_be_drawn_says_why_and_writes_nothing() {
     ] {
         plot(&folder, &format!("{MODEL} -o map.png {flags}")).fails_with(&[words, "fix:"]);
     }
+    plot(&folder, "--demo --region 5_5").fails_with(&["no model to draw in region 5_5"]);
+    plot(&folder, &format!("{MODEL} --out map.png")).fails_with(&["--out"]);
     assert!(!folder.path().join("map.png").exists());
 }
 

@@ -1,0 +1,112 @@
+//! Shards, and a real one-node Slurm.
+
+use std::net::TcpListener;
+use std::process::{Command, Stdio};
+
+use super::lab::{Lab, SCRIPTED, assert_has, steps, wait_until};
+use crate::support::{Ran, repository};
+
+/// A folder's name that a careless script would trip on.
+const AWKWARD: &str = "it's 100%j \"$(touch oops)\" #1";
+
+#[test]
+fn shards_at_once_give_the_models_of_one_run() {
+    let lab = Lab::new("");
+    lab.edit("pipeline.toml", r#"["1_1", "3_3"]"#, r#"["1_1", "2_2", "3_3"]"#);
+    lab.run("--out whole");
+    let shard = |number| {
+        let mut command = lab.command(&format!("run --demo --shard {number}/3"));
+        command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    };
+    for mut child in [1, 3].map(shard) {
+        assert!(child.wait().unwrap().success());
+    }
+    assert!(!lab.path("data/results.json").exists());
+    lab.acasxu("run --demo --gather").fails_with(&["region 2_2", "did not finish"]);
+    assert_eq!(lab.results().models.len(), 2);
+    assert!(steps(&lab.run("--shard 2/3")).iter().all(|step| step.contains("2_2")));
+    assert!(steps(&lab.run("--gather")).is_empty());
+    assert!(lab.files("data/models") == lab.files("whole/models"));
+    lab.acasxu("run --demo --shard 0/3").fails_with(&["from 1 to N"]);
+}
+
+#[test]
+fn a_dry_run_prints_scripts_that_a_shell_reads_rightly() {
+    let lab = Lab::new("[slurm]\npartition = 'short'\ntime = '90m'\nmemory = '3 GB'");
+    let flags = format!("--out {}", shlex::try_quote(AWKWARD).unwrap());
+    lab.run(&format!("{flags} --regions 1_1"));
+    let printed = lab.run(&format!("{flags} --executor slurm --dry-run")).stdout;
+    assert_has(
+        &printed,
+        &["--array=2\n", "--partition=short", "--time=90", "--mem=3G", "afterany"],
+    );
+    for script in printed.split("#!/bin/sh").skip(1) {
+        let mut shell = Command::new("sh");
+        Ran::of(shell.args(["-c", script]).env("SLURM_ARRAY_TASK_ID", "2")).exits(0);
+    }
+    assert_eq!(lab.files(&format!("{AWKWARD}/models")).len(), 2);
+    assert_has(&lab.read(&format!("{AWKWARD}/verdicts.csv")), &["small,3_3,phi3"]);
+    assert!(!lab.path("oops").exists());
+    let mut without_slurm = lab.command("run --demo --executor slurm");
+    Ran::of(without_slurm.env("PATH", lab.path(""))).fails_with(&["sbatch", "--shard"]);
+}
+
+/// A running Slurm, which is stopped however the test ends.
+struct Slurm(Lab);
+
+impl Slurm {
+    fn start() -> Self {
+        let slurm = Self(Lab::empty());
+        let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+        let ports = listeners.map(|listener| listener.local_addr().unwrap().port().to_string());
+        Ran::of(slurm.script("start").args(ports)).exits(0);
+        slurm
+    }
+
+    fn script(&self, action: &str) -> Command {
+        let mut script = Command::new(repository("scripts/slurm-node"));
+        script.arg(action).arg(self.0.path(""));
+        script
+    }
+
+    fn run(&self, command: &mut Command) -> String {
+        Ran::of(command.env("SLURM_CONF", self.0.path("slurm.conf"))).exits(0).stdout
+    }
+
+    fn wait_for_all_jobs(&self) {
+        wait_until(|| self.run(Command::new("squeue").arg("--noheader")).is_empty());
+    }
+}
+
+impl Drop for Slurm {
+    fn drop(&mut self) {
+        let _ = self.script("stop").status();
+    }
+}
+
+#[test]
+#[ignore = "needs slurm-wlm and munge"]
+fn slurm_makes_the_models_of_a_local_run_though_a_task_is_killed() {
+    let lab = Lab::new(&format!("{SCRIPTED}[slurm]\npartition = 'batch'\ncpus = 1"));
+    lab.run("--out local");
+    lab.remove("began-3_3");
+    lab.write("hold-3_3", "");
+    let slurm = Slurm::start();
+    let submit =
+        format!("run --demo --executor slurm --out {}", shlex::try_quote(AWKWARD).unwrap());
+    let said = slurm.run(&mut lab.command(&submit));
+    let array = said.split_whitespace().find(|word| word.parse::<u32>().is_ok()).unwrap();
+    wait_until(|| lab.path("began-3_3").exists());
+    slurm.run(Command::new("scancel").args(["--signal=KILL", "--full", &format!("{array}_2")]));
+    slurm.wait_for_all_jobs();
+    assert_has(&lab.read(&format!("{AWKWARD}/summary.md")), &["region 3_3", "did not finish"]);
+    assert_has(&lab.read(&format!("{AWKWARD}/.acasxu/slurm/{array}_1.log")), &["train small 1_1"]);
+
+    lab.remove("hold-3_3");
+    assert_has(&slurm.run(&mut lab.command(&submit)), &["for region 3_3."]);
+    slurm.wait_for_all_jobs();
+    let results = acasxu::Results::read(lab.path(AWKWARD).join("results.json")).unwrap();
+    assert_eq!((results.models.len(), results.failures.len()), (4, 0));
+    assert!(lab.files(&format!("{AWKWARD}/models")) == lab.files("local/models"));
+    assert!(!lab.path("oops").exists());
+}

@@ -11,6 +11,7 @@ use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use super::{Exit, output, summary};
 use crate::acas::Region;
 use crate::pipeline::{Event, Observer, Stage, Step};
+use crate::report::{region_list, several};
 
 const TEMPLATE: &str =
     "{spinner:.cyan} {bar:24.cyan/dim} {percent:>3}% {elapsed}, {prefix}  {wide_msg}";
@@ -29,7 +30,7 @@ struct State {
     ended: usize,
     /// How each kind of step is getting on, by its action.
     kinds: HashMap<String, Kind>,
-    running: IndexMap<String, Instant>,
+    running: IndexMap<String, Running>,
     /// The regions whose networks came from each place, until that has been said.
     fetched: IndexMap<String, Vec<Region>>,
 }
@@ -42,17 +43,31 @@ struct Kind {
     guess: f64,
 }
 
+/// A step that has begun.
+struct Running {
+    action: String,
+    since: Instant,
+    share: f64,
+}
+
 impl State {
     /// The share of the work that is done, by how long steps of each kind have taken so far.
     fn share_done(&self) -> f64 {
-        let spent: f64 = self.kinds.values().map(|kind| kind.seconds).sum();
-        let guessed: f64 = self.kinds.values().map(|kind| kind.guess * kind.timed as f64).sum();
-        let each = |kind: &Kind| match kind.timed {
-            0 => kind.guess * spent / guessed,
-            timed => kind.seconds / timed as f64,
+        // For each kind, the steps that are done or partly so, and the seconds that they took.
+        let measure = |(action, kind): (&String, &Kind)| {
+            let begun =
+                self.running.values().filter(|step| step.action == *action && step.share > 0.0);
+            let part: f64 = begun.clone().map(|step| step.share).sum();
+            let seconds: f64 = begun.map(|step| step.since.elapsed().as_secs_f64()).sum();
+            (kind.timed as f64 + part, kind.seconds + seconds, kind.left as f64 - part, kind.guess)
         };
-        let left: f64 = self.kinds.values().map(|kind| each(kind) * kind.left as f64).sum();
-        if spent > 0.0 { spent / (spent + left) } else { 0.0 }
+        let kinds: Vec<_> = self.kinds.iter().map(measure).collect();
+        let spent: f64 = kinds.iter().map(|(_, seconds, ..)| seconds).sum();
+        let guessed: f64 = kinds.iter().map(|(done, .., guess)| done * guess).sum();
+        let to_go = |&(done, seconds, left, guess): &(f64, f64, f64, f64)| {
+            left * if done > 0.0 { seconds / done } else { guess * spent / guessed }
+        };
+        if spent > 0.0 { spent / (spent + kinds.iter().map(to_go).sum::<f64>()) } else { 0.0 }
     }
 }
 
@@ -86,7 +101,7 @@ impl Progress {
         tell_fetched(&mut state);
         if let Some(started) = state.started.filter(|_| state.planned > 0) {
             let seconds = started.elapsed().as_secs_f64();
-            output::status(format_args!("{} steps ended in {seconds:.1} s\n", state.ended));
+            output::status(format_args!("{} in {seconds:.1} s\n", several(state.ended, "step")));
         }
     }
 
@@ -116,7 +131,7 @@ impl Progress {
 
     fn ended(&self, step: &Step, outcome: Option<&str>) {
         let mut state = self.state();
-        let took = state.running.shift_remove(&step.to_string()).map(|since| since.elapsed());
+        let took = state.running.shift_remove(&step.to_string()).map(|step| step.since.elapsed());
         state.ended += 1;
         if let Some(kind) = state.kinds.get_mut(&step.action) {
             kind.left = kind.left.saturating_sub(1);
@@ -148,7 +163,7 @@ impl Progress {
 
 fn tell_fetched(state: &mut State) {
     for (place, regions) in state.fetched.drain(..) {
-        let regions = crate::report::region_list(&regions);
+        let regions = region_list(&regions);
         output::status(format_args!("fetched the networks of {regions} from {place}"));
     }
 }
@@ -162,9 +177,16 @@ impl Observer for Progress {
             Event::Planned(steps) => self.planned(steps),
             Event::Started(step) => {
                 let mut state = self.state();
-                state.running.insert(step.to_string(), Instant::now());
+                let (action, since) = (step.action.clone(), Instant::now());
+                state.running.insert(step.to_string(), Running { action, since, share: 0.0 });
                 self.redraw(&state);
             }
+            Event::Advanced(step, share) if self.is_terminal => {
+                let mut state = self.state();
+                state.running.entry(step.to_string()).and_modify(|step| step.share = share);
+                self.redraw(&state);
+            }
+            Event::Advanced(..) => {}
             Event::Finished(step, outcome) => self.ended(step, Some(outcome)),
             Event::Skipped(step) => self.ended(step, None),
             Event::Failed(step, error) => {

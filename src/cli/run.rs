@@ -169,21 +169,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         return submit(&study, &args.stage);
     }
     let whole = if args.gather { Part::Gather } else { Part::Whole };
-    let results =
-        execute(&study, Stage::Report, args.shard.map_or(whole, Part::Shard), &args.stage, true)?;
-    Ok(exit(&results, &args.stage))
+    let part = args.shard.map_or(whole, Part::Shard);
+    execute(&study, Stage::Report, part, &args.stage, true).map(|(_, exit)| exit)
 }
 
 pub(super) fn run_stage(stage: Stage, args: StageArgs) -> Result<Exit> {
-    let results = execute(&start(&args, &[stage])?, stage, Part::Whole, &args, true)?;
-    Ok(exit(&results, &args))
+    execute(&start(&args, &[stage])?, stage, Part::Whole, &args, true).map(|(_, exit)| exit)
 }
 
 /// As [`run_stage`], but it prints no results, and gives them to the caller.
 pub(super) fn run_stage_quietly(stage: Stage, args: StageArgs) -> Result<(Results, Exit)> {
-    let results = execute(&start(&args, &[stage])?, stage, Part::Whole, &args, false)?;
-    let exit = exit(&results, &args);
-    Ok((results, exit))
+    execute(&start(&args, &[stage])?, stage, Part::Whole, &args, false)
 }
 
 /// The study, with the steps of `own` stages forced if that was asked for.
@@ -204,10 +200,10 @@ fn execute(
     part: Part,
     args: &StageArgs,
     prints: bool,
-) -> Result<Results> {
+) -> Result<(Results, Exit)> {
     if args.dry_run {
         summary::print_plan(study, stage, part)?;
-        return Ok(Results::default());
+        return Ok((Results::default(), Exit::Done));
     }
     let progress = Progress::new();
     let ran = study.run(stage, part, &progress);
@@ -217,16 +213,23 @@ fn execute(
     if prints {
         summary::print_results(study, stage, part, &ran)?;
     }
-    ran.check().map(|()| ran.results)
+    ran.check()?;
+    // Violations are a finished study's result, and no failure unless the user says so.
+    let exit = if args.fail_on_violation { judge(&ran.results, study) } else { Exit::Done };
+    Ok((ran.results, exit))
 }
 
-/// Violations are a finished study's result, and no failure unless the user says so.
-fn exit(results: &Results, args: &StageArgs) -> Exit {
-    let any = |answer| results.verdicts.iter().any(|record| record.verdict == answer);
-    match args.fail_on_violation {
-        true if any(Answer::Violated) => Exit::Violated,
-        true if any(Answer::Unknown) => Exit::Undecided,
-        _ => Exit::Done,
+/// The worst verdict in the regions that this run is about.
+fn judge(results: &Results, study: &Study) -> Exit {
+    let is_asked = |region| study.regions.contains(&region);
+    let asked = results.verdicts.iter().filter(|record| record.region.is_some_and(is_asked));
+    let answers: Vec<Answer> = asked.map(|record| record.verdict).collect();
+    if answers.contains(&Answer::Violated) {
+        Exit::Violated
+    } else if answers.contains(&Answer::Unknown) {
+        Exit::Undecided
+    } else {
+        Exit::Done
     }
 }
 
@@ -234,6 +237,9 @@ fn submit(study: &Study, args: &StageArgs) -> Result<Exit> {
     let jobs = study.slurm_jobs(&args.command()?)?;
     let regions = region_list(&jobs.regions);
     if args.dry_run {
+        if study.demo {
+            output::print(format_args!("# {DEMO_NOTICE}"))?;
+        }
         if let Some(array) = &jobs.array {
             output::print(format_args!("# The job array, for {regions}:\n{array}"))?;
         }
@@ -257,7 +263,6 @@ fn submit(study: &Study, args: &StageArgs) -> Result<Exit> {
 
 /// A run that has ended, with its models ready to be read.
 pub(super) struct Finished {
-    pub out: PathBuf,
     pub results: Results,
     pub models: Models<'static>,
     pub specifications: Vec<Specification>,
@@ -267,6 +272,6 @@ pub(super) struct Finished {
 pub(super) fn open(args: StageArgs) -> Result<Finished> {
     let study = args.study()?;
     let results = study.stored_results()?;
-    let (out, specifications) = (study.out().to_owned(), study.specifications.clone());
-    Ok(Finished { out, specifications, models: study.into_models(&results), results })
+    let specifications = study.specifications.clone();
+    Ok(Finished { specifications, models: study.into_models(&results), results })
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -70,6 +71,8 @@ pub(super) struct CommandLearner<'a> {
     pub folder: &'a Folder,
     pub region: Region,
     pub threads: usize,
+    /// Takes what was assumed in reading the program's model.
+    pub notes: &'a OnceLock<Vec<String>>,
 }
 
 impl Learner for CommandLearner<'_> {
@@ -100,7 +103,9 @@ impl Learner for CommandLearner<'_> {
             return Err(failed("wrote no model".into(), &fix));
         }
         let loaded = load_model(&model, self.options);
-        match loaded.map_err(|error| error.within("the model that the command wrote"))?.model {
+        let loaded = loaded.map_err(|error| error.within("the model that the command wrote"))?;
+        self.notes.get_or_init(|| loaded.notes);
+        match loaded.model {
             Model::Ensemble(ensemble) => Ok(ensemble),
             _ => Err(failed("wrote a network".into(), "save it to a file, and use `import`")),
         }

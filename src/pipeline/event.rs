@@ -71,6 +71,8 @@ pub enum Event<'a> {
     Planned(&'a [Step]),
     /// A step has begun.
     Started(&'a Step),
+    /// This share of a step, from 0 to 1, is done. Only training tells.
+    Advanced(&'a Step, f64),
     /// A step is done, and this is its outcome in a few words.
     Finished(&'a Step, &'a str),
     /// A step was not needed after all, or depends on one that failed.

@@ -207,6 +207,15 @@ impl Folder {
         Ok(hash)
     }
 
+    /// Removes a file of ours if it still has this hash. One that stays does no harm.
+    pub fn remove(&self, name: &str, hash: &str) {
+        let path = self.path(name);
+        if hash_file(&path).is_ok_and(|found| found == hash) && fs::remove_file(&path).is_ok() {
+            let _ = fs::remove_file(self.claim_path(name));
+            self.hashes.known().remove(&path);
+        }
+    }
+
     /// Keeps a file that changed after we wrote it: it may be damage, or someone's edit.
     fn set_aside(&self, name: &str, observer: &dyn Observer) -> Result<()> {
         let path = self.path(name);

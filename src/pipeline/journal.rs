@@ -167,7 +167,12 @@ impl Journal {
         if self.damaged { "the record of earlier runs is damaged" } else { "not done yet" }
     }
 
-    pub fn record(&mut self, step: String, entry: Entry) {
+    /// Notes a finished step, and removes the files that it wrote last time but not now.
+    pub fn record(&mut self, step: String, entry: Entry, folder: &Folder) {
+        let before = self.get(&step).into_iter().flat_map(|before| &before.files);
+        for (name, hash) in before.filter(|(name, _)| !entry.files.contains_key(*name)) {
+            folder.remove(name, hash);
+        }
         self.entries.insert(step, entry);
         self.unsaved = true;
     }

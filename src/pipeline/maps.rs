@@ -152,7 +152,7 @@ impl Study {
         };
         let draw = |paths: &[_]| map.write(&models, paths);
         let files = self.folder.write_through(&file_names(map), observer, draw)?;
-        journal.record(map.stem(), Entry { inputs, files, product: Product::Files });
+        journal.record(map.stem(), Entry { inputs, files, product: Product::Files }, &self.folder);
         journal.save()
     }
 

@@ -1,10 +1,11 @@
 //! The step that makes a model. Every later step reads it back from its file.
 
-use std::sync::Arc;
-use std::time::Instant;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use super::command::CommandLearner;
 use super::config::{ModelSettings, Recipe, Trainer};
+use super::event::{Event, Step};
 use super::folder::Written;
 use super::journal::Product;
 use super::plan::model_in;
@@ -20,8 +21,10 @@ use crate::formats::native::{self, Provenance};
 use crate::plot::Subject;
 use crate::predictor::OutputKind;
 use crate::repair;
+use crate::report::several;
 use crate::results::{ModelRecord, RepairRecord};
-use crate::verify::{Engine, VerifyOptions};
+use crate::train::Learner;
+use crate::verify::VerifyOptions;
 
 /// A model that is ready to be stored.
 struct Made {
@@ -37,12 +40,17 @@ struct Made {
 impl Study {
     /// Reads a stored model.
     pub(super) fn load(&self, record: &ModelRecord) -> Result<Subject> {
+        let path = self.folder.path(&record.file);
+        if self.folder.hash(&record.file)? != record.sha256 {
+            let error = Error::new("this is no longer the model that the results are about");
+            return Err(error.in_file(path).fix("bring them up to date with `acasxu run`"));
+        }
         let recipe = self.config.model_named(&record.name).map(|model| &model.recipe);
         let options = match recipe {
             Some(Recipe::Import { options, .. }) if record.trees.is_none() => options,
             _ => &ImportOptions::default(),
         };
-        Ok(match load_model(&self.folder.path(&record.file), options)?.model {
+        Ok(match load_model(&path, options)?.model {
             Model::Ensemble(ensemble) => Subject::Ensemble(Arc::new(ensemble)),
             network => Subject::Costs(Arc::new(network)),
         })
@@ -60,7 +68,8 @@ impl Work<'_> {
         Ok(subject)
     }
 
-    pub fn build(&mut self, ModelSettings { name, recipe, .. }: &ModelSettings) -> Result<Done> {
+    pub fn build(&mut self, model: &ModelSettings, step: &Step) -> Result<Done> {
+        let ModelSettings { name, recipe, .. } = model;
         let (folder, region) = (&self.study.folder, self.region);
         let file = |extension| format!("models/{name}/{region}.{extension}");
         folder.check_ours(&file(native::EXTENSION))?;
@@ -70,16 +79,19 @@ impl Work<'_> {
         }
         let started = Instant::now();
         let (source, made) = match recipe {
-            Recipe::Train { learner, trainer, extra } => (&**learner, self.train(trainer, extra)?),
+            Recipe::Train { learner, trainer, extra } => {
+                (&**learner, self.train(trainer, extra, step)?)
+            }
             Recipe::Import { pattern, options } => ("import", self.import(pattern, options)?),
-            Recipe::Repair { from } => ("repair", self.repair(from)?),
+            Recipe::Repair { from, timeout } => ("repair", self.repair(from, *timeout)?),
         };
         let train_seconds = started.elapsed().as_secs_f64();
         let file = file(made.extension);
         let sha256 = folder.write(&file, &made.bytes, self.observer)?;
         let words = match (&made.repair, made.trees) {
-            (Some(repair), _) => format!("{} trees added", repair.added_trees),
-            (None, Some(trees)) => format!("{trees} trees in {train_seconds:.1} s"),
+            (Some(repair), _) if repair.added_trees == 0 => "nothing to repair".into(),
+            (Some(repair), _) => format!("{} added", several(repair.added_trees, "tree")),
+            (None, Some(trees)) => format!("{} in {train_seconds:.1} s", several(trees, "tree")),
             (None, None) => "a network".into(),
         };
         let files = Written::from([(file.clone(), sha256.clone())]);
@@ -115,9 +127,10 @@ impl Work<'_> {
         }
     }
 
-    fn train(&mut self, trainer: &Trainer, extra: &ExtraSamples) -> Result<Made> {
+    fn train(&mut self, trainer: &Trainer, extra: &ExtraSamples, step: &Step) -> Result<Made> {
         let (samples, oracle) = (self.samples()?, self.oracle()?);
-        let learner: &dyn crate::train::Learner = match trainer {
+        let notes = OnceLock::new();
+        let learner: &dyn Learner = match trainer {
             Trainer::Linked(learner, _) => &**learner,
             Trainer::Command(settings, options) => &CommandLearner {
                 settings,
@@ -126,12 +139,15 @@ impl Work<'_> {
                 folder: &self.study.folder,
                 region: self.region,
                 threads: self.threads,
+                notes: &notes,
             },
         };
         let sampler = self.sampler(&oracle).watching(&self.properties);
-        let trained = training::train(learner, &samples.train, &sampler, extra, &|_| {})?;
+        let progress = |share| self.observer.on(Event::Advanced(step, share));
+        let trained = training::train(learner, &samples.train, &sampler, extra, &progress)?;
         let extra_samples = (*extra != ExtraSamples::default()).then_some(trained.report);
-        Ok(Made { extra_samples, ..self.encoded(&trained.model, false) })
+        let notes = notes.into_inner().unwrap_or_default();
+        Ok(Made { extra_samples, notes, ..self.encoded(&trained.model, false) })
     }
 
     fn import(&self, pattern: &str, options: &ImportOptions) -> Result<Made> {
@@ -155,12 +171,12 @@ impl Work<'_> {
         Ok(Made { notes: loaded.notes, ..made })
     }
 
-    fn repair(&mut self, from: &str) -> Result<Made> {
+    fn repair(&mut self, from: &str, timeout: Option<Duration>) -> Result<Made> {
         let Subject::Ensemble(original) = self.model(from)? else {
             return Err(Error::new(format!("model {from} is a network, which cannot be repaired"))
                 .fix("name a tree ensemble in `from`"));
         };
-        let options = VerifyOptions { engine: Engine::Fast, ..self.study.config.verify_options() };
+        let options = VerifyOptions { timeout, ..VerifyOptions::default() };
         let repaired = repair::repair(&original, &self.properties, &options)?;
         let repair = RepairRecord {
             from: from.into(),

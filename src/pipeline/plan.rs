@@ -67,7 +67,7 @@ impl<'a> Task<'a> {
             Self::Build(ModelSettings { name, recipe, .. }) => match recipe {
                 Recipe::Train { .. } => format!("train {name}"),
                 Recipe::Import { .. } => format!("import {name}"),
-                Recipe::Repair { from } => format!("repair {from} as {name}"),
+                Recipe::Repair { from, .. } => format!("repair {from} as {name}"),
             },
             Self::Evaluate(model) => format!("evaluate {}", model.name),
             Self::Verify(model, _) => format!("verify {}", model.name),
@@ -251,7 +251,7 @@ impl Study {
         let properties = || property_inputs(applying(&self.specifications, region), "property");
         let inputs = Inputs::default().value("--demo", self.demo);
         Ok(match &model.recipe {
-            Recipe::Repair { .. } => inputs.and(properties()).value("seed", self.config.seed),
+            Recipe::Repair { .. } => inputs.and(properties()),
             Recipe::Import { pattern, options } => {
                 let hash = self.hashes.of(&self.path(pattern, region))?;
                 inputs.hash("the imported file", &hash).settings(&key, options)

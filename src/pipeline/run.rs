@@ -142,8 +142,10 @@ impl Study {
         plans: &mut Vec<RegionPlan>,
         observer: &dyn Observer,
     ) -> Result<Vec<Failure>> {
-        let is_wanted =
-            |plan: &&RegionPlan| !plan.pending.is_empty() || self.oracles.is_expected(plan.region);
+        let is_wanted = |plan: &&RegionPlan| {
+            !plan.pending.is_empty()
+                || !plan.done.is_empty() && self.oracles.is_expected(plan.region)
+        };
         let wanted: Vec<Region> = plans.iter().filter(is_wanted).map(|plan| plan.region).collect();
         let missing = self.oracles.fetch(&wanted, observer)?;
         plans.retain(|plan| missing.iter().all(|(region, _)| *region != plan.region));

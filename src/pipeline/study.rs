@@ -100,9 +100,13 @@ pub(super) fn applying(
     specifications.iter().filter(move |each| each.applies_to(region))
 }
 
-/// The properties of [`applying`].
+/// The properties of [`applying`] by name, so that no model depends on how a config lists them.
 pub(super) fn properties(specifications: &[Specification], region: Region) -> Vec<Property> {
-    applying(specifications, region).map(|each| each.property.clone()).collect()
+    let mut all: Vec<_> =
+        applying(specifications, region).map(|each| each.property.clone()).collect();
+    all.sort_by_cached_key(|property| (property.name().len(), property.name().to_owned()));
+    all.dedup();
+    all
 }
 
 fn shrink_for_demo(source: &mut Source) -> Result<()> {

@@ -147,12 +147,12 @@ impl Work<'_> {
         let Done { product, files, words } = match task {
             Task::Sample => self.sample(),
             Task::WriteSamples(format) => self.write_samples(format),
-            Task::Build(model) => self.build(model),
+            Task::Build(model) => self.build(model, &step),
             Task::Evaluate(model) => self.evaluate(model),
             Task::Verify(model, specification) => self.verify(model, &specification.property),
         }?;
         let inputs = study.inputs(task, region, &self.journal, Some(&product))?;
-        self.journal.record(task.id(), Entry { inputs, files, product });
+        self.journal.record(task.id(), Entry { inputs, files, product }, &study.folder);
         Ok(Some((step, words)))
     }
 

@@ -10,6 +10,7 @@ mod verdict_tables;
 
 pub(crate) use csv_file::{as_text, verdicts_csv};
 pub(crate) use model_tables::{accuracy_table, comparison, repair_table, sample_table};
+pub(crate) use numbers::several;
 pub(crate) use table::Table;
 pub(crate) use text::{caveats, failure_list, region_list, summary, wrap};
 pub(crate) use verdict_tables::{table_3, violation_table};

@@ -32,6 +32,10 @@ pub(super) fn rate(rate: Option<f64>) -> String {
 
 /// A share as a percentage, or the bounds on it.
 pub(super) fn share(share: Interval) -> String {
+    // Nearly all is not all.
+    if share.lo >= 0.9995 && share.lo < 1.0 - 1e-9 {
+        return "over 99.9%".into();
+    }
     bounds(Interval::new(100.0 * share.lo, 100.0 * share.hi), "%")
 }
 
@@ -50,7 +54,7 @@ pub(super) fn bytes(bytes: f64) -> String {
 }
 
 /// `1 region`, `2 regions`.
-pub(super) fn several(number: usize, noun: &str) -> String {
+pub(crate) fn several(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 

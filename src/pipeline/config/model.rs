@@ -1,13 +1,14 @@
 //! The `[model.NAME]` tables.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use super::source::{Source, unknown};
-use super::values::Regions;
+use super::values::{Regions, TimeLimit};
 use crate::acas::Region;
 use crate::acas::import::ImportOptions;
 use crate::acas::training::ExtraSamples;
@@ -39,7 +40,7 @@ pub(crate) struct ModelSettings {
 pub(crate) enum Recipe {
     Train { learner: String, trainer: Trainer, extra: ExtraSamples },
     Import { pattern: String, options: ImportOptions },
-    Repair { from: String },
+    Repair { from: String, timeout: Option<Duration> },
 }
 
 /// What turns rows into an ensemble.
@@ -59,7 +60,7 @@ impl ModelSettings {
     /// The name of the model that it repairs.
     pub fn original(&self) -> Option<&str> {
         match &self.recipe {
-            Recipe::Repair { from } => Some(from),
+            Recipe::Repair { from, .. } => Some(from),
             _ => None,
         }
     }
@@ -76,6 +77,15 @@ struct Common {
 }
 
 const COMMON: [&str; 5] = ["learner", "import", "from", "regions", "sample"];
+
+/// A repair's time is apart from `[verify]`, where running out is a verdict and not an error.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RepairKeys {
+    timeout: Option<TimeLimit>,
+}
+
+const REPAIR_TIME: Duration = Duration::from_secs(600);
 
 /// One model's place in the config.
 struct Keys<'a> {
@@ -189,10 +199,10 @@ fn read(keys: &Keys<'_>, table: Table) -> Result<ModelSettings> {
             Recipe::Train { learner: name.into(), trainer: read_trainer(keys, rest)?, extra }
         }
         (None, Some(pattern), None) => Recipe::Import { pattern, options: keys.decode(rest, &[])? },
-        (None, None, Some(from)) => match rest.keys().next() {
-            Some(key) => return Err(keys.blame(&[key], unknown("key", key, ["from", "regions"]))),
-            None => Recipe::Repair { from },
-        },
+        (None, None, Some(from)) => {
+            let RepairKeys { timeout } = keys.decode(rest, &[])?;
+            Recipe::Repair { from, timeout: timeout.map_or(Some(REPAIR_TIME), |limit| limit.0) }
+        }
         (None, None, None) => return Err(no_recipe(keys, &rest)),
         _ => {
             let error = Error::new("it has more than one of `learner`, `import` and `from`");

@@ -30,8 +30,7 @@ fn an_error_points_at_its_line_and_suggests_the_nearest_key() {
     let lab = Lab::empty();
     for (text, words) in cases {
         lab.write("pipeline.toml", text);
-        lab.acasxu("run --demo --dry-run")
-            .fails_with(&[&["pipeline.toml", "fix:"], words].concat());
+        lab.acasxu("run --dry-run").fails_with(&[&["pipeline.toml", "fix:"], words].concat());
     }
 }
 

@@ -1,6 +1,6 @@
 //! Models of every origin: trained, imported, repaired, and networks.
 
-use acasxu::{Answer, Results};
+use acasxu::{Answer, Oracle, Predictor, Results};
 
 use super::lab::{Lab, NEAR_RIGHT, assert_has, steps};
 use crate::support::shared;
@@ -16,7 +16,7 @@ fn every_learner_is_trained_verified_and_compared() {
          [model.forest]\nlearner = 'random-forest'\ntrees = 2\ndepth = 3\n\
          [model.focused]\nlearner = 'boosted'\ntrees = 4\ndepth = 3\nsample.per_box = 50",
     );
-    let ran = lab.run("--regions 1_1");
+    let ran = lab.run("--regions 1_1 --set sample.reject=[]");
     assert_eq!(steps(&ran).iter().filter(|step| step.starts_with("sample")).count(), 1);
     let results = lab.results();
     assert_eq!(results.model_names(), ["small", "tree", "forest", "focused"]);
@@ -46,7 +46,10 @@ fn a_violation_is_measured_and_then_repaired() {
     let violated = &results.verdicts[1];
     let (witness, found) =
         (violated.witness.as_ref().unwrap(), violated.violation.as_ref().unwrap());
-    assert!(witness.input[0] > 1600.0 && witness.oracle_violates == Some(false));
+    assert!(witness.input[0] > 1600.0);
+    let costs = Oracle::demo("1_1".parse().unwrap()).predict_rows(&witness.input).unwrap();
+    let oracle_says_clear = costs.iter().all(|&cost| costs[0] <= cost);
+    assert_eq!(witness.oracle_violates, Some(oracle_says_clear));
     assert!(found.complete && (found.share.lo - 2.0 / 3.0).abs() < 1e-9);
     assert_eq!(found.worst_margin, Some(1.0));
     assert_has(&lab.read(&format!("data/{}", violated.map.as_ref().unwrap())), &["not ACAS Xu"]);

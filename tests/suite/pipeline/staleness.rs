@@ -151,6 +151,18 @@ fn a_damaged_output_is_noticed_and_rebuilt() {
 }
 
 #[test]
+fn the_map_of_a_violation_goes_with_the_violation() {
+    let lab = Lab::new("[model.mine]\nimport = 'ready.json'");
+    let flags = "--regions 1_1 --set model.small=false";
+    lab.run(flags);
+    lab.write("data/maps/witnesses/mine-1_1-phi3.png", "with my arrows on it");
+    lab.edit("ready.json", "1000.0", "2000.0");
+    assert_eq!(lab.files("data/maps").len(), 2);
+    lab.run(&format!("{flags} --fail-on-violation"));
+    assert_eq!(Vec::from_iter(lab.files("data/maps").into_values()), [b"with my arrows on it"]);
+}
+
+#[test]
 fn a_file_that_we_did_not_write_is_never_replaced() {
     for name in ["summary.md", "results.json", "models/small/1_1.acasxu"] {
         let lab = Lab::new("");

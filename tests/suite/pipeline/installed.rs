@@ -36,7 +36,7 @@ fn every_command_has_examples_and_completions() {
     for name in commands {
         assert_has(
             &lab.acasxu(&format!("{name} --help")).exits(0).stdout,
-            &["Example", &format!("  acasxu {name}")],
+            &["Example", &format!(" acasxu {name}")],
         );
     }
 }

@@ -94,6 +94,6 @@ fn a_real_network_and_its_ensemble_mostly_agree() {
     run(&folder, ["plot", &files[0], &files[1]].into_iter().chain(flags)).exits(0);
     let svg = read(&folder, "map.svg");
     assert!(svg.contains("region 1_1") && !svg.contains("not ACAS Xu") && svg.len() < 100_000);
-    let share = svg.split("%\u{a0}differs").next().unwrap().rsplit(' ').next().unwrap();
+    let share = svg.split("%\u{a0}differs").next().unwrap().rsplit([' ', '>']).next().unwrap();
     assert!((1.0..30.0).contains(&share.parse::<f64>().unwrap()), "{share}");
 }

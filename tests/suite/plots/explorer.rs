@@ -92,7 +92,8 @@ fn the_costs_under_the_pointer_are_those_that_predict_gives() {
 
 #[test]
 fn there_is_nothing_to_explore_before_a_run() {
-    run(tempfile::tempdir().unwrap(), ["explore", "--demo"]).fails_with(&["acasxu run"]);
+    let folder = tempfile::tempdir().unwrap();
+    run(&folder, ["explore", "--demo"]).fails_with(&["acasxu run"]);
 }
 
 #[test]

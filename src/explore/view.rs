@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::plot::{self, List, Map, MapSettings};
 use crate::results::{Results, VerdictRecord};
 
-const USUAL_CELLS: usize = 720;
+const USUAL_CELLS: usize = 600;
 const MOST_CELLS: usize = 2400;
 /// A map reaches this many times further ahead than to the side, as the paper's does.
 const ELONGATION: f64 = 3.0;

@@ -126,7 +126,7 @@ impl Canvas {
 
     /// An area whose grid has its corner at `(x, y)` and cells `unit` long.
     pub fn hatched(&mut self, Area { outline, hatching }: &Area, (x, y): Place, unit: f64) {
-        let (paper, ink, thin, halo) = (Colour::PAPER, Colour::INK, 0.9 / unit, 1.9 / unit);
+        let (paper, ink, thin, halo) = (Colour::PAPER, Colour::INK, 0.9 / unit, 1.6 / unit);
         self.add(format_args!(
             r#"<g transform="translate({x:.1} {y:.1}) scale({unit:.5})" fill="none" stroke="{ink}" stroke-width="{thin:.2}"><path d="{hatching}" stroke="{paper}" stroke-width="{halo:.2}"/><path d="{hatching}"/><path class="violating" d="{outline}"/></g>"#
         ));

@@ -9,6 +9,7 @@ use super::{Subject, words};
 use crate::acas::Advisory;
 use crate::error::Result;
 use crate::predictor::OutputKind;
+use crate::space::Interval;
 
 /// One thing shown of one model. It has a panel in every slice.
 #[derive(Clone, Copy)]
@@ -81,6 +82,44 @@ pub(super) fn margin(costs: &Costs) -> f64 {
         |(best, second): (f64, f64), &cost: &f64| (best.min(cost), second.min(best.max(cost)));
     let (best, second) = costs.iter().fold((f64::INFINITY, f64::INFINITY), lowest_two);
     second - best
+}
+
+/// One scale for all panels of a group whose models give this kind of output.
+pub(super) fn colour_bar<'a>(
+    group: &[View],
+    contents: &[Vec<Content>],
+    kind: OutputKind,
+    name_of: impl Fn(usize) -> &'a str,
+) -> Option<ColourBar> {
+    let mut range = Interval::new(f64::INFINITY, f64::NEG_INFINITY);
+    let mut names: Vec<&str> = Vec::new();
+    for (view, contents) in group.iter().zip(contents) {
+        for content in contents {
+            let Content::Numbers(given, cells) = content else { continue };
+            if *given == kind {
+                names.push(name_of(view.model));
+                for cell in cells.iter().filter(|cell| cell.is_finite()).map(|&c| f64::from(c)) {
+                    range = Interval::new(range.lo.min(cell), range.hi.max(cell));
+                }
+            }
+        }
+    }
+    names.dedup();
+    let (ramp, unit) = match kind {
+        OutputKind::Costs => (Ramp::COSTS, "cost"),
+        OutputKind::Scores => (Ramp::SCORES, "negated score"),
+    };
+    let label = |what: String| words::capitalised(&format!("{what} ({})", names.join(", ")));
+    (!range.is_empty()).then(|| match group[0].show {
+        Show::Cost(advisory) => {
+            ColourBar::linear(label(format!("{unit} of {advisory}")), ramp, range)
+        }
+        _ => ColourBar::logarithmic(
+            label(format!("second-best {unit} minus the best")),
+            ramp,
+            range.hi,
+        ),
+    })
 }
 
 /// The panel for `content`, whose numbers are coloured by the bar for their kind.

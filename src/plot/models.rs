@@ -27,6 +27,12 @@ impl Subject {
         }
     }
 
+    /// How many trees it has, if it is an ensemble.
+    pub(super) fn trees(&self) -> Option<usize> {
+        let Self::Ensemble(ensemble) = self else { return None };
+        Some(ensemble.trees().len())
+    }
+
     /// The five outputs for each row.
     pub fn predict(&self, rows: &[[f64; Input::COUNT]]) -> Result<Vec<[f64; Advisory::COUNT]>> {
         let model: &dyn Predictor = match self {

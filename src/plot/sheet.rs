@@ -1,22 +1,20 @@
 //! The figure of a map: which panels it has, what fills them and what they are called.
 
-use super::colour::Ramp;
-use super::content::{Content, View, fill, panel};
+use super::content::{Content, View, colour_bar, fill, panel};
 use super::figure::{Figure, ONE_COLUMN, Section};
 use super::legend::ColourBar;
 use super::map::{Map, Slice};
 use super::panel::Panel;
 use super::plane::Plane;
 use super::settings::{Show, Sweep};
-use super::{Models, words};
+use super::{Models, NETWORK, words};
 use crate::acas::Input;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::predictor::OutputKind;
-use crate::space::Interval;
 
 pub(super) fn figure(map: &Map, models: &Models) -> Result<Figure> {
-    let sheet = Sheet::plan(map, map.chosen(&models.names)?, models.demo);
+    let mut sheet = Sheet::plan(map, map.chosen(&models.names)?, models.demo);
     let columns = sheet.most_columns();
     let planes: Vec<Plane> = sheet.slices.iter().map(|&s| map.plane_of(s, columns)).collect();
     let views = sheet.groups.concat();
@@ -43,6 +41,10 @@ pub(super) fn figure(map: &Map, models: &Models) -> Result<Figure> {
         ))
         .fix("choose a region of the run, or run this one first"));
     }
+    // The names of a run are short keys, which tell the reader of a figure too little.
+    if map.over.is_empty() && models.names.iter().any(|name| name == NETWORK) {
+        sheet.trees = loaded.1.iter().map(|subject| subject.as_ref()?.trees()).collect();
+    }
     let mut contents = contents.into_iter();
     let sections = sheet.groups.iter().flat_map(|group| {
         sheet.sections(group, contents.by_ref().take(group.len()).collect(), &planes)
@@ -61,6 +63,8 @@ pub(super) fn figure(map: &Map, models: &Models) -> Result<Figure> {
 struct Sheet<'a> {
     map: &'a Map,
     names: Vec<String>,
+    /// The size of each ensemble, where titles give it.
+    trees: Vec<Option<usize>>,
     demo: bool,
     slices: Vec<Slice>,
     /// Views that share their colours.
@@ -76,7 +80,7 @@ impl<'a> Sheet<'a> {
         };
         let groups = map.show.chunk_by(|a, b| is_flat(a) && is_flat(b));
         let groups = groups.map(|shows| shows.iter().flat_map(views).collect()).collect();
-        Self { map, demo, slices: map.slices(), groups, names }
+        Self { map, demo, slices: map.slices(), groups, trees: vec![None; names.len()], names }
     }
 
     /// Whether each view of a group has a section to itself, with a panel for each slice.
@@ -91,10 +95,10 @@ impl<'a> Sheet<'a> {
     fn columns(&self, group: &[View]) -> usize {
         let usual = match self.map.over[..] {
             [] if self.map.plane.aspect() > 0.8 => {
-                if group.len() == 3 {
-                    3
-                } else {
+                if matches!(group.len(), 2 | 4) {
                     2
+                } else {
+                    3
                 }
             }
             [] if group.len() <= 4 => 1,
@@ -126,7 +130,7 @@ impl<'a> Sheet<'a> {
     ) -> Vec<Section> {
         let by_view = self.is_by_view(group);
         let bars = [OutputKind::Costs, OutputKind::Scores]
-            .map(|kind| (kind, self.colour_bar(group, &contents, kind)));
+            .map(|kind| (kind, colour_bar(group, &contents, kind, |model| self.model_name(model))));
         let mut panels: Vec<(usize, Panel)> = Vec::new();
         for (&view, contents) in group.iter().zip(contents) {
             for (place, content) in contents.into_iter().enumerate() {
@@ -152,45 +156,6 @@ impl<'a> Sheet<'a> {
         group.iter().map(of_view).collect()
     }
 
-    /// One scale for all panels of a group whose models give this kind of output.
-    fn colour_bar(
-        &self,
-        group: &[View],
-        contents: &[Vec<Content>],
-        kind: OutputKind,
-    ) -> Option<ColourBar> {
-        let mut range = Interval::new(f64::INFINITY, f64::NEG_INFINITY);
-        let mut names: Vec<&str> = Vec::new();
-        for (view, contents) in group.iter().zip(contents) {
-            for content in contents {
-                let Content::Numbers(given, cells) = content else { continue };
-                if *given == kind {
-                    names.push(self.model_name(view.model));
-                    for cell in cells.iter().filter(|cell| cell.is_finite()).map(|&c| f64::from(c))
-                    {
-                        range = Interval::new(range.lo.min(cell), range.hi.max(cell));
-                    }
-                }
-            }
-        }
-        names.dedup();
-        let (ramp, unit) = match kind {
-            OutputKind::Costs => (Ramp::COSTS, "cost"),
-            OutputKind::Scores => (Ramp::SCORES, "negated score"),
-        };
-        let label = |what: String| words::capitalised(&format!("{what} ({})", names.join(", ")));
-        (!range.is_empty()).then(|| match group[0].show {
-            Show::Cost(advisory) => {
-                ColourBar::linear(label(format!("{unit} of {advisory}")), ramp, range)
-            }
-            _ => ColourBar::logarithmic(
-                label(format!("second-best {unit} minus the best")),
-                ramp,
-                range.hi,
-            ),
-        })
-    }
-
     fn model_name(&self, model: usize) -> &str {
         words::model_label(&self.names[model], self.demo)
     }
@@ -198,7 +163,10 @@ impl<'a> Sheet<'a> {
     fn view_name(&self, View { show, model }: View) -> String {
         let name = self.model_name(model);
         match show {
-            Show::Advisory => name.to_owned(),
+            Show::Advisory => match self.trees[model] {
+                Some(trees @ 2..) => format!("{name}: ensemble of {trees} trees"),
+                _ => name.to_owned(),
+            },
             Show::Disagreement => format!("{name} against {}", self.model_name(0)),
             Show::Cost(advisory) => format!("{name}: cost of {advisory}"),
             Show::Margin => format!("{name}: margin"),

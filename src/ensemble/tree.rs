@@ -79,6 +79,7 @@ impl Tree {
                     let Some(row) = values.chunks_exact(width.max(1)).nth(row) else {
                         return Err(damaged(format!("leaf {row} has no values")));
                     };
+                    limits::LEAF_VALUES.check(kept_values.len())?;
                     kept_values.extend_from_slice(row);
                     Node::Leaf(kept_values.len() / row.len() - 1)
                 }

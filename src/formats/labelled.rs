@@ -158,8 +158,9 @@ fn columns(
         layout.input_names.iter().map(|n| place(&plain_name(n))).collect();
     let named = named.filter(|columns| !columns.is_empty());
     let is_input = |column: &usize| named.as_ref().is_some_and(|inputs| inputs.contains(column));
+    let first = table.first_column();
     let label = match layout.label_column {
-        Some(LabelColumn::First) => Some(0),
+        Some(LabelColumn::First) => Some(first),
         Some(LabelColumn::Last) => Some(table.width - 1),
         None if table.width == layout.inputs && named.is_some() => None,
         None => LABEL_NAMES.iter().filter_map(|name| place(name)).find(|column| !is_input(column)),
@@ -169,8 +170,6 @@ fn columns(
         let only_other = others.next().filter(|_| others.next().is_none());
         return Ok((named, label.or(only_other)));
     }
-    // A first column with no name holds pandas's row numbers.
-    let first = usize::from(header.first().is_some_and(String::is_empty));
     let label = match label {
         None if table.width - first == layout.inputs + 1 => {
             Some(guess_label_column(table, first, layout.classes, notes)?)

@@ -18,6 +18,8 @@ mod silva;
 pub(crate) mod smtlib;
 mod source;
 pub(crate) mod table;
+#[cfg(test)]
+mod tests;
 mod threshold;
 mod ubjson;
 pub(crate) mod vnnlib;

@@ -21,6 +21,9 @@ use crate::error::{Error, Result};
 use crate::formats::{self, Content, Meaning, SourceModel};
 use crate::predictor::{OutputKind, Predictor};
 
+const NORMALISED_NETWORK: &str = "the network is taken to work in normalised units, as ACAS Xu's \
+    own do; if it does not, add --normalised-inputs=false --normalised-costs=false";
+
 /// A model that takes the five inputs in physical units, and gives the five advisories' costs.
 #[non_exhaustive]
 pub enum Model {
@@ -63,8 +66,16 @@ impl LoadedModel {
             Content::Trees(source) => Self::of_trees(*source, options),
             Content::Network(file) => {
                 let (network, reading) = NetworkModel::of(*file, options)?;
-                let model = Model::Network(network);
-                Ok(Self { model, region: None, demo: false, notes: Vec::new(), reading })
+                let assumed =
+                    reading.adapter.normalised_inputs && options.normalised_inputs.is_none();
+                let notes = assumed.then(|| NORMALISED_NETWORK.into()).into_iter().collect();
+                Ok(Self {
+                    model: Model::Network(network),
+                    region: None,
+                    demo: false,
+                    notes,
+                    reading,
+                })
             }
         }
     }

@@ -116,7 +116,7 @@ impl Sum {
         let names = source.class_names().into_iter().zip(absent).filter(|(_, absent)| **absent);
         let names = names.map(|(name, _)| name).collect::<Vec<_>>().join(", ");
         self.causes.push(format!(
-            "the format cannot mark a class as absent ({names}), so it gets {price:e}, which never wins"
+            "the format cannot mark class {names} as absent, so it gets {price:e}, which never wins"
         ));
         Ok(())
     }

@@ -49,7 +49,10 @@ pub(super) struct Tail<'a> {
 impl<'a> Tail<'a> {
     pub fn follow(mut self, graph: &Graph<'a>, trees: &'a Operator) -> Result<SourceModel> {
         let (chain, last) = graph.chain(&trees.output[0])?;
-        let picks = |operator: &Operator| matches!(&*operator.op_type, "ArgMax" | "ArgMin");
+        let picks = |operator: &Operator| {
+            matches!(&*operator.op_type, "ArgMax" | "ArgMin")
+                && operator.int("select_last_index").unwrap_or(0) == 0
+        };
         let mut ends = graph.users(last).to_vec();
         for (value, operator) in chain {
             if picks(operator) {

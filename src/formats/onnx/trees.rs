@@ -1,5 +1,7 @@
 //! What an ONNX tree operator computes, as ONNX Runtime does it on one thread.
 
+use std::collections::{HashMap, HashSet};
+
 use super::proto::{DOUBLE, FLOAT, Operator};
 use super::tail::{self, Tail};
 use super::{Graph, Metadata, tree_lists};
@@ -148,9 +150,32 @@ impl Trees<'_> {
         // With no base value, a class that no leaf names has no score, and cannot win.
         let named = self.operator.ints("class_ids");
         let has_base = !base.is_empty();
+        let has_negative = trees.iter().flat_map(Tree::values).any(|&weight| weight < 0.0);
+        if !has_base && has_negative && !self.always_scores_its_classes() {
+            return Err(Error::new(
+                "a class that has a score for only some inputs is not supported",
+            )
+            .fix(OWN_FILE));
+        }
         let ensemble = self.sum(trees, classes, 1, base)?;
         let absent = (0..classes).map(|class| !has_base && !named.contains(&(class as i64)));
         Ok(SourceModel::new(ensemble.with_absent(absent.collect())?, Meaning::ClassScores))
+    }
+
+    /// Whether each class that has any weight has one in every leaf of some tree.
+    fn always_scores_its_classes(&self) -> bool {
+        let list = |name| self.operator.ints(name).iter().copied();
+        let mut leaves: HashMap<i64, usize> = HashMap::new();
+        for (tree, mode) in list("nodes_treeids").zip(self.operator.texts("nodes_modes")) {
+            *leaves.entry(tree).or_default() += usize::from(mode == "LEAF");
+        }
+        let mut weights: HashMap<(i64, i64), usize> = HashMap::new();
+        list("class_treeids")
+            .zip(list("class_ids"))
+            .for_each(|key| *weights.entry(key).or_default() += 1);
+        let whole = weights.iter().filter(|((tree, _), count)| leaves.get(tree) <= Some(count));
+        let scored: HashSet<i64> = whole.map(|(&(_, class), _)| class).collect();
+        list("class_ids").all(|class| scored.contains(&class))
     }
 
     /// One score decides between the two classes, however it is stored.

@@ -51,6 +51,7 @@ impl Row {
         (0..self.cells.len()).rfind(|&at| !self.text(at).is_empty()).map_or(0, |last| last + 1)
     }
 
+    /// A spreadsheet's errors, such as `#DIV/0!`, start as comments do.
     fn is_comment(&self) -> bool {
         self.text(0).starts_with('#')
             && !self.text(0).ends_with(['!', '?'])
@@ -124,9 +125,14 @@ impl Table {
         Ok(None)
     }
 
-    /// The first `count` columns. One with no name before them holds pandas's row numbers.
+    /// The first column of data. One with no name before it holds pandas's row numbers.
+    pub fn first_column(&self) -> usize {
+        usize::from(self.header.first().is_some_and(String::is_empty))
+    }
+
+    /// The first `count` columns of data.
     pub fn first_columns(&self, count: usize) -> Result<std::ops::Range<usize>> {
-        let first = usize::from(self.header.first().is_some_and(String::is_empty));
+        let first = self.first_column();
         let found = self.width - first;
         if found < count {
             return Err(Error::new(format!(

@@ -41,15 +41,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let target = args.to.map_or_else(|| target_by_name(&args.output), Ok)?;
-    if args
-        .model
-        .canonicalize()
-        .is_ok_and(|model| args.output.canonicalize().is_ok_and(|o| o == model))
-    {
-        return Err(Error::new("the output would replace the model itself")
-            .in_file(&args.output)
-            .fix("choose another name"));
-    }
+    files::check_distinct(&args.output, &args.model)?;
     let in_model = |error: Error| error.in_file(&args.model);
     let source = read(&args).map_err(in_model)?;
     tell(&args.model, &source.notes);

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::output;
-use crate::acas::import::{ImportOptions, LoadedModel, Outputs, load_model};
+use crate::acas::import::{ImportOptions, LoadedModel, Outputs, load_classifier, load_model};
 use crate::error::Result;
-use crate::formats::{self, Classifier};
+use crate::formats::Classifier;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading the model")]
@@ -70,12 +70,7 @@ impl ModelOptions {
 
     /// Reads a tree model with any inputs and classes, and says what was assumed.
     pub fn load_classifier(&self, path: &Path) -> Result<Classifier> {
-        let options = self.import_options();
-        let content = formats::read_model(path, options.reading())?.1;
-        let classifier = content.into_trees().and_then(|source| {
-            source.into_classifier(options.outputs.map(|outputs| outputs == Outputs::Scores))
-        });
-        let classifier = classifier.map_err(|error| error.in_file(path))?;
+        let classifier = load_classifier(path, &self.import_options())?;
         tell(path, &classifier.notes);
         Ok(classifier)
     }

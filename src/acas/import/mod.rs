@@ -1,6 +1,7 @@
 //! Any model file as an ACAS Xu model: physical units in, five costs out.
 
 mod adapter;
+mod classifier;
 mod diagnosis;
 mod matching;
 mod network;
@@ -10,6 +11,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 pub(crate) use adapter::Adapter;
+pub(crate) use classifier::load_classifier;
 pub(crate) use diagnosis::diagnose;
 pub(crate) use matching::Basis;
 pub use network::NetworkModel;
@@ -58,6 +60,10 @@ pub(crate) struct Reading {
 pub fn load_model(path: &Path, options: &ImportOptions) -> Result<LoadedModel> {
     let (_, content) = formats::read_model(path, options.reading())?;
     LoadedModel::of(content, options).map_err(|error| error.in_file(path))
+}
+
+fn input_names() -> Vec<String> {
+    Input::ALL.map(|input| input.name().into()).into()
 }
 
 impl LoadedModel {
@@ -116,7 +122,7 @@ pub(crate) fn as_advisory_source(
     let ensemble = adapter.rewrite(source.into_class_outputs()?)?;
     notes.extend(misplaced_thresholds(&ensemble));
     Ok(SourceModel {
-        input_names: Input::ALL.map(|input| input.name().into()).into(),
+        input_names: input_names(),
         provenance,
         counts,
         notes,
@@ -185,7 +191,7 @@ impl Model {
     /// The trees, which `purpose` cannot do without.
     pub(crate) fn trees(&self, purpose: &str) -> Result<&Ensemble> {
         self.ensemble().ok_or_else(|| {
-            crate::Error::new(format!("it is a neural network, and {purpose} needs trees"))
+            Error::new(format!("it is a neural network, and {purpose} needs trees"))
                 .fix("use a tree ensemble, such as one that `acasxu run` trains")
         })
     }

@@ -104,15 +104,6 @@ pub(crate) fn encode(ensemble: &Ensemble, provenance: &Provenance) -> Vec<u8> {
     Header::of(ensemble, provenance).encode(ensemble)
 }
 
-/// The ensemble that [`encode`] was given, bit for bit.
-pub(crate) fn decode(bytes: &[u8]) -> Result<(Ensemble, Provenance)> {
-    let source = read(bytes)?;
-    if source.meaning != Meaning::Costs {
-        return Err(Error::new("the model's outputs are not costs").fix("import it instead"));
-    }
-    Ok((source.ensemble, source.provenance))
-}
-
 pub(super) fn write(source: &SourceModel) -> Vec<u8> {
     let header = Header {
         meaning: source.meaning,

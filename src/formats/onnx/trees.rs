@@ -88,6 +88,11 @@ fn choice(
     }
 }
 
+fn missing_weights() -> Error {
+    Error::new("an output has no weight for some inputs, and runtimes differ on what it is then")
+        .fix(OWN_FILE)
+}
+
 struct Trees<'a> {
     graph: &'a Graph<'a>,
     operator: &'a Operator,
@@ -126,7 +131,11 @@ impl Trees<'_> {
         let aggregate =
             choice(operator, "aggregate_function", &AGGREGATES, "SUM", &["MIN", "MAX"])?;
         let divisor = if aggregate == "AVERAGE" { trees.len() } else { 1 };
-        let mut ensemble = self.sum(trees, outputs, divisor, operator.reals("base_values")?)?;
+        let (base, scored) = (operator.reals("base_values")?, self.always_scored("target"));
+        if base.iter().zip(0..).any(|(&bias, output)| bias != 0.0 && !scored.contains(&output)) {
+            return Err(missing_weights());
+        }
+        let mut ensemble = self.sum(trees, outputs, divisor, base)?;
         if !is_indexed && precision == Precision::Double {
             ensemble = ensemble.then(Step::RoundToSingle)?;
         }
@@ -148,34 +157,32 @@ impl Trees<'_> {
 
     fn multiclass(&self, trees: Vec<Tree>, classes: usize, base: Vec<f64>) -> Result<SourceModel> {
         // With no base value, a class that no leaf names has no score, and cannot win.
-        let named = self.operator.ints("class_ids");
+        let named: HashSet<i64> = self.operator.ints("class_ids").iter().copied().collect();
         let has_base = !base.is_empty();
         let has_negative = trees.iter().flat_map(Tree::values).any(|&weight| weight < 0.0);
-        if !has_base && has_negative && !self.always_scores_its_classes() {
-            return Err(Error::new(
-                "a class that has a score for only some inputs is not supported",
-            )
-            .fix(OWN_FILE));
+        if !has_base && has_negative && !self.always_scored("class").is_superset(&named) {
+            return Err(missing_weights());
         }
         let ensemble = self.sum(trees, classes, 1, base)?;
         let absent = (0..classes).map(|class| !has_base && !named.contains(&(class as i64)));
         Ok(SourceModel::new(ensemble.with_absent(absent.collect())?, Meaning::ClassScores))
     }
 
-    /// Whether each class that has any weight has one in every leaf of some tree.
-    fn always_scores_its_classes(&self) -> bool {
-        let list = |name| self.operator.ints(name).iter().copied();
+    /// The outputs that have a weight in every leaf of some tree. ONNX Runtime takes a missing
+    /// weight for no score at all, where the standard takes it for zero.
+    fn always_scored(&self, prefix: &str) -> HashSet<i64> {
+        let list =
+            |of: &str, name: &str| self.operator.ints(&format!("{of}_{name}")).iter().copied();
         let mut leaves: HashMap<i64, usize> = HashMap::new();
-        for (tree, mode) in list("nodes_treeids").zip(self.operator.texts("nodes_modes")) {
+        for (tree, mode) in list("nodes", "treeids").zip(self.operator.texts("nodes_modes")) {
             *leaves.entry(tree).or_default() += usize::from(mode == "LEAF");
         }
         let mut weights: HashMap<(i64, i64), usize> = HashMap::new();
-        list("class_treeids")
-            .zip(list("class_ids"))
-            .for_each(|key| *weights.entry(key).or_default() += 1);
+        for key in list(prefix, "treeids").zip(list(prefix, "ids")) {
+            *weights.entry(key).or_default() += 1;
+        }
         let whole = weights.iter().filter(|((tree, _), count)| leaves.get(tree) <= Some(count));
-        let scored: HashSet<i64> = whole.map(|(&(_, class), _)| class).collect();
-        list("class_ids").all(|class| scored.contains(&class))
+        whole.map(|(&(_, output), _)| output).collect()
     }
 
     /// One score decides between the two classes, however it is stored.

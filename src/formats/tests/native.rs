@@ -33,7 +33,8 @@ fn everything() -> (Ensemble, Provenance) {
 fn version_1_opens_and_is_what_we_write() {
     let (stored, (ensemble, provenance)) = (fixture("version-1.acasxu"), everything());
     assert_eq!(native::encode(&ensemble, &provenance), stored);
-    assert_eq!(native::decode(&stored).unwrap(), (ensemble, provenance));
+    let found = trees(&stored).unwrap();
+    assert_eq!((found.ensemble, found.provenance), (ensemble, provenance));
 }
 
 #[test]

@@ -84,6 +84,22 @@ fn a_table_may_have_units_and_is_checked_against_the_domain() {
     run("1,1,1,200").fails_with(&["4 columns", "5 inputs"]);
 }
 
+#[test]
+fn robustness_follows_names_and_stated_orders() {
+    let folder = Folder::new();
+    let robust = |model, table, flags: &str| {
+        let files = [model, &*folder.write("in.csv", table)];
+        let ran = folder.run("robustness", &files, &format!("--epsilon 0.1 --json {flags}"));
+        ran.json()["robust"].as_u64().unwrap()
+    };
+    let (vote, ours) = (folder.write("stump", STUMP), folder.path("ours.acasxu"));
+    folder.run("convert", &[&vote], "-o ours.acasxu").exits(0);
+    assert_eq!(robust(&vote, "theta,rho,psi,v_own,v_int,label\n1,0,1,200,200,3", ""), 1);
+    assert_eq!(robust(&ours, "theta,rho,psi,v_own,v_int,label\n1,0,1,200,200,WL", ""), 1);
+    assert_eq!(robust(&vote, "9,0,1,200,200,SL", "--input-order theta,rho,psi,v_own,v_int"), 1);
+    assert_eq!(robust(&vote, "9,0,1,200,200,SL", "--input-order rho,theta,psi,v_own,v_int"), 0);
+}
+
 /// The costs that a fixture network gives where every normalised input is zero.
 fn assert_costs_at_the_mean(model: &str, activation: fn(f64) -> f64) {
     let folder = Folder::new();

@@ -67,7 +67,7 @@ fn the_region_and_the_demo_mark_travel_with_a_model() {
 fn a_refused_conversion_writes_nothing() {
     let folder = Folder::new();
     let model = folder.write("model.vote", STUMP);
-    folder.run("convert", &[&model], "-o ./model.vote").fails_with(&["replace the model"]);
+    folder.run("convert", &[&model], "-o ./model.vote").fails_with(&["would replace"]);
     folder.run("convert", &[&model], "-o out.json").fails_with(&["--to"]);
     folder.run("convert", &[&model], "-o out.onnx --input-order rho").fails_with(&["input_order"]);
     assert_eq!(folder.path("").read_dir().unwrap().count(), 1);

@@ -63,6 +63,11 @@ fn unsupported_features_are_named() {
 }
 
 #[test]
+fn an_onnx_graph_that_runtimes_disagree_on_is_refused() {
+    refused(unzipped(&fixture("unweighted_output.onnx")), "no weight for some inputs");
+}
+
+#[test]
 fn a_truncated_file_of_any_format_is_named() {
     for name in [
         "cb_multiclass.cbm.gz",

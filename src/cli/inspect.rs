@@ -44,8 +44,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     }
     let mut assumed = match LoadedModel::of(content, &options) {
         Ok(loaded) => {
-            notes = loaded.notes;
-            of_reading(&loaded.reading)
+            notes.clone_from(&loaded.notes);
+            of_reading(&loaded)
         }
         Err(error) if !options.adapts() => vec![("not usable", error.to_string())],
         Err(error) => return Err(error.in_file(&args.model)),
@@ -149,7 +149,8 @@ fn of_network(file: &NetworkFile) -> Facts {
     ]
 }
 
-fn of_reading(Reading { adapter, inputs_by, advisories_by }: &Reading) -> Facts {
+fn of_reading(loaded: &LoadedModel) -> Facts {
+    let Reading { adapter, inputs_by, advisories_by } = &loaded.reading;
     let by = |basis: &Basis| match basis {
         Basis::Stated => "as stated",
         Basis::Names => "by name",
@@ -168,7 +169,11 @@ fn of_reading(Reading { adapter, inputs_by, advisories_by }: &Reading) -> Facts 
         ("advisories", format!("{} ({})", listed(&adapter.advisories), by(advisories_by))),
         ("outputs", outputs.into()),
     ];
-    let absent: Vec<_> = Advisory::ALL.iter().filter(|a| !adapter.advisories.contains(a)).collect();
+    let is_absent = |advisory: &&Advisory| match loaded.model.ensemble() {
+        Some(ensemble) => ensemble.absent()[advisory.index()],
+        None => !adapter.advisories.contains(advisory),
+    };
+    let absent: Vec<&Advisory> = Advisory::ALL.iter().filter(is_absent).collect();
     facts.extend((!absent.is_empty()).then(|| ("absent", listed(&absent))));
     facts
 }

@@ -126,26 +126,30 @@ impl<'a> Cursor<'a> {
 
     fn values(&mut self, count: usize) -> Result<Vec<f64>> {
         limits::LEAF_VALUES.check(count)?;
-        let mut values = Vec::with_capacity(count);
-        while values.len() < count {
+        // Zeros are never written, so a small file cannot fill the memory with them.
+        let mut values = vec![0.0; count];
+        let mut rest = values.as_mut_slice();
+        while !rest.is_empty() {
             let head = self.count()?;
-            let (length, storage) = (head >> 2, head & 3);
-            if length > count - values.len() {
-                return Err(damaged("a run of values is longer than its tree"));
-            }
-            match storage {
-                SINGLES => {
-                    let run = self.take(4 * length)?.as_chunks().0;
-                    values.extend(run.iter().map(|&bytes| f64::from(f32::from_le_bytes(bytes))));
-                }
-                DOUBLES => {
-                    let run = self.take(8 * length)?.as_chunks().0;
-                    values.extend(run.iter().copied().map(f64::from_le_bytes));
-                }
-                ZEROS => values.resize(values.len() + length, 0.0),
-                _ => values.resize(values.len() + length, -0.0),
+            let run = rest.split_off_mut(..head >> 2);
+            let run = run.ok_or_else(|| damaged("a run of values is longer than its tree"))?;
+            match head & 3 {
+                SINGLES => self.fill(run, |bytes| f32::from_le_bytes(bytes).into())?,
+                DOUBLES => self.fill(run, f64::from_le_bytes)?,
+                NEGATIVE_ZEROS => run.fill(-0.0),
+                _ => {}
             }
         }
         Ok(values)
+    }
+
+    fn fill<const N: usize>(
+        &mut self,
+        run: &mut [f64],
+        value: impl Fn([u8; N]) -> f64,
+    ) -> Result<()> {
+        let stored = self.take(N * run.len())?.as_chunks().0;
+        run.iter_mut().zip(stored).for_each(|(place, &bytes)| *place = value(bytes));
+        Ok(())
     }
 }

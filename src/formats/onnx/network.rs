@@ -3,7 +3,7 @@
 use super::proto::{DOUBLE, FLOAT, Operator};
 use super::{Graph, PASS_THROUGH, broadcast};
 use crate::ensemble::damaged;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::formats::recognise::{Content, NetworkFile, NetworkForm};
 use crate::network::{Layer, Network};
 

@@ -76,7 +76,10 @@ impl Source {
         Oracle::load(&self.network, if self.ort { Backend::Ort } else { Backend::Native })
     }
 
-    fn with_samples(&self, work: impl FnOnce(&Sampler<'_>, Samples, f64) -> Result<Value>) -> Result<Value> {
+    fn with_samples(
+        &self,
+        work: impl FnOnce(&Sampler<'_>, Samples, f64) -> Result<Value>,
+    ) -> Result<Value> {
         let oracle = self.oracle()?;
         let sampler = Sampler::new(&oracle, self.region, self.seed);
         let (samples, seconds) = timed(|| sampler.draw(self.rows.saturating_mul(2), 0.5))?;
@@ -135,7 +138,8 @@ fn measure(work: Work) -> Result<Value> {
 
 fn settings(assignments: &[String]) -> Result<(Boosted, ExtraSamples)> {
     let mut table: toml::Table = assignments.join("\n").parse().map_err(Error::new)?;
-    let extra = table.remove("sample").map(toml::Value::try_into).transpose().map_err(Error::new)?;
+    let extra =
+        table.remove("sample").map(toml::Value::try_into).transpose().map_err(Error::new)?;
     Ok((table.try_into().map_err(Error::new)?, extra.unwrap_or_default()))
 }
 

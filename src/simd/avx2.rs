@@ -8,7 +8,7 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 use std::ops::{Add, Div, Mul, Sub};
 
-use super::{Lanes, Simd, Vector};
+use super::{LANES, Lanes, Simd, Vector};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2(());
@@ -64,21 +64,6 @@ impl Simd for Avx2 {
     }
 }
 
-impl Register {
-    /// Swaps the lanes that are `APART` apart: 4, 2 or 1.
-    #[inline(always)]
-    fn swapped<const APART: u8>(self) -> Self {
-        // SAFETY: `self` proves AVX2.
-        Self(unsafe {
-            match APART {
-                4 => _mm256_permute2f128_ps::<1>(self.0, self.0),
-                2 => _mm256_permute_ps::<0b01_00_11_10>(self.0),
-                _ => _mm256_permute_ps::<0b10_11_00_01>(self.0),
-            }
-        })
-    }
-}
-
 impl Vector for Register {
     #[inline(always)]
     fn store(self) -> Lanes {
@@ -93,29 +78,33 @@ impl Vector for Register {
     }
 
     #[inline(always)]
-    fn min(self, other: Self) -> Self {
+    fn equals(self, other: Self) -> Self {
         // SAFETY: `self` proves AVX2.
-        Self(unsafe { _mm256_min_ps(self.0, other.0) })
+        Self(unsafe {
+            _mm256_and_ps(_mm256_cmp_ps::<_CMP_EQ_OQ>(self.0, other.0), _mm256_set1_ps(1.0))
+        })
     }
 
     #[inline(always)]
-    fn sum_across(self) -> Self {
-        let halves = self + self.swapped::<4>();
-        let quarters = halves + halves.swapped::<2>();
-        quarters + quarters.swapped::<1>()
-    }
-
-    #[inline(always)]
-    fn max_across(self) -> Self {
-        let halves = self.max(self.swapped::<4>());
-        let quarters = halves.max(halves.swapped::<2>());
-        quarters.max(quarters.swapped::<1>())
-    }
-
-    #[inline(always)]
-    fn first(self) -> f32 {
-        // SAFETY: `self` proves AVX2.
-        unsafe { _mm256_cvtss_f32(self.0) }
+    fn transpose(mut v: [Self; LANES]) -> [Self; LANES] {
+        // SAFETY: the registers prove AVX2.
+        unsafe {
+            // Two rounds of interleaving transpose each 4 by 4 quarter.
+            for i in [0, 1, 4, 5] {
+                let (a, b) = (v[i].0, v[i + 2].0);
+                (v[i].0, v[i + 2].0) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+            }
+            for i in [0, 2, 4, 6] {
+                let (a, b) = (v[i].0, v[i + 1].0);
+                (v[i].0, v[i + 1].0) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+            }
+            for i in [0, 1, 2, 3] {
+                let (a, b) = (v[i].0, v[i + 4].0);
+                v[i].0 = _mm256_permute2f128_ps::<0x20>(a, b);
+                v[i + 4].0 = _mm256_permute2f128_ps::<0x31>(a, b);
+            }
+        }
+        v
     }
 
     #[inline(always)]

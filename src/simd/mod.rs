@@ -13,12 +13,13 @@ use std::ops::{Add, Div, Mul, Sub};
 
 #[cfg(target_arch = "x86_64")]
 pub(crate) use avx2::Avx2;
+use bytemuck::{Pod, Zeroable};
 pub(crate) use portable::Portable;
 
 pub(crate) const LANES: usize = 8;
 
 /// Eight values in memory, aligned for one load.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub(crate) struct Lanes(pub [f32; LANES]);
 
@@ -54,16 +55,11 @@ pub(crate) trait Vector:
     /// The greater value of each lane; `other` if either is NaN.
     fn max(self, other: Self) -> Self;
 
-    /// The lesser value of each lane; `other` if either is NaN.
-    fn min(self, other: Self) -> Self;
+    /// One in each lane that equals that of `other`, and zero elsewhere.
+    fn equals(self, other: Self) -> Self;
 
-    /// The sum of all lanes, in every lane.
-    fn sum_across(self) -> Self;
-
-    /// The greatest lane, in every lane.
-    fn max_across(self) -> Self;
-
-    fn first(self) -> f32;
+    /// Lane `j` of vector `i` becomes lane `i` of vector `j`.
+    fn transpose(vectors: [Self; LANES]) -> [Self; LANES];
 
     /// Bit `i` is set where lane `i` is not zero.
     fn nonzero(self) -> u8;
@@ -131,18 +127,8 @@ mod tests {
     fn every_operation<S: Simd>(simd: S, a: &Lanes, b: &Lanes, bytes: &[u8; 64]) -> Vec<u64> {
         let (a, b) = (simd.load(a), simd.load(b));
         let mut bits = vec![simd.above(bytes, bytes[9]), a.max(simd.splat(0.0)).nonzero().into()];
-        bits.push(a.first().to_bits().into());
-        for v in [
-            a + b,
-            a - b,
-            a * b,
-            a / b,
-            a.max(b),
-            a.min(b),
-            a.sum_across(),
-            a.max_across(),
-            exp(simd, a),
-        ] {
+        let vectors = [a + b, a - b, a * b, a / b, a.max(b), b, exp(simd, a), a];
+        for v in Vector::transpose(vectors).into_iter().chain([a.equals(a.max(b))]) {
             bits.extend(v.store().0.map(|lane| u64::from(lane.to_bits())));
         }
         bits
@@ -163,7 +149,7 @@ mod tests {
     #[test]
     fn the_exponential_is_close() {
         for x in (-8000..8000).map(|step| step as f32 / 100.0) {
-            let ratio = exp(Portable, Portable.splat(x)).first() / x.exp();
+            let ratio = exp(Portable, Portable.splat(x)).store().0[0] / x.exp();
             assert!((ratio - 1.0).abs() < 2e-4, "{x}: {ratio}");
         }
     }

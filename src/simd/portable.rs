@@ -30,15 +30,6 @@ impl Simd for Portable {
     }
 }
 
-impl Array {
-    /// Combines lanes that are 4 apart, then 2, then 1.
-    #[inline(always)]
-    fn across(self, combine: impl Fn(Self, Self) -> Self) -> Self {
-        let step = |v: Self, apart: usize| combine(v, Self(from_fn(|lane| v.0[lane ^ apart])));
-        step(step(step(self, 4), 2), 1)
-    }
-}
-
 impl Vector for Array {
     #[inline(always)]
     fn store(self) -> Lanes {
@@ -51,23 +42,13 @@ impl Vector for Array {
     }
 
     #[inline(always)]
-    fn min(self, other: Self) -> Self {
-        Self(from_fn(|i| if self.0[i] < other.0[i] { self.0[i] } else { other.0[i] }))
+    fn equals(self, other: Self) -> Self {
+        Self(from_fn(|i| f32::from(self.0[i] == other.0[i])))
     }
 
     #[inline(always)]
-    fn sum_across(self) -> Self {
-        self.across(Add::add)
-    }
-
-    #[inline(always)]
-    fn max_across(self) -> Self {
-        self.across(Vector::max)
-    }
-
-    #[inline(always)]
-    fn first(self) -> f32 {
-        self.0[0]
+    fn transpose(vectors: [Self; LANES]) -> [Self; LANES] {
+        from_fn(|i| Self(from_fn(|j| vectors[j].0[i])))
     }
 
     #[inline(always)]

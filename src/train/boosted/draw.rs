@@ -3,62 +3,60 @@
 use rand::RngCore;
 use rayon::prelude::*;
 
-use super::gains::{Entry, Sample, Slope};
-use super::loss::Loss;
-use super::table::{self, BLOCK_ROWS, Block, Table};
+use super::table::{BLOCK_ROWS, Block, Table, values, values_mut};
 use crate::random::Random;
-use crate::simd::{Simd, Vector, dispatch};
+use crate::simd::{Simd, dispatch};
 
 /// A chance of one, in the fixed point in which chances are added up.
-const CERTAIN: u32 = 1 << 24;
+const CERTAIN: u32 = 1 << 23;
 
-/// Replaces `pool` with about `count` rows of `all`.
-pub(super) fn pool(all: &Table, count: usize, random: &mut Random, pool: &mut Table) {
-    let drawn = all.parts.par_iter().zip(combs(all, count, random)).zip(&mut pool.parts);
-    drawn.for_each(|((part, comb), drawn)| dispatch!(copy_rows(part, comb, drawn)));
+/// Replaces `drawn` with about `count` rows of `from`, whose scores have this many `lanes`.
+pub(super) fn rows(
+    from: &Table,
+    count: usize,
+    lanes: usize,
+    random: &mut Random,
+    drawn: &mut Table,
+) {
+    let chance_per_need = chance_per_need(from, count);
+    let combs =
+        from.parts.each_ref().map(|_| Comb { chance_per_need, sum: random.next_u32() % CERTAIN });
+    let parts = from.parts.par_iter().zip(combs).zip(&mut drawn.parts);
+    parts.for_each(|((part, comb), drawn)| dispatch!(copy_rows(part, comb, lanes, drawn)));
 }
 
 #[inline(always)]
-fn copy_rows<S: Simd>(_: S, part: &[Block], mut comb: Comb, drawn: &mut Vec<Block>) {
-    drawn.clear();
+fn copy_rows<S: Simd>(_: S, part: &[Block], mut comb: Comb, lanes: usize, drawn: &mut Vec<Block>) {
+    let mut count = 0;
     for block in part {
-        for (row, weight) in comb.through(block) {
-            table::push(drawn, table::Row { weight, ..block.row(row) });
+        let (mut rows, chances) = comb.through(block);
+        while rows != 0 {
+            let (row, at) = (rows.trailing_zeros() as usize % BLOCK_ROWS, count % BLOCK_ROWS);
+            rows &= rows - 1;
+            if count / BLOCK_ROWS == drawn.len() {
+                drawn.push(Block::empty(block.targets.len()));
+            }
+            let to = &mut drawn[count / BLOCK_ROWS];
+            values_mut(&mut to.weights)[at] = values(&block.weights)[row] / chances[row];
+            values_mut(&mut to.needs)[at] = values(&block.needs)[row] / chances[row];
+            values_mut(&mut to.labels)[at] = values(&block.labels)[row];
+            for (to, from) in to.bins.iter_mut().zip(&block.bins) {
+                to[at] = from[row];
+            }
+            for (to, from) in to.scores.iter_mut().zip(&block.scores[..lanes]) {
+                values_mut(to)[at] = values(from)[row];
+            }
+            for (to, from) in to.targets.iter_mut().zip(&block.targets) {
+                values_mut(to)[at] = values(from)[row];
+            }
+            count += 1;
         }
     }
-}
-
-/// About `count` rows of `pool`, as the search for splits needs them.
-pub(super) fn sample(pool: &Table, count: usize, loss: Loss, random: &mut Random) -> Sample {
-    let parts = pool.parts.par_iter().zip(combs(pool, count, random));
-    let parts: Vec<Sample> =
-        parts.map(|(part, comb)| dispatch!(slopes(part, comb, loss))).collect();
-    let rows = parts.iter().map(|part| part.entries.len()).sum();
-    let mut all = Sample { entries: Vec::with_capacity(rows), slopes: Vec::with_capacity(rows) };
-    for part in parts {
-        let before = all.slopes.len() as u32;
-        all.entries.extend(part.entries.iter().map(|e| Entry { slope: before + e.slope, ..*e }));
-        all.slopes.extend(part.slopes);
+    drawn.truncate(count.div_ceil(BLOCK_ROWS));
+    if let Some(last) = drawn.get_mut(count / BLOCK_ROWS) {
+        values_mut(&mut last.weights)[count % BLOCK_ROWS..].fill(0.0);
+        values_mut(&mut last.needs)[count % BLOCK_ROWS..].fill(0.0);
     }
-    all
-}
-
-#[inline(always)]
-fn slopes<S: Simd>(simd: S, part: &[Block], mut comb: Comb, loss: Loss) -> Sample {
-    let mut sample = Sample::default();
-    for block in part {
-        for (row, weight) in comb.through(block) {
-            let (found, weight) = (loss.derivatives(simd, block, row), simd.splat(weight));
-            sample
-                .entries
-                .push(Entry { bins: block.row(row).bins, slope: sample.slopes.len() as u32 });
-            sample.slopes.push(Slope {
-                gradient: (found.gradient * weight).store(),
-                curvature: (loss.curvature(simd, found.probabilities) * weight).store(),
-            });
-        }
-    }
-    sample
 }
 
 /// Systematic sampling: a row is drawn whenever the running sum of chances passes a whole number.
@@ -67,32 +65,29 @@ struct Comb {
     sum: u32,
 }
 
-fn combs(table: &Table, count: usize, random: &mut Random) -> Vec<Comb> {
-    let chance_per_need = chance_per_need(table, count);
-    let comb = |_| Comb { chance_per_need, sum: random.next_u32() % CERTAIN };
-    table.parts.iter().map(comb).collect()
-}
-
 impl Comb {
-    /// The rows that are drawn from `block`, with their new weights.
+    /// A bit for each row of `block` that is drawn, and every row's chance.
     #[inline(always)]
-    fn through(&mut self, block: &Block) -> impl Iterator<Item = (usize, f32)> {
-        let mut chances = [0.0; BLOCK_ROWS];
-        for (chance, need) in chances.iter_mut().zip(&block.needs) {
-            *chance = (need * self.chance_per_need).min(1.0);
+    fn through(&mut self, block: &Block) -> (u64, [f32; BLOCK_ROWS]) {
+        let (mut chances, mut steps) = ([0.0; BLOCK_ROWS], [0; BLOCK_ROWS]);
+        for row in 0..BLOCK_ROWS {
+            chances[row] = (values(&block.needs)[row] * self.chance_per_need).min(1.0);
+            // From 1 to 2 the bits of an `f32` count in parts of `CERTAIN`.
+            steps[row] = (1.0 + chances[row]).to_bits() - 1f32.to_bits();
         }
-        let mut drawn = 0_u64;
-        for (row, chance) in chances.iter().enumerate() {
-            // From 1 to 2 the bits of an `f32` count in steps of two parts in `CERTAIN`.
-            self.sum += ((1.0 + chance).to_bits() - 1f32.to_bits()) * 2;
-            drawn |= u64::from(self.sum / CERTAIN) << row;
-            self.sum %= CERTAIN;
+        let mut drawn = 0;
+        if self.sum + steps.iter().sum::<u32>() < CERTAIN {
+            self.sum += steps.iter().sum::<u32>();
+            return (drawn, chances);
         }
-        std::iter::from_fn(move || {
-            let row = drawn.trailing_zeros() as usize;
-            drawn &= drawn.wrapping_sub(1);
-            Some((row, block.weights.get(row)? / chances[row]))
-        })
+        for step in steps {
+            // The whole part grows by one at most, so its lowest bit tells.
+            let before = self.sum;
+            self.sum += step;
+            drawn = drawn >> 1 | u64::from((self.sum ^ before) & CERTAIN) << 40;
+        }
+        self.sum %= CERTAIN;
+        (drawn, chances)
     }
 }
 
@@ -104,7 +99,7 @@ fn chance_per_need(table: &Table, count: usize) -> f32 {
     let tally = |part: &Vec<Block>| {
         // Neighbours are often in one class, and would wait for each other in one tally.
         let mut tallies = [[0_u32; 4]; CLASSES];
-        for four in part.iter().flat_map(|block| block.needs.as_chunks::<4>().0) {
+        for four in part.iter().flat_map(|block| values(&block.needs).as_chunks::<4>().0) {
             for (tally, need) in four.iter().enumerate() {
                 tallies[(need.to_bits() >> SHIFT) as usize % CLASSES][tally] += 1;
             }
@@ -135,25 +130,24 @@ fn chance_per_need(table: &Table, count: usize) -> f32 {
 mod tests {
     use super::*;
     use crate::random;
-    use crate::simd::Lanes;
 
     fn drawn_weights(count: usize) -> Vec<f32> {
         let mut all = Table::default();
-        for number in 0..50_001 {
-            let part = &mut all.parts[number % 3];
-            let (scores, bins) = (Lanes::ZERO, [0; 8]);
-            table::push(part, table::Row { scores, bins, weight: 1.0, label: 0, target: None });
-            let block = part.last_mut().unwrap();
-            block.needs[block.len - 1] = 0.01 + (number as f32 / 5e4).powi(20);
+        for first in (0..50_001).step_by(BLOCK_ROWS) {
+            let mut block = Block::empty(0);
+            for (at, row) in (first..50_001).take(BLOCK_ROWS).enumerate() {
+                values_mut(&mut block.weights)[at] = 1.0;
+                values_mut(&mut block.needs)[at] = 0.01 + (row as f32 / 5e4).powi(20);
+            }
+            all.parts[first % 3].push(block);
         }
         let mut drawn = Table::default();
-        pool(&all, count, &mut random::stream(1, &[]), &mut drawn);
-        drawn
-            .parts
-            .iter()
-            .flatten()
-            .flat_map(|block| block.weights[block.rows()].to_vec())
-            .collect()
+        // The first draw leaves rows behind that the second must not keep.
+        for count in [45_000, count] {
+            rows(&all, count, 1, &mut random::stream(1, &[]), &mut drawn);
+        }
+        let weights = drawn.parts.iter().flatten().flat_map(|block| *values(&block.weights));
+        weights.filter(|&weight| weight > 0.0).collect()
     }
 
     #[test]

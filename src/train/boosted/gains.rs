@@ -3,99 +3,131 @@
 use std::cell::RefCell;
 
 use super::MOST_INPUTS;
-use super::bins::Bins;
-use crate::simd::{Lanes, Simd, Vector, dispatch};
+use super::sample::{Entry, Slope};
+use crate::simd::{LANES, Simd, Vector, dispatch};
 
-/// The weighted gradient and diagonal Hessian of a row, or their sums over several: a cache line.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-pub(super) struct Slope {
-    pub gradient: Lanes,
-    pub curvature: Lanes,
+/// The sums of the rows in each bin of one input, from the first bin that has any to the last.
+pub(super) struct Histogram {
+    first: usize,
+    bins: Vec<Slope>,
 }
 
-/// A row as it is passed down a growing tree.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Entry {
-    pub bins: Bins,
-    /// Its place in [`Sample::slopes`].
-    pub slope: u32,
-}
-
-/// The rows that a tree's splits are chosen on.
-#[derive(Default)]
-pub(super) struct Sample {
-    pub entries: Vec<Entry>,
-    pub slopes: Vec<Slope>,
-}
-
-/// The gains of the cuts of one input that leave rows on both sides.
+/// The gains of the cuts of one input that lie between rows.
 pub(super) struct Gains {
-    /// The lowest bin that has a row. `gains[i]` is for the cut just above bin `first + i`.
+    /// `gains[i]` is for the cut just above bin `first + i`.
     pub first: usize,
     pub gains: Vec<f32>,
 }
 
-type Histograms = [[Slope; 256]];
+/// More than a byte needs, which keeps the inputs in different sets of the cache.
+const SCRATCH_BINS: usize = 265;
 
 thread_local! {
     /// All zero between uses.
-    static HISTOGRAMS: RefCell<Box<Histograms>> =
-        RefCell::new(vec![[Slope::default(); 256]; MOST_INPUTS].into());
+    static SCRATCH: RefCell<Box<[[Slope; SCRATCH_BINS]]>> =
+        RefCell::new(vec![[Slope::default(); SCRATCH_BINS]; MOST_INPUTS].into());
 }
 
-/// The gains for each of the first `inputs` inputs.
-pub(super) fn of(entries: &[Entry], slopes: &[Slope], inputs: usize, l2: f32) -> Vec<Gains> {
-    HISTOGRAMS.with_borrow_mut(|all| dispatch!(survey(entries, slopes, &mut all[..inputs], l2)))
+/// A histogram of `entries` for each of the first `inputs` inputs.
+pub(super) fn histograms(entries: &[Entry], slopes: &[Slope], inputs: usize) -> Vec<Histogram> {
+    SCRATCH.with_borrow_mut(|scratch| dispatch!(add_up(entries, slopes, &mut scratch[..inputs])))
 }
 
 #[inline(always)]
-fn survey<S: Simd>(
+fn add_up<S: Simd>(
     simd: S,
     entries: &[Entry],
     slopes: &[Slope],
-    histograms: &mut Histograms,
-    l2: f32,
-) -> Vec<Gains> {
-    let zero = simd.splat(0.0);
-    let (mut gradient, mut curvature) = (zero, zero);
+    scratch: &mut [[Slope; SCRATCH_BINS]],
+) -> Vec<Histogram> {
     for entry in entries {
         let slope = &slopes[entry.slope as usize];
-        let (g, h) = (simd.load(&slope.gradient), simd.load(&slope.curvature));
-        (gradient, curvature) = (gradient + g, curvature + h);
-        for (histogram, &bin) in histograms.iter_mut().zip(&entry.bins) {
-            let sums = &mut histogram[usize::from(bin)];
-            sums.gradient = (simd.load(&sums.gradient) + g).store();
-            sums.curvature = (simd.load(&sums.curvature) + h).store();
+        let (gradient, curvature) = (simd.load(&slope.gradient), simd.load(&slope.curvature));
+        for (bins, &bin) in scratch.iter_mut().zip(&entry.bins) {
+            let sums = &mut bins[usize::from(bin)];
+            sums.gradient = (simd.load(&sums.gradient) + gradient).store();
+            sums.curvature = (simd.load(&sums.curvature) + curvature).store();
         }
     }
+    let (first, last) = extent(entries);
+    let take = |(input, bins): (usize, &mut [Slope; SCRATCH_BINS])| {
+        let used = &mut bins[first[input]..=last[input]];
+        let histogram = Histogram { first: first[input], bins: used.to_vec() };
+        used.fill(Slope::default());
+        histogram
+    };
+    scratch.iter_mut().enumerate().map(take).collect()
+}
 
-    let l2 = simd.splat(l2);
-    let uncut = gradient * gradient / (curvature + l2);
+/// For each input, the lowest and the highest bin of `entries`; bin 0 if there are none.
+#[inline(always)]
+fn extent(entries: &[Entry]) -> ([usize; MOST_INPUTS], [usize; MOST_INPUTS]) {
+    let mut first = entries.first().copied().unwrap_or_default().bins;
+    let mut last = first;
+    for entry in entries {
+        first = std::array::from_fn(|input| first[input].min(entry.bins[input]));
+        last = std::array::from_fn(|input| last[input].max(entry.bins[input]));
+    }
+    (first.map(usize::from), last.map(usize::from))
+}
+
+/// Takes the histograms of `part` of some rows from those of them all, which leaves `rest`.
+pub(super) fn subtract(all: &mut [Histogram], part: &[Histogram], rest: &[Entry]) {
+    dispatch!(take_away(all, part, rest));
+}
+
+#[inline(always)]
+fn take_away<S: Simd>(simd: S, all: &mut [Histogram], part: &[Histogram], rest: &[Entry]) {
+    let (first, last) = extent(rest);
+    for (input, (all, part)) in all.iter_mut().zip(part).enumerate() {
+        for (sums, less) in all.bins[part.first - all.first..].iter_mut().zip(&part.bins) {
+            sums.gradient = (simd.load(&sums.gradient) - simd.load(&less.gradient)).store();
+            sums.curvature = (simd.load(&sums.curvature) - simd.load(&less.curvature)).store();
+        }
+        all.bins.truncate(last[input] + 1 - all.first);
+        all.bins.drain(..first[input] - all.first);
+        all.first = first[input];
+    }
+}
+
+/// The gains for each input.
+pub(super) fn of(histograms: &[Histogram], l2: f32) -> Vec<Gains> {
+    dispatch!(scan(histograms, l2))
+}
+
+#[inline(always)]
+fn scan<S: Simd>(simd: S, histograms: &[Histogram], l2: f32) -> Vec<Gains> {
+    let (zero, l2) = (simd.splat(0.0), simd.splat(l2));
+    let (mut gradient, mut curvature) = (zero, zero);
+    for sums in histograms.iter().min_by_key(|all| all.bins.len()).map_or(&[][..], |all| &all.bins)
+    {
+        gradient = gradient + simd.load(&sums.gradient);
+        curvature = curvature + simd.load(&sums.curvature);
+    }
+    // Rounding can leave a difference of curvatures below zero.
+    let uncut = gradient * gradient / (curvature.max(zero) + l2);
     let mut found = Vec::with_capacity(histograms.len());
-    for histogram in histograms {
-        // A row's curvature is never zero in every lane.
-        let mut used = &mut histogram[..];
-        while used.len() > 1 && simd.load(&used[0].curvature).nonzero() == 0 {
-            used = &mut used[1..];
-        }
-        let first = 256 - used.len();
-        let mut last = used.len() - 1;
-        while last > 0 && simd.load(&used[last].curvature).nonzero() == 0 {
-            last -= 1;
-        }
-        used[last] = Slope::default();
-        let mut gains = vec![0.0; last];
+    for Histogram { first, bins } in histograms {
+        let cuts = &bins[..bins.len() - 1];
+        let mut gains = Vec::with_capacity(cuts.len() + LANES);
         let (mut low_g, mut low_h) = (zero, zero);
-        for (gain, sums) in gains.iter_mut().zip(used) {
-            low_g = low_g + simd.load(&sums.gradient);
-            low_h = low_h + simd.load(&sums.curvature);
-            *sums = Slope::default();
-            let (high_g, high_h) = (gradient - low_g, (curvature - low_h).max(zero));
-            let cut = low_g * low_g / (low_h + l2) + high_g * high_g / (high_h + l2);
-            *gain = (cut - uncut).sum_across().first();
+        let mut by_cut = [zero; LANES];
+        for eight in cuts.chunks(LANES) {
+            for (gain, sums) in by_cut.iter_mut().zip(eight) {
+                low_g = low_g + simd.load(&sums.gradient);
+                low_h = low_h + simd.load(&sums.curvature);
+                let (high_g, high_h) = (gradient - low_g, curvature - low_h);
+                let low = low_g * low_g / (low_h.max(zero) + l2);
+                *gain = low + high_g * high_g / (high_h.max(zero) + l2) - uncut;
+            }
+            let mut total = zero;
+            for by_lane in Vector::transpose(by_cut) {
+                total = total + by_lane;
+            }
+            gains.extend(total.store().0);
         }
-        found.push(Gains { first, gains });
+        gains.truncate(cuts.len());
+        found.push(Gains { first: *first, gains });
     }
     found
 }

@@ -4,35 +4,43 @@ use rayon::prelude::*;
 
 use super::Boosted;
 use super::bins::Borders;
-use super::gains::{self, Entry, Gains, Sample, Slope};
+use super::gains::{self, Gains, Histogram};
 use super::outline::{Cut, Fork};
+use super::sample::{Entry, Slope};
 
-/// Fewer rows than this are not worth another thread.
-const PARALLEL_ROWS: usize = 4096;
+/// A cell with this many rows keeps its histograms, so that only its smaller half is counted anew.
+const KEEPS_HISTOGRAMS: usize = 300;
 
 /// The rows that end in one leaf of the tree so far.
 struct Cell {
     entries: Vec<Entry>,
+    histograms: Option<Vec<Histogram>>,
     gains: Vec<Gains>,
 }
 
-struct Search<'a> {
-    slopes: &'a [Slope],
-    inputs: usize,
-    l2: f32,
+pub(super) struct Search<'a> {
+    pub slopes: &'a [Slope],
+    pub borders: &'a Borders,
+    pub settings: &'a Boosted,
 }
 
-impl<'a> Search<'a> {
-    fn new(slopes: &'a [Slope], borders: &Borders, settings: &Boosted) -> Self {
-        Self { slopes, inputs: borders.inputs(), l2: settings.l2.max(1e-3) as f32 }
+impl Search<'_> {
+    fn count(&self, entries: &[Entry]) -> Vec<Histogram> {
+        gains::histograms(entries, self.slopes, self.borders.inputs())
     }
 
-    fn cell(&self, entries: Vec<Entry>) -> Cell {
-        Cell { gains: gains::of(&entries, self.slopes, self.inputs, self.l2), entries }
+    fn cell(&self, entries: Vec<Entry>, histograms: Option<Vec<Histogram>>) -> Cell {
+        let histograms = histograms.unwrap_or_else(|| self.count(&entries));
+        let gains = gains::of(&histograms, self.settings.l2.max(1e-3) as f32);
+        Cell {
+            histograms: (entries.len() >= KEEPS_HISTOGRAMS).then_some(histograms),
+            entries,
+            gains,
+        }
     }
 
-    /// The cells on the low and the high side of `cut`.
-    fn halves(&self, mut entries: Vec<Entry>, cut: Cut) -> [Cell; 2] {
+    /// The cells on the low and the high side of `cut`, which must part the rows.
+    fn halves(&self, Cell { mut entries, histograms, .. }: Cell, cut: Cut) -> [Cell; 2] {
         let mut high = vec![Entry::default(); entries.len()];
         let mut highs = 0;
         // Each entry is written to both sides and kept on one, which needs no branch.
@@ -43,10 +51,14 @@ impl<'a> Search<'a> {
         }
         entries.truncate(entries.len() - highs);
         high.truncate(highs);
-        if entries.len().min(highs) < PARALLEL_ROWS {
-            return [self.cell(entries), self.cell(high)];
+        let mut halves = [(entries, None), (high, None)];
+        if let Some(mut larger) = histograms {
+            let small = usize::from(highs < halves[0].0.len());
+            let smaller = self.count(&halves[small].0);
+            gains::subtract(&mut larger, &smaller, &halves[1 - small].0);
+            (halves[small].1, halves[1 - small].1) = (Some(smaller), Some(larger));
         }
-        rayon::join(|| self.cell(entries), || self.cell(high)).into()
+        halves.map(|(entries, histograms)| self.cell(entries, histograms))
     }
 }
 
@@ -69,9 +81,9 @@ fn best(cuts: impl Iterator<Item = (Cut, f32)>) -> Option<(Cut, f32)> {
 }
 
 /// One cut for each level: the one that gains most over all leaves together.
-pub(super) fn oblivious(sample: Sample, borders: &Borders, settings: &Boosted) -> Vec<Cut> {
-    let search = Search::new(&sample.slopes, borders, settings);
-    let mut cells = vec![search.cell(sample.entries)];
+pub(super) fn oblivious(search: &Search<'_>, entries: Vec<Entry>) -> Vec<Cut> {
+    let Search { borders, settings, .. } = search;
+    let mut cells = vec![search.cell(entries, None)];
     let mut chosen: Vec<Cut> = Vec::with_capacity(settings.depth);
     loop {
         let none = |input| Gains { first: 0, gains: vec![0.0; borders.count(input)] };
@@ -89,8 +101,7 @@ pub(super) fn oblivious(sample: Sample, borders: &Borders, settings: &Boosted) -
             return chosen;
         }
         let (parted, whole): (Vec<_>, _) = cells.into_iter().partition(|c| c.is_parted_by(cut));
-        let halves: Vec<_> =
-            parted.into_par_iter().map(|c| search.halves(c.entries, cut)).collect();
+        let halves: Vec<_> = parted.into_par_iter().map(|c| search.halves(c, cut)).collect();
         cells = whole;
         cells.extend(halves.into_iter().flatten());
     }
@@ -102,23 +113,23 @@ struct Bud {
     depth: usize,
     cut: Cut,
     gain: f32,
-    entries: Vec<Entry>,
+    cell: Cell,
 }
 
 /// A tree of up to `leaves` leaves, grown where the gain is greatest.
-pub(super) fn best_first(
-    sample: Sample,
-    borders: &Borders,
-    leaves: usize,
-    settings: &Boosted,
-) -> Vec<Fork> {
-    let search = Search::new(&sample.slopes, borders, settings);
-    let bud = |Cell { entries, gains }, node, depth| {
-        let (cut, gain) = best(cuts(&gains))?;
-        (gain > 0.0 && depth < settings.depth).then_some(Bud { node, depth, cut, gain, entries })
+pub(super) fn best_first(search: &Search<'_>, entries: Vec<Entry>, leaves: usize) -> Vec<Fork> {
+    let bud = |mut cell: Cell, node, depth| {
+        let (cut, gain) = best(cuts(&std::mem::take(&mut cell.gains)))?;
+        (gain > 0.0 && depth < search.settings.depth).then_some(Bud {
+            node,
+            depth,
+            cut,
+            gain,
+            cell,
+        })
     };
     let mut nodes = vec![Fork::Leaf(0)];
-    let mut buds = Vec::from_iter(bud(search.cell(sample.entries), 0, 0));
+    let mut buds = Vec::from_iter(bud(search.cell(entries, None), 0, 0));
     let mut grown = 1;
     while grown < leaves && !buds.is_empty() {
         // Several of the best at once, so that threads can share the work.
@@ -133,8 +144,8 @@ pub(super) fn best_first(
             grown += 1;
         }
         if grown < leaves {
-            let open = |(number, Bud { depth, cut, entries, .. })| {
-                let ([low, high], node) = (search.halves(entries, cut), first_child + 2 * number);
+            let open = |(number, Bud { depth, cut, cell, .. })| {
+                let ([low, high], node) = (search.halves(cell, cut), first_child + 2 * number);
                 [bud(low, node, depth + 1), bud(high, node + 1, depth + 1)]
             };
             let opened: Vec<_> = opening.into_par_iter().enumerate().map(open).collect();

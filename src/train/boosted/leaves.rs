@@ -5,83 +5,83 @@ use std::array::from_fn;
 use rayon::prelude::*;
 
 use super::Boosted;
-use super::loss::Loss;
+use super::loss::{Derivatives, Loss};
 use super::outline::Outline;
-use super::table::{Block, Table};
+use super::table::{Block, GROUPS, Table};
 use crate::simd::{LANES, Lanes, Simd, Vector, dispatch};
 
-/// Sums over the rows of each leaf of one part.
-struct Sums {
-    weights: Vec<f32>,
-    /// For each leaf: the gradient, then the probabilities times each of them but the last.
-    vectors: Vec<Lanes>,
+/// What is summed over a leaf's rows: the weight, the gradient, then each product of two
+/// probabilities. This many vectors hold that for any number of lanes.
+const MOST_VECTORS: usize = vectors(LANES);
+
+const fn vectors(lanes: usize) -> usize {
+    (1 + lanes + lanes * (lanes - 1) / 2).div_ceil(LANES)
 }
 
 /// The values of each leaf. One that no row reaches holds zeros.
-pub(super) fn fit(
-    pool: &Table,
-    outline: &Outline,
-    loss: Loss,
-    lanes: usize,
-    settings: &Boosted,
-) -> Vec<Lanes> {
-    let parts = pool.parts.par_iter();
-    let parts: Vec<Sums> =
-        parts.map(|part| dispatch!(add_up(part, outline, loss, lanes))).collect();
+pub(super) fn fit(pool: &Table, outline: &Outline, loss: Loss, settings: &Boosted) -> Vec<Lanes> {
+    let parts = pool.parts.par_iter().map(|part| dispatch!(add_up(part, outline, loss)));
+    let parts: Vec<Vec<Lanes>> = parts.collect();
     let values = |leaf: usize| {
-        let (mut weight, mut sums) = (0.0, [[0.0; LANES]; LANES]);
-        for part in parts.iter().filter(|part| part.weights[leaf] > 0.0) {
-            weight += f64::from(part.weights[leaf]);
-            for (sum, vector) in sums.iter_mut().zip(&part.vectors[leaf * lanes..][..lanes]) {
-                *sum = from_fn(|lane| sum[lane] + f64::from(vector.0[lane]));
-            }
+        let mut sums = [0.0; MOST_VECTORS * LANES];
+        for part in &parts {
+            let found = &part[leaf * vectors(loss.lanes)..][..vectors(loss.lanes)];
+            let found: &[f32] = bytemuck::cast_slice(found);
+            sums.iter_mut().zip(found).for_each(|(sum, &more)| *sum += f64::from(more));
         }
-        if weight == 0.0 {
-            Lanes::ZERO
-        } else {
-            newton_step(&sums[..lanes], weight, loss, settings)
-        }
+        if sums[0] == 0.0 { Lanes::ZERO } else { newton_step(&sums, loss, settings) }
     };
     (0..outline.leaves()).into_par_iter().with_min_len(256).map(values).collect()
 }
 
 #[inline(always)]
-fn add_up<S: Simd>(simd: S, part: &[Block], outline: &Outline, loss: Loss, lanes: usize) -> Sums {
-    let mut weights = vec![0.0; outline.leaves()];
-    let mut vectors = vec![Lanes::ZERO; outline.leaves() * lanes];
+fn add_up<S: Simd>(simd: S, part: &[Block], outline: &Outline, loss: Loss) -> Vec<Lanes> {
+    let (lanes, vectors) = (loss.lanes.min(LANES), vectors(loss.lanes));
+    let mut sums = vec![Lanes::ZERO; outline.leaves() * vectors];
+    let mut found = Derivatives::zero(simd);
+    let mut terms = [simd.splat(0.0); MOST_VECTORS * LANES];
     for block in part {
         let leaves = outline.leaves_of(simd, block);
-        for row in block.rows() {
-            let leaf = usize::from(leaves[row]);
-            let (found, weight) =
-                (loss.derivatives(simd, block, row), simd.splat(block.weights[row]));
-            weights[leaf] += block.weights[row];
-            let sums = &mut vectors[leaf * lanes..][..lanes];
-            sums[0] = (simd.load(&sums[0]) + found.gradient * weight).store();
-            let (weighted, each) = (found.probabilities * weight, found.probabilities.store());
-            for (sum, &probability) in sums[1..].iter_mut().zip(&each.0) {
-                *sum = (simd.load(sum) + weighted * simd.splat(probability)).store();
+        for (group, leaves) in (0..GROUPS).zip(leaves.as_chunks::<LANES>().0) {
+            loss.derive(simd, block, group, &mut found);
+            let weights = simd.load(&block.weights[group]);
+            terms[0] = weights;
+            let mut next = 1 + lanes;
+            for a in 0..lanes {
+                terms[1 + a] = found.gradients[a] * weights;
+                let weighted = found.probabilities[a] * weights;
+                for b in a + 1..lanes {
+                    terms[next] = weighted * found.probabilities[b];
+                    next += 1;
+                }
+            }
+            for (vector, &eight) in terms.as_chunks().0[..vectors].iter().enumerate() {
+                for (&leaf, terms) in leaves.iter().zip(Vector::transpose(eight)) {
+                    let sum = &mut sums[usize::from(leaf) * vectors + vector];
+                    *sum = (simd.load(sum) + terms).store();
+                }
             }
         }
     }
-    Sums { weights, vectors }
+    sums
 }
 
-fn newton_step(sums: &[[f64; LANES]], weight: f64, loss: Loss, settings: &Boosted) -> Lanes {
-    let lanes = sums.len();
+fn newton_step(sums: &[f64], loss: Loss, settings: &Boosted) -> Lanes {
+    let lanes = loss.lanes;
+    let (weight, gradient, mut products) = (sums[0], &sums[1..], sums[1 + lanes..].iter());
     // Each row of the softmax's Hessian adds up to zero. Taking the diagonal from that rule keeps
     // the matrix diagonally dominant in spite of rounding, so it is solved without pivoting.
     let mut hessian = [[0.0; LANES]; LANES];
     for a in 0..lanes {
         hessian[a][a] += settings.l2.max(1e-6) + f64::from(loss.costs) * weight;
-        for b in a + 1..lanes {
-            let product = f64::from(loss.label) * sums[1 + a][b];
+        for (b, product) in (a + 1..lanes).zip(&mut products) {
+            let product = f64::from(loss.label) * product;
             (hessian[a][b], hessian[b][a]) = (-product, -product);
             hessian[a][a] += product;
             hessian[b][b] += product;
         }
     }
-    let mut step = sums[0].map(|gradient| -gradient);
+    let mut step: [f64; LANES] = from_fn(|lane| -gradient[lane]);
     let step = &mut step[..lanes];
     solve(&mut hessian, step);
     if loss.label > 0.0 {

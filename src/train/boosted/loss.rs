@@ -8,24 +8,11 @@ use crate::dataset::Dataset;
 use crate::predictor::OutputKind;
 use crate::simd::{self, LANES, Lanes, Simd, Vector};
 
-/// The score in a lane that has no output. It never wins.
-const UNUSED: f32 = -1e12;
-
 /// Scores further apart count as this far apart, which keeps every product a normal number.
 const WIDEST_GAP: f32 = 30.0;
 
 /// The share of a cost model's trees that fit the costs alone, before the label has a say.
 const COSTS_FIRST: f64 = 0.15;
-
-const ONE_HOT: [Lanes; LANES] = {
-    let mut rows = [Lanes::ZERO; LANES];
-    let mut lane = 0;
-    while lane < LANES {
-        rows[lane].0[lane] = 1.0;
-        lane += 1;
-    }
-    rows
-};
 
 /// How the dataset's outputs lie in the lanes of a score.
 pub(super) struct Outputs {
@@ -56,7 +43,7 @@ impl Outputs {
         };
         let mut lanes = 0..;
         let lane_of = starts.iter().map(|start| start.and_then(|_| lanes.next())).collect();
-        let start = with_unused(starts.into_iter().flatten().map(|start| start as f32));
+        let start = Lanes::padded(starts.into_iter().flatten().map(|start| start as f32));
         Self { lane_of, cost_of_score, start, kind }
     }
 
@@ -77,10 +64,13 @@ impl Outputs {
         self.lane_of[usize::from(label)].expect("a label in the data is not absent")
     }
 
-    /// The scores that a row with these costs should get, if costs are fitted.
-    pub fn target(&self, costs: &[f32]) -> Option<Lanes> {
-        let scores = costs.iter().map(|cost| cost / self.cost_of_score);
-        (self.kind == OutputKind::Costs).then(|| with_unused(scores))
+    /// The scores that a row with these costs should get. There are none unless costs are fitted.
+    pub fn targets(&self, costs: &[f32]) -> impl Iterator<Item = f32> {
+        costs[..self.target_lanes()].iter().map(|cost| cost / self.cost_of_score)
+    }
+
+    pub fn target_lanes(&self) -> usize {
+        if self.kind == OutputKind::Costs { self.count() } else { 0 }
     }
 
     /// `scores` as one value for each output of the model. Adding zero clears the sign of a zero.
@@ -90,58 +80,79 @@ impl Outputs {
     }
 }
 
-fn with_unused(scores: impl Iterator<Item = f32>) -> Lanes {
-    Lanes::padded(scores.chain(std::iter::repeat(UNUSED)))
-}
-
-/// The weights of the two terms of the loss.
 #[derive(Clone, Copy)]
 pub(super) struct Loss {
+    /// How many lanes of a score are in use.
+    pub lanes: usize,
+    /// The weight of the cross-entropy.
     pub label: f32,
+    /// The weight of the squared error.
     pub costs: f32,
 }
 
-/// The gradient of one row's loss, and the class probabilities that give its Hessian.
+/// For each lane in use, a vector over eight rows. The other lanes stay as they are.
 pub(super) struct Derivatives<V> {
-    pub gradient: V,
-    pub probabilities: V,
+    pub gradients: [V; LANES],
+    /// The class probabilities, which give the Hessian.
+    pub probabilities: [V; LANES],
+}
+
+impl<V: Vector> Derivatives<V> {
+    #[inline(always)]
+    pub fn zero(simd: impl Simd<Vector = V>) -> Self {
+        Self { gradients: [simd.splat(0.0); LANES], probabilities: [simd.splat(0.0); LANES] }
+    }
 }
 
 impl Loss {
-    pub fn for_tree(number: usize, settings: &Boosted) -> Self {
-        match settings.objective {
-            Objective::Advisories => Self { label: 1.0, costs: 0.0 },
-            Objective::Costs if (number as f64) < COSTS_FIRST * settings.trees as f64 => {
-                Self { label: 0.0, costs: 1.0 }
-            }
-            Objective::Costs => Self { label: 1.0, costs: settings.cost_weight as f32 },
-        }
+    pub fn for_tree(number: usize, outputs: &Outputs, settings: &Boosted) -> Self {
+        let (label, costs) = match settings.objective {
+            Objective::Advisories => (1.0, 0.0),
+            Objective::Costs if (number as f64) < COSTS_FIRST * settings.trees as f64 => (0.0, 1.0),
+            Objective::Costs => (1.0, settings.cost_weight as f32),
+        };
+        Self { lanes: outputs.lanes(), label, costs }
     }
 
+    /// Fills `found` for one group of the rows of `block`.
     #[inline(always)]
-    pub fn derivatives<S: Simd>(
+    pub fn derive<S: Simd>(
         self,
         simd: S,
         block: &Block,
-        row: usize,
-    ) -> Derivatives<S::Vector> {
-        let label = usize::from(block.labels[row]) % LANES;
-        let scores = simd.load(&block.scores[row]);
-        let gaps = scores - simd.splat(block.scores[row].0[label]);
-        let odds = simd::exp(simd, gaps.max(simd.splat(-WIDEST_GAP)).min(simd.splat(WIDEST_GAP)));
-        let probabilities = odds / odds.sum_across();
-        let mut gradient = probabilities - simd.load(&ONE_HOT[label]);
-        if let Some(target) = block.targets.get(row) {
-            let errors = scores - simd.load(target);
-            gradient = gradient * simd.splat(self.label) + errors * simd.splat(self.costs);
+        group: usize,
+        found: &mut Derivatives<S::Vector>,
+    ) {
+        let scores = &block.scores[..self.lanes];
+        let mut highest = simd.splat(f32::MIN);
+        for scores in scores {
+            highest = highest.max(simd.load(&scores[group]));
         }
-        Derivatives { gradient, probabilities }
+        let mut total = simd.splat(0.0);
+        for (odds, scores) in found.probabilities.iter_mut().zip(scores) {
+            let gap = simd.load(&scores[group]) - highest;
+            *odds = simd::exp(simd, gap.max(simd.splat(-WIDEST_GAP)));
+            total = total + *odds;
+        }
+        let (share, labels) = (simd.splat(1.0) / total, simd.load(&block.labels[group]));
+        let mut label = simd.splat(0.0);
+        for lane in 0..scores.len() {
+            found.probabilities[lane] = found.probabilities[lane] * share;
+            found.gradients[lane] = found.probabilities[lane] - labels.equals(label);
+            label = label + simd.splat(1.0);
+        }
+        for ((gradient, scores), targets) in
+            found.gradients.iter_mut().zip(scores).zip(&block.targets)
+        {
+            let error = simd.load(&scores[group]) - simd.load(&targets[group]);
+            *gradient = *gradient * simd.splat(self.label) + error * simd.splat(self.costs);
+        }
     }
 
-    /// The diagonal of one row's Hessian.
+    /// An entry on the diagonal of the Hessian.
     #[inline(always)]
-    pub fn curvature<S: Simd>(self, simd: S, probabilities: S::Vector) -> S::Vector {
-        let spread = probabilities * (simd.splat(1.0) - probabilities);
+    pub fn curvature<S: Simd>(self, simd: S, probability: S::Vector) -> S::Vector {
+        let spread = probability * (simd.splat(1.0) - probability);
         spread * simd.splat(self.label) + simd.splat(self.costs)
     }
 }

@@ -11,6 +11,7 @@ mod grow;
 mod leaves;
 mod loss;
 mod outline;
+mod sample;
 mod settings;
 mod table;
 
@@ -41,30 +42,31 @@ impl Learner for Boosted {
         let borders = Borders::new(data, self.bins);
         let outputs = Outputs::new(data, self);
         let mut all = Table::new(data, &borders, &outputs);
-        let mut pool = Table::default();
+        let (mut pool, mut chosen, mut slopes) = (Table::default(), Table::default(), Vec::new());
         let mut fitted: Vec<Fitted> = Vec::with_capacity(self.trees);
         let mut caught_up = 0;
         let mut random = random::stream(context.seed, &[]);
         for number in 0..self.trees {
-            let loss = Loss::for_tree(number, self);
+            let loss = Loss::for_tree(number, &outputs, self);
             if number % self.redraw_every == 0 {
                 all.advance(&fitted[caught_up..], loss);
                 caught_up = number;
-                draw::pool(&all, self.leaf_rows.or_all(), &mut random, &mut pool);
-                pool.advance(&[], loss);
+                draw::rows(&all, self.leaf_rows.or_all(), loss.lanes, &mut random, &mut pool);
             } else {
                 pool.advance(&fitted[number - 1..], loss);
             }
-            let sample = draw::sample(&pool, self.split_rows.or_all(), loss, &mut random);
+            draw::rows(&pool, self.split_rows.or_all(), loss.lanes, &mut random, &mut chosen);
+            let entries = sample::entries(&chosen, loss, &mut slopes);
+            let search = grow::Search { slopes: &slopes, borders: &borders, settings: self };
             let outline = match self.leaves {
-                None => Outline::Oblivious(grow::oblivious(sample, &borders, self)),
-                Some(leaves) => Outline::Free(grow::best_first(sample, &borders, leaves, self)),
+                None => Outline::Oblivious(grow::oblivious(&search, entries)),
+                Some(leaves) => Outline::Free(grow::best_first(&search, entries, leaves)),
             };
-            let values = leaves::fit(&pool, &outline, loss, outputs.lanes(), self);
+            let values = leaves::fit(&pool, &outline, loss, self);
             fitted.push(Fitted { outline, values });
             context.progress((number + 1) as f64 / self.trees as f64);
         }
-        drop((all, pool));
+        drop((all, pool, chosen, slopes));
 
         let trees =
             fitted.iter().map(|tree| tree.finish(&borders, &outputs)).collect::<Result<_>>();

@@ -47,9 +47,16 @@ impl Outline {
         let mut leaves = [0; BLOCK_ROWS];
         match self {
             Self::Oblivious(cuts) => {
-                for cut in cuts.iter().rev() {
-                    for (leaf, &bin) in leaves.iter_mut().zip(column(cut)) {
-                        *leaf = *leaf << 1 | u16::from(bin > cut.bin);
+                // A byte at a time, since twice as many bytes fit a register.
+                for eight in cuts.chunks(8).rev() {
+                    let mut bytes = [0_u8; BLOCK_ROWS];
+                    for cut in eight.iter().rev() {
+                        for (byte, &bin) in bytes.iter_mut().zip(column(cut)) {
+                            *byte = byte.wrapping_add(*byte).wrapping_add(u8::from(bin > cut.bin));
+                        }
+                    }
+                    for (leaf, byte) in leaves.iter_mut().zip(bytes) {
+                        *leaf = *leaf << 8 | u16::from(byte);
                     }
                 }
             }

@@ -4,13 +4,14 @@ use rayon::prelude::*;
 
 use super::MOST_INPUTS;
 use super::bins::{Bins, Borders};
-use super::loss::{Loss, Outputs};
+use super::loss::{Derivatives, Loss, Outputs};
 use super::outline::Fitted;
 use crate::dataset::Dataset;
-use crate::simd::{Lanes, Simd, Vector, dispatch};
+use crate::simd::{LANES, Lanes, Simd, Vector, dispatch};
 
 /// A set of a block's rows is one word.
 pub(super) const BLOCK_ROWS: usize = 64;
+pub(super) const GROUPS: usize = BLOCK_ROWS / LANES;
 
 /// The work is cut into this many parts, however many threads there are.
 const PARTS: usize = 8;
@@ -21,71 +22,47 @@ const STRETCH_ROWS: usize = 64 * BLOCK_ROWS;
 /// Even a settled row is drawn now and then, or a tree could upset it unseen.
 const LEAST_NEED: f32 = 1e-3;
 
-pub(super) struct Block {
-    pub scores: [Lanes; BLOCK_ROWS],
-    /// By input, then by row.
-    pub bins: [[u8; BLOCK_ROWS]; MOST_INPUTS],
-    /// How many rows of the dataset each row stands for. It is zero past `len`.
-    pub weights: [f32; BLOCK_ROWS],
-    /// How much each row should count in a draw, as of the last [`Table::advance`].
-    pub needs: [f32; BLOCK_ROWS],
-    /// The lane of each row's label.
-    pub labels: [u8; BLOCK_ROWS],
-    /// The scores that each row should get. Empty unless costs are fitted.
-    pub targets: Vec<Lanes>,
-    pub len: usize,
+/// One value for each row of a block, in groups of eight.
+pub(super) type Column = [Lanes; GROUPS];
+
+#[inline(always)]
+pub(super) fn values(column: &Column) -> &[f32; BLOCK_ROWS] {
+    bytemuck::cast_ref(column)
 }
 
-pub(super) struct Row {
-    pub scores: Lanes,
-    pub bins: Bins,
-    pub weight: f32,
-    pub label: u8,
-    pub target: Option<Lanes>,
+#[inline(always)]
+pub(super) fn values_mut(column: &mut Column) -> &mut [f32; BLOCK_ROWS] {
+    bytemuck::cast_mut(column)
+}
+
+#[repr(C)]
+pub(super) struct Block {
+    /// By lane, the scores that the rows should get. Empty unless costs are fitted.
+    pub targets: Vec<Column>,
+    /// How many rows of the dataset each row stands for. It is zero where there is no row.
+    pub weights: Column,
+    /// How much each row should count in a draw, as of the last [`Table::advance`].
+    pub needs: Column,
+    /// The lane of each row's label.
+    pub labels: Column,
+    /// By input.
+    pub bins: [[u8; BLOCK_ROWS]; MOST_INPUTS],
+    /// By lane.
+    pub scores: [Column; LANES],
 }
 
 impl Block {
-    const EMPTY: Self = Self {
-        scores: [Lanes::ZERO; BLOCK_ROWS],
-        bins: [[0; BLOCK_ROWS]; MOST_INPUTS],
-        weights: [0.0; BLOCK_ROWS],
-        needs: [0.0; BLOCK_ROWS],
-        labels: [0; BLOCK_ROWS],
-        targets: Vec::new(),
-        len: 0,
-    };
-
-    #[inline(always)]
-    pub fn rows(&self) -> std::ops::Range<usize> {
-        0..self.len.min(BLOCK_ROWS)
-    }
-
-    #[inline(always)]
-    pub fn row(&self, row: usize) -> Row {
-        Row {
-            scores: self.scores[row],
-            bins: std::array::from_fn(|input| self.bins[input][row]),
-            weight: self.weights[row],
-            label: self.labels[row],
-            target: self.targets.get(row).copied(),
+    pub fn empty(target_lanes: usize) -> Self {
+        let zeros = Column::default();
+        Self {
+            targets: vec![zeros; target_lanes],
+            weights: zeros,
+            needs: zeros,
+            labels: zeros,
+            bins: [[0; BLOCK_ROWS]; MOST_INPUTS],
+            scores: [zeros; LANES],
         }
     }
-}
-
-/// Adds a row to the end of a part.
-#[inline(always)]
-pub(super) fn push(part: &mut Vec<Block>, row: Row) {
-    if part.last().is_none_or(|block| block.len == BLOCK_ROWS) {
-        part.push(Block::EMPTY);
-    }
-    let block = part.last_mut().expect("a block was just added");
-    let at = block.len % BLOCK_ROWS;
-    block.scores[at] = row.scores;
-    block.bins.iter_mut().zip(row.bins).for_each(|(column, bin)| column[at] = bin);
-    block.weights[at] = row.weight;
-    block.labels[at] = row.label;
-    block.targets.extend(row.target);
-    block.len += 1;
 }
 
 #[derive(Default)]
@@ -100,15 +77,26 @@ impl Table {
         let rows = data.rows().par_chunks(data.inputs()).with_min_len(STRETCH_ROWS);
         let bins: Vec<Bins> = rows.map(|row| borders.bins(row)).collect();
         let order = z_order(&bins, data.inputs());
+        let block = |rows: &[u32]| {
+            let mut block = Block::empty(outputs.target_lanes());
+            block.scores = outputs.start.0.map(|start| [Lanes([start; LANES]); GROUPS]);
+            for (at, row) in rows.iter().map(|&row| row as usize).enumerate() {
+                values_mut(&mut block.weights)[at] = 1.0;
+                values_mut(&mut block.labels)[at] = outputs.lane(data.labels()[row]).into();
+                block.bins.iter_mut().zip(bins[row]).for_each(|(column, bin)| column[at] = bin);
+                for (column, target) in
+                    block.targets.iter_mut().zip(outputs.targets(data.costs(row)))
+                {
+                    values_mut(column)[at] = target;
+                }
+            }
+            block
+        };
         let mut table = Self::default();
         table.parts.par_iter_mut().enumerate().for_each(|(number, part)| {
             let stretches = order.chunks(STRETCH_ROWS).skip(number).step_by(PARTS);
             part.reserve_exact(stretches.len() * STRETCH_ROWS / BLOCK_ROWS);
-            for row in stretches.flatten().map(|&row| row as usize) {
-                let (label, target) = (data.labels()[row], outputs.target(data.costs(row)));
-                let (scores, label) = (outputs.start, outputs.lane(label));
-                push(part, Row { scores, bins: bins[row], weight: 1.0, label, target });
-            }
+            part.extend(stretches.flat_map(|stretch| stretch.chunks(BLOCK_ROWS)).map(block));
         });
         table
     }
@@ -121,19 +109,34 @@ impl Table {
 
 #[inline(always)]
 fn advance<S: Simd>(simd: S, part: &mut [Block], trees: &[Fitted], loss: Loss) {
+    let zero = simd.splat(0.0);
+    let mut leaves = vec![[0; BLOCK_ROWS]; trees.len()];
+    let mut found = Derivatives::zero(simd);
     for block in part {
-        for tree in trees {
-            let leaves = tree.outline.leaves_of(simd, block);
-            for (scores, leaf) in block.scores.iter_mut().zip(leaves) {
-                *scores = (simd.load(scores) + simd.load(&tree.values[usize::from(leaf)])).store();
+        for (leaves, tree) in leaves.iter_mut().zip(trees) {
+            *leaves = tree.outline.leaves_of(simd, block);
+        }
+        for group in 0..GROUPS {
+            let mut by_row = [zero; LANES];
+            for (leaves, tree) in leaves.iter().zip(trees) {
+                for (sum, &leaf) in by_row.iter_mut().zip(&leaves.as_chunks::<LANES>().0[group]) {
+                    *sum = *sum + simd.load(&tree.values[usize::from(leaf)]);
+                }
+            }
+            for (scores, more) in
+                block.scores[..loss.lanes].iter_mut().zip(&Vector::transpose(by_row))
+            {
+                scores[group] = (simd.load(&scores[group]) + *more).store();
             }
         }
-        for row in block.rows() {
-            let gradient = loss.derivatives(simd, block, row).gradient;
-            block.needs[row] = gradient.max(simd.splat(0.0) - gradient).max_across().first();
-        }
-        for (need, weight) in block.needs.iter_mut().zip(&block.weights) {
-            *need = (*need + LEAST_NEED) * weight;
+        for group in 0..GROUPS {
+            loss.derive(simd, block, group, &mut found);
+            let mut largest = zero;
+            for &gradient in &found.gradients[..loss.lanes] {
+                largest = largest.max(gradient.max(zero - gradient));
+            }
+            let need = (largest + simd.splat(LEAST_NEED)) * simd.load(&block.weights[group]);
+            block.needs[group] = need.store();
         }
     }
 }

@@ -228,10 +228,20 @@ impl Tile<'_> {
                 Node::Branch { split, low, high } => {
                     let column = &self.rows[split.input..];
                     let mut lows = 0;
-                    for at in 0..rows.len() {
-                        let row = rows[at];
-                        (rows[lows], high_rows[at - lows]) = (row, row);
-                        lows += usize::from(column[row as usize * self.inputs] <= split.threshold);
+                    for first in (0..rows.len()).step_by(64) {
+                        // The tests come first, so that no load waits to learn where a store goes.
+                        let span = first..rows.len().min(first + 64);
+                        let mut sides = 0_u64;
+                        for &row in rows[span.clone()].iter().rev() {
+                            let low = column[row as usize * self.inputs] <= split.threshold;
+                            sides = sides << 1 | u64::from(low);
+                        }
+                        for at in span {
+                            let row = rows[at];
+                            (rows[lows], high_rows[at - lows]) = (row, row);
+                            lows += (sides & 1) as usize;
+                            sides >>= 1;
+                        }
                     }
                     let highs = rows.len() - lows;
                     rows[lows..].copy_from_slice(&high_rows[..highs]);

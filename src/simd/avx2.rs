@@ -51,6 +51,12 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        // SAFETY: a prefetch reads nothing and never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+
+    #[inline(always)]
     fn above(self, bytes: &[u8; 64], threshold: u8) -> u64 {
         // SAFETY: `self` proves AVX2, and any 64 bytes are two vectors of integers.
         unsafe {

@@ -44,6 +44,10 @@ pub(crate) trait Simd: Copy {
 
     /// Bit `i` is set where `bytes[i] > threshold`.
     fn above(self, bytes: &[u8; 64], threshold: u8) -> u64;
+
+    /// Hints that the cache line at `address` is needed soon. Any address will do.
+    #[inline(always)]
+    fn prefetch(self, _address: *const u8) {}
 }
 
 /// Eight values in a register.

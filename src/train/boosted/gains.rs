@@ -19,6 +19,9 @@ pub(super) struct Gains {
     pub gains: Vec<f32>,
 }
 
+/// A slope is fetched this many entries before it is needed.
+const LOOK_AHEAD: usize = 12;
+
 /// More than a byte needs, which keeps the inputs in different sets of the cache.
 const SCRATCH_BINS: usize = 265;
 
@@ -40,7 +43,10 @@ fn add_up<S: Simd>(
     slopes: &[Slope],
     scratch: &mut [[Slope; SCRATCH_BINS]],
 ) -> Vec<Histogram> {
-    for entry in entries {
+    for (at, entry) in entries.iter().enumerate() {
+        if let Some(later) = entries.get(at + LOOK_AHEAD) {
+            simd.prefetch(slopes.as_ptr().wrapping_add(later.slope as usize).cast());
+        }
         let slope = &slopes[entry.slope as usize];
         let (gradient, curvature) = (simd.load(&slope.gradient), simd.load(&slope.curvature));
         for (bins, &bin) in scratch.iter_mut().zip(&entry.bins) {

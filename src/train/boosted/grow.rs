@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::Boosted;
 use super::bins::Borders;
 use super::gains::{self, Gains, Histogram};
 use super::outline::{Cut, Fork};
 use super::sample::{Entry, Slope};
+use super::{Boosted, MOST_INPUTS};
 
 /// A cell with this many rows keeps its histograms, so that only its smaller half is counted anew.
 const KEEPS_HISTOGRAMS: usize = 300;
@@ -44,10 +44,17 @@ impl Search<'_> {
         let mut high = vec![Entry::default(); entries.len()];
         let mut highs = 0;
         // Each entry is written to both sides and kept on one, which needs no branch.
-        for at in 0..entries.len() {
-            let entry = entries[at];
-            (entries[at - highs], high[highs]) = (entry, entry);
-            highs += usize::from(entry.bins[usize::from(cut.input) % entry.bins.len()] > cut.bin);
+        let input = usize::from(cut.input) % MOST_INPUTS;
+        for first in (0..entries.len()).step_by(64) {
+            let span = first..entries.len().min(first + 64);
+            let goes_high = |sides: u64, e: &Entry| sides << 1 | u64::from(e.bins[input] > cut.bin);
+            let mut sides = entries[span.clone()].iter().rev().fold(0, goes_high);
+            for at in span {
+                let entry = entries[at];
+                (entries[at - highs], high[highs]) = (entry, entry);
+                highs += (sides & 1) as usize;
+                sides >>= 1;
+            }
         }
         entries.truncate(entries.len() - highs);
         high.truncate(highs);

@@ -43,6 +43,7 @@ fn add_up<S: Simd>(simd: S, part: &[Block], outline: &Outline, loss: Loss) -> Ve
     for block in part {
         let leaves = outline.leaves_of(simd, block);
         for (group, leaves) in (0..GROUPS).zip(leaves.as_chunks::<LANES>().0) {
+            block.prefetch_next(simd, lanes, group);
             loss.derive(simd, block, group, &mut found);
             let weights = simd.load(&block.weights[group]);
             terms[0] = weights;

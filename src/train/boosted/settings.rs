@@ -56,7 +56,7 @@ impl Default for Boosted {
             bins: 255,
             leaf_rows: RowCount::About(160_000),
             split_rows: RowCount::About(40_000),
-            redraw_every: 4,
+            redraw_every: 10,
             cost_scale: 0.25,
             cost_weight: 0.002,
         }

@@ -35,7 +35,7 @@ pub(super) fn values_mut(column: &mut Column) -> &mut [f32; BLOCK_ROWS] {
     bytemuck::cast_mut(column)
 }
 
-#[repr(C)]
+#[repr(C, align(64))]
 pub(super) struct Block {
     /// By lane, the scores that the rows should get. Empty unless costs are fitted.
     pub targets: Vec<Column>,
@@ -52,6 +52,19 @@ pub(super) struct Block {
 }
 
 impl Block {
+    /// Fetches one group's share of the next block in memory, as far as it uses `lanes`. Blocks are
+    /// read across their columns, which the processor's own prefetching does not foresee.
+    #[inline(always)]
+    pub fn prefetch_next(&self, simd: impl Simd, lanes: usize, group: usize) {
+        const LINE: usize = 64;
+        let used = std::mem::offset_of!(Self, scores) + lanes * size_of::<Column>();
+        let lines = used.div_ceil(LINE * GROUPS);
+        let next = std::ptr::from_ref(self).wrapping_add(1).cast::<u8>();
+        for line in group * lines..(group + 1) * lines {
+            simd.prefetch(next.wrapping_add(line * LINE));
+        }
+    }
+
     pub fn empty(target_lanes: usize) -> Self {
         let zeros = Column::default();
         Self {
@@ -130,6 +143,7 @@ fn advance<S: Simd>(simd: S, part: &mut [Block], trees: &[Fitted], loss: Loss) {
             }
         }
         for group in 0..GROUPS {
+            block.prefetch_next(simd, loss.lanes, group);
             loss.derive(simd, block, group, &mut found);
             let mut largest = zero;
             for &gradient in &found.gradients[..loss.lanes] {

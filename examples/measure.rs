@@ -11,8 +11,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use acasxu::{
-    Backend, Boosted, Dataset, Error, Evaluation, ExtraSamples, Input, Oracle, Predictor, Region,
-    Result, SampleFormat, Sampler, Samples,
+    Backend, Boosted, Dataset, Error, Evaluation, ExtraSamples, ImportOptions, Input, Oracle,
+    Predictor, Region, Result, SampleFormat, Sampler, Samples, Specification,
 };
 use clap::{Args, Parser, Subcommand};
 use serde_json::{Value, json};
@@ -51,7 +51,12 @@ enum Work {
         #[arg(long, value_name = "KEY=VALUE")]
         set: Vec<String>,
     },
-    //PREDICT
+    /// Predict the test rows with a model in any format, on one thread
+    Predict {
+        model: PathBuf,
+        #[command(flatten)]
+        source: Source,
+    },
 }
 
 /// The samples of one region.
@@ -81,7 +86,12 @@ impl Source {
         work: impl FnOnce(&Sampler<'_>, Samples, f64) -> Result<Value>,
     ) -> Result<Value> {
         let oracle = self.oracle()?;
-        let sampler = Sampler::new(&oracle, self.region, self.seed);
+        let applicable =
+            Specification::built_in().into_iter().filter(|s| s.applies_to(self.region));
+        let properties: Vec<_> = applicable.map(|specification| specification.property).collect();
+        let sampler = Sampler::new(&oracle, self.region, self.seed)
+            .rejecting(&properties)
+            .watching(&properties);
         let (samples, seconds) = timed(|| sampler.draw(self.rows.saturating_mul(2), 0.5))?;
         work(&sampler, samples, seconds)
     }
@@ -107,6 +117,11 @@ fn measure(work: Work) -> Result<Value> {
         Work::Oracle(source) => source.with_samples(|_, samples, _| {
             prediction(&source.oracle()?, &samples.test, ORACLE_BATCH_ROWS)
         }),
+        Work::Predict { model, source } => {
+            let loaded = acasxu::load_model(&model, &ImportOptions::default())?;
+            source
+                .with_samples(|_, samples, _| prediction(&loaded.model, &samples.test, source.rows))
+        }
         Work::Samples { source, train, test } => source.with_samples(|_, samples, seconds| {
             SampleFormat::Npy.write(train, &samples.train)?;
             SampleFormat::Npy.write(test, &samples.test)?;

@@ -10,8 +10,13 @@ use crate::dataset::Dataset;
 use crate::ensemble::Ensemble;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::property::Property;
 use crate::space::{InputBox, Interval};
 use crate::train::{FitContext, Learner, check_range};
+use crate::verify::{Verdict, VerifyOptions, Witness, verify, violations};
+
+/// A budget in nodes finds the same counterexamples on every machine, as one in seconds would not.
+const SEARCH_NODES: u64 = 20_000;
 
 /// Half of the draws for a counterexample lie up to this share of each input's range outside it.
 const SURROUNDINGS: f64 = 0.01;
@@ -41,7 +46,7 @@ impl Default for ExtraSamples {
             uniform: 0,
             per_box: 0,
             near_boundaries: 0,
-            boundary_step: 0.03,
+            boundary_step: 0.04,
             rounds: 0,
             per_counterexample: 5000,
         }
@@ -158,11 +163,17 @@ fn add_before_training(
 }
 
 /// Boxes where `model` violates `property`, each also with its surroundings.
-fn around_violations(model: &Ensemble, property: &crate::Property) -> Result<Vec<InputBox>> {
-    let found: Vec<InputBox> = {
-        let _ = (model, property);
-        Vec::new()
-    }; //VIOLATIONS
+fn around_violations(model: &Ensemble, property: &Property) -> Result<Vec<InputBox>> {
+    let options = VerifyOptions::default().with_node_budget(SEARCH_NODES);
+    let found = match verify(model, property, &options)?.verdict {
+        Verdict::Violated(Witness { input, .. }) => {
+            // The list may be cut short, and then the witness is all that is sure to be there.
+            let mut boxes = violations(model, property, &options)?.boxes;
+            boxes.push(InputBox::new(input.into_iter().map(Interval::point)));
+            boxes
+        }
+        Verdict::Holds | Verdict::Unknown(_) => Vec::new(),
+    };
     let widened = |inputs: &InputBox| {
         InputBox::new(inputs.iter().zip(Input::ALL).map(|(side, input)| {
             let margin = SURROUNDINGS * input.domain().width();

@@ -114,12 +114,13 @@ fn fill<S: Simd, const N: usize>(
         *sum = simd.load(bias);
     }
     for (panel, by_input) in row.iter().zip(weights.by_input.chunks(PANEL)) {
+        let values: &[f32; PANEL] = bytemuck::cast_ref(&panel.values);
         let mut pending = panel.nonzero;
         // With no bit left this is 64, which is past every panel.
         while let Some(weights) = by_input.get(pending.trailing_zeros() as usize) {
             let input = pending.trailing_zeros() as usize;
             pending &= pending - 1;
-            let x = simd.splat(panel.values[input / LANES].0[input % LANES]);
+            let x = simd.splat(values[input]);
             for (sum, weight) in sums.iter_mut().zip(weights) {
                 *sum = *sum + x * simd.load(weight);
             }

@@ -31,7 +31,7 @@ impl Search<'_> {
 
     fn cell(&self, entries: Vec<Entry>, histograms: Option<Vec<Histogram>>) -> Cell {
         let histograms = histograms.unwrap_or_else(|| self.count(&entries));
-        let gains = gains::of(&histograms, self.settings.l2.max(1e-3) as f32);
+        let gains = gains::of(&histograms, self.settings.split_l2 as f32);
         Cell {
             histograms: (entries.len() >= KEEPS_HISTOGRAMS).then_some(histograms),
             entries,

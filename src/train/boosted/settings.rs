@@ -27,6 +27,8 @@ pub struct Boosted {
     pub learning_rate: f64,
     /// The penalty on the square of a leaf's values.
     pub l2: f64,
+    /// That penalty while splits are chosen. It is higher, since fewer rows are more easily fitted.
+    pub split_l2: f64,
     /// The largest Newton step of a class score.
     pub max_step: f64,
     /// Into how many ranges each input is cut. Splits lie between them.
@@ -52,13 +54,14 @@ impl Default for Boosted {
             leaves: None,
             learning_rate: 0.5,
             l2: 3.0,
+ split_l2: 30.0,
             max_step: 2.0,
             bins: 255,
-            leaf_rows: RowCount::About(160_000),
+            leaf_rows: RowCount::About(120_000),
             split_rows: RowCount::About(40_000),
-            redraw_every: 10,
-            cost_scale: 0.25,
-            cost_weight: 0.002,
+            redraw_every: 20,
+            cost_scale: 0.4,
+            cost_weight: 0.0002,
         }
     }
 }
@@ -84,6 +87,7 @@ impl Boosted {
         check_range("trees", self.trees, 1..=most_trees)?;
         check_range("learning_rate", self.learning_rate, 1e-6..=1.0)?;
         check_range("l2", self.l2, 0.0..=1e9)?;
+        check_range("split_l2", self.split_l2, 1e-3..=1e9)?;
         check_range("max_step", self.max_step, 1e-3..=100.0)?;
         check_range("bins", self.bins, 2..=256)?;
         check_range("leaf_rows", self.leaf_rows.or_all(), 1..=usize::MAX)?;

@@ -54,7 +54,7 @@ impl Default for Boosted {
             leaves: None,
             learning_rate: 0.5,
             l2: 3.0,
- split_l2: 30.0,
+            split_l2: 30.0,
             max_step: 2.0,
             bins: 255,
             leaf_rows: RowCount::About(120_000),

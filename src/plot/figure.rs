@@ -164,8 +164,7 @@ impl<'a> Grid<'a> {
         }
         if let (true, Some(first), Some(last)) = (self.shared, frames.first(), frames.last()) {
             let all = Rect { width: self.span(), height: last.bottom() - first.y, ..*first };
-            self.draw_axis_titles(canvas, &panels[0], all);
-            top = all.bottom() + X_AXIS;
+            top = self.draw_axis_titles(canvas, &panels[0], all);
         }
         let width = self.page_width - MARGIN - self.first.x;
         let area = |y| Rect { y, width, ..self.first };
@@ -175,11 +174,16 @@ impl<'a> Grid<'a> {
         legend::draw(canvas, symbols, Rect { x: indent, width, ..area(top) })
     }
 
-    fn draw_axis_titles(&self, canvas: &mut Canvas, panel: &Panel, frame: Rect) {
+    /// Returns where they end.
+    fn draw_axis_titles(&self, canvas: &mut Canvas, panel: &Panel, frame: Rect) -> f64 {
         let (x, y) = frame.at(0.5, 0.5);
         let below = (x, frame.bottom() + TICK_ROOM + Type::SMALL.leading() + Type::BODY.size + 1.0);
         canvas.text(&panel.plane.x.title(), below, Type::BODY, Align::Middle, Colour::INK);
-        let beside = (frame.x - self.y_labels - 7.0, y);
-        canvas.text(&panel.plane.y.title(), beside, Type::BODY, Align::Upward, Colour::INK);
+        // A title that is longer than a low panel hangs down, away from the headings.
+        let title = panel.plane.y.title();
+        let reach = Type::BODY.width(&title) / 2.0;
+        let beside = (frame.x - self.y_labels - 7.0, y.max(frame.y - Type::BODY.size + reach));
+        canvas.text(&title, beside, Type::BODY, Align::Upward, Colour::INK);
+        (frame.bottom() + X_AXIS).max(beside.1 + reach + 4.0)
     }
 }

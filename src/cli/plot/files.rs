@@ -132,11 +132,9 @@ fn family(path: &Path) -> Result<Option<BTreeMap<Region, PathBuf>>> {
     if !path.is_dir() {
         return Ok(None);
     }
-    let listed =
-        path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = listed.map_err(|error| files::read_error(path, &error))?;
+    let mut files = files::list(path)?;
     files.retain(|file| file.is_file() && !name_of(file).starts_with('.'));
-    files.sort();
+
     let mut family = BTreeMap::new();
     for file in files {
         let Some(region) = region_in_name(&file) else { continue };

@@ -90,7 +90,7 @@ fn a_real_network_and_its_ensemble_mostly_agree() {
     let folder = tempfile::tempdir().unwrap();
     let files = ["networks/ACASXU_run2a_1_1_batch_2000.onnx", "ensembles/catboost_1_1.json.gz"];
     let files = files.map(|file| shared(file).display().to_string());
-    let flags = ["--show", "advisory,disagreement", "-o", "map.svg"];
+    let flags = ["--show", "advisory,disagreement", "--resolution", "240", "-o", "map.svg"];
     run(&folder, ["plot", &files[0], &files[1]].into_iter().chain(flags)).exits(0);
     let svg = read(&folder, "map.svg");
     assert!(svg.contains("region 1_1") && !svg.contains("not ACAS Xu") && svg.len() < 100_000);

@@ -18,6 +18,7 @@ pub(crate) const TREE_DEPTH: Limit = Limit { what: "levels in a tree", most: 100
 pub(crate) const OBLIVIOUS_DEPTH: Limit = Limit { what: "levels in an oblivious tree", most: 16 };
 pub(crate) const TREE_NODES: Limit = Limit { what: "nodes in a tree", most: 20_000_000 };
 pub(crate) const LEAF_VALUES: Limit = Limit { what: "leaf values in a model", most: 250_000_000 };
+pub(crate) const WEIGHTS: Limit = Limit { what: "weights in an ONNX network", most: 100_000_000 };
 pub(crate) const LINE_BYTES: Limit = Limit { what: "bytes in a row of a table", most: 16 << 20 };
 pub(crate) const CLAUSES: Limit = Limit { what: "clauses in a property", most: 10_000 };
 pub(crate) const COMPARISONS: Limit = Limit { what: "comparisons in a property", most: 5_000_000 };

@@ -91,15 +91,18 @@ fn guesses() -> Vec<Guess> {
     ];
     guesses.extend(orders(&Advisory::ALL).into_iter().map(|advisories| {
         let cause = format!(
-            "the order of the advisories: its outputs seem to be {}, so set advisory_order",
+            "the order of the advisories: as read now, its outputs seem to be {}, so set or correct \
+             advisory_order",
             listed(&advisories)
         );
         Guess::of(Adapter { advisories, ..none() }, cause)
     }));
     guesses.extend(orders(&Input::ALL).into_iter().map(|inputs| {
         let order = listed(&inputs);
-        let cause =
-            format!("the order of the inputs: it seems to take {order}, so set input_order");
+        let cause = format!(
+            "the order of the inputs: as read now, it seems to take {order}, so set or correct \
+             input_order"
+        );
         Guess::of(Adapter { inputs, ..none() }, cause)
     }));
     let negated = |guess: &Guess| Guess {

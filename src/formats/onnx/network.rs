@@ -5,6 +5,7 @@ use super::{Graph, PASS_THROUGH, broadcast};
 use crate::ensemble::damaged;
 use crate::error::Result;
 use crate::formats::recognise::{Content, NetworkFile, NetworkForm};
+use crate::limits;
 use crate::network::{Layer, Network};
 
 /// Scaling each value apart takes a square layer, so it is left to ONNX Runtime past this width.
@@ -15,12 +16,16 @@ pub(super) fn read(graph: &Graph, bytes: &[u8]) -> Result<Content> {
     let is_softmax = |operator: &Operator| matches!(&*operator.op_type, "Softmax" | "LogSoftmax");
     let softmax = chain.iter().position(|(_, operator)| is_softmax(operator));
     let mut layers = Layers { layers: Vec::new(), inputs: graph.inputs };
-    let mut obstacle = None;
+    let (mut obstacle, mut built) = (None, 0);
     for &(value, operator) in &chain[..softmax.unwrap_or(chain.len())] {
+        let before = layers.layers.len();
         if !layers.take(graph, value, operator)? {
             obstacle = Some(format!("a `{:.40}` operator", operator.op_type));
             break;
         }
+        // Layers may share one stored matrix, so the file's size does not bound them.
+        built += layers.layers[before..].iter().map(|layer| layer.weights.len()).sum::<usize>();
+        limits::WEIGHTS.check(built)?;
     }
     let computes =
         |operator: &Operator| matches!(&*operator.op_type, "MatMul" | "Gemm" | "Add" | "Mul");

@@ -103,6 +103,7 @@ fn changed_library_files_never_panic() {
         "lgb_shuffled_columns.json.gz",
         "lgb_zero_as_missing.txt.gz",
         "sk_forest_names.onnx.gz",
+        "unweighted_output.onnx",
         "dense.onnx",
         "dense.nnet",
     ] {

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use super::source::{Source, unknown};
+use super::source::{ORIGINS, Source, unknown};
 use super::values::{Regions, TimeLimit};
 use crate::acas::Region;
 use crate::acas::import::ImportOptions;
@@ -215,9 +215,8 @@ fn read(keys: &Keys<'_>, table: Table) -> Result<ModelSettings> {
 /// The likely cause is a slip in one of the three keys, or in the model's name in `--set`.
 fn no_recipe(keys: &Keys<'_>, table: &Table) -> Error {
     let is_near = |a: &str, b: &str| a != b && strsim::osa_distance(&a.to_lowercase(), b) <= 2;
-    let recipes = ["learner", "import", "from"];
-    if let Some(key) = table.keys().find(|key| recipes.iter().any(|known| is_near(key, known))) {
-        return keys.blame(&[key], unknown("key", key, recipes));
+    if let Some(key) = table.keys().find(|key| ORIGINS.iter().any(|known| is_near(key, known))) {
+        return keys.blame(&[key], unknown("key", key, ORIGINS));
     }
     let mut models = keys.source.table["model"].as_table().into_iter().flat_map(Table::keys);
     let fix = match models.find(|other| *other != keys.name && is_near(keys.name, other)) {

@@ -13,6 +13,9 @@ use crate::limits;
 /// The built-in config, which also gives the default of every key.
 pub(crate) const DEFAULT: &str = include_str!("../../../pipeline.toml");
 
+/// The keys that say where a model comes from. Its table has one of them.
+pub(super) const ORIGINS: [&str; 3] = ["learner", "import", "from"];
+
 /// A change to one key, made on top of the file.
 #[derive(Clone, Debug)]
 pub(crate) struct Override {
@@ -59,6 +62,8 @@ impl Source {
         let line = self.text.lines().nth(self.line_at(at) - 1).unwrap_or_default();
         let fix = if line.contains(['“', '”', '‘', '’']) {
             "use straight quotes (\"), not curly ones"
+        } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+            "the line has a no-break or other special space: type an ordinary one"
         } else if line.contains('\\') {
             "write a path with / between folders, or put it in single quotes"
         } else if error.message().contains("duplicate") {
@@ -77,10 +82,31 @@ impl Source {
         let Some((first, rest)) = key.split_first() else {
             return Err(within(Error::new("the key is empty").fix("write KEY=VALUE")));
         };
+        let value = loose_value(&change.value);
+        self.make_way(&key, &value);
         let place = self.table.entry(first).or_insert(Table::new().into());
-        put(place, rest, &loose_value(&change.value)).map_err(within)?;
+        put(place, rest, &value).map_err(within)?;
         self.overridden.push((key, change.origin.clone()));
         Ok(())
+    }
+
+    /// When an override gives a model another origin, the file's keys for the old one go.
+    fn make_way(&mut self, key: &[String], value: &Value) {
+        let [models, name, origin] = key else { return };
+        let model = self.table.get_mut(models).and_then(|all| all.get_mut(name)?.as_table_mut());
+        let Some(model) = model.filter(|_| models == "model" && ORIGINS.contains(&&**origin))
+        else {
+            return;
+        };
+        if model.get(origin).is_none_or(|old| origin == "learner" && old != value) {
+            let is_set = |kept: &str| {
+                let here = [models, name, kept];
+                self.overridden
+                    .iter()
+                    .any(|(set, _)| set.len() >= here.len() && overlap(set, &here))
+            };
+            model.retain(|kept, _| kept == "regions" || is_set(kept));
+        }
     }
 
     pub fn get(&self, key: &[&str]) -> Option<&Value> {
@@ -190,7 +216,7 @@ fn put(place: &mut Value, key: &[String], value: &Value) -> Result<()> {
         (Value::Array(list), Err(_)) if !list.is_empty() => {
             list.iter_mut().try_for_each(|each| put(each, key, value))
         }
-        (Value::Array(list), _) => Err(Error::new(format!("the list has {} items", list.len()))
+        (Value::Array(list), _) => Err(Error::new(format!("the list's length is {}", list.len()))
             .fix("number its items from 0, as in map.0.psi")),
         _ => Err(Error::new(format!("what comes before `{first}` is not a table"))
             .fix("compare the key with the file that `acasxu init` writes")),
@@ -234,6 +260,7 @@ fn explain(message: &str, beside: &[&str]) -> Error {
         "u8" | "u16" | "u32" | "u64" | "usize" => {
             ("a whole number", "write one that is in range, without quotes, as in 2_000")
         }
+        "a nonzero u16" => ("a whole number above 0", "write it without quotes, as in 8"),
         "a boolean" => ("true or false", "write it without quotes"),
         "a sequence" => ("a list", "put the items in [ ], and a table's name in [[ ]]"),
         table if table == "a map" || table.starts_with("struct") => {

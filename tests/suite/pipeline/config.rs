@@ -74,6 +74,20 @@ fn a_config_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_flag_can_give_a_model_another_origin() {
+    let lab = Lab::new("");
+    let made = |flags: &str| {
+        lab.run(&format!("--regions 1_1 {flags}"));
+        let model = lab.results().models.remove(0);
+        (model.source, model.trees)
+    };
+    assert_eq!(made("--set model.small.import=ready.json"), ("import".into(), Some(1)));
+    assert_eq!(made("--set model.small.learner=boosted"), ("boosted".into(), Some(4)));
+    let forest = "--set model.small.trees=2 --set model.small.learner=random-forest";
+    assert_eq!(made(forest), ("random-forest".into(), Some(2)));
+}
+
+#[test]
 fn paths_are_relative_to_the_config() {
     let lab = Lab::empty();
     lab.write("study/my.toml", format!("{SMALL}[model.mine]\nimport = 'model.json'"));

@@ -7,14 +7,14 @@ use acasxu::{
     Dataset, Ensemble, FitContext, Input, Learner, OutputKind, Pipeline, Result, Split, Tree,
 };
 
-/// A lookup table over the signs of the two angles and a few ranges, with each cell's mean costs.
+/// A table over the signs of both angles and a few ranges. Each cell gives its commonest advisory.
 #[derive(Debug)]
-struct CostTable {
+struct LookupTable {
     /// Where the table's cells end, in feet.
     ranges: Vec<f64>,
 }
 
-impl Learner for CostTable {
+impl Learner for LookupTable {
     fn fit(&self, data: &Dataset, _context: &FitContext<'_>) -> Result<Ensemble> {
         let split = |input: Input, threshold| Split { input: input.index(), threshold };
         let mut splits = vec![split(Input::Theta, 0.0), split(Input::Psi, 0.0)];
@@ -26,17 +26,14 @@ impl Learner for CostTable {
             high.enumerate().map(|(bit, high)| usize::from(high) << bit).sum::<usize>()
         };
         let width = data.outputs();
-        let mut counts = vec![0.0; 1 << splits.len()];
-        let mut means = vec![0.0; counts.len() * width];
-        for row in 0..data.len() {
-            let leaf = leaf_of(data.row(row));
-            counts[leaf] += 1.0;
-            for (mean, &cost) in means[leaf * width..].iter_mut().zip(data.costs(row)) {
-                *mean += (f64::from(cost) - *mean) / counts[leaf];
-            }
+        // The lowest output wins, so each row is a vote of minus one for its advisory.
+        let mut votes = vec![0.0; width << splits.len()];
+        for (row, &label) in data.labels().iter().enumerate() {
+            votes[leaf_of(data.row(row)) * width + usize::from(label)] -= 1.0;
         }
-        let tree = Tree::oblivious(splits, means, width)?;
-        Ensemble::new(data.inputs(), width, vec![tree], OutputKind::Costs)
+        let tree = Tree::oblivious(splits, votes, width)?;
+        Ensemble::new(data.inputs(), width, vec![tree], OutputKind::Scores)?
+            .with_absent(data.absent())
     }
 }
 
@@ -49,7 +46,7 @@ fn main() -> Result<()> {
         .out("data/custom-learner")
         .set("regions", "1_1")
         .set("sample.count", 40_000)
-        .model("table", CostTable { ranges: vec![1000.0, 2500.0, 5000.0, 10_000.0, 20_000.0] })
+        .model("table", LookupTable { ranges: vec![1000.0, 2500.0, 5000.0, 10_000.0, 20_000.0] })
         .run()?;
 
     results.notice.iter().for_each(|notice| println!("{notice}"));
@@ -57,7 +54,8 @@ fn main() -> Result<()> {
         let accuracy = model.evaluation.as_ref().map_or(f64::NAN, |found| found.accuracy);
         println!("{} in {}: accuracy {accuracy:.4}", model.name, model.region);
         for record in results.verdicts_on(&model.name) {
-            println!("  {} {}", record.property, record.verdict.name());
+            let vacuous = if record.vacuous { " (vacuous)" } else { "" };
+            println!("  {} {}{vacuous}", record.property, record.verdict.name());
         }
     }
     println!("The maps and the report are in data/custom-learner.");

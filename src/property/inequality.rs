@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use num_rational::BigRational;
+use num_bigint::BigInt;
+use num_traits::Float;
 
 use crate::space::Interval;
 
@@ -122,8 +123,15 @@ fn compare_exactly(products: impl Iterator<Item = (f64, f64)> + Clone, bound: f6
     if sum.abs() > count * (size * f64::EPSILON + f64::MIN_POSITIVE) {
         return order(sum, 0.0);
     }
-    let exact = |x: f64| BigRational::from_float(x).unwrap_or_default();
-    products.map(|(a, x)| exact(a) * exact(x)).sum::<BigRational>().cmp(&exact(bound))
+    // A float is a whole number times a power of two, and so is a product of two.
+    let exact = |(a, x): (f64, f64)| {
+        let ((a, a_power, a_sign), (x, x_power, x_sign)) = (a.integer_decode(), x.integer_decode());
+        (i128::from(a) * i128::from(x) * i128::from(a_sign * x_sign), a_power + x_power)
+    };
+    let parts = products.chain([(-1.0, bound)]).map(exact).filter(|part| part.0 != 0);
+    let lowest_power = parts.clone().map(|part| part.1).min().unwrap_or(0);
+    let sum: BigInt = parts.map(|(whole, power)| BigInt::from(whole) << (power - lowest_power)).sum();
+    sum.cmp(&BigInt::ZERO)
 }
 
 #[cfg(test)]

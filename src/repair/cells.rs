@@ -29,8 +29,9 @@ fn patch_box(model: &Ensemble, zone: &Zone, inputs: InputBox) -> Result<Patch> {
     let mut pending = vec![inputs];
     while let Some(inputs) = pending.pop() {
         let bounds = bound_outputs(model, &inputs);
-        if let Some(shift) = shift::avoiding(&violation, &bounds, gap(model, &bounds))? {
-            let part = changed_part(&bounds, &shift);
+        let gap = gap(model, &bounds);
+        if let Some(shift) = shift::avoiding(&violation, &bounds, gap)? {
+            let part = changed_part(&bounds, &shift, gap / 2.0);
             patch.changes.extend((part.hi > 0.0).then(|| Change { inputs: inputs.clone(), part }));
             patch.shifts.push((inputs, shift));
             continue;
@@ -49,12 +50,14 @@ fn patch_box(model: &Ensemble, zone: &Zone, inputs: InputBox) -> Result<Patch> {
 }
 
 /// The part of a box where `shift` changes the lowest output, as far as `bounds` show.
-fn changed_part(bounds: &[Interval], shift: &[f64]) -> Interval {
+fn changed_part(bounds: &[Interval], shift: &[f64], rounding: f64) -> Interval {
     let contenders = |times: f64| {
         let moved = |output: usize, end: f64| end + times * shift[output];
         let ceiling =
             (0..bounds.len()).map(|y| moved(y, bounds[y].hi)).fold(f64::INFINITY, f64::min);
-        (0..bounds.len()).filter(|&y| moved(y, bounds[y].lo) <= ceiling).collect::<Vec<_>>()
+        (0..bounds.len())
+            .filter(|&y| moved(y, bounds[y].lo) <= ceiling + times * rounding)
+            .collect::<Vec<_>>()
     };
     let (before, after) = (contenders(0.0), contenders(1.0));
     let has_one_winner = before.len() == 1 && before == after;

@@ -69,9 +69,13 @@ pub(crate) struct Deepest {
 pub(crate) fn deepest(query: &mut Query, case: &Case, tolerance: f64) -> Result<Deepest> {
     let model = query.model;
     let condition = case.violation.settled(model.absent());
-    let least_not_passed = |is_passed: &dyn Fn(&Condition) -> bool| {
-        last_float_where(|margin| is_passed(&condition.by_more_than(margin))).next_up() + 0.0
-    };
+    let least_not_passed =
+        |is_passed: &dyn Fn(&Condition) -> bool| match last_float_where(|margin| {
+            is_passed(&condition.by_more_than(margin))
+        }) {
+            f64::NEG_INFINITY => f64::NEG_INFINITY,
+            passed => passed.next_up() + 0.0,
+        };
     let margin_at = |input: &[f64]| {
         let output = model.predict(input);
         least_not_passed(&|deeper| deeper.is_met(&output))
@@ -85,7 +89,7 @@ pub(crate) fn deepest(query: &mut Query, case: &Case, tolerance: f64) -> Result<
     let mut stride = 0.0_f64;
     loop {
         let close_enough = margin.lo + tolerance * margin.lo.abs();
-        if margin.hi <= close_enough || margin.hi <= margin.lo {
+        if margin.hi <= margin.lo || margin.hi <= close_enough {
             break;
         }
         let target = (margin.lo + stride).min(margin.middle()).max(close_enough);

@@ -14,7 +14,7 @@ pub(super) struct Form {
     /// The cheapest leaf of each tree costs 0.
     pub costs: Vec<i32>,
     /// The sum of each tree's dearest leaf.
-    pub highest: i64,
+    pub highest: i32,
     pub never_above: i64,
     pub always_below: i64,
 }
@@ -38,12 +38,13 @@ impl Form {
         let own_error = 4.0 * operations * f64::EPSILON * size + 1e-250;
         let allowance = own_error + model_error;
 
-        let mut spread = 0.0;
+        let (mut spread, mut spreads) = (0.0, Vec::with_capacity(forest.trees.len()));
         for leaves in &forest.trees {
             let (least, most) = extremes(&values[leaves.clone()]);
             values[leaves.clone()].iter_mut().for_each(|value| *value -= least);
             room -= least;
             spread += most - least;
+            spreads.push(most - least);
         }
         if !(allowance < 1e250 && room.is_finite() && spread.is_finite()) {
             return Ok(Self::undecidable(inequality, values.len()));
@@ -55,12 +56,12 @@ impl Form {
             return Err(never_above >= 0.0);
         }
 
-        // Each cost is rounded down, so a total falls short by less than one for each tree.
+        // Each cost is rounded down, so a total falls short by at most one for each tree.
         let units = FULL_SCALE / spread.max(allowance);
         Ok(Self {
             inequality,
-            costs: values.iter().map(|value| (value * units) as i32).collect(),
-            highest: (spread * units) as i64 + 1,
+            costs: values.iter().map(|value| round_down(value * units)).collect(),
+            highest: spreads.iter().map(|spread| round_down(spread * units)).sum(),
             never_above: ((never_above * units) as i64).saturating_add(1),
             always_below: ((always_below * units) as i64)
                 .saturating_sub(forest.trees.len() as i64 + 2),
@@ -72,6 +73,12 @@ impl Form {
         let costs = vec![0; leaves];
         Self { inequality, costs, highest: 0, never_above: i64::MAX, always_below: i64::MIN }
     }
+}
+
+/// A whole number from `value - 1` up to `value`, which is not negative. Unlike a cast, this is a
+/// vector operation: adding so large a number leaves the nearest whole one in the low bits.
+fn round_down(value: f64) -> i32 {
+    (value - 0.5 + (3_u64 << 51) as f64).to_bits() as i32
 }
 
 fn extremes(values: &[f64]) -> (f64, f64) {

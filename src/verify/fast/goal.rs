@@ -77,7 +77,7 @@ impl Goal {
             condition.clauses.into_iter().filter_map(&mut compile).collect();
         let chance = |clause: &[usize]| {
             let each = clause.iter().map(|&form| &forms[form]);
-            each.map(|form| form.chance(Totals { lowest: 0, highest: form.highest }))
+            each.map(|form| form.chance(Totals { lowest: 0, highest: form.highest.into() }))
                 .fold(1.0, f64::min)
         };
         clauses.sort_by(|a, b| chance(b).total_cmp(&chance(a)));
@@ -93,13 +93,8 @@ impl Goal {
         forms
     }
 
-    /// Judges `clauses` by the `totals` of their forms, and tells `undecided` those that still matter.
-    pub fn assess(
-        &self,
-        clauses: &[usize],
-        totals: impl Fn(usize) -> Totals,
-        mut undecided: impl FnMut(usize),
-    ) -> Assessment {
+    /// Judges `clauses` by the `totals` of their forms.
+    pub fn assess(&self, clauses: &[usize], totals: impl Fn(usize) -> Totals) -> Assessment {
         let truth = |form: usize| self.forms[form].truth(totals(form));
         let open_clauses = || {
             let all = clauses.iter().map(|&clause| &self.clauses[clause]);
@@ -114,7 +109,6 @@ impl Goal {
             let (mut weakest, mut is_met): (Option<(usize, f64)>, _) = (None, true);
             for form in forms {
                 is_met = false;
-                undecided(form);
                 let chance = self.forms[form].chance(totals(form));
                 if !self.forms[form].is_too_close(totals(form))
                     && weakest.is_none_or(|(_, least)| chance < least)

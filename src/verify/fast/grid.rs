@@ -24,6 +24,9 @@ pub(super) struct Cut {
     pub rank: u32,
 }
 
+/// The position of a cut, and whether its high side is meant.
+pub(super) type Side = (usize, bool);
+
 /// The steps from `lo` to `hi` of one axis, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Steps {
@@ -95,6 +98,10 @@ impl Grid {
 
     pub fn cut_of(&self, branch: Branch) -> Cut {
         self.cuts[self.cut_of_fork[branch.fork as usize] as usize]
+    }
+
+    pub fn side_of(&self, branch: Branch) -> Side {
+        (self.cut_of_fork[branch.fork as usize] as usize, branch.high)
     }
 
     /// The inputs of `whole` that lie in these steps of each axis.

@@ -4,15 +4,12 @@
 //! way. What is too close to call in those terms goes to `vote`, which is exact.
 
 mod dense;
-mod dual;
 mod forest;
 mod form;
 mod goal;
 mod grid;
 mod rounding;
 mod sparse;
-
-use std::sync::Arc;
 
 use self::dense::DenseCell;
 use self::forest::Forest;
@@ -98,16 +95,17 @@ impl<'a> Setting<'a> {
             return Finding::Unsafe(self.inputs.clone());
         }
         let grid = Grid::new(&forest);
-        let problem = Arc::new(Problem { setting: self, forest, grid, goal });
+        let problem = Problem { setting: self, forest, grid, goal };
         // To find a witness, each clause is a search of its own. A list needs them together.
         let clauses = 0..problem.goal.clauses.len();
         let searches: Vec<Vec<usize>> = match self.aim {
             Aim::Witness => clauses.map(|clause| vec![clause]).collect(),
             Aim::Everything => vec![clauses.collect()],
         };
-        Finding::Split(match DenseCell::roots(&problem, &searches) {
-            Some(cells) => cells.into_iter().map(FastCell::Dense).collect(),
-            None => SparseCell::roots(&problem, searches).map(FastCell::Sparse).collect(),
+        Finding::Split(if DenseCell::suits(&problem) {
+            DenseCell::roots(problem, searches).map(FastCell::Dense).collect()
+        } else {
+            SparseCell::roots(problem, searches).map(FastCell::Sparse).collect()
         })
     }
 

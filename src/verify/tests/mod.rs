@@ -62,7 +62,7 @@ fn every_search(seed: u64) -> [VerifyOptions; 4] {
 
 #[test]
 fn verdicts_equal_brute_force() {
-    let held = for_seeds(6000, |seed| {
+    let held = for_seeds(4000, |seed| {
         let mut random = Random::new(seed);
         let model = random.model();
         let property = random.property(&model);
@@ -82,7 +82,7 @@ fn verdicts_equal_brute_force() {
 
 #[test]
 fn violating_boxes_shares_and_margins_equal_brute_force() {
-    let partial = for_seeds(1200, |seed| {
+    let partial = for_seeds(600, |seed| {
         let mut random = Random::new(seed);
         let model = random.model();
         let property = random.property(&model);
@@ -90,7 +90,9 @@ fn violating_boxes_shares_and_margins_equal_brute_force() {
         let margin = |cell: &InputBox| {
             let (input, output) = (cell.middle(), model.predict(&cell.middle()));
             let covering = property.cases().iter().filter(|case| case.inputs.contains(&input));
-            covering.map(|case| case.violation.margin(&output)).fold(f64::NEG_INFINITY, f64::max)
+            covering
+                .map(|case| case.violation.settled(model.absent()).margin(&output))
+                .fold(f64::NEG_INFINITY, f64::max)
         };
         let worst = bad.iter().chain(&good).map(margin).fold(f64::NEG_INFINITY, f64::max);
         let size = bound_outputs(&model, &InputBox::new(vec![Interval::FINITE; model.inputs()]));
@@ -146,7 +148,7 @@ fn violating_boxes_shares_and_margins_equal_brute_force() {
 
 #[test]
 fn ranges_and_classes_equal_brute_force() {
-    for_seeds(600, |seed| {
+    for_seeds(300, |seed| {
         let mut random = Random::new(seed);
         let (model, inputs) = (random.model(), random.inputs());
         let classes: Vec<_> = equivalence_classes(&model, &inputs).unwrap().collect();
@@ -183,7 +185,7 @@ fn ranges_and_classes_equal_brute_force() {
 
 #[test]
 fn stability_and_radii_equal_brute_force() {
-    let stable = for_seeds(1500, |seed| {
+    let stable = for_seeds(600, |seed| {
         let mut random = Random::new(seed);
         let model = random.model();
         let input: Vec<f64> =

@@ -1,1 +1,29 @@
 //! Verdicts, ranges, robustness and repair.
+
+mod commands;
+mod reference;
+mod robustness;
+mod z3;
+
+use serde_json::{Value, json};
+
+/// A tree in VoTE's format that gives `low` up to `threshold` of `input`, and `high` above it.
+fn stump(input: usize, threshold: f64, low: &[f64], high: &[f64]) -> Value {
+    json!({
+        "nb_inputs": 5, "nb_outputs": low.len(), "normalize": false,
+        "left": [1, -1, -1], "right": [2, -1, -1],
+        "feature": [input, -1, -1], "threshold": [threshold, -1, -1],
+        "value": [vec![0.0; low.len()], low, high],
+    })
+}
+
+fn vote_file(trees: &[Value]) -> String {
+    json!({ "post_process": "none", "trees": trees }).to_string()
+}
+
+/// The verdicts that `verify --json` printed, each as `phi5 holds`.
+fn verdicts(printed: &Value) -> Vec<String> {
+    let each = printed["verdicts"].as_array().unwrap().iter();
+    each.map(|v| format!("{} {}", v["property"].as_str().unwrap(), v["verdict"].as_str().unwrap()))
+        .collect()
+}

@@ -7,8 +7,8 @@
 
 use std::ops::Range;
 
-use super::forest::Forest;
-use super::grid::Grid;
+use crate::verify::fast::forest::Forest;
+use crate::verify::fast::grid::Grid;
 
 /// The cost of a leaf that is out of reach. Tolls cannot bring it down to [`IN_REACH`].
 const OUT_OF_REACH: i64 = 1 << 61;

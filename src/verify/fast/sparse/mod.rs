@@ -1,11 +1,14 @@
 //! The search for many inputs: tolls sharpen each cell's bound, and it is cut where the trees
 //! dispute most.
 
+mod dual;
+
 use std::sync::Arc;
 
-use super::dual::{Dispute, Dual, Users};
+use self::dual::{Dispute, Dual, Users};
+use super::forest::Branch;
 use super::goal::{Assessment, Totals};
-use super::grid::{Cut, Steps};
+use super::grid::{Cut, Side, Steps};
 use super::{FastCell, Problem};
 use crate::space::InputBox;
 use crate::verify::options::jitter;
@@ -32,15 +35,24 @@ pub(in crate::verify) struct SparseCell<'a> {
     disputed: Vec<u32>,
 }
 
+/// A part of a cell in which each tree has one leaf.
+struct Guess {
+    steps: Vec<Steps>,
+    totals: Vec<Totals>,
+    /// The side that some tree would have gained most by, had the trees before it allowed.
+    regret: Option<Side>,
+}
+
 impl<'a> SparseCell<'a> {
     /// A cell of the whole box for each list of clauses.
     pub(super) fn roots(
-        problem: &Arc<Problem<'a>>,
+        problem: Problem<'a>,
         searches: Vec<Vec<usize>>,
     ) -> impl Iterator<Item = Self> {
-        let Problem { forest, grid, goal, .. } = &**problem;
-        let users = Arc::new(Users::new(forest, grid));
+        let users = Arc::new(Users::new(&problem.forest, &problem.grid));
+        let problem = Arc::new(problem);
         searches.into_iter().map(move |clauses| {
+            let Problem { grid, goal, .. } = &*problem;
             let forms = goal.forms_of(&clauses);
             Self {
                 steps: grid.whole().collect(),
@@ -50,7 +62,7 @@ impl<'a> SparseCell<'a> {
                     .collect(),
                 disputed: users.shared_cuts().collect(),
                 shared: Arc::new(Shared {
-                    problem: Arc::clone(problem),
+                    problem: Arc::clone(&problem),
                     users: Arc::clone(&users),
                     clauses,
                     forms,
@@ -73,7 +85,7 @@ impl<'a> SparseCell<'a> {
         let Problem { setting, forest, goal, .. } = &*shared.problem;
         let mut totals: Vec<Totals> =
             (0..shared.forms.len()).map(|place| self.totals(place)).collect();
-        let mut stalled: Option<(usize, Option<(usize, bool)>)> = None;
+        let (mut stalled, mut disputed) = (false, None);
         for sweep in 0_u32.. {
             let place = match shared.assess(&totals) {
                 Assessment::Safe => return Finding::Safe,
@@ -83,25 +95,23 @@ impl<'a> SparseCell<'a> {
                 }
                 Assessment::Open { form, .. } => shared.place(form),
             };
-            if setting.aim == Aim::Witness
-                && (sweep.is_power_of_two() || sweep == 0 || stalled.is_some())
-                && let Some(steps) = self.guess(place)
-            {
-                return Finding::Unsafe(self.inputs_of(&steps));
+            if stalled || sweep.count_ones() <= 1 {
+                let guess = self.guess(place);
+                if let Some(inputs) = self.unsafe_part(&guess) {
+                    return Finding::Unsafe(inputs);
+                }
+                if stalled {
+                    let (cut, high) =
+                        disputed.or(guess.regret).unwrap_or_else(|| self.widest_cut(place));
+                    let halves = [self.clone().narrowed(cut, high), self.narrowed(cut, !high)];
+                    return Finding::Split(halves.map(FastCell::Sparse).into());
+                }
             }
-            if let Some((_, choice)) = stalled {
-                let (cut, high_first) = choice.unwrap_or_else(|| (self.widest_cut(place), false));
-                let halves =
-                    [self.clone().narrowed(cut, high_first), self.narrowed(cut, !high_first)];
-                return Finding::Split(halves.map(FastCell::Sparse).into());
-            }
-            let choice = self.sweep(place);
+            disputed = self.sweep(place);
             let (before, now) = (totals[place].lowest, self.duals[place].lower_bound(forest));
             totals[place].lowest = before.max(now);
             let gap = goal.forms[shared.forms[place]].never_above.saturating_sub(now);
-            if (now - before) * PATIENCE <= gap.max(0) {
-                stalled = Some((place, choice));
-            }
+            stalled = (now - before) * PATIENCE <= gap.max(0);
         }
         unreachable!("each sweep but the last closes part of a finite gap")
     }
@@ -126,8 +136,8 @@ impl<'a> SparseCell<'a> {
         Totals { lowest: with_tolls.max(lowest), highest }
     }
 
-    /// Revises every toll once. Returns the most disputed cut, and whether its high side is cheaper.
-    fn sweep(&mut self, place: usize) -> Option<(usize, bool)> {
+    /// Revises every toll once. Returns the cheaper side of the most disputed cut.
+    fn sweep(&mut self, place: usize) -> Option<Side> {
         let Shared { problem, users, .. } = &*self.shared;
         let mut best: Option<(f64, usize, bool)> = None;
         let mut scratch = Vec::new();
@@ -153,22 +163,22 @@ impl<'a> SparseCell<'a> {
         best.filter(|&(heat, ..)| heat > 0.0).map(|(_, cut, high)| (cut, high))
     }
 
-    /// The highest undecided cut of the tree whose leaves differ most.
-    fn widest_cut(&self, place: usize) -> usize {
+    /// A side of the cheapest leaf of the tree whose leaves differ most. It is taken from the middle
+    /// of the leaf's path, so that even a chain of a tree is halved.
+    fn widest_cut(&self, place: usize) -> Side {
         let Problem { forest, grid, .. } = &*self.shared.problem;
-        let widest = forest
-            .trees
-            .iter()
-            .zip(self.spreads(place))
-            .max_by_key(|(_, (least, most))| most - least);
-        let mut leaves = widest.map_or(0..0, |(leaves, _)| leaves.clone());
-        let leaf = leaves.find(|&leaf| self.duals[place].cost(leaf).is_some());
-        let cuts =
-            leaf.into_iter().flat_map(|leaf| forest.path(leaf)).map(|branch| grid.cut_of(branch));
-        let cut = cuts.filter(|cut| self.steps[cut.axis as usize].is_cut_by(cut.rank)).last();
-        let Cut { axis, rank, .. } =
-            cut.expect("an open form varies in some tree, which has a fork left");
-        grid.position(axis, rank)
+        let trees = forest.trees.iter().zip(self.spreads(place));
+        let widest = trees.max_by_key(|(_, (least, most))| most - least);
+        let leaves = widest.map_or(0..0, |(leaves, _)| leaves.clone());
+        let cheapest = leaves.filter_map(|leaf| Some((self.duals[place].cost(leaf)?, leaf))).min();
+        let is_undecided = |&branch: &Branch| {
+            let Cut { axis, rank, .. } = grid.cut_of(branch);
+            self.steps[axis as usize].is_cut_by(rank)
+        };
+        let path: Vec<Branch> =
+            cheapest.iter().flat_map(|&(_, leaf)| forest.path(leaf)).filter(is_undecided).collect();
+        // An open form varies in some tree, so that tree has a fork left.
+        grid.side_of(path[path.len() / 2])
     }
 
     /// The part of the cell on one side of a cut.
@@ -187,37 +197,59 @@ impl<'a> SparseCell<'a> {
     }
 
     /// Lets each tree in turn take its cheapest leaf that fits those taken before.
-    /// Returns the box that they share, if it is unsafe.
-    fn guess(&self, place: usize) -> Option<Vec<Steps>> {
+    fn guess(&self, place: usize) -> Guess {
         let Shared { problem, forms, .. } = &*self.shared;
         let Problem { forest, grid, goal, .. } = &**problem;
         let mut steps = self.steps.clone();
         let mut totals = vec![Totals { lowest: 0, highest: 0 }; forms.len()];
+        let mut regret = (0, None);
         for leaves in &forest.trees {
-            let fits = |leaf: usize| {
-                forest.path(leaf).all(|branch| {
-                    let cut = grid.cut_of(branch);
-                    steps[cut.axis as usize].reaches(cut.rank, branch.high)
+            let obstacle = |leaf: usize| {
+                forest.path(leaf).find(|&branch| {
+                    let Cut { axis, rank, .. } = grid.cut_of(branch);
+                    !steps[axis as usize].reaches(rank, branch.high)
                 })
             };
-            let mut best: Option<(i64, usize)> = None;
+            // The leaves cover the cell, so one always fits.
+            let (mut taken, mut missed) = ((i64::MAX, leaves.start), (i64::MAX, None));
             for leaf in leaves.clone() {
-                let Some(cost) = self.duals[place].cost(leaf) else { continue };
-                if best.is_none_or(|(least, _)| cost < least) && fits(leaf) {
-                    best = Some((cost, leaf));
+                let Some(cost) = self.duals[place].cost(leaf).filter(|&cost| cost < taken.0) else {
+                    continue;
+                };
+                match obstacle(leaf) {
+                    None => taken = (cost, leaf),
+                    branch if cost < missed.0 => missed = (cost, branch),
+                    Some(_) => {}
                 }
             }
-            let (_, leaf) = best?;
-            for branch in forest.path(leaf) {
+            let loss = taken.0.saturating_sub(missed.0);
+            if loss > regret.0 {
+                regret = (loss, missed.1);
+            }
+            for branch in forest.path(taken.1) {
                 let Cut { axis, rank, .. } = grid.cut_of(branch);
                 steps[axis as usize] = steps[axis as usize].side(rank, branch.high);
             }
             for (total, &form) in totals.iter_mut().zip(forms) {
-                total.lowest += i64::from(goal.forms[form].costs[leaf]);
+                total.lowest += i64::from(goal.forms[form].costs[taken.1]);
                 total.highest = total.lowest;
             }
         }
-        matches!(self.shared.assess(&totals), Assessment::Unsafe).then_some(steps)
+        Guess { steps, totals, regret: regret.1.map(|branch| grid.side_of(branch)) }
+    }
+
+    /// The box of a guess, if one witness is all that is wanted and that box is unsafe.
+    fn unsafe_part(&self, guess: &Guess) -> Option<InputBox> {
+        let setting = self.shared.problem.setting;
+        match (setting.aim, self.shared.assess(&guess.totals)) {
+            (Aim::Witness, Assessment::Unsafe) => Some(self.inputs_of(&guess.steps)),
+            (Aim::Witness, Assessment::TooClose(remaining)) => {
+                // Every tree has one leaf there, so one prediction settles it.
+                let inputs = self.inputs_of(&guess.steps);
+                remaining.is_met(&setting.model.predict(&inputs.middle())).then_some(inputs)
+            }
+            _ => None,
+        }
     }
 }
 
@@ -227,6 +259,6 @@ impl Shared<'_> {
     }
 
     fn assess(&self, totals: &[Totals]) -> Assessment {
-        self.problem.goal.assess(&self.clauses, |form| totals[self.place(form)], |_| {})
+        self.problem.goal.assess(&self.clauses, |form| totals[self.place(form)])
     }
 }

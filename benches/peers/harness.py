@@ -1,0 +1,100 @@
+"""Running one side of a comparison in a process of its own, and reporting both."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+
+
+@dataclass
+class Run:
+    """What a process printed, and what the whole of it used."""
+
+    printed: str
+    cpu_seconds: float
+    wall_seconds: float
+    megabytes: float
+
+    @property
+    def figures(self) -> Any:
+        return json.loads(self.printed)
+
+
+@dataclass
+class Bench:
+    """Where the programs and the data are."""
+
+    programs: Path
+    data: Path
+    work: Path
+    short: bool
+
+    @property
+    def network(self) -> Path:
+        return self.data / "networks" / "ACASXU_run2a_1_1_batch_2000.onnx"
+
+    def acasxu(self, *arguments: object) -> Run:
+        # Codes 1 and 3 are verdicts.
+        return self._run([self.programs / "acasxu", *arguments], fine=(0, 1, 3))
+
+    def measure(self, *arguments: object) -> Run:
+        return self._run([self.programs / "examples" / "measure", *arguments])
+
+    def peer(self, script: str, *arguments: object) -> Run:
+        return self._run([sys.executable, HERE / script, *arguments])
+
+    def samples(self, rows: int) -> tuple[Path, Path]:
+        """The rows of region 1_1 that `measure` trains and tests on."""
+        train, test = (self.work / f"{half}-{rows}.npy" for half in ("train", "test"))
+        if not test.exists():
+            self.measure("samples", self.network, "--rows", rows, "--train", train, "--test", test)
+        return train, test
+
+    def _run(self, command: list[object], fine: tuple[int, ...] = (0,)) -> Run:
+        words = [str(word) for word in command]
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            start = time.perf_counter()
+            process = subprocess.Popen(words, stdout=out, stderr=err, cwd=self.work)
+            _, status, usage = os.wait4(process.pid, 0)
+            wall_seconds = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(status)
+            out.seek(0)
+            err.seek(0)
+            if process.returncode not in fine:
+                sys.exit(f"{' '.join(words)} failed:\n{err.read()}")
+            unit = 1 if sys.platform == "darwin" else 1024
+            cpu_seconds = usage.ru_utime + usage.ru_stime
+            return Run(out.read(), cpu_seconds, wall_seconds, usage.ru_maxrss * unit / 1e6)
+
+
+@dataclass
+class Side:
+    """One tool's figures for one piece of work."""
+
+    tool: str
+    seconds: float
+    megabytes: float
+    result: str
+
+    @staticmethod
+    def of(tool: str, run: Run) -> "Side":
+        """From a process that timed its own work, and scored it."""
+        figures = run.figures
+        accuracy = f"accuracy {figures['accuracy']:.4f}"
+        return Side(tool, figures["cpu_seconds"], run.megabytes, accuracy)
+
+    def __str__(self) -> str:
+        return f"  {self.tool:<14}{self.seconds:>10.3f} s{self.megabytes:>8.0f} MB  {self.result}"
+
+
+def report(work: str, ours: Side, theirs: Side, *remarks: str) -> None:
+    ratio = f"  ratio {theirs.seconds / ours.seconds:>18.2f}"
+    print(work, ours, theirs, ratio, *(f"  {remark}" for remark in remarks), "", sep="\n")
+    sys.stdout.flush()

@@ -1,0 +1,105 @@
+//! The bounds of one form, kept up to date as a cell shrinks.
+//!
+//! Each tree's leaves are ranked by cost once. A smaller cell only loses leaves, so its cheapest
+//! and its dearest are found by stepping inward from those of the cell before.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::extent::Extent;
+use crate::verify::fast::goal::Totals;
+
+/// All leaves, tree after tree, each tree's from the cheapest to the dearest.
+pub(super) struct Ranking {
+    /// A leaf's cost above its number, so that one comparison orders both.
+    keys: Vec<u64>,
+    /// By the leaves' numbers.
+    extents: Arc<Vec<Extent>>,
+}
+
+impl Ranking {
+    pub fn new(trees: &[Range<usize>], costs: &[i32], extents: Arc<Vec<Extent>>) -> Self {
+        let mut keys: Vec<u64> =
+            costs.iter().zip(0..).map(|(&cost, leaf)| (cost as u64) << 32 | leaf).collect();
+        trees.iter().for_each(|leaves| keys[leaves.clone()].sort_unstable());
+        Self { keys, extents }
+    }
+
+    fn cost(&self, place: u32) -> i64 {
+        (self.keys[place as usize] >> 32) as i64
+    }
+
+    fn extent(&self, place: u32) -> &Extent {
+        &self.extents[self.keys[place as usize] as u32 as usize]
+    }
+
+    /// Steps from each of `places` to the first leaf in reach, and returns the change in cost.
+    /// A tree's leaves cover the cell, so there always is one.
+    fn step_inward(&self, places: &mut [u32], step: i32, cell: &Extent) -> i64 {
+        // Which trees have lost their leaf is hard to predict, so they are listed without a branch.
+        let (mut losers, mut count) = (vec![0; places.len()], 0);
+        for (tree, &place) in (0_u32..).zip(&*places) {
+            losers[count] = tree;
+            count += usize::from(!self.extent(place).meets(cell));
+        }
+        let mut change = 0;
+        for &tree in &losers[..count] {
+            let lost = places[tree as usize];
+            let mut place = lost.wrapping_add_signed(step);
+            while !self.extent(place).meets(cell) {
+                place = place.wrapping_add_signed(step);
+            }
+            places[tree as usize] = place;
+            change += self.cost(place) - self.cost(lost);
+        }
+        change
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Track {
+    /// For each tree whose cost may still vary, the places of its extreme leaves in the ranking.
+    cheapest: Vec<u32>,
+    dearest: Vec<u32>,
+    pub totals: Totals,
+}
+
+impl Track {
+    /// For the whole box, where each tree's cheapest leaf costs nothing.
+    pub fn whole(trees: &[Range<usize>], highest: i32) -> Self {
+        Self {
+            cheapest: trees.iter().map(|leaves| leaves.start as u32).collect(),
+            dearest: trees.iter().map(|leaves| leaves.end as u32 - 1).collect(),
+            totals: Totals { lowest: 0, highest: highest.into() },
+        }
+    }
+
+    /// Moves on to the cheapest leaves that `cell` can reach.
+    pub fn raise(&mut self, ranking: &Ranking, cell: &Extent) {
+        self.totals.lowest += ranking.step_inward(&mut self.cheapest, 1, cell);
+    }
+
+    /// Moves on to the dearest leaves that `cell` can reach, and drops the trees whose cost is fixed.
+    pub fn lower(&mut self, ranking: &Ranking, cell: &Extent) {
+        self.totals.highest += ranking.step_inward(&mut self.dearest, -1, cell);
+        let mut kept = 0;
+        for tree in 0..self.cheapest.len() {
+            let (cheapest, dearest) = (self.cheapest[tree], self.dearest[tree]);
+            (self.cheapest[kept], self.dearest[kept]) = (cheapest, dearest);
+            kept += usize::from(ranking.cost(cheapest) < ranking.cost(dearest));
+        }
+        self.cheapest.truncate(kept);
+        self.dearest.truncate(kept);
+    }
+
+    /// Each tree's cheapest leaf, and how much more its dearest costs.
+    pub fn voters<'a>(
+        &'a self,
+        ranking: &'a Ranking,
+    ) -> impl Iterator<Item = (&'a Extent, f32)> + Clone {
+        self.cheapest.iter().zip(&self.dearest).map(|(&cheapest, &dearest)| {
+            let spread = (ranking.cost(dearest) - ranking.cost(cheapest)) as f32;
+            (ranking.extent(cheapest), spread)
+        })
+    }
+}

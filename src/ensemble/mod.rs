@@ -104,6 +104,11 @@ impl Ensemble {
         let leaves: f64 = self.trees.iter().filter_map(|tree| largest(tree.values())).sum();
         let mut size = leaves + largest(&self.summation.start).unwrap_or(0.0);
         let mut fits = size < LARGEST_SUM;
+        // Otherwise adding a tree of zeros, as a repair does, would change an output.
+        if fits && self.summation.start.iter().any(|&start| self.summation.add(start, 0.0) != start)
+        {
+            return Err(Error::new("a sum in single precision starts at a number that is not"));
+        }
         for step in &self.summation.steps {
             size = match step {
                 Step::Multiply(by) | Step::Divide(by) if !(1e-30..1e30).contains(by) => {

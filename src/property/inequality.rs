@@ -130,7 +130,8 @@ fn compare_exactly(products: impl Iterator<Item = (f64, f64)> + Clone, bound: f6
     };
     let parts = products.chain([(-1.0, bound)]).map(exact).filter(|part| part.0 != 0);
     let lowest_power = parts.clone().map(|part| part.1).min().unwrap_or(0);
-    let sum: BigInt = parts.map(|(whole, power)| BigInt::from(whole) << (power - lowest_power)).sum();
+    let sum: BigInt =
+        parts.map(|(whole, power)| BigInt::from(whole) << (power - lowest_power)).sum();
     sum.cmp(&BigInt::ZERO)
 }
 

@@ -56,7 +56,10 @@ fn a_repair_meets_every_property_and_changes_only_violating_inputs() {
             }
         }
         let share = repair.changed_share(&around);
-        assert!(share.lo - 1e-9 <= changed && changed <= share.hi + 1e-9, "seed {seed}: {changed} is not in {share:?}");
+        assert!(
+            share.lo - 1e-9 <= changed && changed <= share.hi + 1e-9,
+            "seed {seed}: {changed} is not in {share:?}"
+        );
         repair.added_trees > 0
     });
     assert!(patched > 0.5, "only {patched} of the cases were patched");

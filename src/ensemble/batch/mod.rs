@@ -152,7 +152,7 @@ mod tests {
             });
             let summation = Summation {
                 precision: [Precision::Single, Precision::Double][seed as usize % 2],
-                start: vec![0.1; outputs],
+                start: vec![0.1_f32.into(); outputs],
                 steps: vec![Step::Divide(3.0)],
             };
             let model =

@@ -92,7 +92,8 @@ impl Random {
         let mut summation = Summation::plain(self.outputs);
         summation.precision = self.pick(&[Precision::Single, Precision::Double]);
         if self.below(3) == 0 {
-            summation.start = self.values(self.outputs);
+            summation.start =
+                self.values(self.outputs).iter().map(|&x| summation.add(x, 0.0)).collect();
         }
         for _ in 0..self.below(3) {
             summation.steps.push(match self.below(4) {

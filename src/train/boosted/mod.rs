@@ -76,3 +76,79 @@ impl Learner for Boosted {
             .with_absent(outputs.absent())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+    use crate::ensemble::{Node, Split};
+    use crate::simd;
+
+    /// Enough rows for several parts of the table.
+    fn waves() -> Dataset {
+        let mut random = random::stream(1, &[]);
+        let mut data = Dataset::new(&["x", "y"], &["a", "b", "c", "d", "e"]).unwrap();
+        for _ in 0..9000 {
+            let [x, y]: [f32; 2] = random.r#gen();
+            let costs = [1.0, 2.0, 3.0, 5.0, 8.0].map(|k: f32| (k * x + 3.0 * y * y + k).sin());
+            data.push(&[x, y], &costs).unwrap();
+        }
+        data
+    }
+
+    fn small() -> Boosted {
+        let (leaf_rows, split_rows) = (RowCount::About(3000), RowCount::About(1000));
+        Boosted { trees: 7, depth: 9, redraw_every: 3, leaf_rows, split_rows, ..Boosted::default() }
+    }
+
+    #[test]
+    fn a_seed_gives_the_same_model_on_every_path_and_thread_count() {
+        let data = waves();
+        let free = Boosted { leaves: Some(40), ..small() };
+        for settings in [small(), free, Boosted { objective: Objective::Costs, ..small() }] {
+            let fit = |seed| settings.fit(&data, &FitContext::new(seed)).unwrap();
+            let model = fit(1);
+            assert!(model == simd::portably(1, || fit(1)) && model == simd::portably(3, || fit(1)));
+            assert!(model != fit(2));
+        }
+    }
+
+    #[test]
+    fn trees_have_the_size_asked_for_and_zeros_where_no_input_goes() {
+        let data = waves();
+        let model = small().fit(&data, &FitContext::new(1)).unwrap();
+        assert_eq!(model.trees().len(), 7);
+        for tree in model.trees() {
+            let splits: Vec<Split> = tree.splits().collect();
+            let around = |input| {
+                let own = splits.iter().filter(move |split| split.input == input);
+                own.map(|split| split.threshold).chain([2.0])
+            };
+            let corners = around(0).flat_map(|x| around(1).map(move |y| [x, y]));
+            let reached: Vec<usize> = corners.map(|input| tree.leaf_of(&input)).collect();
+            let mut unreached = (0..512).filter(|leaf| !reached.contains(leaf));
+            assert!(splits.len() == 9 && reached.len() < 512);
+            assert!(unreached.all(|leaf| tree.leaf(leaf).iter().all(|value| value.to_bits() == 0)));
+        }
+        let free = Boosted { leaves: Some(20), ..small() }.fit(&data, &FitContext::new(1)).unwrap();
+        assert_eq!(free.trees()[0].leaf_count(), 20);
+    }
+
+    #[test]
+    fn one_stump_takes_the_newton_step() {
+        let mut data = Dataset::new(&["x"], &["a", "b"]).unwrap();
+        for x in (0..100).map(|x| x as f32) {
+            data.push(&[x], &[x, 49.5]).unwrap();
+        }
+        let settings = Boosted { trees: 1, depth: 1, ..Boosted::default() };
+        let model = settings.fit(&data, &FitContext::new(1)).unwrap();
+        let tree = &model.trees()[0];
+        assert!(matches!(tree.node(0), Node::Branch { split, .. } if split.threshold == 49.5));
+        // Fifty rows at even odds: a gradient of 25, and a curvature of 25 along (1, -1).
+        let step = 0.5 * 25.0 / (25.0 + 3.0);
+        for (found, expected) in tree.values().iter().zip([-step, step, step, -step]) {
+            assert!((found - expected).abs() < 1e-6, "{found} is not {expected}");
+        }
+    }
+}

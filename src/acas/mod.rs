@@ -1,7 +1,7 @@
 //! Everything that knows about aircraft: advisories, regions, units, oracles and samples.
 
 mod advisory;
-pub(crate) mod demo;
+mod demo;
 pub(crate) mod encounters;
 pub(crate) mod import;
 mod input;
@@ -18,4 +18,4 @@ pub use advisory::Advisory;
 pub use input::Input;
 pub use region::Region;
 pub use training::{ExtraReport, ExtraSamples, Trained, train};
-pub use {demo::*, import::*, oracle::*, sampler::*, specification::*};
+pub use {import::*, oracle::*, sampler::*, specification::*};

@@ -199,7 +199,7 @@ mod tests {
     fn a_converted_tree_agrees_with_linfa_even_on_its_thresholds() {
         let mut data = Dataset::new(&["x", "y"], &["a", "b", "c"]).unwrap();
         for (x, y) in (0..400).map(|i| ((i % 20) as f32, (i / 20) as f32)) {
-            data.push(&[x, y], &[x, 2.0 * y, 12.0 - y]).unwrap();
+            data.push(&[x, y], &[x, y, 15.0 - (x + y) / 2.0]).unwrap();
         }
         let settings = DecisionTree { min_leaf_rows: 1, ..DecisionTree::default() };
         let theirs = settings.linfa_tree(&data, &Vec::from_iter(0..400), &[1, 0]).unwrap();

@@ -86,7 +86,7 @@ fn rounds_teach_a_property_and_then_stop() {
     let sides = [
         (Input::Rho, 38_000.0, 40_000.0),
         (Input::Theta, 0.0, 0.02),
-        (Input::Psi, 3.1, 3.14),
+        (Input::Psi, 3.1, 3.13),
         (Input::OwnSpeed, 600.0, 650.0),
         (Input::IntruderSpeed, 600.0, 650.0),
     ];

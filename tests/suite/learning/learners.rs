@@ -2,10 +2,9 @@
 
 use acasxu::{
     Boosted, Dataset, DecisionTree, Evaluation, FitContext, Learner, OutputKind, RandomForest,
-    Sampler,
 };
-
-use super::{demo, region};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 fn boosted(settings: &str) -> Boosted {
     toml::from_str(settings).unwrap()
@@ -29,14 +28,25 @@ fn every_learner() -> [Box<dyn Learner>; 5] {
     ]
 }
 
+/// Points in a square, labelled by the nearest of five centres.
+fn five_cells(seed: u64) -> Dataset {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut data = Dataset::new(&["x", "y", "noise", "noise", "noise"], &["cost"; 5]).unwrap();
+    for _ in 0..3000 {
+        let row: [f32; 5] = random.r#gen();
+        let centres = [(0.5, 0.5), (0.1, 0.3), (0.8, 0.1), (0.9, 0.7), (0.3, 0.9)];
+        data.push(&row, &centres.map(|(x, y)| 20.0 * (row[0] - x).hypot(row[1] - y))).unwrap();
+    }
+    data
+}
+
 #[test]
-fn every_learner_beats_the_majority() {
-    let samples = Sampler::new(&demo(), region("1_1"), 1).draw(8000, 0.5).unwrap();
+fn every_learner_learns_every_label() {
+    let (train, test) = (five_cells(1), five_cells(2));
     for (number, learner) in every_learner().iter().enumerate() {
-        let model = learner.fit(&samples.train, &FitContext::new(1)).unwrap();
-        let found = Evaluation::measure(&model, model.kind(), &samples.test).unwrap();
-        let errors_left = (1.0 - found.accuracy) / (1.0 - found.majority_share);
-        assert!(errors_left < 0.9, "learner {number}: {found:?}");
+        let model = learner.fit(&train, &FitContext::new(1)).unwrap();
+        let found = Evaluation::measure(&model, model.kind(), &test).unwrap();
+        assert!(found.accuracy > 0.9 && found.worst_recall > 0.8, "learner {number}: {found:?}");
     }
 }
 

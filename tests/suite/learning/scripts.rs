@@ -27,7 +27,8 @@ fn learns_a_region(library: &str, samples: &str) {
     );
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("pipeline.toml"), config).unwrap();
-    run(&folder, ["run", "--out", "out", "--networks", shared("networks").to_str().unwrap()]).exits(0);
+    run(&folder, ["run", "--out", "out", "--networks", shared("networks").to_str().unwrap()])
+        .exits(0);
 
     let results = fs::read(folder.path().join("out/results.json")).unwrap();
     let results: Value = serde_json::from_slice(&results).unwrap();

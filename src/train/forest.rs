@@ -198,14 +198,16 @@ mod tests {
     #[test]
     fn a_converted_tree_agrees_with_linfa_even_on_its_thresholds() {
         let mut data = Dataset::new(&["x", "y"], &["a", "b", "c"]).unwrap();
-        for (x, y) in (0..400).map(|i| ((i % 20) as f32, (i / 20) as f32)) {
+        for (x, y) in (0..400).map(|i| (i as f32 / 20.0, (i * 147 % 400) as f32 / 20.0)) {
             data.push(&[x, y], &[x, y, 15.0 - (x + y) / 2.0]).unwrap();
         }
         let settings = DecisionTree { min_leaf_rows: 1, ..DecisionTree::default() };
         let theirs = settings.linfa_tree(&data, &Vec::from_iter(0..400), &[1, 0]).unwrap();
         let ours = voting(&data, vec![convert(theirs.root_node(), &[1, 0], 3).unwrap()]).unwrap();
         assert!(ours.trees()[0].leaf_count() > 10);
-        for (x, y) in (0..1600).map(|i| (f64::from(i % 40) / 2.0, f64::from(i / 40) / 2.0)) {
+        let around = |split: Split| [split.threshold, split.threshold.next_up()];
+        let edges: Vec<f64> = ours.trees()[0].splits().flat_map(around).collect();
+        for (x, y) in edges.iter().flat_map(|&x| edges.iter().map(move |&y| (x, y))) {
             let expected: Array1<usize> = theirs.predict(&ndarray::array![[y, x]]);
             assert_eq!(lowest(&ours.predict(&[x, y])), expected[0], "{x}, {y}");
         }

@@ -1,6 +1,7 @@
 //! Tests that use the library and the program as users do. They share one binary to link once.
 
 mod formats;
+mod layers;
 mod learning;
 mod pipeline;
 mod plots;

@@ -8,7 +8,10 @@ use crate::ensemble::Ensemble;
 use crate::error::{Error, Result};
 use crate::property::{Case, Condition, Inequality};
 use crate::space::{InputBox, Interval};
-use crate::verify::{Query, VerifyOptions, bound_outputs, equivalence_classes};
+use crate::verify::{EquivalenceClass, Query, VerifyOptions, bound_outputs, equivalence_classes};
+
+/// A patch can have a great many boxes, and each case holds its own copy of a condition.
+const BOXES_AT_ONCE: usize = 1000;
 
 pub(super) fn prove(
     original: &Ensemble,
@@ -29,27 +32,29 @@ pub(super) fn prove(
     let fine: Vec<Condition> =
         zones.iter().map(|zone| zone.case.violation.negated()).collect::<Result<_>>()?;
 
-    let mut cases = Vec::new();
-    for class in equivalence_classes(&patches, &everything)? {
-        if class.output.iter().all(|&shift| shift == 0.0) {
-            continue;
-        }
+    let case = |class: EquivalenceClass| {
         let holds_it = |zone: &&Zone| class.inputs.without(&zone.case.inputs).is_empty();
         let zone = zones.iter().position(holds_it).ok_or_else(|| strays(&class.inputs))?;
         let mut violation = fine[zone].clone();
         // Such a zone is patched as a whole, inputs that were fine included, so the shifts matter.
         if zones[zone].forbidden(base.outputs()).is_some() {
-            violation =
-                Condition::all([unseated_by(&class.output), violation])?.without_contradictions();
+            violation = Condition::all([unseated_by(&class.output), violation])?.without_contradictions();
         }
-        cases.push(Case { inputs: class.inputs, violation });
+        Ok(Case { inputs: class.inputs, violation })
+    };
+    let is_patched = |class: &EquivalenceClass| class.output.iter().any(|&shift| shift != 0.0);
+    let mut cases = equivalence_classes(&patches, &everything)?.filter(is_patched).map(case).peekable();
+    let mut query = Query::new(original, options);
+    while cases.peek().is_some() {
+        let batch: Vec<Case> = cases.by_ref().take(BOXES_AT_ONCE).collect::<Result<_>>()?;
+        let found = query.first_unsafe(&batch);
+        match (found.unsafe_boxes.first(), found.stopped) {
+            (Some(inputs), _) => return Err(strays(inputs)),
+            (None, Some(reason)) => return Err(out_of_budget("the model", reason)),
+            (None, None) => {}
+        }
     }
-    let found = Query::new(original, options).first_unsafe(&cases);
-    match (found.unsafe_boxes.first(), found.stopped) {
-        (Some(inputs), _) => Err(strays(inputs)),
-        (None, Some(reason)) => Err(out_of_budget("the model", reason)),
-        (None, None) => Ok(()),
-    }
+    Ok(())
 }
 
 /// The advisory is one that `shifts` could unseat. Sums are monotone, so an advisory stays unless

@@ -126,11 +126,11 @@ impl<'a> DenseCell<'a> {
                 .chain((0..tracks.len()).filter(|_| chance > NEARLY_CLOSED));
             let Some(place) = wanted.find(|&place| !is_current[place]) else { break };
             is_current[place] = true;
-            tracks[place].raise(search.ranking(place), &extent);
+            let steps = tracks[place].raise(search.ranking(place), &extent);
             if let Assessment::Safe = search.assess(&tracks) {
                 return Self { search, extent, tracks: Vec::new(), assessment: Assessment::Safe };
             }
-            tracks[place].lower(search.ranking(place), &extent);
+            tracks[place].lower(search.ranking(place), &extent, steps);
             assessment = search.assess(&tracks);
         }
         Self { search, extent, tracks, assessment }

@@ -9,6 +9,10 @@ use std::sync::Arc;
 use super::extent::Extent;
 use crate::verify::fast::goal::Totals;
 
+/// A track gets a ranking of its own once one update steps over this part of the leaves between its
+/// extremes. Few of those are then in reach, and the cells below would step over the rest again.
+const WASTEFUL: u64 = 8;
+
 /// All leaves, tree after tree, each tree's from the cheapest to the dearest.
 pub(super) struct Ranking {
     /// A leaf's cost above its number, so that one comparison orders both.
@@ -33,16 +37,17 @@ impl Ranking {
         &self.extents[self.keys[place as usize] as u32 as usize]
     }
 
-    /// Steps from each of `places` to the first leaf in reach, and returns the change in cost.
+    /// Steps from each of `places` to the first leaf in reach, and returns the change in cost
+    /// and the number of steps.
     /// A tree's leaves cover the cell, so there always is one.
-    fn step_inward(&self, places: &mut [u32], step: i32, cell: &Extent) -> i64 {
+    fn step_inward(&self, places: &mut [u32], step: i32, cell: &Extent) -> (i64, u64) {
         // Which trees have lost their leaf is hard to predict, so they are listed without a branch.
         let (mut losers, mut count) = (vec![0; places.len()], 0);
         for (tree, &place) in (0_u32..).zip(&*places) {
             losers[count] = tree;
             count += usize::from(!self.extent(place).meets(cell));
         }
-        let mut change = 0;
+        let (mut change, mut steps) = (0, 0);
         for &tree in &losers[..count] {
             let lost = places[tree as usize];
             let mut place = lost.wrapping_add_signed(step);
@@ -51,8 +56,9 @@ impl Ranking {
             }
             places[tree as usize] = place;
             change += self.cost(place) - self.cost(lost);
+            steps += u64::from(place.abs_diff(lost));
         }
-        change
+        (change, steps)
     }
 }
 
@@ -61,6 +67,8 @@ pub(super) struct Track {
     /// For each tree whose cost may still vary, the places of its extreme leaves in the ranking.
     cheapest: Vec<u32>,
     dearest: Vec<u32>,
+    /// The ranking that those places are in, unless it is the one of the whole box.
+    own: Option<Arc<Ranking>>,
     pub totals: Totals,
 }
 
@@ -70,33 +78,54 @@ impl Track {
         Self {
             cheapest: trees.iter().map(|leaves| leaves.start as u32).collect(),
             dearest: trees.iter().map(|leaves| leaves.end as u32 - 1).collect(),
+            own: None,
             totals: Totals { lowest: 0, highest: highest.into() },
         }
     }
 
-    /// Moves on to the cheapest leaves that `cell` can reach.
-    pub fn raise(&mut self, ranking: &Ranking, cell: &Extent) {
-        self.totals.lowest += ranking.step_inward(&mut self.cheapest, 1, cell);
+    /// Moves on to the cheapest leaves that `cell` can reach, and returns the number of steps.
+    pub fn raise(&mut self, whole: &Ranking, cell: &Extent) -> u64 {
+        let ranking = self.own.as_deref().unwrap_or(whole);
+        let (change, steps) = ranking.step_inward(&mut self.cheapest, 1, cell);
+        self.totals.lowest += change;
+        steps
     }
 
-    /// Moves on to the dearest leaves that `cell` can reach, and drops the trees whose cost is fixed.
-    pub fn lower(&mut self, ranking: &Ranking, cell: &Extent) {
-        self.totals.highest += ranking.step_inward(&mut self.dearest, -1, cell);
-        let mut kept = 0;
+    /// Moves on to the dearest leaves that `cell` can reach, after a raise of `steps`, and drops the
+    /// trees whose cost is then fixed.
+    pub fn lower(&mut self, whole: &Ranking, cell: &Extent, steps: u64) {
+        static K: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| std::env::var("M").map_or(8, |m| m.parse().unwrap()));
+        let ranking = self.own.as_deref().unwrap_or(whole);
+        let (change, more_steps) = ranking.step_inward(&mut self.dearest, -1, cell);
+        self.totals.highest += change;
+        let (mut kept, mut between) = (0, 0);
         for tree in 0..self.cheapest.len() {
             let (cheapest, dearest) = (self.cheapest[tree], self.dearest[tree]);
             (self.cheapest[kept], self.dearest[kept]) = (cheapest, dearest);
-            kept += usize::from(ranking.cost(cheapest) < ranking.cost(dearest));
+            let varies = ranking.cost(cheapest) < ranking.cost(dearest);
+            kept += usize::from(varies);
+            between += u64::from(varies) * u64::from(dearest - cheapest - u32::from(varies));
         }
         self.cheapest.truncate(kept);
         self.dearest.truncate(kept);
+        if (steps + more_steps) * *K > between && between > WASTEFUL * kept as u64 {
+            let mut keys = Vec::new();
+            for (cheapest, dearest) in self.cheapest.iter_mut().zip(&mut self.dearest) {
+                let in_reach = (*cheapest..*dearest + 1).filter(|&place| ranking.extent(place).meets(cell));
+                *cheapest = keys.len() as u32;
+                keys.extend(in_reach.map(|place| ranking.keys[place as usize]));
+                *dearest = keys.len() as u32 - 1;
+            }
+            self.own = Some(Arc::new(Ranking { keys, extents: Arc::clone(&ranking.extents) }));
+        }
     }
 
     /// Each tree's cheapest leaf, and how much more its dearest costs.
     pub fn voters<'a>(
         &'a self,
-        ranking: &'a Ranking,
+        whole: &'a Ranking,
     ) -> impl Iterator<Item = (&'a Extent, f32)> + Clone {
+        let ranking = self.own.as_deref().unwrap_or(whole);
         self.cheapest.iter().zip(&self.dearest).map(|(&cheapest, &dearest)| {
             let spread = (ranking.cost(dearest) - ranking.cost(cheapest)) as f32;
             (ranking.extent(cheapest), spread)

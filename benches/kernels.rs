@@ -4,7 +4,8 @@
 use std::fmt::Write as _;
 use std::time::Duration;
 
-use acasxu::{Backend, Boosted, FitContext, Learner, Oracle, Predictor, Region, Sampler, Samples};
+use acasxu::unstable::{Backend, Boosted, Oracle, Sampler, Samples};
+use acasxu::{FitContext, Learner, Predictor, Region};
 use criterion::{Criterion, Throughput};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;

@@ -10,9 +10,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use acasxu::unstable::{Backend, Boosted, ExtraSamples, Oracle, SampleFormat, Sampler, Samples};
 use acasxu::{
-    Backend, Boosted, Dataset, Error, Evaluation, ExtraSamples, ImportOptions, Input, Oracle,
-    Predictor, Region, Result, SampleFormat, Sampler, Samples, Specification,
+    Dataset, Error, Evaluation, ImportOptions, Input, Predictor, Region, Result, Specification,
 };
 use clap::{Args, Parser, Subcommand};
 use serde_json::{Value, json};
@@ -131,8 +131,9 @@ fn measure(work: Work) -> Result<Value> {
             let (learner, extra) = settings(&set)?;
             source.with_samples(|sampler, samples, sample_seconds| {
                 let start = std::time::Instant::now();
-                let (trained, seconds) =
-                    timed(|| acasxu::train(&learner, &samples.train, sampler, &extra, &|_| ()))?;
+                let (trained, seconds) = timed(|| {
+                    acasxu::unstable::train(&learner, &samples.train, sampler, &extra, &|_| ())
+                })?;
                 let wall_seconds = start.elapsed().as_secs_f64();
                 let model = &trained.model;
                 let (evaluation, evaluate_seconds) =

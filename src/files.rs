@@ -182,6 +182,13 @@ pub(crate) fn check_distinct(output: &Path, input: &Path) -> Result<()> {
     Ok(())
 }
 
+/// A name from a user's file, made so that no spreadsheet takes it for a formula.
+pub(crate) fn csv_text(name: &str) -> String {
+    let is_formula =
+        name.starts_with(['=', '+', '-', '@', '\t', '\r']) && name.parse::<f64>().is_err();
+    if is_formula { format!("'{name}") } else { name.to_owned() }
+}
+
 /// The paths in `folder`, in the order of their names.
 pub(crate) fn list(folder: &Path) -> Result<Vec<std::path::PathBuf>> {
     let listed = folder.read_dir().and_then(|all| all.map(|entry| Ok(entry?.path())).collect());

@@ -4,8 +4,15 @@ import filecmp
 
 from harness import Bench, Side, report
 
-# The settings with which our trainer passes LightGBM's accuracy soonest.
-TO_MATCH_LIGHTGBM = ["trees=200"]
+# Free-form trees, with which our trainer passes LightGBM's accuracy.
+TO_MATCH_LIGHTGBM = [
+    "trees=150",
+    "leaves=400",
+    "depth=30",
+    "learning_rate=0.3",
+    "split_rows=80000",
+    "leaf_rows=160000",
+]
 
 
 def rows(bench: Bench) -> int:

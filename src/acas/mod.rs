@@ -16,6 +16,5 @@ pub(crate) mod units;
 
 pub use advisory::Advisory;
 pub use input::Input;
+pub use oracle::{Backend, Oracle};
 pub use region::Region;
-pub use training::{ExtraReport, ExtraSamples, Trained, train};
-pub use {import::*, oracle::*, sampler::*, specification::*};

@@ -28,7 +28,11 @@ pub(super) fn write(map: &Map, models: &Models, path: &Path) -> Result<()> {
             for &slice in &slices {
                 let Some(subject) = (models.load)(name, slice.region)? else { continue };
                 let region = slice.region.map(String::from).unwrap_or_default();
-                table.cells([as_text(name), region], &subject, &map.plane_of(slice, columns))?;
+                table.cells(
+                    [files::csv_text(name), region],
+                    &subject,
+                    &map.plane_of(slice, columns),
+                )?;
             }
         }
         table.csv.flush().map_err(|error| files::write_error(path, &error))
@@ -87,10 +91,4 @@ impl Table<'_> {
             _ => Error::new(error),
         })
     }
-}
-
-/// `name` in a form that no spreadsheet takes for a formula.
-fn as_text(name: &str) -> String {
-    let quote = if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-    format!("{quote}{name}")
 }

@@ -38,12 +38,14 @@ pub(super) fn prove(
         let mut violation = fine[zone].clone();
         // Such a zone is patched as a whole, inputs that were fine included, so the shifts matter.
         if zones[zone].forbidden(base.outputs()).is_some() {
-            violation = Condition::all([unseated_by(&class.output), violation])?.without_contradictions();
+            violation =
+                Condition::all([unseated_by(&class.output), violation])?.without_contradictions();
         }
         Ok(Case { inputs: class.inputs, violation })
     };
     let is_patched = |class: &EquivalenceClass| class.output.iter().any(|&shift| shift != 0.0);
-    let mut cases = equivalence_classes(&patches, &everything)?.filter(is_patched).map(case).peekable();
+    let mut cases =
+        equivalence_classes(&patches, &everything)?.filter(is_patched).map(case).peekable();
     let mut query = Query::new(original, options);
     while cases.peek().is_some() {
         let batch: Vec<Case> = cases.by_ref().take(BOXES_AT_ONCE).collect::<Result<_>>()?;

@@ -6,7 +6,7 @@ use crate::ensemble::Ensemble;
 use crate::error::Result;
 use crate::property::{Case, Condition, Inequality, Requirement};
 use crate::space::Interval;
-use crate::verify::{Measure, Query, VerifyOptions, bound_outputs, deepest};
+use crate::verify::{Listing, Query, VerifyOptions, bound_outputs, deepest, list};
 
 /// The margin may be overstated by this part of it, which makes it far cheaper to prove.
 const TOLERANCE: f64 = 0.05;
@@ -17,10 +17,11 @@ const SHARE_NODES: u64 = 200_000;
 
 pub(super) fn patch(model: &Ensemble, zone: &Zone, forbidden: Vec<usize>) -> Result<Patch> {
     let inputs = &zone.case.inputs;
-    let query = |nodes| Query::new(model, &VerifyOptions::default().with_node_budget(nodes));
+    let within = |nodes| VerifyOptions::default().with_node_budget(nodes);
     let violation = Requirement::NotLowest(forbidden.clone()).violation(model.outputs())?;
     let case = Case { inputs: inputs.clone(), violation };
-    let margin = deepest(&mut query(MARGIN_NODES), &case, TOLERANCE)?.margin.hi;
+    let margin =
+        deepest(&mut Query::new(model, &within(MARGIN_NODES)), &case, TOLERANCE)?.margin.hi;
     let raise = margin * (1.0 + TOLERANCE) + gap(model, &bound_outputs(model, inputs));
     let is_raised = |output: usize| forbidden.contains(&output) && !model.absent()[output];
     let shift = (0..model.outputs()).map(|output| if is_raised(output) { raise } else { 0.0 });
@@ -29,21 +30,12 @@ pub(super) fn patch(model: &Ensemble, zone: &Zone, forbidden: Vec<usize>) -> Res
     let allowed = || (0..model.outputs()).filter(|output| !forbidden.contains(output));
     let wins = |&bad: &usize| allowed().map(|good| Inequality::preferred(bad, good)).collect();
     let violation = Condition { clauses: forbidden.iter().map(wins).collect() };
-    let found = query(SHARE_NODES).all_unsafe(&[Case { violation, ..case }]);
-    let whole = [inputs];
-    let measure = Measure::over(&whole);
-    let listed = found.unsafe_boxes.iter().fold(0.0, |sum, part| sum + measure.share(part));
-    let changes = if found.stopped.is_none() {
-        found
-            .unsafe_boxes
-            .into_iter()
-            .map(|inputs| Change { inputs, part: Interval::point(1.0) })
-            .collect()
+    let Listing { boxes, complete, share } =
+        list(model, &[Case { violation, ..case }], &within(SHARE_NODES));
+    let changes = if complete {
+        boxes.into_iter().map(|inputs| Change { inputs, part: Interval::point(1.0) }).collect()
     } else {
-        vec![Change {
-            inputs: inputs.clone(),
-            part: Interval::new(listed, listed + found.undecided_share),
-        }]
+        vec![Change { inputs: inputs.clone(), part: share }]
     };
     Ok(Patch { shifts: vec![(inputs.clone(), shift.collect())], changes })
 }

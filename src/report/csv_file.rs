@@ -2,6 +2,7 @@
 
 use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
+use crate::files::csv_text;
 use crate::results::{Results, VerdictRecord};
 
 pub(crate) fn verdicts_csv(results: &Results) -> Result<String> {
@@ -23,9 +24,9 @@ pub(crate) fn verdicts_csv(results: &Results) -> Result<String> {
 fn row(record: &VerdictRecord, oracle: &str) -> Vec<String> {
     let (witness, violation) = (record.witness.as_ref(), record.violation.as_ref());
     let mut row = vec![
-        as_text(&record.model),
+        csv_text(&record.model),
         cell(record.region),
-        as_text(&record.property),
+        csv_text(&record.property),
         record.verdict.name().into(),
         record.vacuous.to_string(),
         format!("{:.6}", record.seconds),
@@ -46,13 +47,6 @@ fn row(record: &VerdictRecord, oracle: &str) -> Vec<String> {
         oracle.into(),
     ]);
     row
-}
-
-/// A name from a user's file, made so that no spreadsheet takes it for a formula.
-pub(crate) fn as_text(name: &str) -> String {
-    let is_formula =
-        name.starts_with(['=', '+', '-', '@', '\t', '\r']) && name.parse::<f64>().is_err();
-    if is_formula { format!("'{name}") } else { name.to_owned() }
 }
 
 fn cell(value: Option<impl ToString>) -> String {

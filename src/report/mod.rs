@@ -8,7 +8,7 @@ mod table;
 mod text;
 mod verdict_tables;
 
-pub(crate) use csv_file::{as_text, verdicts_csv};
+pub(crate) use csv_file::verdicts_csv;
 pub(crate) use model_tables::{accuracy_table, comparison, repair_table, sample_table};
 pub(crate) use numbers::several;
 pub(crate) use table::Table;

@@ -69,6 +69,8 @@ impl VerifyOptions {
 pub(crate) struct Budget {
     pub deadline: Option<Instant>,
     pub nodes: u64,
+    /// A cell this many cuts deep is not cut again, and may stay undecided.
+    pub depth: usize,
     /// Whether a search may use the other threads too.
     pub parallel: bool,
 }
@@ -78,6 +80,7 @@ impl Budget {
         Self {
             deadline: options.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
             nodes: options.node_budget.unwrap_or(u64::MAX),
+            depth: usize::MAX,
             parallel: true,
         }
     }

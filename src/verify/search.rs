@@ -16,9 +16,6 @@ use crate::space::InputBox;
 
 const LANES: usize = 16;
 const NODES_PER_ROUND: u64 = 256;
-/// A list takes the largest cells first while a lane holds fewer than this. If the budget runs out,
-/// what is left undecided is then small.
-const BREADTH: usize = 128;
 
 /// A box of inputs, with what an engine knows about it.
 pub(super) trait Cell: Send + Sized {
@@ -130,13 +127,15 @@ impl<C: Cell> Lane<C> {
         Self { stack, unsafe_boxes: Vec::new(), unsure: Vec::new(), stats: Stats::default() }
     }
 
-    fn step(&mut self, aim: Aim) {
-        let goes_wide = aim == Aim::Everything && self.stack.len() < BREADTH;
-        let next = if goes_wide { self.stack.pop_front() } else { self.stack.pop_back() };
-        let Some(Entry { cell, root, depth }) = next else { return };
+    fn step(&mut self, deepest: usize) {
+        let Some(Entry { cell, root, depth }) = self.stack.pop_back() else { return };
         self.stats.nodes += 1;
         self.stats.depth = self.stats.depth.max(depth);
+        let at_the_limit = (depth >= deepest).then(|| cell.inputs());
         match cell.examine(&mut self.stats) {
+            Finding::Split(_) if let Some(inputs) = at_the_limit => {
+                self.unsure.push((root, inputs))
+            }
             Finding::Safe => {}
             Finding::Unsafe(inputs) => self.unsafe_boxes.push(inputs),
             Finding::Unsure(inputs) => self.unsure.push((root, inputs)),
@@ -158,7 +157,7 @@ fn run_round<C: Cell>(lanes: &mut [Lane<C>], aim: Aim, budget: &Budget) {
             && number < first_with_witness.load(Ordering::Relaxed)
             && !budget.is_late()
         {
-            lane.step(aim);
+            lane.step(budget.depth);
             if aim == Aim::Witness && !lane.unsafe_boxes.is_empty() {
                 first_with_witness.fetch_min(number, Ordering::Relaxed);
             }

@@ -4,6 +4,7 @@ use super::extremes::deepest;
 use super::measure::Measure;
 use super::options::VerifyOptions;
 use super::query::{Query, engine_fault};
+use super::search::Found;
 use crate::ensemble::Ensemble;
 use crate::error::Result;
 use crate::property::{Case, Property, disjoint_cases};
@@ -27,8 +28,8 @@ pub struct Violations {
     pub worst_input: Vec<f64>,
 }
 
-/// Lists the violations of `property`. The list and the worst margin each have the budget of
-/// `options`; memory grows with the list.
+/// Lists the violations of `property`. The list, the share and the worst margin each have the
+/// budget of `options`; memory grows with the list.
 pub fn violations(
     model: &Ensemble,
     property: &Property,
@@ -36,23 +37,51 @@ pub fn violations(
 ) -> Result<Violations> {
     property.check_fits(model.inputs(), model.outputs())?;
     let cases = disjoint_cases(property.cases())?;
-    let found = Query::new(model, options).all_unsafe(&cases);
-    let boxes = merge_boxes(found.unsafe_boxes);
+    let Listing { boxes, complete, share } = list(model, &cases, options);
     let is_confirmed = |input: &Vec<f64>| property.is_violated_by(input, &model.predict(input));
     if let Some(input) = boxes.iter().map(InputBox::middle).find(|input| !is_confirmed(input)) {
         return Err(engine_fault(&input));
     }
+    let (worst_margin, worst_input) = worst(&mut Query::new(model, options), property.cases())?;
+    Ok(Violations { boxes, complete, share, worst_margin, worst_input })
+}
+
+/// The unsafe inputs of some cases, as in [`Violations`].
+pub(crate) struct Listing {
+    pub boxes: Vec<InputBox>,
+    pub complete: bool,
+    pub share: Interval,
+}
+
+/// The boxes of `cases` must be disjoint.
+pub(crate) fn list(model: &Ensemble, cases: &[Case], options: &VerifyOptions) -> Listing {
     let origins: Vec<&InputBox> = cases.iter().map(|case| &case.inputs).collect();
     let measure = Measure::over(&origins);
-    let listed = boxes.iter().fold(0.0, |sum, inputs| sum + measure.share(inputs)).min(1.0);
-    let (worst_margin, worst_input) = worst(&mut Query::new(model, options), property.cases())?;
-    Ok(Violations {
-        boxes,
-        complete: found.stopped.is_none(),
-        share: Interval::new(listed, (listed + found.undecided_share).min(1.0)),
-        worst_margin,
-        worst_input,
-    })
+    let bounds = |found: &Found| {
+        let listed = found.unsafe_boxes.iter().fold(0.0, |sum, inputs| sum + measure.share(inputs));
+        Interval::new(listed.min(1.0), (listed + found.undecided_share).min(1.0))
+    };
+    let mut best = Query::new(model, options).all_unsafe(cases);
+    let mut share = bounds(&best);
+    // A search that ran out spent itself on fine detail in one corner. Ever deeper passes over the
+    // whole box bound the share far better.
+    let mut query = Query::new(model, options);
+    for depth in (4..).step_by(4) {
+        if best.stopped.is_none() || query.budget.nodes == 0 || query.budget.is_late() {
+            break;
+        }
+        query.budget.depth = depth;
+        let found = query.all_unsafe(cases);
+        let next = bounds(&found);
+        if found.stopped.is_none() {
+            (best, share) = (found, next);
+        } else if next.lo > share.lo {
+            (best, share) = (found, Interval::new(next.lo, next.hi.min(share.hi).max(next.lo)));
+        } else {
+            share.hi = next.hi.min(share.hi).max(share.lo);
+        }
+    }
+    Listing { complete: best.stopped.is_none(), boxes: merge_boxes(best.unsafe_boxes), share }
 }
 
 fn worst(query: &mut Query, cases: &[Case]) -> Result<(Interval, Vec<f64>)> {

@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use serde::{Deserialize, Serialize};
 
 use crate::cli::wording::{number, seconds};
+use crate::files::csv_text;
 use crate::formats::{Classifier, Shortest};
 use crate::predictor::lowest;
-use crate::report::as_text;
 use crate::results::finite;
 use crate::space::Interval;
 
@@ -130,7 +130,7 @@ pub(super) fn write_rows(rows: &[Row], model: &Classifier, out: &mut dyn Write) 
     let mut table = csv::Writer::from_writer(out);
     let inputs = 0..model.ensemble.inputs();
     let name = |input: usize| {
-        model.input_names.get(input).map_or(format!("x{input}"), |name| as_text(name))
+        model.input_names.get(input).map_or(format!("x{input}"), |name| csv_text(name))
     };
     let header = [
         "sample",
@@ -144,7 +144,7 @@ pub(super) fn write_rows(rows: &[Row], model: &Classifier, out: &mut dyn Write) 
     ];
     table.write_record(header.map(String::from).into_iter().chain(inputs.clone().map(name)))?;
     let class =
-        |class: Option<usize>| class.map_or(String::new(), |class| as_text(&model.labels[class]));
+        |class: Option<usize>| class.map_or(String::new(), |class| csv_text(&model.labels[class]));
     let cell =
         |value: Option<f64>| value.map_or(String::new(), |value| Shortest(value).to_string());
     for (sample, row) in rows.iter().enumerate() {

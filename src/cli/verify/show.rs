@@ -83,7 +83,7 @@ pub(super) fn boxes(checked: &[Checked], out: &mut dyn Write) -> io::Result<()> 
             let ends =
                 inputs.iter().flat_map(|side| [side.lo, side.hi]).map(|x| Shortest(x).to_string());
             table
-                .write_record([crate::report::as_text(&record.property)].into_iter().chain(ends))?;
+                .write_record([crate::files::csv_text(&record.property)].into_iter().chain(ends))?;
         }
     }
     table.flush()

@@ -6,6 +6,7 @@ mod random;
 use rayon::prelude::*;
 
 pub(crate) use self::random::Random;
+use super::robustness::Radius;
 use super::*;
 use crate::ensemble::{Ensemble, Split};
 use crate::predictor::lowest;

@@ -32,7 +32,7 @@ impl Random {
     pub fn new(seed: u64) -> Self {
         let mut source = Xoshiro256PlusPlus::seed_from_u64(seed);
         // Past eight inputs the fast engine searches in its other way.
-        let inputs = if seed % 4 == 0 { 10 } else { source.gen_range(1..=3) };
+        let inputs = if seed.is_multiple_of(4) { 10 } else { source.gen_range(1..=3) };
         let (outputs, leaves) =
             (source.gen_range(2..=5), LEAVES.get(source.gen_range(0..7)).copied());
         Self { source, inputs, outputs, leaves }

@@ -2,9 +2,10 @@
 
 use std::sync::Mutex;
 
+use acasxu::unstable::{Boosted, Sampler, Trained, train};
 use acasxu::{
-    Boosted, Dataset, Ensemble, FitContext, Input, Learner, Predictor, Property, Requirement,
-    Result, Sampler, Trained, VerifyOptions, train, verify,
+    Dataset, Ensemble, FitContext, Input, Learner, Predictor, Property, Requirement, Result,
+    VerifyOptions, verify,
 };
 
 use super::{demo, inputs, on_threads, property, region};

@@ -1,8 +1,7 @@
 //! The built-in learners.
 
-use acasxu::{
-    Boosted, Dataset, DecisionTree, Evaluation, FitContext, Learner, OutputKind, RandomForest,
-};
+use acasxu::unstable::{Boosted, DecisionTree, RandomForest};
+use acasxu::{Dataset, Evaluation, FitContext, Learner, OutputKind};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 

@@ -6,7 +6,8 @@ mod oracles;
 mod sampling;
 mod scripts;
 
-use acasxu::{Dataset, Input, InputBox, Interval, Oracle, Property, Region, Requirement};
+use acasxu::unstable::Oracle;
+use acasxu::{Dataset, Input, InputBox, Interval, Property, Region, Requirement};
 
 fn region(name: &str) -> Region {
     name.parse().unwrap()

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use acasxu::{Backend, Oracle, Predictor, Region, Sampler};
+use acasxu::unstable::{Backend, Oracle, Sampler};
+use acasxu::{Predictor, Region};
 
 use super::{demo, region, widened};
 use crate::support::{Ran, acasxu, python, repository, shared};

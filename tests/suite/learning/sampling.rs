@@ -2,9 +2,8 @@
 
 use std::fs;
 
-use acasxu::{
-    Backend, Dataset, Input, Oracle, Predictor, Relation, Requirement, SampleFormat, Sampler,
-};
+use acasxu::unstable::{Backend, Oracle, SampleFormat, Sampler};
+use acasxu::{Dataset, Input, Predictor, Relation, Requirement};
 
 use super::{demo, inputs, on_threads, property, region, widened};
 use crate::support::{Ran, python, shared};

@@ -1,6 +1,7 @@
 //! Models of every origin: trained, imported, repaired, and networks.
 
-use acasxu::{Answer, Oracle, Predictor, Results};
+use acasxu::unstable::Oracle;
+use acasxu::{Answer, Predictor, Results};
 
 use super::lab::{Lab, NEAR_RIGHT, assert_has, steps};
 use crate::support::shared;

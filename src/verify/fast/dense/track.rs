@@ -9,9 +9,9 @@ use std::sync::Arc;
 use super::extent::Extent;
 use crate::verify::fast::goal::Totals;
 
-/// A track gets a ranking of its own once one update steps over this part of the leaves between its
+/// A track gets a ranking of its own once one update steps over one in this many of the leaves between its
 /// extremes. Few of those are then in reach, and the cells below would step over the rest again.
-const WASTEFUL: u64 = 8;
+const WASTEFUL: u64 = 16;
 
 /// All leaves, tree after tree, each tree's from the cheapest to the dearest.
 pub(super) struct Ranking {
@@ -94,7 +94,6 @@ impl Track {
     /// Moves on to the dearest leaves that `cell` can reach, after a raise of `steps`, and drops the
     /// trees whose cost is then fixed.
     pub fn lower(&mut self, whole: &Ranking, cell: &Extent, steps: u64) {
-        static K: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| std::env::var("M").map_or(8, |m| m.parse().unwrap()));
         let ranking = self.own.as_deref().unwrap_or(whole);
         let (change, more_steps) = ranking.step_inward(&mut self.dearest, -1, cell);
         self.totals.highest += change;
@@ -108,10 +107,11 @@ impl Track {
         }
         self.cheapest.truncate(kept);
         self.dearest.truncate(kept);
-        if (steps + more_steps) * *K > between && between > WASTEFUL * kept as u64 {
+        if (steps + more_steps) * WASTEFUL > between && between > 8 * kept as u64 {
             let mut keys = Vec::new();
             for (cheapest, dearest) in self.cheapest.iter_mut().zip(&mut self.dearest) {
-                let in_reach = (*cheapest..*dearest + 1).filter(|&place| ranking.extent(place).meets(cell));
+                let in_reach =
+                    (*cheapest..*dearest + 1).filter(|&place| ranking.extent(place).meets(cell));
                 *cheapest = keys.len() as u32;
                 keys.extend(in_reach.map(|place| ranking.keys[place as usize]));
                 *dearest = keys.len() as u32 - 1;

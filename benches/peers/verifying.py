@@ -125,7 +125,7 @@ def hard(bench: Bench) -> None:
     answers = []
     for model in models:
         queries = [published(6), published(10)]
-        queries += [query for number in (1, 8, 9) for query in near_zero(bench, model, number)]
+        queries += [query for number in (8, 6, 7) for query in near_zero(bench, model, number)]
         answers += ask(bench, model, queries)
     compare("Hard set", answers)
 
@@ -133,7 +133,8 @@ def hard(bench: Bench) -> None:
 def near_zero(bench: Bench, model: Path, number: int) -> list[Query]:
     """In a property's box, a bound on COC - SL that just holds and one that just fails."""
     run = bench.acasxu("range", model, "COC - SL", "--property", f"phi{number}", "--json")
-    lowest, highest = run.figures["ranges"][0]["reached"]
+    ends = [end for each in run.figures["ranges"] for end in each["reached"]]
+    lowest, highest = min(ends), max(ends)
     step, boxes = NEAR * (highest - lowest), published(number).boxes
     bounds = {"above": highest + step, "below": highest - step}
     rival = ADVISORIES.index("SL")

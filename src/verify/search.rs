@@ -163,7 +163,7 @@ fn run_round<C: Cell>(lanes: &mut [Lane<C>], aim: Aim, budget: &Budget) {
             }
         }
     };
-    if budget.parallel && lanes.len() > 1 {
+    if budget.parallel && lanes.len() > 1 && rayon::current_num_threads() > 1 {
         lanes.par_iter_mut().enumerate().with_max_len(1).for_each(run);
     } else {
         lanes.iter_mut().enumerate().for_each(run);

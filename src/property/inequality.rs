@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use num_bigint::BigInt;
 use num_traits::Float;
 
+use crate::error::{Error, Result};
 use crate::space::Interval;
 
 /// `sum of weight * output` is below `bound`, or at it too unless `strict`.
@@ -28,6 +29,14 @@ impl Inequality {
     /// Prediction prefers output `a` to `b`: it is lower, or as low and comes first.
     pub fn preferred(a: usize, b: usize) -> Self {
         Self { strict: b < a, ..Self::at_most(a, b) }
+    }
+
+    /// Refuses NaN and infinity, which can also come of adding or scaling finite numbers.
+    pub fn check_finite(&self) -> Result<()> {
+        if self.bound.is_finite() && self.terms.iter().all(|term| term.1.is_finite()) {
+            return Ok(());
+        }
+        Err(Error::new("a weight or a bound is not finite").fix("use smaller, finite numbers"))
     }
 
     /// Whether it and `other` bound the same sum from opposite sides, with no value between them.

@@ -51,6 +51,7 @@ impl Property {
                     .fix("give every box one interval for each input"));
             }
             inputs.check_usable()?;
+            violation.inequalities().try_for_each(Inequality::check_finite)?;
             let mut named = violation.inequalities().flat_map(|part| &part.terms);
             if let Some((output, _)) = named.find(|term| term.0 >= outputs) {
                 return Err(Error::new(format!("there is no output {output}"))

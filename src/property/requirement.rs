@@ -67,9 +67,6 @@ impl Requirement {
 impl Relation {
     /// The inequality that says `terms` have this relation to `bound`.
     pub(crate) fn inequality(self, terms: &[(usize, f64)], bound: f64) -> Result<Inequality> {
-        if !bound.is_finite() || terms.iter().any(|term| !term.1.is_finite()) {
-            return Err(Error::new("a weight or a bound is not finite").fix("use finite numbers"));
-        }
         let mut merged: Vec<(usize, f64)> = Vec::new();
         for &(output, weight) in terms {
             match merged.iter_mut().find(|term| term.0 == output) {
@@ -82,13 +79,10 @@ impl Relation {
             return Err(Error::new("an inequality does not depend on any output")
                 .fix("name an output in it, with a weight other than zero"));
         }
-        let upper = |strict| Inequality { terms: merged, bound, strict };
-        Ok(match self {
-            Self::Below => upper(true),
-            Self::AtMost => upper(false),
-            Self::AtLeast => upper(true).negated(),
-            Self::Above => upper(false).negated(),
-        })
+        let strict = matches!(self, Self::Below | Self::AtLeast);
+        let upper = Inequality { terms: merged, bound, strict };
+        upper.check_finite()?;
+        Ok(if matches!(self, Self::Below | Self::AtMost) { upper } else { upper.negated() })
     }
 }
 
@@ -109,4 +103,23 @@ fn others(listed: &[usize], outputs: usize) -> Result<Vec<usize>> {
             .fix("list some outputs and leave others out"));
     }
     Ok(rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Requirement::*;
+
+    #[test]
+    fn a_tie_violates_every_requirement_on_order() {
+        for (requirement, met, tied, failed) in [
+            (LowestAmong(vec![0]), [0.0, 1.0, 2.0], [1.0, 1.0, 2.0], [1.5, 1.0, 2.0]),
+            (NotLowest(vec![0]), [1.5, 1.0, 2.0], [1.0, 1.0, 2.0], [0.0, 1.0, 2.0]),
+            (HighestAmong(vec![0]), [3.0, 1.0, 2.0], [2.0, 1.0, 2.0], [1.5, 1.0, 2.0]),
+            (NotHighest(vec![0]), [1.5, 1.0, 2.0], [2.0, 1.0, 2.0], [3.0, 1.0, 2.0]),
+        ] {
+            let violation = requirement.violation(3).unwrap();
+            let violated = [met, tied, failed].map(|outputs| violation.is_met(&outputs));
+            assert_eq!(violated, [false, true, true], "{requirement:?}");
+        }
+    }
 }

@@ -31,6 +31,9 @@ pub(super) fn parse(text: &str) -> Result<Requirement> {
 fn ranking(text: &str) -> Result<Requirement> {
     let spaced = text.to_lowercase().replace(',', " ");
     let words: Vec<&str> = spaced.split_whitespace().filter(|&word| word != "the").collect();
+    if words.contains(&"nor") && !words.iter().any(|word| ["not", "neither"].contains(word)) {
+        return Err(Error::new("`nor` has no `not` or `neither` with it"));
+    }
     Ok(match words[..] {
         ["advisory", "is", "not", "one", "of", ref list @ ..]
         | ["advisory", "is", "not" | "neither", ref list @ ..] => {
@@ -107,6 +110,8 @@ mod tests {
         for text in [
             "",
             "advisory is up",
+            "COC nor WL is lowest",
+            "advisory is COC nor WL",
             "COC = 3",
             "1 < COC < 2",
             "COC <= ",

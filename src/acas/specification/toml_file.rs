@@ -6,6 +6,7 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 use super::{Specification, check_meets_domain, sentence};
+use crate::acas::units::signed_terms;
 use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::property::{Property, Requirement};
@@ -129,6 +130,10 @@ fn set_side(inputs: &mut InputBox, given: &mut Vec<Input>, key: &str, value: &Va
 /// The values of `input` between two bounds with units. A missing bound is the domain's.
 pub(crate) fn read_side(input: Input, lo: Option<&str>, hi: Option<&str>) -> Result<Interval> {
     let value = |text: Option<&str>| text.map(|text| input.dimension().parse(text)).transpose();
+    if let Some(point) = lo.filter(|&text| lo == hi && could_be_a_range(input, text)) {
+        return Err(Error::new(format!("`{point}` could be a range or a difference"))
+            .fix("give a range as two bounds: `[low, high]` in a file, `low..high` in a flag"));
+    }
     let domain = input.domain();
     let side = match (value(lo)?, value(hi)?) {
         (Some(lo), Some(hi)) => Interval::new(lo, hi),
@@ -144,6 +149,17 @@ pub(crate) fn read_side(input: Input, lo: Option<&str>, hi: Option<&str>) -> Res
     inputs[input.index()] = side;
     check_meets_domain(&inputs).map_err(|error| error.fix("check the number and its unit"))?;
     Ok(side)
+}
+
+/// Whether `text` is a value, a minus sign and a larger value, as in `0.2-0.4` or `20-40deg`.
+fn could_be_a_range(input: Input, text: &str) -> bool {
+    let text = text.trim().replace('−', "-");
+    let [first, second] = signed_terms(&text)[..] else { return false };
+    let Some(second) = second.strip_prefix('-') else { return false };
+    let value = |text: &str| input.dimension().parse(text).ok();
+    let number = |text: &str| value(text.trim_end_matches(|c: char| !c.is_ascii_digit()));
+    let rises = |ends: Option<(f64, f64)>| ends.is_some_and(|(low, high)| low < high);
+    rises(value(first).zip(value(second))) || rises(first.parse().ok().zip(number(second)))
 }
 
 fn read_requirement(value: &Value) -> Result<Requirement> {
@@ -177,6 +193,8 @@ mod tests {
         let property = file(head, r#"psi = ["-pi", "90deg"]"#).unwrap().property;
         let pi = std::f64::consts::PI;
         assert_eq!(property.cases()[0].inputs[2], Interval::new(-pi, pi / 2.0));
+        let point = file(head, "psi = 'pi - 0.5'").unwrap().property;
+        assert_eq!(point.cases()[0].inputs[2], Interval::point(pi - 0.5));
         let input = [1.0, 0.0, 0.0, 200.0, 200.0];
         assert!(!property.is_violated_by(&input, &[0.0, 3.0, 5.0, 5.0, 5.0]));
         assert!(!property.is_violated_by(&input, &[9.0, 3.0, 5.0, 5.0, 1.0]));
@@ -191,6 +209,10 @@ mod tests {
             (require, "v_own = { min = 1980 }", "outside its domain"),
             (require, "rho = 1\n\"ρ\" = 2", "twice"),
             (require, "regions = '1_1'", "inside a box"),
+            (require, "theta = '0.2-0.4'", "a range or a difference"),
+            (require, "theta = '1-40deg'", "a range or a difference"),
+            (require, "theta = '-20deg - 40deg'", "a range or a difference"),
+            ("require = '1e308*COC + 1e308*COC <= 1'", "", "not finite"),
             ("require = 'COC < 1'\nregions = '1_1'\nexcept = '1_*'", "", "no region"),
             ("require = 'COC < 1'\nregions = [1_1]", "", "not in quotes"),
             ("require = 'COC - COC < 1'", "", "does not depend"),

@@ -8,7 +8,7 @@ use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::formats::vnnlib;
 use crate::property::{Case, Property};
-use crate::space::Interval;
+use crate::space::{Interval, last_float_where};
 
 /// The comment by which a file says that it is not normalised.
 const PHYSICAL_MARK: &str = "units: physical";
@@ -60,9 +60,7 @@ pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Spec
         return Err(Error::new(format!("it declares {inputs} inputs and {outputs} outputs"))
             .fix("an ACAS Xu property has five of each"));
     }
-    // Rounded once, so a bound moves to a neighbouring float and the box loses none.
-    let physical = |scaling: Scaling, x: f64| x.mul_add(scaling.range, scaling.mean);
-    let property = convert(&written, units, physical)?;
+    let property = convert(&written, units, physical_side, physical)?;
     property.boxes().try_for_each(check_meets_domain).map_err(|error| {
         error.within(format!("read in {units} units")).fix(format!(
             "check the bounds, or state the units: --vnnlib-units, or a line `; {PHYSICAL_MARK}`"
@@ -81,20 +79,36 @@ pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Spec
 pub(crate) fn to_vnnlib(specification: &Specification, units: Units) -> Result<String> {
     let Specification { property, description, .. } = specification;
     let title = format!("{}: {description}", property.name());
-    let converted = convert(property, units, Scaling::normalised)?;
+    let normalised_side = |scaling: Scaling, side: Interval| {
+        Interval::new(scaling.normalised(side.lo), scaling.normalised(side.hi))
+    };
+    let converted = convert(property, units, normalised_side, Scaling::normalised)?;
     Ok(vnnlib::write(&converted, &[&title, &format!("units: {units}")]))
+}
+
+/// Rounded once, so a bound moves to a neighbouring float and the box loses none.
+fn physical(scaling: Scaling, x: f64) -> f64 {
+    x.mul_add(scaling.range, scaling.mean)
+}
+
+/// A model that normalises its inputs rounds them, and may then never see an end of the side.
+/// So each end moves outward until the model sees it, or a value beyond it.
+fn physical_side(scaling: Scaling, Interval { lo, hi }: Interval) -> Interval {
+    let seen_lo = last_float_where(|x| scaling.normalised(x) <= lo);
+    let seen_hi = last_float_where(|x| scaling.normalised(x) < hi).next_up() + 0.0;
+    Interval::new(physical(scaling, lo).min(seen_lo), physical(scaling, hi).max(seen_hi))
 }
 
 fn convert(
     property: &Property,
     units: Units,
+    change_side: impl Fn(Scaling, Interval) -> Interval,
     change: impl Fn(Scaling, f64) -> f64,
 ) -> Result<Property> {
     let mut cases = property.cases().to_vec();
     for Case { inputs, violation } in &mut cases {
         for (input, side) in Input::ALL.into_iter().zip(inputs.iter_mut()) {
-            let scaling = units.scaling(Scaling::of(input));
-            *side = Interval::new(change(scaling, side.lo), change(scaling, side.hi));
+            *side = change_side(units.scaling(Scaling::of(input)), *side);
         }
         for inequality in violation.clauses.iter_mut().flatten() {
             // A sum of costs has their range, and their mean times its total weight.
@@ -134,5 +148,29 @@ mod tests {
         let text = to_vnnlib(&built_in()[6], Units::Physical).unwrap();
         let error = parse("phi7", &text, Some(Units::Normalised)).unwrap_err().to_string();
         assert!(error.contains("outside its domain") && error.contains("--vnnlib-units"));
+    }
+
+    fn with_rho(rho: f64, outputs: &str) -> Result<Specification> {
+        let input = |(n, x)| format!("(declare-const X_{n} Real) (assert (= X_{n} {x}))");
+        let inputs = (0..).zip([rho, 0.0, 0.0, 0.0, 0.0]).map(input);
+        let declared = inputs.chain((0..5).map(|n| format!("(declare-const Y_{n} Real)")));
+        parse("p", &format!("{} (assert {outputs})", declared.collect::<String>()), None)
+    }
+
+    #[test]
+    fn a_normalised_model_is_checked_on_the_side_of_a_split_that_a_bound_touches() {
+        let imported = |threshold: f64| {
+            crate::space::last_float_where(|x| Scaling::of(Input::Rho).normalised(x) <= threshold)
+        };
+        for rho in (-300..600).map(|n| f64::from(n) / 1000.0) {
+            let side = with_rho(rho, "(<= Y_0 1)").unwrap().property.cases()[0].inputs[0];
+            assert!(side.lo <= imported(rho) && side.hi > imported(rho.next_down()), "{rho}");
+            assert!(side.width() < 1e-10);
+        }
+    }
+
+    #[test]
+    fn a_bound_that_overflows_in_physical_units_is_refused() {
+        assert!(with_rho(0.0, "(<= (+ (* 1e308 Y_0) (* 1e308 Y_1)) 1)").is_err());
     }
 }

@@ -6,7 +6,7 @@ use super::expression::{self, Expression};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::property::{Case, Condition, Inequality, Property, Relation};
-use crate::space::{InputBox, Interval};
+use crate::space::{InputBox, Interval, last_float_where};
 
 const SUPPORTED: &str = "use `and`, `or` and `not` over bounds on single inputs and linear \
                          comparisons of outputs, for one network";
@@ -141,13 +141,12 @@ impl Sum {
         let [(Variable::Input(input), weight)] = self.terms[..] else {
             return Err(Error::new("an input is compared with another variable"));
         };
-        let Inequality { terms, bound, strict } = relation.inequality(&[(input, weight)], bound)?;
-        let end = bound / terms[0].1 + 0.0;
-        let side = match (terms[0].1 > 0.0, strict) {
-            (true, false) => Interval::new(f64::NEG_INFINITY, end),
-            (true, true) => Interval::new(f64::NEG_INFINITY, end.next_down()),
-            (false, false) => Interval::new(end, f64::INFINITY),
-            (false, true) => Interval::new(end.next_up(), f64::INFINITY),
+        let inequality = relation.inequality(&[(0, weight)], bound)?;
+        let is_upper = inequality.terms[0].1 > 0.0;
+        let last = last_float_where(|x| inequality.is_met(&[x]) == is_upper);
+        let side = match is_upper {
+            true => Interval::new(f64::NEG_INFINITY, last),
+            false => Interval::new(last.next_up() + 0.0, f64::INFINITY),
         };
         Ok(Alternative { bounds: vec![(input, side)], outputs: Vec::new() })
     }
@@ -326,5 +325,18 @@ mod tests {
             let error = parse("p", &format!("{HEAD} {body}")).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
         }
+    }
+
+    #[test]
+    fn a_bound_on_a_multiple_of_an_input_is_exact() {
+        let side = |bounds: &str| {
+            parse("p", &format!("{HEAD} (assert (and {bounds} (<= Y_0 1)))")).unwrap().cases()[0]
+                .inputs[0]
+        };
+        // The nearest float is below a third, and above a tenth.
+        let (tenth, third) = (0.1_f64, 1.0_f64 / 3.0);
+        assert_eq!(side("(> (* 10 X_0) 1) (< (* 3 X_0) 1)"), Interval::new(tenth, third));
+        assert_eq!(side("(>= X_0 0) (<= (* 10 X_0) 1)"), Interval::new(0.0, tenth.next_down()));
+        assert_eq!(side("(>= (* 3 X_0) 1) (<= X_0 1)"), Interval::new(third.next_up(), 1.0));
     }
 }

@@ -1,5 +1,6 @@
 //! Shares of a set of boxes, by volume.
 
+use crate::property::pieces;
 use crate::space::{InputBox, Interval};
 
 /// Volume over the inputs that the boxes leave free, so that a box with a fixed input has some.
@@ -29,6 +30,14 @@ impl<'a> Measure<'a> {
             Scale { unit, total: self.boxes.iter().map(|inputs| volume(inputs, unit)).sum() }
         });
         volume(part, unit) / total
+    }
+
+    /// At most the share of all the boxes together, which is less than 1 where they overlap.
+    pub fn union(&self) -> f64 {
+        match pieces(self.boxes.iter().copied()) {
+            Ok(pieces) => pieces.iter().map(|(piece, _)| self.share(piece)).sum(),
+            Err(_) => self.boxes.iter().map(|inputs| self.share(inputs)).fold(0.0, f64::max),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::checker::{Check, Checker};
 use super::fast::FastCell;
+use super::measure::Measure;
 use super::options::{Budget, Engine, VerifyOptions};
 use super::search::{Aim, Found, search};
 use super::vacuity;
@@ -18,7 +19,11 @@ use crate::space::{InputBox, Interval};
 pub fn verify(model: &Ensemble, property: &Property, options: &VerifyOptions) -> Result<Outcome> {
     let start = Instant::now();
     property.check_fits(model.inputs(), model.outputs())?;
-    let found = Query::new(model, options).first_unsafe(property.cases());
+    let mut found = Query::new(model, options).first_unsafe(property.cases());
+    if found.stopped.is_some() {
+        let boxes: Vec<&InputBox> = property.boxes().collect();
+        found.undecided_share = (found.undecided_share / Measure::over(&boxes).union()).min(1.0);
+    }
     let verdict = conclude(model, &found, |input, output| {
         property.witness_is_a_tie(input, output).ok_or_else(|| engine_fault(input))
     })?;

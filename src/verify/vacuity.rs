@@ -11,6 +11,11 @@ pub(super) fn reason(
     property: &Property,
     witness: Option<&[f64]>,
 ) -> Option<String> {
+    let cannot_fail =
+        |case: &Case| case.violation.clone().without_contradictions().clauses.is_empty();
+    if property.cases().iter().all(cannot_fail) {
+        return Some("no outputs at all could violate it".to_owned());
+    }
     let counts = |case: &&Case| witness.is_none_or(|input| case.inputs.contains(input));
     property.cases().iter().filter(counts).find_map(|case| {
         let settled = case.violation.settled(model.absent());
@@ -24,4 +29,24 @@ pub(super) fn reason(
             None
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::property::{Relation, Requirement};
+    use crate::space::{InputBox, Interval};
+
+    #[test]
+    fn a_requirement_that_no_outputs_can_fail_is_vacuous() {
+        let model = Ensemble::new(1, 1, Vec::new(), OutputKind::Costs).unwrap();
+        let is_vacuous = |below, from| {
+            let either = [(Relation::Below, below), (Relation::AtLeast, from)]
+                .map(|(relation, bound)| Requirement::Linear(vec![(0, 1.0)], relation, bound));
+            let boxes = [InputBox::new([Interval::point(0.0)])];
+            let property = Property::new("p", boxes, &Requirement::AnyOf(either.into()), 1);
+            reason(&model, &property.unwrap(), None).is_some()
+        };
+        assert!(is_vacuous(1.0, 1.0) && !is_vacuous(1.0, 2.0));
+    }
 }

@@ -123,3 +123,14 @@ fn a_checker_of_the_users_own_is_obeyed_and_checked() {
     assert!(matches!(half, Ok(Verdict::Unknown(rest)) if (rest.proved_share - 0.5).abs() < 1e-9));
     assert!(ask(|x, _| if x.lo < x.hi { Check::Fail } else { Check::Pass }).is_err());
 }
+
+#[test]
+fn an_overlap_counts_once_in_the_proved_share() {
+    let model = Ensemble::new(1, 1, Vec::new(), OutputKind::Costs).unwrap();
+    let boxes = [0.0, 0.0, 0.0, 1.0].map(|lo| InputBox::new([Interval::new(lo, lo + 1.0)]));
+    let requirement = Requirement::Linear(vec![(0, 1.0)], Relation::AtMost, 1.0);
+    let property = Property::new("overlap", boxes, &requirement, 1).unwrap();
+    let outcome = verify(&model, &property, &VerifyOptions::default().with_node_budget(3)).unwrap();
+    let Verdict::Unknown(Undecided { proved_share, .. }) = outcome.verdict else { panic!() };
+    assert!((proved_share - 0.5).abs() < 1e-9, "{proved_share}");
+}

@@ -1,5 +1,7 @@
 //! Repairing any other zone: shift the outputs in each box that violates, and nowhere else.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use rayon::prelude::*;
 
 use super::patch::{Change, Patch, gap};
@@ -8,7 +10,7 @@ use super::{out_of_budget, shift};
 use crate::ensemble::Ensemble;
 use crate::error::{Error, Result};
 use crate::space::{InputBox, Interval, merge_boxes};
-use crate::verify::{Query, VerifyOptions, bound_outputs, refine};
+use crate::verify::{Query, StopReason, VerifyOptions, bound_outputs, refine};
 
 pub(super) fn patch(model: &Ensemble, zone: &Zone, options: &VerifyOptions) -> Result<Patch> {
     let found = Query::new(model, options).all_unsafe(std::slice::from_ref(&zone.case));
@@ -16,14 +18,25 @@ pub(super) fn patch(model: &Ensemble, zone: &Zone, options: &VerifyOptions) -> R
         return Err(out_of_budget(&zone.names(), reason));
     }
     let boxes = merge_boxes(found.unsafe_boxes).into_par_iter();
+    let (budget, cuts) = (Query::new(model, options).budget, AtomicU64::new(0));
+    let pay_for_a_cut = || match cuts.fetch_add(1, Ordering::Relaxed) {
+        made if made >= budget.nodes => Err(out_of_budget(&zone.names(), StopReason::NodeBudget)),
+        _ if budget.is_late() => Err(out_of_budget(&zone.names(), StopReason::Timeout)),
+        _ => Ok(()),
+    };
     let parts: Vec<Patch> =
-        boxes.map(|inputs| patch_box(model, zone, inputs)).collect::<Result<_>>()?;
+        boxes.map(|inputs| patch_box(model, zone, inputs, pay_for_a_cut)).collect::<Result<_>>()?;
     let (shifts, changes): (Vec<_>, Vec<_>) =
         parts.into_iter().map(|p| (p.shifts, p.changes)).unzip();
     Ok(Patch { shifts: shifts.concat(), changes: changes.concat() })
 }
 
-fn patch_box(model: &Ensemble, zone: &Zone, inputs: InputBox) -> Result<Patch> {
+fn patch_box(
+    model: &Ensemble,
+    zone: &Zone,
+    inputs: InputBox,
+    pay_for_a_cut: impl Fn() -> Result<()>,
+) -> Result<Patch> {
     let violation = zone.case.violation.settled(model.absent());
     let mut patch = Patch::default();
     let mut pending = vec![inputs];
@@ -37,6 +50,7 @@ fn patch_box(model: &Ensemble, zone: &Zone, inputs: InputBox) -> Result<Patch> {
             continue;
         }
         // The outputs vary too much here for one shift to suit them all.
+        pay_for_a_cut()?;
         pending.extend(refine(model, &inputs).ok_or_else(|| {
             Error::new(format!(
                 "{} cannot be met with room for rounding at {:?}",

@@ -82,3 +82,22 @@ fn contradicting_properties_are_named_with_a_point() {
         "{error}"
     );
 }
+
+#[test]
+fn cutting_a_box_until_shifts_suit_it_keeps_to_the_budget() {
+    use crate::ensemble::{Split, Tree};
+    let stump = |input| Tree::oblivious(vec![Split { input, threshold: 0.5 }], vec![0.0, 1.0], 1);
+    let trees = (0..10).map(|input| stump(input).unwrap()).collect();
+    let model = Ensemble::new(10, 1, trees, crate::OutputKind::Costs).unwrap();
+    // The whole box violates, but each of its 1024 cells needs a shift of its own.
+    let band = [(Relation::AtLeast, 20.0), (Relation::AtMost, 20.5)]
+        .map(|(relation, bound)| Requirement::Linear(vec![(0, 1.0)], relation, bound));
+    let boxes = [InputBox::new(vec![Interval::new(0.0, 1.0); 10])];
+    let property = Property::new("band", boxes, &Requirement::AllOf(band.into()), 1).unwrap();
+    let zones = Zone::all(std::slice::from_ref(&property)).unwrap();
+    let shifts = |options| cells::patch(&model, &zones[0], &options).map(|p| p.shifts.len());
+    let unlimited = VerifyOptions::default();
+    assert_eq!(shifts(unlimited), Ok(1024));
+    assert!(shifts(unlimited.with_node_budget(100)).is_err());
+    assert!(shifts(unlimited.with_node_budget(5000)).is_ok());
+}

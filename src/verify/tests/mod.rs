@@ -1,6 +1,7 @@
 //! Both engines against brute force over every cell. `ACASXU_TEST_CASES` asks for more cases.
 
 mod budgets;
+mod edges;
 mod random;
 
 use rayon::prelude::*;

@@ -194,3 +194,41 @@ fn between(leaves: &Range<usize>, forks: &[Sides]) -> impl Iterator<Item = Range
     let ends = forks.iter().map(|sides| sides.low.start).chain([leaves.end]);
     starts.zip(ends).map(|(start, end)| start..end)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::property::{Condition, Inequality};
+    use crate::space::{InputBox, Interval};
+    use crate::verify::tests::{Random, for_seeds};
+
+    #[test]
+    fn the_tolls_of_a_cut_always_add_up_to_zero() {
+        let charged = for_seeds(300, |seed| {
+            let mut random = Random::new(seed);
+            let model = random.model();
+            let inputs = InputBox::new(vec![Interval::FINITE; model.inputs()]);
+            let forest = Forest::new(&model, &inputs, &Condition::of(Inequality::at_most(0, 1)));
+            let grid = Grid::new(&forest);
+            let users = Users::new(&forest, &grid);
+            let costs: Vec<i32> = forest.leaves.iter().map(|_| random.below(999) as i32).collect();
+            let mut dual = Dual::new(&costs, &users);
+            let mut undecided: Vec<usize> = (0..grid.cuts.len()).collect();
+            let mut charged = false;
+            while !undecided.is_empty() {
+                for &cut in &undecided {
+                    dual.settle(&users, cut, &mut Vec::new());
+                }
+                charged |= dual.tolls.iter().any(|&toll| toll != 0);
+                let cut = undecided.swap_remove(random.below(undecided.len()));
+                dual.rule_out(&users, cut, random.below(2) == 0);
+                for sharers in &users.of_cut {
+                    assert_eq!(dual.tolls[sharers.clone()].iter().sum::<i64>(), 0, "seed {seed}");
+                }
+            }
+            assert!(dual.tolls.iter().all(|&toll| toll == 0), "seed {seed}");
+            charged
+        });
+        assert!(charged > 0.3, "only {charged} of the cases had tolls");
+    }
+}

@@ -8,6 +8,8 @@ use crate::error::{Error, Result};
 use crate::property::{Case, Condition, Relation};
 use crate::space::{InputBox, Interval, last_float_where};
 
+const LARGEST_WEIGHT: f64 = 1e200;
+
 /// The values that a weighted sum of outputs takes over a box.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -44,6 +46,10 @@ pub fn output_range(
             "the model never gives output {output}, so it has no range"
         ))
         .fix("ask for outputs that the model has"));
+    }
+    if terms.iter().any(|term| term.1.abs() > LARGEST_WEIGHT) {
+        return Err(Error::new("a weight is so large that the sum could overflow")
+            .fix(format!("keep weights under {LARGEST_WEIGHT:e}")));
     }
     let end = |relation: Relation| {
         let violation = Condition::of(relation.inequality(terms, 0.0)?);

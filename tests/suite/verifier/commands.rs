@@ -32,7 +32,7 @@ fn a_region_picks_its_properties_and_the_exit_code_tells_the_worst() {
     let [phi1, phi3, phi5] = [0, 1, 3].map(|at| &printed["verdicts"][at]);
     assert_eq!(
         (&phi1["vacuous"], &phi3["vacuous"], &phi3["witness"]),
-        (&json!(true), &json!(false), &json!(null))
+        (&json!(false), &json!(false), &json!(null))
     );
     assert_eq!(phi5["witness"]["output"], json!([3.0, 2.0, 2.0, 0.0, 1.0]));
     assert!(phi5["witness"]["input"][0].as_f64().unwrap() > 300.0);
@@ -41,8 +41,9 @@ fn a_region_picks_its_properties_and_the_exit_code_tells_the_worst() {
     let unknown = ask(&folder, "verify model.json --property 5 --node-budget 1").exits(3);
     assert!(unknown.stdout.contains("node budget"));
     ask(&folder, "verify model.json --property phi11").fails_with(&["phi11", "phi10"]);
-    let as_costs = ask(&folder, "verify model.json -p phi1 --outputs costs --json").json();
-    assert_eq!(as_costs["verdicts"][0]["vacuous"], false);
+    let as_scores =
+        ask(&folder, "verify model.json -p phi1 --outputs negated-scores --json").json();
+    assert_eq!(as_scores["verdicts"][0]["vacuous"], true);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use std::time::Duration;
 
 use acasxu::unstable::{Backend, Boosted, Oracle, Sampler, Samples};
-use acasxu::{FitContext, Learner, Predictor, Region};
+use acasxu::{FitContext, Input, Learner, Predictor, Region, VerifyOptions, output_range};
 use criterion::{Criterion, Throughput};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -53,6 +53,11 @@ fn ensembles(criterion: &mut Criterion, samples: &Samples, rows: &[f64]) {
         group.bench_function("train", |bench| bench.iter(fit));
         let model = fit();
         group.bench_function("predict", |bench| bench.iter(|| model.predict_rows(rows)));
+        let (domain, options) = (Input::domain_box(), VerifyOptions::default());
+        let range = || output_range(&model, &domain, &[(0, 1.0), (3, -1.0)], &options).unwrap();
+        group
+            .throughput(Throughput::Elements(1))
+            .bench_function("range", |bench| bench.iter(range));
     }
 }
 

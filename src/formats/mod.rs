@@ -19,7 +19,7 @@ pub(crate) mod smtlib;
 mod source;
 pub(crate) mod table;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod threshold;
 mod ubjson;
 pub(crate) mod vnnlib;

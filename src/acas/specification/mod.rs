@@ -101,12 +101,14 @@ pub(crate) fn canonical_name(name: &str) -> String {
 }
 
 fn read(path: &Path, units: Option<Units>) -> Result<Specification> {
-    let text = files::read_text(path)?;
-    let name = canonical_name(&stem(path));
+    parse(&canonical_name(&stem(path)), &files::read_text(path)?, units)
+}
+
+fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Specification> {
     if text.trim_start().starts_with([';', '(']) {
-        vnnlib_file::parse(&name, &text, units)
+        vnnlib_file::parse(name, text, units)
     } else {
-        toml_file::parse(&name, &text)
+        toml_file::parse(name, text)
     }
 }
 
@@ -163,6 +165,26 @@ mod tests {
     fn the_study_has_171_pairs() {
         let pairs: Vec<usize> = built_in().iter().map(|each| each.regions.len()).collect();
         assert_eq!(pairs, [45, 36, 42, 42, 1, 1, 1, 1, 1, 1]);
+    }
+
+    #[test]
+    fn fuzzed_property_files_never_panic() {
+        let nested = "require.any_of = ['COC - 2*WL < 1e3', { all_of = ['SL is not highest'] }]\n\
+                      regions = ['N_1,1', '2_*']\n[[box]]\npsi = ['-pi/2 + 0.1', '90°']";
+        let second_version =
+            "(declare-network n (declare-input X real [1,5]) (declare-output Y real [5]))
+            (assert (and (= X[0,0] 0) (= X[0,1] 0) (= X[0,2] 0) (= X[0,3] 0) (= (* 2 X[0,4]) 0.1)))
+            (assert (not (< (- Y[0] (* 3 Y[4])) 7)))";
+        let exported = to_vnnlib(&built_in()[5], Units::Normalised).unwrap();
+        for seed in [BUILT_IN[2].1, nested, second_version, &exported] {
+            assert!(parse("seed", seed, None).is_ok(), "{seed}");
+            crate::formats::tests::fuzz::fuzz(seed, seed.as_bytes(), |bytes, _| {
+                match parse("changed", &files::decode_text(bytes), None) {
+                    Ok(read) => assert!(read.property.boxes().all(|inputs| !inputs.is_empty())),
+                    Err(error) => assert!(error.to_string().contains("fix: "), "{error}"),
+                }
+            });
+        }
     }
 
     #[test]

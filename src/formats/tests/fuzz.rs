@@ -53,7 +53,7 @@ fn mutate(bytes: &mut Vec<u8>, random: &mut impl Rng) {
 }
 
 /// Small files are quick to read, so they get more rounds.
-fn fuzz(name: &str, seed: &[u8], check: impl Fn(&[u8], u64)) {
+pub(crate) fn fuzz(name: &str, seed: &[u8], check: impl Fn(&[u8], u64)) {
     let rounds: u64 = std::env::var("ACASXU_FUZZ_ROUNDS").map_or(100, |n| n.parse().unwrap());
     for round in 0..rounds * if seed.len() < 4096 { 10 } else { 1 } {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(round);

@@ -1,7 +1,7 @@
 //! Tests that span several formats, or that need a file.
 
 mod data;
-mod fuzz;
+pub(crate) mod fuzz;
 mod native;
 
 use std::path::Path;

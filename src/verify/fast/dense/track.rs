@@ -9,9 +9,10 @@ use std::sync::Arc;
 use super::extent::Extent;
 use crate::verify::fast::goal::Totals;
 
-/// A track gets a ranking of its own once one update steps over one in this many of the leaves between its
-/// extremes. Few of those are then in reach, and the cells below would step over the rest again.
-const WASTEFUL: u64 = 16;
+/// A track gets a ranking of its own once one update steps over one in this many of the leaves
+/// between its extremes. Few of those are then in reach, and the cells below would step over the
+/// rest again.
+const WASTEFUL: u64 = 3;
 
 /// All leaves, tree after tree, each tree's from the cheapest to the dearest.
 pub(super) struct Ranking {

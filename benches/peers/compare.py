@@ -27,7 +27,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
-    parser.add_argument("--short", action="store_true", help="small sizes: about two minutes")
+    parser.add_argument("--short", action="store_true", help="small sizes: under a minute")
     parser.add_argument(
         "--data",
         type=Path,

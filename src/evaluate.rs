@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::acas::{Advisory, Input};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
-use crate::predictor::{OutputKind, Predictor, lowest};
+use crate::model::{OutputKind, Predictor, lowest};
 
 /// Encounters closer than this hold half of the alerts and a small share of uniform samples.
 pub(crate) const CLOSE_RANGE_FEET: f32 = 5000.0;
@@ -134,7 +134,7 @@ impl Evaluation {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ensemble::{Ensemble, Split, Tree};
+    use crate::model::ensemble::{Ensemble, Split, Tree};
 
     #[test]
     fn every_figure_matches_a_count_by_hand() {

@@ -34,14 +34,12 @@
 mod error;
 mod files;
 mod limits;
-mod predictor;
 mod random;
 mod simd;
 mod space;
 
 mod dataset;
-mod ensemble;
-mod network;
+mod model;
 mod property;
 
 mod formats;
@@ -70,11 +68,11 @@ pub use acas::specification::Specification;
 pub use acas::training::ExtraReport;
 pub use acas::{Advisory, Input, Region};
 pub use dataset::Dataset;
-pub use ensemble::{Ensemble, Node, Split, Tree};
+pub use model::ensemble::{Ensemble, Node, Split, Tree};
 pub use error::{Error, Result};
 pub use evaluate::Evaluation;
 pub use pipeline::{Event, Pipeline, Stage, Step};
-pub use predictor::{OutputKind, Predictor};
+pub use model::{OutputKind, Predictor};
 pub use property::{Property, Relation, Requirement};
 pub use repair::{Repair, repair};
 pub use results::{
@@ -95,6 +93,6 @@ pub mod unstable {
     pub use crate::acas::sampler::{Sampler, Samples};
     pub use crate::acas::training::{ExtraSamples, Trained, train};
     pub use crate::acas::{Backend, Oracle};
-    pub use crate::formats::samples::SampleFormat;
+    pub use crate::formats::data::samples::SampleFormat;
     pub use crate::train::{Boosted, DecisionTree, Impurity, Objective, RandomForest, RowCount};
 }

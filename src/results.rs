@@ -11,7 +11,7 @@ use crate::acas::training::ExtraReport;
 use crate::error::{Error, Result};
 use crate::evaluate::Evaluation;
 use crate::files;
-use crate::predictor::OutputKind;
+use crate::model::OutputKind;
 use crate::space::Interval;
 use crate::verify::{Outcome, Stats, Verdict, Violations};
 

@@ -35,7 +35,7 @@ impl Advisory {
 
     /// The advisory with the lowest of five costs; of several, the first.
     pub(crate) fn chosen(costs: &[f64]) -> Self {
-        Self::ALL[crate::predictor::lowest(costs)]
+        Self::ALL[crate::model::lowest(costs)]
     }
 
     /// The position of its output.

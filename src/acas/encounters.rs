@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Input;
 use super::import::listed;
 use crate::error::{Error, Result};
-use crate::formats::table::{Row, Table};
+use crate::formats::data::table::{Row, Table};
 
 /// Rows of inputs in physical units.
 pub(crate) struct Encounters {

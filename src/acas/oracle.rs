@@ -10,8 +10,8 @@ use super::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::read_network;
-use crate::network::{Network, Normalisation, RuntimeGraph};
-use crate::predictor::Predictor;
+use crate::model::network::{Network, Normalisation, RuntimeGraph};
+use crate::model::Predictor;
 
 /// What evaluates a network.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

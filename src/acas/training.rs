@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::sampler::{Purpose, Sampler};
 use super::{Advisory, Input};
 use crate::dataset::Dataset;
-use crate::ensemble::Ensemble;
+use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::property::Property;

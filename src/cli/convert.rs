@@ -12,7 +12,7 @@ use crate::acas::import::{Reading, as_advisory_source};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::{self, Export, Meaning, SourceModel, Target, native};
-use crate::predictor::OutputKind;
+use crate::model::OutputKind;
 
 /// Write a tree model in another format, and check that it is still the same function
 #[derive(clap::Args)]

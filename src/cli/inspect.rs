@@ -6,10 +6,10 @@ use super::model_options::ModelOptions;
 use super::{Exit, output};
 use crate::acas::Advisory;
 use crate::acas::import::{Basis, LoadedModel, Outputs, Reading, listed};
-use crate::ensemble::{Ensemble, Precision, Shape, Step, Tree};
+use crate::model::ensemble::{Ensemble, Precision, Shape, Step, Tree};
 use crate::error::Result;
 use crate::formats::{self, Content, Meaning, NetworkFile, NetworkForm, Shortest, SourceModel};
-use crate::predictor::{OutputKind, Predictor};
+use crate::model::{OutputKind, Predictor};
 
 /// How many names of a long list are shown.
 const SHOWN_NAMES: usize = 12;

@@ -10,9 +10,9 @@ use super::{Exit, output};
 use crate::acas::Advisory;
 use crate::acas::encounters::Encounters;
 use crate::error::Result;
-use crate::formats::table::Table;
+use crate::formats::data::table::Table;
 use crate::formats::{self, Content, Shortest};
-use crate::predictor::Predictor;
+use crate::model::Predictor;
 
 const BATCH_ROWS: usize = 1024;
 

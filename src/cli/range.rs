@@ -12,7 +12,7 @@ use crate::acas::specification::{read_side, weighted_sum};
 use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
 use crate::formats::Shortest;
-use crate::predictor::OutputKind;
+use crate::model::OutputKind;
 use crate::space::{InputBox, Interval};
 use crate::verify::{OutputRange, output_range};
 

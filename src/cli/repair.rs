@@ -13,7 +13,7 @@ use crate::acas::import::{ImportOptions, load_model};
 use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::native::{self, Provenance};
+use crate::formats::models::native::{self, Provenance};
 use crate::property::{Property, disjoint_cases};
 use crate::repair::{Repair, repair};
 use crate::results::{Answer, VerdictRecord};

@@ -13,7 +13,7 @@ use crate::acas::specification::Specification;
 use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
 use crate::plot::{self, Models, Picture, Violation};
-use crate::predictor::OutputKind;
+use crate::model::OutputKind;
 use crate::results::{Results, finite};
 use view::View;
 

@@ -13,10 +13,10 @@ use super::folder::Folder;
 use crate::acas::Region;
 use crate::acas::import::{ImportOptions, Model, load_model};
 use crate::dataset::Dataset;
-use crate::ensemble::Ensemble;
+use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::samples::{self, SampleFormat};
+use crate::formats::data::samples::{self, SampleFormat};
 use crate::train::{FitContext, Learner};
 
 const TRAIN: &str = "{train}";

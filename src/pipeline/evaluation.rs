@@ -10,7 +10,7 @@ use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::evaluate::{self, Evaluation, Predictions};
 use crate::plot::Subject;
-use crate::predictor::{OutputKind, Predictor};
+use crate::model::{OutputKind, Predictor};
 use crate::property::Property;
 
 /// Enough rows to time a model's prediction by.

@@ -9,7 +9,7 @@ use crate::acas::Region;
 use crate::acas::specification::Specification;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::samples::SampleFormat;
+use crate::formats::data::samples::SampleFormat;
 use crate::results::{Answer, ModelRecord};
 
 /// Something to do in a region.

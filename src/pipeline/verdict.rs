@@ -6,7 +6,7 @@ use super::journal::Product;
 use super::work::{Done, Work};
 use crate::error::Result;
 use crate::plot::{self, Subject, Violation};
-use crate::predictor::Predictor;
+use crate::model::Predictor;
 use crate::property::Property;
 use crate::results::{VerdictRecord, ViolationRecord};
 use crate::verify::{self, Engine, StopReason, Verdict, VerifyOptions};

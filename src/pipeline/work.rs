@@ -16,7 +16,7 @@ use crate::acas::sampler::{Sampler, Samples};
 use crate::acas::specification;
 use crate::error::{Error, Result};
 use crate::evaluate::Predictions;
-use crate::formats::samples::{self, SampleFormat};
+use crate::formats::data::samples::{self, SampleFormat};
 use crate::plot::Subject;
 use crate::property::Property;
 use crate::results::{Failure, SampleRecord};

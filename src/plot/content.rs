@@ -8,7 +8,7 @@ use super::settings::Show;
 use super::{Subject, words};
 use crate::acas::Advisory;
 use crate::error::Result;
-use crate::predictor::OutputKind;
+use crate::model::OutputKind;
 use crate::space::Interval;
 
 /// One thing shown of one model. It has a panel in every slice.

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::acas::{Advisory, Input, Region};
-use crate::ensemble::Ensemble;
+use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
-use crate::predictor::{OutputKind, Predictor};
+use crate::model::{OutputKind, Predictor};
 
 /// The name of the oracle among the models of a run.
 pub(crate) const NETWORK: &str = "network";

@@ -11,7 +11,7 @@ use super::{Models, NETWORK, words};
 use crate::acas::Input;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::predictor::OutputKind;
+use crate::model::OutputKind;
 
 pub(super) fn figure(map: &Map, models: &Models) -> Result<Figure> {
     let mut sheet = Sheet::plan(map, map.chosen(&models.names)?, models.demo);

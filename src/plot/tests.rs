@@ -8,8 +8,8 @@ use resvg::usvg;
 use super::colour::Colour;
 use super::*;
 use crate::acas::{Advisory, Input};
-use crate::ensemble::{Ensemble, Split, Tree};
-use crate::predictor::OutputKind;
+use crate::model::ensemble::{Ensemble, Split, Tree};
+use crate::model::OutputKind;
 use crate::property::{Property, Requirement};
 use crate::space::{InputBox, Interval};
 

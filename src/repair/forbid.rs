@@ -2,7 +2,7 @@
 
 use super::patch::{Change, Patch, gap};
 use super::zone::Zone;
-use crate::ensemble::Ensemble;
+use crate::model::ensemble::Ensemble;
 use crate::error::Result;
 use crate::property::{Case, Condition, Inequality, Requirement};
 use crate::space::Interval;

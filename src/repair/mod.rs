@@ -12,7 +12,7 @@ mod zone;
 
 use self::patch::{Change, Patch};
 use self::zone::Zone;
-use crate::ensemble::Ensemble;
+use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
 use crate::property::Property;
 use crate::space::{InputBox, Interval};

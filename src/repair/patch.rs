@@ -1,6 +1,6 @@
 //! Shifts of the outputs on disjoint boxes, and the one tree that makes them.
 
-use crate::ensemble::{Ensemble, Node, Precision, Split, Step, Tree};
+use crate::model::ensemble::{Ensemble, Node, Precision, Split, Step, Tree};
 use crate::error::Result;
 use crate::space::{InputBox, Interval};
 

@@ -3,7 +3,7 @@
 use microlp::{ComparisonOp, OptimizationDirection, Problem};
 
 use crate::error::{Error, Result};
-use crate::predictor::lowest;
+use crate::model::lowest;
 use crate::property::{Condition, Inequality};
 use crate::space::Interval;
 

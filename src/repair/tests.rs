@@ -1,7 +1,7 @@
 //! Repairs of random models, checked on every cell.
 
 use super::*;
-use crate::predictor::lowest;
+use crate::model::lowest;
 use crate::property::{Relation, Requirement};
 use crate::verify::tests::{Random, cells, for_seeds};
 
@@ -85,7 +85,7 @@ fn contradicting_properties_are_named_with_a_point() {
 
 #[test]
 fn cutting_a_box_until_shifts_suit_it_keeps_to_the_budget() {
-    use crate::ensemble::{Split, Tree};
+    use crate::model::ensemble::{Split, Tree};
     let stump = |input| Tree::oblivious(vec![Split { input, threshold: 0.5 }], vec![0.0, 1.0], 1);
     let trees = (0..10).map(|input| stump(input).unwrap()).collect();
     let model = Ensemble::new(10, 1, trees, crate::OutputKind::Costs).unwrap();

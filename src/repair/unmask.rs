@@ -3,7 +3,7 @@
 use super::patch::leaf_value;
 use super::shift::is_avoidable;
 use super::zone::Zone;
-use crate::ensemble::{Ensemble, Node, Tree};
+use crate::model::ensemble::{Ensemble, Node, Tree};
 use crate::error::Result;
 use crate::space::{InputBox, Interval};
 use crate::verify::bound_outputs;

@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{FitContext, Learner, check_not_empty, check_range};
 use crate::dataset::Dataset;
-use crate::ensemble::{Ensemble, Node, Split, Tree};
+use crate::model::ensemble::{Ensemble, Node, Split, Tree};
 use crate::error::{Error, Result};
-use crate::predictor::OutputKind;
+use crate::model::OutputKind;
 use crate::{limits, random};
 
 /// linfa fits by recursion.
@@ -193,7 +193,7 @@ mod tests {
     use linfa::traits::Predict;
 
     use super::*;
-    use crate::predictor::lowest;
+    use crate::model::lowest;
 
     #[test]
     fn a_converted_tree_agrees_with_linfa_even_on_its_thresholds() {

@@ -10,7 +10,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use crate::dataset::Dataset;
-use crate::ensemble::Ensemble;
+use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
 
 /// A way to train a model. Whatever it returns can be evaluated, mapped and verified.

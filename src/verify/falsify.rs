@@ -8,7 +8,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::options::{Budget, VerifyOptions};
 use super::verdict::{Outcome, Stats, StopReason, Undecided, Verdict, Witness};
 use crate::error::Result;
-use crate::predictor::Predictor;
+use crate::model::Predictor;
 use crate::property::Property;
 use crate::space::{InputBox, Interval};
 

@@ -1,25 +1,21 @@
 //! Proving or refuting properties of tree ensembles. `docs/verdicts.md` says what an answer means.
 
-mod checker;
-mod classes;
 mod extremes;
 mod falsify;
-mod fast;
 mod measure;
 mod options;
 mod query;
-mod reach;
 mod robustness;
 mod search;
 #[cfg(test)]
 pub(crate) mod tests;
+mod trees;
 mod vacuity;
 mod verdict;
 mod violations;
-mod vote;
 
-pub use checker::{Check, Checker};
-pub use classes::{EquivalenceClass, equivalence_classes};
+pub use trees::checker::{Check, Checker};
+pub use trees::classes::{EquivalenceClass, equivalence_classes};
 pub(crate) use extremes::deepest;
 pub use extremes::{OutputRange, output_range};
 pub use falsify::falsify;
@@ -27,7 +23,7 @@ pub(crate) use measure::Measure;
 pub use options::{Engine, TreeOrder, VerifyOptions};
 pub(crate) use query::Query;
 pub use query::{verify, verify_with};
-pub(crate) use reach::{bound_outputs, refine};
+pub(crate) use trees::reach::{bound_outputs, refine};
 pub(crate) use robustness::{Noise, Stability};
 pub use verdict::{Outcome, Stats, StopReason, Undecided, Verdict, Witness};
 pub(crate) use violations::{Listing, list};

@@ -2,15 +2,15 @@
 
 use std::time::Instant;
 
-use super::checker::{Check, Checker};
-use super::fast::FastCell;
+use super::trees::checker::{Check, Checker};
+use super::trees::fast::FastCell;
 use super::measure::Measure;
 use super::options::{Budget, Engine, VerifyOptions};
 use super::search::{Aim, Found, search};
 use super::vacuity;
 use super::verdict::{Outcome, Undecided, Verdict, Witness};
-use super::vote::VoteCell;
-use crate::ensemble::Ensemble;
+use super::trees::vote::VoteCell;
+use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
 use crate::property::{Case, Property};
 use crate::space::{InputBox, Interval};

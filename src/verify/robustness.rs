@@ -2,9 +2,9 @@
 
 use super::options::VerifyOptions;
 use super::query::{Query, engine_fault};
-use crate::ensemble::{Ensemble, Split};
+use crate::model::ensemble::{Ensemble, Split};
 use crate::error::Result;
-use crate::predictor::lowest;
+use crate::model::lowest;
 use crate::property::{Case, Condition, Inequality};
 use crate::space::{InputBox, Interval};
 

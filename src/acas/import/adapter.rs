@@ -3,9 +3,9 @@
 use super::Outputs;
 use crate::acas::scaling::Scaling;
 use crate::acas::{Advisory, Input};
-use crate::ensemble::{Ensemble, Split, Step};
+use crate::model::ensemble::{Ensemble, Split, Step};
 use crate::error::Result;
-use crate::predictor::{OutputKind, Predictor};
+use crate::model::{OutputKind, Predictor};
 use crate::space::last_float_where;
 
 /// How a model differs from one that takes the five inputs and gives the five costs.

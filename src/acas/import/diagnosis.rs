@@ -6,7 +6,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::{Adapter, Outputs, listed};
 use crate::acas::{Advisory, Input};
 use crate::error::Result;
-use crate::predictor::Predictor;
+use crate::model::Predictor;
 
 const DRAWS: usize = 20_000;
 /// How many rows of COC, and how many of turns, each guess is tried on.

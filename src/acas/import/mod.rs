@@ -18,10 +18,10 @@ pub use network::NetworkModel;
 pub use options::{ImportOptions, Outputs};
 
 use super::{Advisory, Input, Region};
-use crate::ensemble::Ensemble;
+use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
 use crate::formats::{self, Content, Meaning, SourceModel};
-use crate::predictor::{OutputKind, Predictor};
+use crate::model::{OutputKind, Predictor};
 
 const NORMALISED_NETWORK: &str = "the network is taken to work in normalised units, as ACAS Xu's \
     own do; if it does not, add --normalised-inputs=false --normalised-costs=false";

@@ -4,8 +4,8 @@ use super::{Adapter, ImportOptions, Outputs, Reading, matching};
 use crate::acas::{Advisory, Input};
 use crate::error::Result;
 use crate::formats::{NetworkFile, NetworkForm};
-use crate::network::RuntimeGraph;
-use crate::predictor::{OutputKind, Predictor};
+use crate::model::network::RuntimeGraph;
+use crate::model::{OutputKind, Predictor};
 
 /// A neural network, with what it takes to make it an ACAS Xu model.
 pub struct NetworkModel {

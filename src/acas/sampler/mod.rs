@@ -17,7 +17,7 @@ use super::{Advisory, Input, Region};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::predictor::Predictor;
+use crate::model::Predictor;
 use crate::property::Property;
 use crate::random::{self, Random};
 use crate::space::{InputBox, Interval};

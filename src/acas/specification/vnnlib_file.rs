@@ -6,7 +6,7 @@ use super::{Specification, check_meets_domain};
 use crate::acas::scaling::Scaling;
 use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
-use crate::formats::vnnlib;
+use crate::formats::properties::vnnlib;
 use crate::property::{Case, Property};
 use crate::space::{Interval, last_float_where};
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::cli::wording::{number, seconds};
 use crate::files::csv_text;
 use crate::formats::{Classifier, Shortest};
-use crate::predictor::lowest;
+use crate::model::lowest;
 use crate::results::finite;
 use crate::space::Interval;
 

@@ -15,7 +15,7 @@ use crate::acas::specification::{Specification, Units};
 use crate::acas::{Backend, Oracle, Region, networks};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::predictor::Predictor;
+use crate::model::Predictor;
 use crate::results::{Answer, DEMO_NOTICE, VerdictRecord, ViolationRecord};
 use crate::verify::{Violations, falsify, verify, violations};
 

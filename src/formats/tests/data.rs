@@ -2,7 +2,7 @@ use std::io::Cursor;
 
 use crate::error::Result;
 use crate::files::Stream;
-use crate::formats::labelled::{LabelColumn, Labelled, Layout};
+use crate::formats::data::labelled::{LabelColumn, Labelled, Layout};
 
 type Rows = Vec<(Vec<f64>, Option<usize>)>;
 

@@ -8,10 +8,10 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{data, fixture, trees};
-use crate::formats::labelled::Layout;
-use crate::formats::recognise::{Content, ReadOptions, parse_model};
+use crate::formats::data::labelled::Layout;
+use crate::formats::models::recognise::{Content, ReadOptions, parse_model};
 use crate::formats::{Target, export, native};
-use crate::predictor::Predictor;
+use crate::model::Predictor;
 
 const TARGETS: [Target; 4] = [Target::Native, Target::Vote, Target::Silva, Target::Onnx];
 const NUMBERS: [&str; 16] = [

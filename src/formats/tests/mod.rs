@@ -7,7 +7,7 @@ mod native;
 use std::path::Path;
 
 use super::SourceModel;
-use super::recognise::{ReadOptions, parse_model};
+use super::models::recognise::{ReadOptions, parse_model};
 use crate::error::Result;
 
 /// The bytes of a file in `tests/fixtures/models`, unzipped.

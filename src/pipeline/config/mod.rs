@@ -17,7 +17,7 @@ pub(crate) use values::{REGION, for_region};
 use crate::acas::Region;
 use crate::acas::oracle::Backend;
 use crate::error::{Error, Result};
-use crate::formats::samples::SampleFormat;
+use crate::formats::data::samples::SampleFormat;
 use crate::limits;
 use crate::plot::{Map, MapSettings};
 use crate::verify::{Engine, VerifyOptions};

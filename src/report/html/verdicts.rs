@@ -87,7 +87,7 @@ fn title(verdict: &VerdictRecord) -> String {
 
 fn outputs(verdict: &VerdictRecord) -> Vec<(Advisory, String, bool)> {
     let Some(witness) = &verdict.witness else { return Vec::new() };
-    let given = crate::predictor::lowest(&witness.costs());
+    let given = crate::model::lowest(&witness.costs());
     let output = |(advisory, cost): (Advisory, &Option<f64>)| {
         let cost = cost.map_or("never advised".to_owned(), |cost| format!("{cost:.6}"));
         (advisory, cost, advisory.index() == given)

@@ -5,7 +5,7 @@
 use super::table::Block;
 use super::{Boosted, Objective};
 use crate::dataset::Dataset;
-use crate::predictor::OutputKind;
+use crate::model::OutputKind;
 use crate::simd::{self, LANES, Lanes, Simd, Vector};
 
 /// Scores further apart count as this far apart, which keeps every product a normal number.

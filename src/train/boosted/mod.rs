@@ -23,7 +23,7 @@ use self::outline::{Fitted, Outline};
 use self::table::Table;
 use super::{FitContext, Learner, check_not_empty};
 use crate::dataset::Dataset;
-use crate::ensemble::{Ensemble, Summation};
+use crate::model::ensemble::{Ensemble, Summation};
 use crate::error::{Error, Result};
 use crate::random;
 use crate::simd::LANES;
@@ -82,7 +82,7 @@ mod tests {
     use rand::Rng;
 
     use super::*;
-    use crate::ensemble::{Node, Split};
+    use crate::model::ensemble::{Node, Split};
     use crate::simd;
 
     /// Enough rows for several parts of the table.

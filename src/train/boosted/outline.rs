@@ -4,7 +4,7 @@ use super::MOST_INPUTS;
 use super::bins::Borders;
 use super::loss::Outputs;
 use super::table::{BLOCK_ROWS, Block};
-use crate::ensemble::{Node, Split, Tree};
+use crate::model::ensemble::{Node, Split, Tree};
 use crate::error::Result;
 use crate::simd::{Lanes, Simd};
 

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 pub(crate) use self::random::Random;
 use super::robustness::Radius;
 use super::*;
-use crate::ensemble::{Ensemble, Split};
-use crate::predictor::lowest;
+use crate::model::ensemble::{Ensemble, Split};
+use crate::model::lowest;
 use crate::property::Property;
 use crate::space::{InputBox, Interval};
 

@@ -1,0 +1,87 @@
+//! Stanford's `.nnet`: a dense ReLU network as lines of numbers, with its own scaling.
+
+use std::str::FromStr;
+
+use super::json::cut_short;
+use crate::model::ensemble::damaged;
+use crate::error::Result;
+use crate::limits;
+use crate::model::network::{Layer, Network, Normalisation};
+use crate::space::Interval;
+
+/// The lines that hold numbers, each with its own number.
+struct Lines<I>(I);
+
+fn lines(text: &str) -> Lines<impl Iterator<Item = (&str, usize)>> {
+    let lines = text.lines().map(|line| line.trim().trim_end_matches([',', ' '])).zip(1..);
+    Lines(lines.filter(|(line, _)| !line.is_empty() && !line.starts_with("//")))
+}
+
+impl<'a, I: Iterator<Item = (&'a str, usize)>> Lines<I> {
+    /// The next line, which must have `count` numbers if that is given.
+    fn numbers<T: FromStr>(&mut self, count: Option<usize>) -> Result<Vec<T>> {
+        let (line, number) = self.0.next().ok_or_else(cut_short)?;
+        let parse = |word: &str| {
+            let word = word.trim();
+            word.parse()
+                .map_err(|_| damaged(format!("`{word:.40}` is not a number")).at_line(number))
+        };
+        let values: Vec<T> = line.split(',').map(parse).collect::<Result<_>>()?;
+        match count.filter(|&count| count != values.len()) {
+            None => Ok(values),
+            Some(_) if self.0.next().is_none() => Err(cut_short()),
+            Some(count) => {
+                let found = values.len();
+                Err(damaged(format!("there are {found} numbers where {count} belong"))
+                    .at_line(number))
+            }
+        }
+    }
+
+    /// The widths of the input and of each layer.
+    fn widths(&mut self) -> Result<Vec<usize>> {
+        let counts: Vec<usize> = self.numbers(Some(4))?;
+        let widths: Vec<usize> = self.numbers(Some(counts[0].saturating_add(1)))?;
+        if [widths[0], widths[counts[0]]] != counts[1..3] {
+            return Err(damaged("the layers' sizes do not fit the numbers of inputs and outputs"));
+        }
+        widths.iter().try_for_each(|&width| limits::INPUTS.check(width))?;
+        Ok(widths)
+    }
+
+    fn layer(&mut self, inputs: usize, outputs: usize, relu: bool) -> Result<Layer> {
+        let mut rows = |width| {
+            let rows = (0..outputs).map(|_| self.numbers::<f32>(Some(width)));
+            rows.collect::<Result<Vec<_>>>().map(|rows| rows.concat())
+        };
+        Ok(Layer { inputs, weights: rows(inputs)?, biases: rows(1)?, relu })
+    }
+}
+
+pub(super) fn recognises(text: &str) -> bool {
+    text.trim_start().starts_with("//") || lines(text).widths().is_ok()
+}
+
+pub(super) fn read(text: &str) -> Result<Network> {
+    let mut lines = lines(text);
+    let widths = lines.widths()?;
+    let (inputs, outputs) = (widths[0], widths[widths.len() - 1]);
+    // A flag that the format no longer uses.
+    lines.numbers::<f64>(None)?;
+    let (lowest, highest) = (lines.numbers(Some(inputs))?, lines.numbers(Some(inputs))?);
+    // The last mean and range are for all outputs.
+    let (means, ranges) = (lines.numbers(Some(inputs + 1))?, lines.numbers(Some(inputs + 1))?);
+    let layers =
+        (1..widths.len()).map(|n| lines.layer(widths[n - 1], widths[n], n + 1 < widths.len()));
+    let network = Network::new(layers.collect::<Result<_>>()?)?;
+    if let Some((_, number)) = lines.0.next() {
+        return Err(damaged("there is more after the last layer").at_line(number));
+    }
+    let input = |at: usize| Normalisation {
+        mean: means[at],
+        range: ranges[at],
+        limits: Interval::new(lowest[at], highest[at]),
+    };
+    let output = Normalisation::new(means[inputs], ranges[inputs]);
+    network.with_units((0..inputs).map(input).collect(), vec![output; outputs])
+}

@@ -1,0 +1,4 @@
+//! Properties as other verifiers and solvers read them.
+
+pub(crate) mod smtlib;
+pub(crate) mod vnnlib;

@@ -1,0 +1,117 @@
+//! The default engine. It refines boxes as `vote` does, with a sharper bound and a better order.
+//!
+//! It bounds each inequality of the property leaf by leaf, in integers that are rounded the safe
+//! way. What is too close to call in those terms goes to `vote`, which is exact.
+
+mod dense;
+mod forest;
+mod form;
+mod goal;
+mod grid;
+mod rounding;
+mod sparse;
+
+use self::dense::DenseCell;
+use self::forest::Forest;
+use self::goal::Goal;
+use self::grid::Grid;
+use self::sparse::SparseCell;
+use crate::verify::options::TreeOrder;
+use crate::verify::search::{Aim, Cell, Finding};
+use crate::verify::verdict::Stats;
+use super::vote::VoteCell;
+use crate::model::ensemble::Ensemble;
+use crate::property::Condition;
+use crate::space::InputBox;
+
+pub(in crate::verify) enum FastCell<'a> {
+    /// A box of the property that is not compiled yet.
+    Whole(Setting<'a>, Condition),
+    /// Few inputs matter, each with many thresholds.
+    Dense(DenseCell<'a>),
+    /// Many inputs matter.
+    Sparse(SparseCell<'a>),
+    TooClose(VoteCell<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::verify) struct Setting<'a> {
+    model: &'a Ensemble,
+    inputs: &'a InputBox,
+    aim: Aim,
+    seed: u64,
+}
+
+/// One box of a property, compiled.
+struct Problem<'a> {
+    setting: Setting<'a>,
+    forest: Forest,
+    grid: Grid,
+    goal: Goal,
+}
+
+impl<'a> FastCell<'a> {
+    /// `violation` must not mention absent outputs.
+    pub fn new(
+        model: &'a Ensemble,
+        inputs: &'a InputBox,
+        violation: Condition,
+        aim: Aim,
+        seed: u64,
+    ) -> Self {
+        Self::Whole(Setting { model, inputs, aim, seed }, violation)
+    }
+}
+
+impl Cell for FastCell<'_> {
+    fn inputs(&self) -> InputBox {
+        match self {
+            Self::Whole(setting, _) => setting.inputs.clone(),
+            Self::Dense(cell) => cell.inputs(),
+            Self::Sparse(cell) => cell.inputs(),
+            Self::TooClose(cell) => cell.inputs(),
+        }
+    }
+
+    fn examine(self, stats: &mut Stats) -> Finding<Self> {
+        match self {
+            Self::Whole(setting, violation) => setting.compile(violation, stats),
+            Self::Dense(cell) => cell.examine(),
+            Self::Sparse(cell) => cell.examine(),
+            Self::TooClose(cell) => cell.examine(stats).map(Self::TooClose),
+        }
+    }
+}
+
+impl<'a> Setting<'a> {
+    fn compile(self, violation: Condition, stats: &mut Stats) -> Finding<FastCell<'a>> {
+        let forest = Forest::new(self.model, self.inputs, &violation);
+        stats.saw(forest.trees.len(), forest.leaves.len());
+        let goal = Goal::new(&forest, violation);
+        if goal.clauses.is_empty() {
+            return Finding::Safe;
+        }
+        if goal.clauses.iter().any(Vec::is_empty) {
+            return Finding::Unsafe(self.inputs.clone());
+        }
+        let grid = Grid::new(&forest);
+        let problem = Problem { setting: self, forest, grid, goal };
+        // To find a witness, each clause is a search of its own. A list needs them together.
+        let clauses = 0..problem.goal.clauses.len();
+        let searches: Vec<Vec<usize>> = match self.aim {
+            Aim::Witness => clauses.map(|clause| vec![clause]).collect(),
+            Aim::Everything => vec![clauses.collect()],
+        };
+        Finding::Split(if DenseCell::suits(&problem) {
+            DenseCell::roots(problem, searches).map(FastCell::Dense).collect()
+        } else {
+            SparseCell::roots(problem, searches).map(FastCell::Sparse).collect()
+        })
+    }
+
+    /// Leaves what remains of the condition in `inputs` to the exact engine.
+    fn too_close(self, inputs: InputBox, remaining: Condition) -> Finding<FastCell<'a>> {
+        let cell = VoteCell::new(self.model, inputs, remaining, TreeOrder::Spread, self.seed);
+        Finding::Split(vec![FastCell::TooClose(cell)])
+    }
+}

@@ -4,7 +4,7 @@
 use std::fmt::Write as _;
 use std::time::Duration;
 
-use acasxu::unstable::{Backend, Boosted, Oracle, Sampler, Samples};
+use acasxu::unstable::{Backend, Boosted, Sampler, Samples, oracle};
 use acasxu::{FitContext, Input, Learner, Predictor, Region, VerifyOptions, output_range};
 use criterion::{Criterion, Throughput};
 use rand::{Rng, SeedableRng};
@@ -17,7 +17,7 @@ fn region() -> Region {
 }
 
 /// A random network of ACAS Xu's shape. About half of its neurons fire, where a quarter do there.
-fn network() -> Oracle {
+fn network() -> acasxu::Model {
     let widths = [5, 50, 50, 50, 50, 50, 50, 5];
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     let mut text = "7,5,5,50,\n5,50,50,50,50,50,50,5,\n0,\n0,-4,-4,0,0,\n70000,4,4,1200,1200,\n\
@@ -32,7 +32,7 @@ fn network() -> Oracle {
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    Oracle::load(&file, Backend::Native).unwrap()
+    oracle::load(&file, Backend::Native).unwrap()
 }
 
 fn oracle(criterion: &mut Criterion, rows: &[f64]) {
@@ -65,7 +65,7 @@ fn main() {
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
     let criterion = Criterion::default().sample_size(10).warm_up_time(Duration::from_secs(1));
     let mut criterion = criterion.measurement_time(Duration::from_secs(3)).configure_from_args();
-    let samples = Sampler::new(&Oracle::demo(region()), region(), 1).draw(2 * ROWS, 0.5).unwrap();
+    let samples = Sampler::new(&oracle::demo(region()), region(), 1).draw(2 * ROWS, 0.5).unwrap();
     let rows: Vec<f64> = samples.test.rows().iter().copied().map(f64::from).collect();
     oracle(&mut criterion, &rows);
     ensembles(&mut criterion, &samples, &rows);

@@ -10,7 +10,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use acasxu::unstable::{Backend, Boosted, ExtraSamples, Oracle, SampleFormat, Sampler, Samples};
+use acasxu::unstable::{Backend, Boosted, ExtraSamples, SampleFormat, Sampler, Samples, oracle};
 use acasxu::{
     Dataset, Error, Evaluation, ImportOptions, Input, Predictor, Region, Result, Specification,
 };
@@ -77,8 +77,8 @@ struct Source {
 }
 
 impl Source {
-    fn oracle(&self) -> Result<Oracle> {
-        Oracle::load(&self.network, if self.ort { Backend::Ort } else { Backend::Native })
+    fn oracle(&self) -> Result<acasxu::Model> {
+        oracle::load(&self.network, if self.ort { Backend::Ort } else { Backend::Native })
     }
 
     fn with_samples(

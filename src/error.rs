@@ -11,16 +11,83 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// A violated property is a [`Verdict`](crate::Verdict), never an error.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
+    kind: ErrorKind,
     cause: String,
     file: Option<PathBuf>,
     line: Option<usize>,
+    key: Option<Box<str>>,
     fix: Option<String>,
+}
+
+/// What sort of failure an [`Error`] is, for programs that handle some of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument, a setting or the content of a file is wrong.
+    Invalid,
+    /// A file cannot be read, written or downloaded.
+    Io,
+    /// A model file is cut short, or its parts do not fit each other.
+    Damaged,
+    /// The request is sound, but not possible for this model or format.
+    Unsupported,
+    /// An input is larger than a stated limit.
+    TooLarge,
+    /// The time or the nodes ran out before work that has no partial answer was done.
+    OutOfBudget,
+    /// The caller cancelled the work.
+    Cancelled,
+    /// A fault in acasxu itself.
+    Internal,
 }
 
 impl Error {
     /// An error with this cause: a clause in lower case, without a full stop.
     pub fn new(cause: impl fmt::Display) -> Self {
-        Self { cause: cause.to_string(), file: None, line: None, fix: None }
+        let (kind, cause) = (ErrorKind::Invalid, cause.to_string());
+        Self { kind, cause, file: None, line: None, key: None, fix: None }
+    }
+
+    /// What sort of failure it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// What went wrong, without the place or the fix.
+    pub fn message(&self) -> &str {
+        &self.cause
+    }
+
+    /// The file at fault.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// The line at fault, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.line
+    }
+
+    /// The dotted key of the setting at fault.
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    /// What the user can do about it.
+    pub fn suggested_fix(&self) -> Option<&str> {
+        self.fix.as_deref()
+    }
+
+    /// Says what sort of failure it is. A new error is [`ErrorKind::Invalid`].
+    #[must_use]
+    pub fn of_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Names the setting at fault. The message does not change.
+    #[must_use]
+    pub(crate) fn at_key(self, key: &str) -> Self {
+        Self { key: Some(key.into()), ..self }
     }
 
     /// Says what the user can do about it.

@@ -8,7 +8,7 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -208,7 +208,7 @@ pub(crate) fn read_error(path: &Path, error: &io::Error) -> Error {
         io::ErrorKind::IsADirectory => "name a file in that folder",
         _ => "check that you may read it",
     };
-    Error::new(format!("cannot be read: {error}")).in_file(path).fix(fix)
+    Error::new(format!("cannot be read: {error}")).of_kind(ErrorKind::Io).in_file(path).fix(fix)
 }
 
 pub(crate) fn write_error(path: &Path, error: &io::Error) -> Error {
@@ -218,7 +218,7 @@ pub(crate) fn write_error(path: &Path, error: &io::Error) -> Error {
         }
         _ => "choose a place where you may write a file",
     };
-    Error::new(format!("cannot be written: {error}")).in_file(path).fix(fix)
+    Error::new(format!("cannot be written: {error}")).of_kind(ErrorKind::Io).in_file(path).fix(fix)
 }
 
 #[cfg(test)]

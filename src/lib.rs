@@ -31,6 +31,7 @@
 //! runs a whole study, with a [`Learner`] of your own if you like.
 
 // Each group of modules imports only from the groups above it.
+mod cancel;
 mod error;
 mod files;
 mod limits;
@@ -62,17 +63,19 @@ mod pipeline;
 #[doc(hidden)]
 pub mod cli;
 
-pub use acas::import::{ImportOptions, LoadedModel, Model, NetworkModel, Outputs, load_model};
+pub use acas::import::{ImportOptions, LoadedModel, Outputs, load_model};
 pub use acas::sampler::SampleReport;
 pub use acas::specification::Specification;
 pub use acas::training::ExtraReport;
 pub use acas::{Advisory, Input, Region};
+pub use cancel::Cancel;
 pub use dataset::Dataset;
-pub use model::ensemble::{Ensemble, Node, Split, Tree};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use evaluate::Evaluation;
+pub use model::ensemble::{Ensemble, Node, Split, Tree};
+pub use model::network::NetworkModel;
+pub use model::{Model, OutputKind, Predictor};
 pub use pipeline::{Event, Pipeline, Stage, Step};
-pub use model::{OutputKind, Predictor};
 pub use property::{Property, Relation, Requirement};
 pub use repair::{Repair, repair};
 pub use results::{
@@ -90,9 +93,9 @@ pub use verify::{
 /// What the benchmarks and the tests need beside the API. It may change in any release.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::acas::oracle::{self, Backend};
     pub use crate::acas::sampler::{Sampler, Samples};
     pub use crate::acas::training::{ExtraSamples, Trained, train};
-    pub use crate::acas::{Backend, Oracle};
     pub use crate::formats::data::samples::SampleFormat;
     pub use crate::train::{Boosted, DecisionTree, Impurity, Objective, RandomForest, RowCount};
 }

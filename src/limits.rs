@@ -1,6 +1,6 @@
 //! How large an input may be. Each limit is far above real use; `docs/limits.md` lists them.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// An upper bound on something that a user's file or setting can ask for.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +33,7 @@ impl Limit {
             return Ok(());
         }
         Err(Error::new(format!("more than {} {}, which is the limit", self.most, self.what))
+            .of_kind(ErrorKind::TooLarge)
             .fix("check that the file or setting is what you meant, or use a smaller one"))
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! It rolls each turn forward against an intruder that flies straight, and costs the miss distance.
 
-use super::{Advisory, Region};
+use super::{Advisory, Input, Region};
+use crate::error::Result;
+use crate::model::Predictor;
 
 /// Each advisory's rate of turn, in degrees a second, left positive.
 const TURN_RATES: [f64; Advisory::COUNT] = [0.0, 1.5, -1.5, 3.0, -3.0];
@@ -61,6 +63,20 @@ impl DemoPolicy {
             let nearness = 1.0 / (1.0 + miss_squared / (NEAR_FEET * NEAR_FEET));
             self.collision_cost * nearness * nearness + self.turn_costs[advisory]
         })
+    }
+}
+
+impl Predictor for DemoPolicy {
+    fn inputs(&self) -> usize {
+        Input::COUNT
+    }
+
+    fn outputs(&self) -> usize {
+        Advisory::COUNT
+    }
+
+    fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
+        Ok(rows.as_chunks().0.iter().flat_map(|row| self.costs(row)).collect())
     }
 }
 

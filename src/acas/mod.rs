@@ -6,15 +6,14 @@ pub(crate) mod encounters;
 pub(crate) mod import;
 mod input;
 pub(crate) mod networks;
-pub(crate) mod oracle;
+pub mod oracle;
 mod region;
 pub(crate) mod sampler;
-pub(crate) mod scaling;
+mod scaling;
 pub(crate) mod specification;
 pub(crate) mod training;
 pub(crate) mod units;
 
 pub use advisory::Advisory;
 pub use input::Input;
-pub use oracle::{Backend, Oracle};
 pub use region::Region;

@@ -1,17 +1,20 @@
 //! What gives the true costs in a region: physical units in, five costs out.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::demo::DemoPolicy;
-use super::scaling::Scaling;
+use super::import::Adapter;
 use super::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::read_network;
-use crate::model::network::{Network, Normalisation, RuntimeGraph};
-use crate::model::Predictor;
+use crate::formats::{Content, ReadOptions, read_model};
+use crate::model::network::NetworkModel;
+use crate::model::{Model, Predictor};
+
+const SHAPE: [usize; 2] = [Input::COUNT, Advisory::COUNT];
 
 /// What evaluates a network.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,75 +28,38 @@ pub enum Backend {
     Ort,
 }
 
-/// The policy that models learn from and are measured against.
-pub struct Oracle(Source);
-
-enum Source {
-    Network(Network),
-    Graph(RuntimeGraph),
-    Demo(Box<DemoPolicy>),
+/// The network in a file. Unless it has a scaling of its own, it works in the normalised units.
+pub fn load(path: impl AsRef<Path>, backend: Backend) -> Result<Model> {
+    let path = path.as_ref();
+    let network = match backend {
+        Backend::Native => dense(path),
+        Backend::Ort => NetworkModel::of_graph(files::read(path)?, SHAPE, 0),
+    };
+    let network = network.map_err(|error| error.in_file(path))?;
+    let is_bare = !network.has_units();
+    let adapter =
+        Adapter { normalised_inputs: is_bare, normalised_costs: is_bare, ..Adapter::none() };
+    Ok(Model::Network(adapter.wrap(network)))
 }
 
-impl Oracle {
-    /// The network in a file. An ONNX graph must take and give ACAS Xu's normalised units.
-    pub fn load(path: impl AsRef<Path>, backend: Backend) -> Result<Self> {
-        let path = path.as_ref();
-        let source = match backend {
-            Backend::Native => in_physical_units(read_network(path)?).map(Source::Network),
-            Backend::Ort => RuntimeGraph::new(files::read(path)?, Input::COUNT, Advisory::COUNT)
-                .map(Source::Graph),
-        };
-        source.map(Self).map_err(|error| error.in_file(path))
-    }
-
-    /// A small geometric policy that needs no files. It is not ACAS Xu.
-    pub fn demo(region: Region) -> Self {
-        Self(Source::Demo(Box::new(DemoPolicy::new(region))))
-    }
+/// A small geometric policy that needs no files. It is not ACAS Xu.
+pub fn demo(region: Region) -> Model {
+    Model::Function(Arc::new(DemoPolicy::new(region)))
 }
 
-impl Predictor for Oracle {
-    fn inputs(&self) -> usize {
-        Input::COUNT
-    }
-
-    fn outputs(&self) -> usize {
-        Advisory::COUNT
-    }
-
-    fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
-        match &self.0 {
-            Source::Network(network) => network.predict_rows(rows),
-            Source::Graph(graph) => {
-                let (inputs, cost) = (input_units(), units(Scaling::COST));
-                let rows = rows.iter().zip(inputs.iter().cycle()).map(|(&x, unit)| unit.inside(x));
-                let outputs = graph.run(&rows.collect::<Vec<_>>())?;
-                Ok(outputs.into_iter().map(|output| cost.outside(output)).collect())
-            }
-            Source::Demo(policy) => {
-                Ok(rows.as_chunks().0.iter().flat_map(|row| policy.costs(row)).collect())
-            }
+fn dense(path: &Path) -> Result<NetworkModel> {
+    let network = match read_model(path, ReadOptions::default())?.1 {
+        Content::Network(file) if !file.gives_scores => file.into_dense()?,
+        _ => {
+            return Err(Error::new("it is not a network that gives costs")
+                .fix("use an ONNX or .nnet network that does not end in a softmax"));
+        }
+    };
+    match [network.inputs(), network.outputs()] {
+        SHAPE => Ok(network),
+        [inputs, outputs] => {
+            Err(Error::new(format!("the network has {inputs} inputs and {outputs} outputs"))
+                .fix("use one with ACAS Xu's five inputs and five costs"))
         }
     }
-}
-
-/// `network` with ACAS Xu's scaling around it, unless it has its own.
-pub(crate) fn in_physical_units(network: Network) -> Result<Network> {
-    let (inputs, outputs) = (network.inputs(), network.outputs());
-    if (inputs, outputs) != (Input::COUNT, Advisory::COUNT) {
-        return Err(Error::new(format!("the network has {inputs} inputs and {outputs} outputs"))
-            .fix("use one with ACAS Xu's five inputs and five costs"));
-    }
-    if network.has_units() {
-        return Ok(network);
-    }
-    network.with_units(input_units().to_vec(), vec![units(Scaling::COST); Advisory::COUNT])
-}
-
-fn input_units() -> [Normalisation; Input::COUNT] {
-    Input::ALL.map(|input| units(Scaling::of(input)))
-}
-
-fn units(scaling: Scaling) -> Normalisation {
-    Normalisation::new(scaling.mean, scaling.range)
 }

@@ -1,13 +1,7 @@
-//! The one place that converts between physical units and the networks' normalised ones.
+//! The constants that take physical units to the networks' normalised ones.
 
 use super::Input;
-
-/// `normalised = (physical - mean) / range`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Scaling {
-    pub mean: f64,
-    pub range: f64,
-}
+use crate::model::Scaling;
 
 impl Scaling {
     /// The scaling that all five costs share.
@@ -23,13 +17,5 @@ impl Scaling {
             Input::IntruderSpeed => (600.0, 1200.0),
         };
         Self { mean, range }
-    }
-
-    pub fn normalised(self, physical: f64) -> f64 {
-        (physical - self.mean) / self.range
-    }
-
-    pub fn physical(self, normalised: f64) -> f64 {
-        normalised * self.range + self.mean
     }
 }

@@ -11,7 +11,8 @@ use super::{Exit, output};
 use crate::acas::import::{Reading, as_advisory_source};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::{self, Export, Meaning, SourceModel, Target, native};
+use crate::formats::models::native;
+use crate::formats::{self, Export, Meaning, SourceModel, Target};
 use crate::model::OutputKind;
 
 /// Write a tree model in another format, and check that it is still the same function

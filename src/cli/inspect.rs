@@ -6,9 +6,9 @@ use super::model_options::ModelOptions;
 use super::{Exit, output};
 use crate::acas::Advisory;
 use crate::acas::import::{Basis, LoadedModel, Outputs, Reading, listed};
-use crate::model::ensemble::{Ensemble, Precision, Shape, Step, Tree};
 use crate::error::Result;
-use crate::formats::{self, Content, Meaning, NetworkFile, NetworkForm, Shortest, SourceModel};
+use crate::formats::{self, Content, Meaning, NetworkFile, Shortest, SourceModel};
+use crate::model::ensemble::{Ensemble, Precision, Shape, Step, Tree};
 use crate::model::{OutputKind, Predictor};
 
 /// How many names of a long list are shown.
@@ -133,24 +133,27 @@ fn arithmetic(ensemble: &Ensemble, has_counts: bool) -> String {
 }
 
 fn of_network(file: &NetworkFile) -> Facts {
-    let network = match &file.form {
-        NetworkForm::Dense(network) => {
-            let widths = network.layers().iter().map(|layer| layer.biases.len());
+    let (network, parameters) = match &file.network {
+        Ok(network) => {
+            let layers = network.dense().map_or(&[][..], |dense| dense.layers());
+            let widths = layers.iter().map(|layer| layer.biases.len());
             let widths: Vec<usize> = [network.inputs()].into_iter().chain(widths).collect();
             let scaling = if network.has_units() { ", with its own scaling" } else { "" };
-            format!("dense layers of widths {}{scaling}", listed(&widths))
+            (format!("dense layers of widths {}{scaling}", listed(&widths)), network.parameters())
         }
-        NetworkForm::Graph { obstacle, .. } => format!("has {obstacle}, so ONNX Runtime runs it"),
+        Err(graph) => {
+            (format!("has {}, so ONNX Runtime runs it", graph.obstacle), graph.parameters)
+        }
     };
     vec![
         ("network", network),
-        ("parameters", file.parameters.to_string()),
+        ("parameters", parameters.to_string()),
         ("verdicts", "violated or unknown: a network is searched by sampling, never proved".into()),
     ]
 }
 
 fn of_reading(loaded: &LoadedModel) -> Facts {
-    let Reading { adapter, inputs_by, advisories_by } = &loaded.reading;
+    let Reading { adapter, inputs_by, advisories_by, .. } = &loaded.reading;
     let by = |basis: &Basis| match basis {
         Basis::Stated => "as stated",
         Basis::Names => "by name",
@@ -169,10 +172,7 @@ fn of_reading(loaded: &LoadedModel) -> Facts {
         ("advisories", format!("{} ({})", listed(&adapter.advisories), by(advisories_by))),
         ("outputs", outputs.into()),
     ];
-    let is_absent = |advisory: &&Advisory| match loaded.model.ensemble() {
-        Some(ensemble) => ensemble.absent()[advisory.index()],
-        None => !adapter.advisories.contains(advisory),
-    };
+    let is_absent = |advisory: &&Advisory| loaded.model.absent()[advisory.index()];
     let absent: Vec<&Advisory> = Advisory::ALL.iter().filter(is_absent).collect();
     facts.extend((!absent.is_empty()).then(|| ("absent", listed(&absent))));
     facts

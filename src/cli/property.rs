@@ -9,7 +9,8 @@ use crate::acas::Advisory;
 use crate::acas::specification::{Specification, Units, to_vnnlib};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::{Shortest, smtlib};
+use crate::formats::Shortest;
+use crate::formats::properties::smtlib;
 use crate::property::Inequality;
 use crate::report::region_list;
 

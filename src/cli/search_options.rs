@@ -40,6 +40,7 @@ impl SearchOptions {
             node_budget: self.node_budget,
             seed: self.seed.unwrap_or_default(),
             tree_order: self.tree_order.unwrap_or_default(),
+            ..VerifyOptions::default()
         }
     }
 

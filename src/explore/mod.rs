@@ -12,8 +12,8 @@ use serde::Serialize;
 use crate::acas::specification::Specification;
 use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
-use crate::plot::{self, Models, Picture, Violation};
 use crate::model::OutputKind;
+use crate::plot::{self, Models, Picture, Violation};
 use crate::results::{Results, finite};
 use view::View;
 
@@ -66,7 +66,7 @@ impl Explorer {
         let mut models = Vec::new();
         for name in view.models {
             let Some(subject) = (self.models.load)(&name, Some(view.region))? else { continue };
-            let costs = subject.predict(&[input])?[0];
+            let costs = crate::plot::costs(&subject, &[input])?[0];
             models.push(ModelReading {
                 name: plot::model_label(&name, self.models.demo).to_owned(),
                 outputs: subject.kind(),
@@ -84,7 +84,7 @@ impl Explorer {
         let mut properties = self.specifications.iter().map(|given| &given.property);
         plot::witness_map(&Violation {
             name: &verdict.model,
-            subject: &(self.models.load)(&verdict.model, verdict.region)?.ok_or_else(gone)?,
+            subject: &*(self.models.load)(&verdict.model, verdict.region)?.ok_or_else(gone)?,
             region: verdict.region,
             property: properties.find(|p| p.name() == verdict.property).ok_or_else(gone)?,
             input: &verdict.witness.as_ref().ok_or_else(gone)?.input,

@@ -7,9 +7,8 @@ pub(crate) mod properties;
 #[cfg(test)]
 pub(crate) mod tests;
 
+pub(crate) use models::content::{Content, NetworkFile, ReadOptions};
 pub(crate) use models::export::{Export, Loss, Target, check_silva_round_trip, export};
-pub(crate) use models::recognise::{
-    Content, NetworkFile, NetworkForm, ReadOptions, read_classifier, read_model, read_network,
-};
+pub(crate) use models::recognise::{read_classifier, read_model};
 pub(crate) use models::source::{Classifier, Meaning, SourceModel};
 pub(crate) use number::Shortest;

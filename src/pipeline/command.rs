@@ -11,12 +11,13 @@ use serde::{Deserialize, Serialize};
 use super::config::for_region;
 use super::folder::Folder;
 use crate::acas::Region;
-use crate::acas::import::{ImportOptions, Model, load_model};
+use crate::acas::import::{ImportOptions, load_model};
 use crate::dataset::Dataset;
-use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::data::samples::{self, SampleFormat};
+use crate::model::Model;
+use crate::model::ensemble::Ensemble;
 use crate::train::{FitContext, Learner};
 
 const TRAIN: &str = "{train}";

@@ -9,7 +9,6 @@ use crate::acas::{Advisory, Input, import};
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::evaluate::{self, Evaluation, Predictions};
-use crate::plot::Subject;
 use crate::model::{OutputKind, Predictor};
 use crate::property::Property;
 
@@ -19,10 +18,7 @@ const TIMED_ROWS: usize = 10_000;
 impl Work<'_> {
     pub fn evaluate(&mut self, settings: &ModelSettings) -> Result<Done> {
         let (samples, subject) = (self.samples()?, self.model(&settings.name)?);
-        let model: &dyn Predictor = match &subject {
-            Subject::Ensemble(ensemble) => &**ensemble,
-            Subject::Costs(network) => &**network,
-        };
+        let model = &*subject;
         let predictions = self.predict(&settings.name, model, &samples.test)?;
         let evaluation = Evaluation::of(&predictions, &samples.test);
         self.predictions.insert(settings.name.clone(), predictions);

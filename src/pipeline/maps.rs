@@ -9,9 +9,9 @@ use super::plan::{RegionPlan, reading_inputs};
 use super::study::Study;
 use super::work::{Tally, guarded};
 use crate::acas::Region;
-use crate::acas::oracle::Oracle;
+use crate::acas::oracle;
 use crate::error::Result;
-use crate::plot::{Map, MapSettings, Models, NETWORK, Subject};
+use crate::plot::{Map, MapSettings, Models, NETWORK};
 use crate::results::{ModelRecord, Results};
 
 const JOURNAL: &str = "maps";
@@ -174,8 +174,8 @@ fn models<'a>(
             return Ok(None);
         };
         if name == NETWORK {
-            let oracle = if demo { Oracle::demo(region) } else { study.oracles.load(region)? };
-            return Ok(Some(Subject::Costs(Arc::new(oracle))));
+            let oracle = if demo { oracle::demo(region) } else { study.oracles.load(region)? };
+            return Ok(Some(Arc::new(oracle)));
         }
         let is_it = |record: &&ModelRecord| record.name == name && record.region == region;
         records.iter().find(is_it).map(|record| study.load(record)).transpose()

@@ -12,14 +12,14 @@ use super::plan::model_in;
 use super::study::Study;
 use super::work::{Done, Work};
 use crate::acas::Input;
-use crate::acas::import::{ImportOptions, Model, load_model};
+use crate::acas::import::{ImportOptions, load_model};
 use crate::acas::training::{self, ExtraSamples};
-use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::models::native::{self, Provenance};
-use crate::plot::Subject;
+use crate::model::Model;
 use crate::model::OutputKind;
+use crate::model::ensemble::Ensemble;
 use crate::repair;
 use crate::report::several;
 use crate::results::{ModelRecord, RepairRecord};
@@ -39,7 +39,7 @@ struct Made {
 
 impl Study {
     /// Reads a stored model.
-    pub(super) fn load(&self, record: &ModelRecord) -> Result<Subject> {
+    pub(super) fn load(&self, record: &ModelRecord) -> Result<Arc<Model>> {
         let path = self.folder.path(&record.file);
         if self.folder.hash(&record.file)? != record.sha256 {
             let error = Error::new("this is no longer the model that the results are about");
@@ -50,15 +50,12 @@ impl Study {
             Some(Recipe::Import { options, .. }) if record.trees.is_none() => options,
             _ => &ImportOptions::default(),
         };
-        Ok(match load_model(&path, options)?.model {
-            Model::Ensemble(ensemble) => Subject::Ensemble(Arc::new(ensemble)),
-            network => Subject::Costs(Arc::new(network)),
-        })
+        Ok(Arc::new(load_model(&path, options)?.model))
     }
 }
 
 impl Work<'_> {
-    pub fn model(&mut self, name: &str) -> Result<Subject> {
+    pub fn model(&mut self, name: &str) -> Result<Arc<Model>> {
         if let Some((_, subject)) = self.loaded.as_ref().filter(|(loaded, _)| loaded == name) {
             return Ok(subject.clone());
         }
@@ -161,8 +158,7 @@ impl Work<'_> {
             Some(ensemble) => self.encoded(ensemble, loaded.demo),
             None => {
                 let bytes = files::read(&path)?;
-                // ONNX begins with the tag of its first field, which no text does.
-                let extension = if bytes.first() == Some(&0x08) { "onnx" } else { "nnet" };
+                let extension = loaded.reading.extension;
                 let outputs = loaded.model.kind();
                 let (trees, repair, extra_samples, notes) = (None, None, None, Vec::new());
                 Made { bytes, extension, outputs, trees, repair, extra_samples, notes }
@@ -172,12 +168,13 @@ impl Work<'_> {
     }
 
     fn repair(&mut self, from: &str, timeout: Option<Duration>) -> Result<Made> {
-        let Subject::Ensemble(original) = self.model(from)? else {
+        let model = self.model(from)?;
+        let Some(original) = model.ensemble() else {
             return Err(Error::new(format!("model {from} is a network, which cannot be repaired"))
                 .fix("name a tree ensemble in `from`"));
         };
         let options = VerifyOptions { timeout, ..VerifyOptions::default() };
-        let repaired = repair::repair(&original, &self.properties, &options)?;
+        let repaired = repair::repair(original, &self.properties, &options)?;
         let repair = RepairRecord {
             from: from.into(),
             added_trees: repaired.added_trees,

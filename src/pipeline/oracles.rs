@@ -9,8 +9,9 @@ use super::folder::Hashes;
 use super::journal::Inputs;
 use crate::acas::Region;
 use crate::acas::networks::{self, Fetcher, Mirror};
-use crate::acas::oracle::{Backend, Oracle};
+use crate::acas::oracle::{self, Backend};
 use crate::error::{Error, Result};
+use crate::model::Model;
 
 enum Origin {
     Demo,
@@ -71,10 +72,10 @@ impl Oracles {
         Ok(inputs.hash(name, self.hash(region)?.as_deref().unwrap_or("demo")))
     }
 
-    pub fn load(&self, region: Region) -> Result<Oracle> {
+    pub fn load(&self, region: Region) -> Result<Model> {
         match self.locate(region, &|_: Event<'_>| {})? {
-            Some(path) => Oracle::load(&path, self.backend),
-            None => Ok(Oracle::demo(region)),
+            Some(path) => oracle::load(&path, self.backend),
+            None => Ok(oracle::demo(region)),
         }
     }
 

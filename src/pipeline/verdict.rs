@@ -5,8 +5,9 @@ use super::folder::Written;
 use super::journal::Product;
 use super::work::{Done, Work};
 use crate::error::Result;
-use crate::plot::{self, Subject, Violation};
+use crate::model::Model;
 use crate::model::Predictor;
+use crate::plot::{self, Violation};
 use crate::property::Property;
 use crate::results::{VerdictRecord, ViolationRecord};
 use crate::verify::{self, Engine, StopReason, Verdict, VerifyOptions};
@@ -15,9 +16,9 @@ impl Work<'_> {
     pub fn verify(&mut self, model: &ModelSettings, property: &Property) -> Result<Done> {
         let subject = self.model(&model.name)?;
         let options = self.study.config.verify_options();
-        let outcome = match &subject {
-            Subject::Ensemble(ensemble) => verify::verify(ensemble, property, &options)?,
-            Subject::Costs(network) => verify::falsify(&**network, property, &options)?,
+        let outcome = match subject.ensemble() {
+            Some(ensemble) => verify::verify(ensemble, property, &options)?,
+            None => verify::falsify(&*subject, property, &options)?,
         };
         let mut record =
             VerdictRecord::new(&model.name, Some(self.region), property.name(), &outcome);
@@ -48,9 +49,9 @@ impl Work<'_> {
     }
 
     /// The budget is in nodes alone, so that the bounds are the same on every machine.
-    fn measure(&self, subject: &Subject, property: &Property) -> Result<Option<ViolationRecord>> {
+    fn measure(&self, subject: &Model, property: &Property) -> Result<Option<ViolationRecord>> {
         let nodes = self.study.config.verify.measure_nodes.0;
-        let (Subject::Ensemble(ensemble), 1..) = (subject, nodes) else { return Ok(None) };
+        let (Some(ensemble), 1..) = (subject.ensemble(), nodes) else { return Ok(None) };
         let options = VerifyOptions {
             engine: Engine::Fast,
             timeout: None,

@@ -11,13 +11,12 @@ use super::journal::{Entry, Journal, Product};
 use super::plan::{RegionPlan, Task};
 use super::study::{Study, properties};
 use crate::acas::Region;
-use crate::acas::oracle::Oracle;
 use crate::acas::sampler::{Sampler, Samples};
 use crate::acas::specification;
 use crate::error::{Error, Result};
 use crate::evaluate::Predictions;
 use crate::formats::data::samples::{self, SampleFormat};
-use crate::plot::Subject;
+use crate::model::Model;
 use crate::property::Property;
 use crate::results::{Failure, SampleRecord};
 
@@ -63,10 +62,10 @@ pub(super) struct Work<'a> {
     /// The properties to verify here, and those whose violators are drawn again.
     pub properties: Vec<Property>,
     rejected: Vec<Property>,
-    oracle: Option<Arc<Oracle>>,
+    oracle: Option<Arc<Model>>,
     samples: Option<Result<Arc<Samples>>>,
     /// The model that was last read from its file, and its name.
-    pub loaded: Option<(String, Subject)>,
+    pub loaded: Option<(String, Arc<Model>)>,
     /// Each evaluated model's answers on the test rows.
     pub predictions: HashMap<String, Predictions>,
 }
@@ -156,7 +155,7 @@ impl Work<'_> {
         Ok(Some((step, words)))
     }
 
-    pub fn oracle(&mut self) -> Result<Arc<Oracle>> {
+    pub fn oracle(&mut self) -> Result<Arc<Model>> {
         let oracle = match self.oracle.take() {
             Some(oracle) => oracle,
             None => Arc::new(self.study.oracles.load(self.region)?),
@@ -164,7 +163,7 @@ impl Work<'_> {
         Ok(self.oracle.insert(oracle).clone())
     }
 
-    pub fn sampler<'b>(&'b self, oracle: &'b Oracle) -> Sampler<'b> {
+    pub fn sampler<'b>(&'b self, oracle: &'b Model) -> Sampler<'b> {
         Sampler::new(oracle, self.region, self.study.config.seed).rejecting(&self.rejected)
     }
 

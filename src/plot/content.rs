@@ -1,13 +1,16 @@
 //! What fills the panels of a map: advisories, disagreement, costs and margins.
 
+use std::sync::Arc;
+
 use super::colour::{Colour, Ramp, Raster};
 use super::legend::ColourBar;
 use super::panel::Panel;
 use super::plane::{Costs, Plane};
 use super::settings::Show;
-use super::{Subject, words};
+use super::words;
 use crate::acas::Advisory;
 use crate::error::Result;
+use crate::model::Model;
 use crate::model::OutputKind;
 use crate::space::Interval;
 
@@ -31,10 +34,10 @@ pub(super) enum Content {
 /// The content of each view on one plane.
 pub(super) fn fill(
     views: &[View],
-    subjects: &[Option<Subject>],
+    subjects: &[Option<Arc<Model>>],
     plane: &Plane,
 ) -> Result<Vec<Content>> {
-    let advised = |(model, subject): (usize, &Option<Subject>)| {
+    let advised = |(model, subject): (usize, &Option<Arc<Model>>)| {
         let needs = |view: &View| match view.show {
             Show::Advisory => view.model == model,
             Show::Disagreement => view.model == model || model == 0,
@@ -45,7 +48,7 @@ pub(super) fn fill(
     };
     let advisories: Vec<_> = subjects.iter().enumerate().map(advised).collect::<Result<_>>()?;
     let width = plane.x.cells;
-    let numbers = |subject: &Subject, read: &(dyn Fn(&Costs) -> f64 + Sync)| {
+    let numbers = |subject: &Model, read: &(dyn Fn(&Costs) -> f64 + Sync)| {
         let cells = plane.sample(subject, |_, costs| read(costs) as f32)?;
         let cells = cells.into_iter().map(|cell| cell.unwrap_or(f32::NAN)).collect();
         Ok(Content::Numbers(subject.kind(), cells))

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use super::map::Map;
 use super::plane::Plane;
-use super::{DEMO_NOTICE, Models, Subject};
+use super::{DEMO_NOTICE, Models};
 use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
+use crate::model::Model;
 use crate::{files, limits};
 
 /// How many rows of cells are held in memory at a time.
@@ -63,7 +64,7 @@ impl Table<'_> {
         self.row(names)
     }
 
-    fn cells(&mut self, labels: [String; 2], subject: &Subject, plane: &Plane) -> Result<()> {
+    fn cells(&mut self, labels: [String; 2], subject: &Model, plane: &Plane) -> Result<()> {
         let (xs, ys) = plane.grid_lines();
         let number = |value: f64| if value.is_finite() { value.to_string() } else { String::new() };
         for (band, ys) in ys.chunks(ROWS_AT_ONCE).enumerate() {

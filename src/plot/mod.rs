@@ -28,7 +28,7 @@ mod witness;
 mod tests;
 
 pub(crate) use map::Map;
-pub(crate) use models::{Models, NETWORK, Subject};
+pub(crate) use models::{Models, NETWORK, costs};
 pub(crate) use picture::{Format, Picture};
 pub(crate) use settings::{List, MapSettings};
 pub(crate) use witness::{Violation, witness_map, witness_stem};

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Subject;
 use super::axis::{Axis, Scale};
+use super::models::costs;
 use crate::acas::{Advisory, Input};
 use crate::error::Result;
+use crate::model::Model;
 use crate::space::InputBox;
 
 pub(super) type Point = [f64; Input::COUNT];
@@ -96,7 +97,7 @@ impl Plane {
     /// What `read` makes of the model's answer in each cell; `None` outside the domain.
     pub fn sample<T: Clone + Send>(
         &self,
-        subject: &Subject,
+        subject: &Model,
         read: impl Fn(&Point, &Costs) -> T + Sync,
     ) -> Result<Vec<Option<T>>> {
         self.sample_rows(subject, 0..self.y.cells, read)
@@ -105,7 +106,7 @@ impl Plane {
     /// As [`Self::sample`], for some of the rows.
     pub fn sample_rows<T: Clone + Send>(
         &self,
-        subject: &Subject,
+        subject: &Model,
         rows: Range<usize>,
         read: impl Fn(&Point, &Costs) -> T + Sync,
     ) -> Result<Vec<Option<T>>> {
@@ -120,7 +121,7 @@ impl Plane {
                 cells.iter_mut().zip(points).filter(|(_, at)| self.domain.contains(at)).unzip();
             let costs = match &steps {
                 Some(steps) => steps.predict(subject, &points)?,
-                None => subject.predict(&points)?,
+                None => costs(subject, &points)?,
             };
             for ((cell, point), costs) in cells.into_iter().zip(&points).zip(&costs) {
                 *cell = Some(read(point, costs));
@@ -136,12 +137,13 @@ impl Plane {
 struct Steps([(Input, Vec<f64>); 2]);
 
 impl Steps {
-    fn of(subject: &Subject, [a, b]: [Input; 2]) -> Option<Self> {
-        Some(Self([(a, subject.thresholds(a)?), (b, subject.thresholds(b)?)]))
+    fn of(subject: &Model, varying: [Input; 2]) -> Option<Self> {
+        let ensemble = subject.ensemble()?;
+        Some(Self(varying.map(|input| (input, ensemble.thresholds(input.index())))))
     }
 
-    /// The same as [`Subject::predict`], asking once for each step.
-    fn predict(&self, subject: &Subject, points: &[Point]) -> Result<Vec<Costs>> {
+    /// The same as [`costs`], asking once for each step.
+    fn predict(&self, subject: &Model, points: &[Point]) -> Result<Vec<Costs>> {
         let mut asked = Vec::new();
         let mut known = HashMap::new();
         let mut last = None;
@@ -160,7 +162,7 @@ impl Steps {
             answer
         };
         let answers: Vec<usize> = points.iter().map(answer_for).collect();
-        let costs = subject.predict(&asked)?;
+        let costs = costs(subject, &asked)?;
         Ok(answers.into_iter().map(|answer| costs[answer]).collect())
     }
 }

@@ -43,7 +43,11 @@ pub(super) fn figure(map: &Map, models: &Models) -> Result<Figure> {
     }
     // The names of a run are short keys, which tell the reader of a figure too little.
     if map.over.is_empty() && models.names.iter().any(|name| name == NETWORK) {
-        sheet.trees = loaded.1.iter().map(|subject| subject.as_ref()?.trees()).collect();
+        sheet.trees = loaded
+            .1
+            .iter()
+            .map(|subject| Some(subject.as_ref()?.ensemble()?.trees().len()))
+            .collect();
     }
     let mut contents = contents.into_iter();
     let sections = sheet.groups.iter().flat_map(|group| {

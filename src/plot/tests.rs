@@ -8,8 +8,9 @@ use resvg::usvg;
 use super::colour::Colour;
 use super::*;
 use crate::acas::{Advisory, Input};
-use crate::model::ensemble::{Ensemble, Split, Tree};
+use crate::model::Model;
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Split, Tree};
 use crate::property::{Property, Requirement};
 use crate::space::{InputBox, Interval};
 
@@ -17,24 +18,24 @@ const RHO: usize = Input::Rho.index();
 const THETA: usize = Input::Theta.index();
 
 /// One tree whose advisory follows from which of `splits` are passed.
-fn model(splits: &[(usize, f64)], advise: impl Fn(usize) -> Advisory) -> Subject {
+fn model(splits: &[(usize, f64)], advise: impl Fn(usize) -> Advisory) -> Arc<Model> {
     let costs =
         |leaf| Advisory::ALL.map(|a| if a == advise(leaf) { 0.0 } else { 1.0 + leaf as f64 });
     let values = (0..1 << splits.len()).flat_map(costs).collect();
     let splits = splits.iter().map(|&(input, threshold)| Split { input, threshold }).collect();
     let trees = vec![Tree::oblivious(splits, values, 5).unwrap()];
-    Subject::Ensemble(Arc::new(Ensemble::new(5, 5, trees, OutputKind::Costs).unwrap()))
+    Arc::new(Model::Ensemble(Ensemble::new(5, 5, trees, OutputKind::Costs).unwrap()))
 }
 
 /// WL ahead on the left, SL behind on the left, and WR and SR likewise on the right.
-fn quadrants() -> Subject {
+fn quadrants() -> Arc<Model> {
     use Advisory::*;
     let by_bearing = [StrongRight, WeakRight, WeakLeft, StrongLeft];
     let splits = [(THETA, -FRAC_PI_2), (THETA, 0.0), (THETA, FRAC_PI_2)];
     model(&splits, |leaf| by_bearing[leaf.count_ones() as usize])
 }
 
-fn models(named: &[(&str, Subject)], demo: bool) -> Models<'static> {
+fn models(named: &[(&str, Arc<Model>)], demo: bool) -> Models<'static> {
     let named: Vec<_> =
         named.iter().map(|(name, model)| (name.to_string(), model.clone())).collect();
     let names = named.iter().map(|(name, _)| name.clone()).collect();
@@ -140,8 +141,7 @@ fn asking_once_for_each_step_changes_no_cell() {
     // The first threshold is the exact centre of a column.
     let splits = [(RHO, 2500.0), (RHO, 7000.0), (THETA, -1.0), (THETA, 0.3), (3, 500.0)];
     let stepped = model(&splits, |leaf| Advisory::ALL[leaf % 5]);
-    let Subject::Ensemble(ensemble) = &stepped else { unreachable!() };
-    let plain = Subject::Costs(ensemble.clone());
+    let plain = Arc::new(Model::Function(stepped.clone()));
     for settings in ["resolution = 300", "x = 'rho'\ny = 'v_own'\nx_range = 10000\nresolution = 10"]
     {
         let map = map(settings);

@@ -6,9 +6,10 @@ use super::contour::Area;
 use super::figure::{Figure, ONE_COLUMN, Section};
 use super::panel::Panel;
 use super::plane::{Plane, Point};
-use super::{Picture, Subject, words};
+use super::{Picture, models, words};
 use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
+use crate::model::Model;
 use crate::property::Property;
 use crate::space::{InputBox, Interval};
 
@@ -24,7 +25,7 @@ const FINEST: f64 = 1e-6;
 pub(crate) struct Violation<'a> {
     /// The model's name.
     pub name: &'a str,
-    pub subject: &'a Subject,
+    pub subject: &'a Model,
     pub region: Option<Region>,
     pub property: &'a Property,
     pub input: &'a [f64],
@@ -51,7 +52,7 @@ fn figure(violation: &Violation) -> Result<Figure> {
     let Violation { name, region, property, demo, .. } = *violation;
     let place = region.map_or(String::new(), |region| format!(" in region {region}"));
     let context = region.map(|r| format!("{}, {}.", words::previous_advisory(r), words::tau(r)));
-    let advisory = Advisory::chosen(&violation.subject.predict(&[scene.witness])?[0]);
+    let advisory = Advisory::chosen(&models::costs(violation.subject, &[scene.witness])?[0]);
     let inputs = words::inputs(Input::ALL.into_iter(), &scene.witness);
     let witness = format!("The advisory is {advisory} at the witness: {inputs}");
     let fixed = "Each slice keeps the other inputs at the witness.";
@@ -71,7 +72,7 @@ fn figure(violation: &Violation) -> Result<Figure> {
 }
 
 struct Scene<'a> {
-    subject: &'a Subject,
+    subject: &'a Model,
     property: &'a Property,
     witness: Point,
     /// The property's box that holds the witness.
@@ -85,7 +86,7 @@ impl<'a> Scene<'a> {
                 .fix("verify the model again")
         };
         let witness: Point = input.try_into().map_err(|_| stale())?;
-        let costs = subject.predict(&[witness])?[0];
+        let costs = models::costs(subject, &[witness])?[0];
         let violated = |case: &&crate::property::Case| {
             case.inputs.contains(&witness) && case.violation.is_met(&costs)
         };
@@ -151,7 +152,7 @@ impl<'a> Scene<'a> {
             point
         };
         let points: Vec<Point> = steps.iter().map(moved).collect();
-        let answers = points.iter().zip(self.subject.predict(&points)?);
+        let answers = points.iter().zip(models::costs(self.subject, &points)?);
         let run = answers.take_while(|(point, costs)| self.property.is_violated_by(*point, costs));
         Ok(steps[..run.count()].last().copied().unwrap_or(0.0))
     }

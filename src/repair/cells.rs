@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::patch::{Change, Patch, gap};
 use super::zone::Zone;
 use super::{out_of_budget, shift};
-use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
+use crate::model::ensemble::Ensemble;
 use crate::space::{InputBox, Interval, merge_boxes};
 use crate::verify::{Query, StopReason, VerifyOptions, bound_outputs, refine};
 

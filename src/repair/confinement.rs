@@ -4,8 +4,8 @@
 
 use super::out_of_budget;
 use super::zone::Zone;
-use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
+use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Condition, Inequality};
 use crate::space::{InputBox, Interval};
 use crate::verify::{EquivalenceClass, Query, VerifyOptions, bound_outputs, equivalence_classes};
@@ -96,8 +96,8 @@ fn strays(inputs: &InputBox) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::ensemble::{Node, Split, Tree};
     use crate::model::OutputKind;
+    use crate::model::ensemble::{Node, Split, Tree};
     use crate::property::{Property, Relation, Requirement};
 
     /// A tree that adds `inside` for inputs above 0 and up to `end`.

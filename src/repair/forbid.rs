@@ -2,8 +2,8 @@
 
 use super::patch::{Change, Patch, gap};
 use super::zone::Zone;
-use crate::model::ensemble::Ensemble;
 use crate::error::Result;
+use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Condition, Inequality, Requirement};
 use crate::space::Interval;
 use crate::verify::{Listing, Query, VerifyOptions, bound_outputs, deepest, list};

@@ -12,8 +12,8 @@ mod zone;
 
 use self::patch::{Change, Patch};
 use self::zone::Zone;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::ensemble::Ensemble;
-use crate::error::{Error, Result};
 use crate::property::Property;
 use crate::space::{InputBox, Interval};
 use crate::verify::{Measure, Query, StopReason, Verdict, VerifyOptions, verify};
@@ -71,6 +71,7 @@ pub fn repair(
     let planning = VerifyOptions {
         timeout: options.timeout,
         node_budget: options.node_budget,
+        cancel: options.cancel,
         ..VerifyOptions::default()
     };
     let zones = Zone::all(properties)?;
@@ -128,5 +129,10 @@ fn prove(model: &Ensemble, property: &Property, options: &VerifyOptions) -> Resu
 
 fn out_of_budget(names: &str, reason: StopReason) -> Error {
     Error::new(format!("the repair of {names} is unfinished, as {reason}"))
+        .of_kind(if reason == StopReason::Cancelled {
+            ErrorKind::Cancelled
+        } else {
+            ErrorKind::OutOfBudget
+        })
         .fix("allow a longer timeout or a larger node budget")
 }

@@ -1,7 +1,7 @@
 //! Shifts of the outputs on disjoint boxes, and the one tree that makes them.
 
-use crate::model::ensemble::{Ensemble, Node, Precision, Split, Step, Tree};
 use crate::error::Result;
+use crate::model::ensemble::{Ensemble, Node, Precision, Split, Step, Tree};
 use crate::space::{InputBox, Interval};
 
 #[derive(Default)]

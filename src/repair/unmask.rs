@@ -3,8 +3,8 @@
 use super::patch::leaf_value;
 use super::shift::is_avoidable;
 use super::zone::Zone;
-use crate::model::ensemble::{Ensemble, Node, Tree};
 use crate::error::Result;
+use crate::model::ensemble::{Ensemble, Node, Tree};
 use crate::space::{InputBox, Interval};
 use crate::verify::bound_outputs;
 

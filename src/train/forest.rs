@@ -14,9 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{FitContext, Learner, check_not_empty, check_range};
 use crate::dataset::Dataset;
-use crate::model::ensemble::{Ensemble, Node, Split, Tree};
 use crate::error::{Error, Result};
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Node, Split, Tree};
 use crate::{limits, random};
 
 /// linfa fits by recursion.

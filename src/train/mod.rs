@@ -10,8 +10,8 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use crate::dataset::Dataset;
-use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
+use crate::model::ensemble::Ensemble;
 
 /// A way to train a model. Whatever it returns can be evaluated, mapped and verified.
 pub trait Learner: Send + Sync {
@@ -57,7 +57,7 @@ pub(crate) fn check_range<T: PartialOrd + Display>(
     if allowed.contains(&value) {
         return Ok(());
     }
-    Err(Error::new(format!("`{key}` is {value}")).fix(format!(
+    Err(Error::new(format!("`{key}` is {value}")).at_key(key).fix(format!(
         "set it from {} to {}",
         allowed.start(),
         allowed.end()

@@ -3,8 +3,8 @@
 use super::options::VerifyOptions;
 use super::query::{Query, check_box, engine_fault};
 use super::trees::reach::bound_outputs;
-use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
+use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Condition, Relation};
 use crate::space::{InputBox, Interval, last_float_where};
 

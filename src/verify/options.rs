@@ -4,6 +4,9 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::verdict::StopReason;
+use crate::cancel::Cancel;
+
 /// The algorithm that decides a query. Both give the same verdicts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -42,6 +45,8 @@ pub struct VerifyOptions {
     pub seed: u64,
     /// Which tree [`Engine::Vote`] refines next.
     pub tree_order: TreeOrder,
+    /// Stops the search from another thread.
+    pub cancel: Cancel,
 }
 
 impl VerifyOptions {
@@ -62,12 +67,19 @@ impl VerifyOptions {
     pub fn with_node_budget(self, nodes: u64) -> Self {
         Self { node_budget: Some(nodes), ..self }
     }
+
+    /// The same, to be stopped by `cancel`.
+    #[must_use]
+    pub fn with_cancel(self, cancel: Cancel) -> Self {
+        Self { cancel, ..self }
+    }
 }
 
 /// What is left to spend. Several searches can draw on one budget.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     pub deadline: Option<Instant>,
+    cancel: Cancel,
     pub nodes: u64,
     /// A cell this many cuts deep is not cut again, and may stay undecided.
     pub depth: usize,
@@ -79,6 +91,7 @@ impl Budget {
     pub fn starting_now(options: &VerifyOptions) -> Self {
         Self {
             deadline: options.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            cancel: options.cancel,
             nodes: options.node_budget.unwrap_or(u64::MAX),
             depth: usize::MAX,
             parallel: true,
@@ -87,6 +100,16 @@ impl Budget {
 
     pub fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || self.cancel.is_cancelled()
+    }
+
+    /// Why no more may be spent, if that is so.
+    pub fn stop_reason(&self) -> Option<StopReason> {
+        match self.nodes {
+            _ if self.cancel.is_cancelled() => Some(StopReason::Cancelled),
+            0 => Some(StopReason::NodeBudget),
+            _ => self.is_late().then_some(StopReason::Timeout),
+        }
     }
 }
 

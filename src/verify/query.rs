@@ -2,16 +2,16 @@
 
 use std::time::Instant;
 
-use super::trees::checker::{Check, Checker};
-use super::trees::fast::FastCell;
 use super::measure::Measure;
 use super::options::{Budget, Engine, VerifyOptions};
 use super::search::{Aim, Found, search};
+use super::trees::checker::{Check, Checker};
+use super::trees::fast::FastCell;
+use super::trees::vote::VoteCell;
 use super::vacuity;
 use super::verdict::{Outcome, Undecided, Verdict, Witness};
-use super::trees::vote::VoteCell;
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::ensemble::Ensemble;
-use crate::error::{Error, Result};
 use crate::property::{Case, Property};
 use crate::space::{InputBox, Interval};
 
@@ -96,6 +96,7 @@ fn conclude(
 
 pub(super) fn engine_fault(input: &[f64]) -> Error {
     Error::new(format!("the search found {input:?} unsafe, but prediction does not confirm it"))
+        .of_kind(ErrorKind::Internal)
         .fix("this is a fault in acasxu: please report it, and use the vote engine meanwhile")
 }
 

@@ -2,8 +2,8 @@
 
 use super::options::VerifyOptions;
 use super::query::{Query, engine_fault};
-use crate::model::ensemble::{Ensemble, Split};
 use crate::error::Result;
+use crate::model::ensemble::{Ensemble, Split};
 use crate::model::lowest;
 use crate::property::{Case, Condition, Inequality};
 use crate::space::{InputBox, Interval};

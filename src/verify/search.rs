@@ -77,10 +77,8 @@ pub(super) fn search<C: Cell>(
     let mut found = Found::default();
     let mut undecided = vec![0.0; origins.len()];
     while !lanes.is_empty() {
-        if budget.nodes == 0 || budget.is_late() {
-            let out_of_nodes = budget.nodes == 0;
-            found.stopped =
-                Some(if out_of_nodes { StopReason::NodeBudget } else { StopReason::Timeout });
+        if let Some(reason) = budget.stop_reason() {
+            found.stopped = Some(reason);
             break;
         }
         run_round(&mut lanes, aim, budget);

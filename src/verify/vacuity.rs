@@ -1,7 +1,7 @@
 //! Verdicts that say nothing about what a model learned.
 
-use crate::model::ensemble::Ensemble;
 use crate::model::OutputKind;
+use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Property};
 
 /// Why a verdict on `property` is vacuous, if it is. For a violation, only the boxes that hold

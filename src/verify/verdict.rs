@@ -56,6 +56,8 @@ pub enum StopReason {
     CheckerUnsure,
     /// The model can only be sampled, and no sample violated the property.
     OnlySampled,
+    /// The caller cancelled it.
+    Cancelled,
 }
 
 impl std::fmt::Display for StopReason {
@@ -65,6 +67,7 @@ impl std::fmt::Display for StopReason {
             Self::NodeBudget => "the node budget ran out",
             Self::CheckerUnsure => "the checker is unsure of exact outputs",
             Self::OnlySampled => "sampling found no violation, and cannot prove there is none",
+            Self::Cancelled => "it was cancelled",
         })
     }
 }

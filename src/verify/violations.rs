@@ -5,8 +5,8 @@ use super::measure::Measure;
 use super::options::VerifyOptions;
 use super::query::{Query, engine_fault};
 use super::search::Found;
-use crate::model::ensemble::Ensemble;
 use crate::error::Result;
+use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Property, disjoint_cases};
 use crate::space::{InputBox, Interval, merge_boxes};
 

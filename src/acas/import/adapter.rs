@@ -1,11 +1,11 @@
 //! From a model's own order, units and sign to physical inputs and five costs.
 
 use super::Outputs;
-use crate::acas::scaling::Scaling;
 use crate::acas::{Advisory, Input};
-use crate::model::ensemble::{Ensemble, Split, Step};
 use crate::error::Result;
-use crate::model::{OutputKind, Predictor};
+use crate::model::ensemble::{Ensemble, Split, Step};
+use crate::model::network::NetworkModel;
+use crate::model::{OutputKind, Predictor, Scaling};
 use crate::space::last_float_where;
 
 /// How a model differs from one that takes the five inputs and gives the five costs.
@@ -57,29 +57,41 @@ impl Adapter {
         Ok(ensemble.with_outputs_at(&places, Advisory::COUNT)?.with_kind(self.kind()))
     }
 
+    /// The network that takes physical inputs and gives five costs.
+    pub fn wrap(&self, network: NetworkModel) -> NetworkModel {
+        let inputs = self.inputs.iter().map(|&input| (input.index(), self.input_scaling(input)));
+        let outputs = self.advisories.iter().map(|each| (each.index(), self.cost_scaling()));
+        network.with_inputs_at(inputs).with_outputs_at(outputs, Advisory::COUNT, self.kind())
+    }
+
     /// The five costs for each of `rows`, which are in physical units.
     pub fn predict(&self, model: &dyn Predictor, rows: &[f64]) -> Result<Vec<f64>> {
-        let own_value = |row: &[f64], input: Input| match row[input.index()] {
-            value if self.normalised_inputs => Scaling::of(input).normalised(value),
-            value => value,
-        };
+        let own = |row: &[f64], input| self.input_scaling(input).normalised(row[input.index()]);
         let own_rows: Vec<f64> = (rows.chunks_exact(Input::COUNT))
-            .flat_map(|row| self.inputs.iter().map(move |&input| own_value(row, input)))
+            .flat_map(|row| self.inputs.iter().map(move |&input| own(row, input)))
             .collect();
         let own_outputs = model.predict_rows(&own_rows)?;
         let costs = own_outputs.chunks_exact(self.advisories.len()).flat_map(|outputs| {
             let mut costs = [f64::INFINITY; Advisory::COUNT];
             for (advisory, &output) in self.advisories.iter().zip(outputs) {
-                costs[advisory.index()] = self.cost(output);
+                if output.is_finite() {
+                    costs[advisory.index()] = self.cost_scaling().physical(output);
+                }
             }
             costs
         });
         Ok(costs.collect())
     }
 
-    fn cost(&self, output: f64) -> f64 {
-        let negate = self.outputs == Outputs::Scores && output.is_finite();
-        let cost = if negate { 0.0 - output } else { output };
-        if self.normalised_costs { Scaling::COST.physical(cost) } else { cost }
+    fn input_scaling(&self, input: Input) -> Scaling {
+        if self.normalised_inputs { Scaling::of(input) } else { Scaling::NONE }
+    }
+
+    fn cost_scaling(&self) -> Scaling {
+        match self.outputs {
+            Outputs::Scores => Scaling::NEGATION,
+            _ if self.normalised_costs => Scaling::COST,
+            _ => Scaling::NONE,
+        }
     }
 }

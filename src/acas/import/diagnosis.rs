@@ -79,7 +79,7 @@ fn guesses() -> Vec<Guess> {
         Guess::of(Adapter { outputs: Outputs::Scores, ..none() }, sign),
         Guess::of(Adapter { normalised_inputs: true, ..none() }, normalised),
         Guess {
-            convert: |input, x| crate::acas::scaling::Scaling::of(input).physical(x),
+            convert: |input, x| crate::model::Scaling::of(input).physical(x),
             ..Guess::of(none(), physical)
         },
         Guess {

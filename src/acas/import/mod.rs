@@ -14,26 +14,17 @@ pub(crate) use adapter::Adapter;
 pub(crate) use classifier::load_classifier;
 pub(crate) use diagnosis::diagnose;
 pub(crate) use matching::Basis;
-pub use network::NetworkModel;
 pub use options::{ImportOptions, Outputs};
 
 use super::{Advisory, Input, Region};
-use crate::model::ensemble::Ensemble;
 use crate::error::{Error, Result};
+use crate::formats::models::native;
 use crate::formats::{self, Content, Meaning, SourceModel};
-use crate::model::{OutputKind, Predictor};
+use crate::model::ensemble::Ensemble;
+use crate::model::{Model, OutputKind};
 
 const NORMALISED_NETWORK: &str = "the network is taken to work in normalised units, as ACAS Xu's \
     own do; if it does not, add --normalised-inputs=false --normalised-costs=false";
-
-/// A model that takes the five inputs in physical units, and gives the five advisories' costs.
-#[non_exhaustive]
-pub enum Model {
-    /// Trees, about which a property can be proved.
-    Ensemble(Ensemble),
-    /// A neural network, which can only be searched for violations.
-    Network(NetworkModel),
-}
 
 /// A model, with what its file says about it and what had to be assumed.
 #[non_exhaustive]
@@ -54,9 +45,21 @@ pub(crate) struct Reading {
     pub adapter: Adapter,
     pub inputs_by: Basis,
     pub advisories_by: Basis,
+    /// The extension under which the model is stored: a network keeps its own format.
+    pub extension: &'static str,
 }
 
 /// Reads a model in any supported format, gzipped or not.
+///
+/// ```no_run
+/// use acasxu::{Advisory, ImportOptions, Predictor};
+///
+/// let loaded = acasxu::load_model("model.json".as_ref(), &ImportOptions::default())?;
+/// loaded.notes.iter().for_each(|note| eprintln!("{note}"));
+/// let costs = loaded.model.predict_rows(&[5000.0, 0.3, 3.1, 200.0, 200.0])?;
+/// println!("{}", Advisory::chosen(&costs));
+/// # Ok::<(), acasxu::Error>(())
+/// ```
 pub fn load_model(path: &Path, options: &ImportOptions) -> Result<LoadedModel> {
     let (_, content) = formats::read_model(path, options.reading())?;
     LoadedModel::of(content, options).map_err(|error| error.in_file(path))
@@ -71,7 +74,7 @@ impl LoadedModel {
         match content {
             Content::Trees(source) => Self::of_trees(*source, options),
             Content::Network(file) => {
-                let (network, reading) = NetworkModel::of(*file, options)?;
+                let (network, reading) = network::adapt(*file, options)?;
                 let assumed =
                     reading.adapter.normalised_inputs && options.normalised_inputs.is_none();
                 let notes = assumed.then(|| NORMALISED_NETWORK.into()).into_iter().collect();
@@ -149,7 +152,7 @@ impl Reading {
             outputs,
             normalised_costs: options.normalised_costs.unwrap_or(false),
         };
-        Self { adapter, inputs_by, advisories_by }.checked()
+        Self { adapter, inputs_by, advisories_by, extension: native::EXTENSION }.checked()
     }
 
     fn checked(self) -> Result<Self> {
@@ -185,47 +188,4 @@ fn misplaced_thresholds(ensemble: &Ensemble) -> Option<String> {
 
 pub(crate) fn listed(items: &[impl Display]) -> String {
     items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
-}
-
-impl Model {
-    /// The trees, which `purpose` cannot do without.
-    pub(crate) fn trees(&self, purpose: &str) -> Result<&Ensemble> {
-        self.ensemble().ok_or_else(|| {
-            Error::new(format!("it is a neural network, and {purpose} needs trees"))
-                .fix("use a tree ensemble, such as one that `acasxu run` trains")
-        })
-    }
-
-    /// The trees, unless it is a network.
-    pub fn ensemble(&self) -> Option<&Ensemble> {
-        match self {
-            Self::Ensemble(ensemble) => Some(ensemble),
-            Self::Network(_) => None,
-        }
-    }
-
-    /// Whether its outputs are real costs or only scores.
-    pub fn kind(&self) -> OutputKind {
-        match self {
-            Self::Ensemble(ensemble) => ensemble.kind(),
-            Self::Network(network) => network.kind(),
-        }
-    }
-}
-
-impl Predictor for Model {
-    fn inputs(&self) -> usize {
-        Input::COUNT
-    }
-
-    fn outputs(&self) -> usize {
-        Advisory::COUNT
-    }
-
-    fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
-        match self {
-            Self::Ensemble(ensemble) => ensemble.predict_rows(rows),
-            Self::Network(network) => network.predict_rows(rows),
-        }
-    }
 }

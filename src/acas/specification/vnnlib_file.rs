@@ -3,10 +3,10 @@
 use std::fmt;
 
 use super::{Specification, check_meets_domain};
-use crate::acas::scaling::Scaling;
 use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::formats::properties::vnnlib;
+use crate::model::Scaling;
 use crate::property::{Case, Property};
 use crate::space::{Interval, last_float_where};
 
@@ -27,7 +27,7 @@ impl Units {
     fn scaling(self, normalised: Scaling) -> Scaling {
         match self {
             Self::Normalised => normalised,
-            Self::Physical => Scaling { mean: 0.0, range: 1.0 },
+            Self::Physical => Scaling::NONE,
         }
     }
 

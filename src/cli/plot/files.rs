@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::acas::Region;
-use crate::acas::import::{Model, load_model};
+use crate::acas::import::load_model;
 use crate::cli::model_options::ModelOptions;
 use crate::cli::output;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::plot::{Map, Models, Subject};
+use crate::model::Model;
+use crate::plot::{Map, Models};
 
 const PLACEHOLDER: &str = "{region}";
 
@@ -18,7 +19,7 @@ const PLACEHOLDER: &str = "{region}";
 struct Source {
     label: String,
     /// The first model that the map needs, which also tells whether this is the demo.
-    first: Subject,
+    first: Arc<Model>,
     region: Option<Region>,
     demo: bool,
     /// A file for each region, if the argument is a folder or a pattern.
@@ -75,7 +76,7 @@ pub(super) fn open(
         match (&source.family, region) {
             (Some(family), Some(region)) if Some(region) != source.region => family
                 .get(&region)
-                .map(|path| Ok(subject(load_model(path, &options)?.model)))
+                .map(|path| Ok(Arc::new(load_model(path, &options)?.model)))
                 .transpose(),
             _ => Ok(Some(source.first.clone())),
         }
@@ -108,16 +109,9 @@ impl Source {
             label: label(path),
             region: named.or(loaded.region).or_else(|| region_in_name(first)),
             demo: loaded.demo,
-            first: subject(loaded.model),
+            first: Arc::new(loaded.model),
             family,
         })
-    }
-}
-
-fn subject(model: Model) -> Subject {
-    match model {
-        Model::Ensemble(ensemble) => Subject::Ensemble(Arc::new(ensemble)),
-        network => Subject::Costs(Arc::new(network)),
     }
 }
 

@@ -14,10 +14,10 @@ use self::tally::{Row, write_rows};
 use super::model_options::{ModelOptions, tell};
 use super::search_options::SearchOptions;
 use super::{Exit, output};
-use crate::model::ensemble::{Ensemble, Split};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::data::labelled::{LabelColumn, Labelled, Layout};
+use crate::model::ensemble::{Ensemble, Split};
 use crate::verify::Stability;
 
 /// Count the samples for which a classifier keeps its answer within ±epsilon

@@ -11,10 +11,12 @@ use super::run::{self, Stage, StageArgs};
 use super::search_options::SearchOptions;
 use super::{Exit, output};
 use crate::acas::import::LoadedModel;
+use crate::acas::oracle::{self, Backend};
 use crate::acas::specification::{Specification, Units};
-use crate::acas::{Backend, Oracle, Region, networks};
+use crate::acas::{Region, networks};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::model::Model;
 use crate::model::Predictor;
 use crate::results::{Answer, DEMO_NOTICE, VerdictRecord, ViolationRecord};
 use crate::verify::{Violations, falsify, verify, violations};
@@ -163,18 +165,18 @@ fn each_in_parallel<T: Sync, R: Send>(
     results.into_iter().flatten().collect()
 }
 
-fn oracle(args: &Args, loaded: &LoadedModel, region: Option<Region>) -> Result<Option<Oracle>> {
+fn oracle(args: &Args, loaded: &LoadedModel, region: Option<Region>) -> Result<Option<Model>> {
     let path = match (&args.oracle, region, &args.stage.networks) {
         (Some(path), ..) => path.clone(),
         (None, None, _) => return Ok(None),
-        (None, Some(region), _) if loaded.demo => return Ok(Some(Oracle::demo(region))),
+        (None, Some(region), _) if loaded.demo => return Ok(Some(oracle::demo(region))),
         (None, Some(region), Some(folder)) => networks::in_folder(folder, region)?,
         (None, Some(region), None) => match networks::in_folder("networks".as_ref(), region) {
             Ok(path) => path,
             Err(_) => return Ok(None),
         },
     };
-    Oracle::load(path, Backend::Native).map(Some)
+    oracle::load(path, Backend::Native).map(Some)
 }
 
 fn refuse_pipeline_flags(stage: &StageArgs) -> Result<()> {

@@ -6,7 +6,8 @@ use super::Checked;
 use crate::acas::Input;
 use crate::acas::specification::Units;
 use crate::cli::wording::{self, between, number, percent};
-use crate::formats::{Shortest, vnnlib};
+use crate::formats::Shortest;
+use crate::formats::properties::vnnlib;
 use crate::results::{Answer, VerdictRecord};
 use crate::verify::{Stats, Violations};
 

@@ -94,7 +94,10 @@ impl Labelled {
     }
 
     /// The data, and how many rows the whole file has if that is known.
-    pub(super) fn parse(mut stream: Stream, layout: &Layout) -> Result<(Self, Option<usize>)> {
+    pub(in crate::formats) fn parse(
+        mut stream: Stream,
+        layout: &Layout,
+    ) -> Result<(Self, Option<usize>)> {
         let limit = layout.limit.unwrap_or(usize::MAX);
         if !idx::recognises(&stream.peek(4).map_err(Stream::error)?) {
             let data = Self::of_table(Table::of(stream)?, layout, limit)?;

@@ -1,8 +1,8 @@
 //! What VoTE and Silva files have in common: trees whose leaves have a value for every output.
 
 use super::source::each_tree;
-use crate::model::ensemble::{Tree, damaged};
 use crate::error::Result;
+use crate::model::ensemble::{Tree, damaged};
 
 /// The tree with each leaf's class counts divided by their sum.
 pub(super) fn shares(counts: &Tree) -> Result<Tree> {

@@ -6,8 +6,8 @@ use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, de};
 use serde_json::error::Category;
 
-use crate::model::ensemble::damaged;
 use crate::error::{Error, Result};
+use crate::model::ensemble::damaged;
 
 pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     let parsed = serde_json::from_str(text).or_else(|error| match error.classify() {

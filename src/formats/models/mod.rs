@@ -1,6 +1,7 @@
 //! Model files, one format to a module.
 
 mod catboost;
+pub(super) mod content;
 pub(super) mod export;
 mod forest;
 mod json;

@@ -3,10 +3,11 @@
 use std::str::FromStr;
 
 use super::json::cut_short;
-use crate::model::ensemble::damaged;
 use crate::error::Result;
 use crate::limits;
-use crate::model::network::{Layer, Network, Normalisation};
+use crate::model::Scaling;
+use crate::model::ensemble::damaged;
+use crate::model::network::{Layer, NetworkModel};
 use crate::space::Interval;
 
 /// The lines that hold numbers, each with its own number.
@@ -62,10 +63,10 @@ pub(super) fn recognises(text: &str) -> bool {
     text.trim_start().starts_with("//") || lines(text).widths().is_ok()
 }
 
-pub(super) fn read(text: &str) -> Result<Network> {
+pub(super) fn read(text: &str) -> Result<NetworkModel> {
     let mut lines = lines(text);
     let widths = lines.widths()?;
-    let (inputs, outputs) = (widths[0], widths[widths.len() - 1]);
+    let inputs = widths[0];
     // A flag that the format no longer uses.
     lines.numbers::<f64>(None)?;
     let (lowest, highest) = (lines.numbers(Some(inputs))?, lines.numbers(Some(inputs))?);
@@ -73,15 +74,11 @@ pub(super) fn read(text: &str) -> Result<Network> {
     let (means, ranges) = (lines.numbers(Some(inputs + 1))?, lines.numbers(Some(inputs + 1))?);
     let layers =
         (1..widths.len()).map(|n| lines.layer(widths[n - 1], widths[n], n + 1 < widths.len()));
-    let network = Network::new(layers.collect::<Result<_>>()?)?;
+    let network = NetworkModel::of_layers(layers.collect::<Result<_>>()?)?;
     if let Some((_, number)) = lines.0.next() {
         return Err(damaged("there is more after the last layer").at_line(number));
     }
-    let input = |at: usize| Normalisation {
-        mean: means[at],
-        range: ranges[at],
-        limits: Interval::new(lowest[at], highest[at]),
-    };
-    let output = Normalisation::new(means[inputs], ranges[inputs]);
-    network.with_units((0..inputs).map(input).collect(), vec![output; outputs])
+    let scaling = |at: usize| Scaling { mean: means[at], range: ranges[at] };
+    let input = |at: usize| (scaling(at), Interval::new(lowest[at], highest[at]));
+    network.with_units((0..inputs).map(input), scaling(inputs))
 }

@@ -1,8 +1,8 @@
 //! Trees that are listed root first, then all of the low side, then all of the high side.
 
-use crate::model::ensemble::{Node, Split};
 use crate::error::Result;
 use crate::limits;
+use crate::model::ensemble::{Node, Split};
 
 /// Links the nodes of such a list as they come.
 #[derive(Default)]

@@ -2,44 +2,12 @@
 
 use std::path::Path;
 
+use super::content::{Content, NetworkFile, ReadOptions};
 use super::source::{Classifier, SourceModel};
 use super::{catboost, json, lightgbm, native, nnet, onnx, silva, ubjson, vote, xgboost};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::network::Network;
-
-/// Choices for a file that has more than one meaning.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct ReadOptions {
-    /// Keep the trees after the best round of a training that stopped early.
-    pub all_trees: bool,
-}
-
-/// What a model file holds.
-pub(crate) enum Content {
-    Trees(Box<SourceModel>),
-    Network(Box<NetworkFile>),
-}
-
-/// A neural network as its file has it.
-pub(crate) struct NetworkFile {
-    pub form: NetworkForm,
-    /// How many weights and biases it has.
-    pub parameters: usize,
-    /// It ends in a softmax, so its highest output wins. Dense layers stop before that.
-    pub gives_scores: bool,
-    /// The name of each class, or none if the file has none.
-    pub labels: Vec<String>,
-}
-
-pub(crate) enum NetworkForm {
-    Dense(Network),
-    /// An ONNX file with an `obstacle` to our own kernel, such as "a `Tanh` operator".
-    Graph {
-        bytes: Vec<u8>,
-        obstacle: String,
-    },
-}
+use crate::model::network::NetworkModel;
 
 /// How to know a format, and how to read it.
 struct Format<Data: ?Sized> {
@@ -101,14 +69,18 @@ const TEXT_FORMATS: &[Format<str>] = &[
     Format {
         name: ".nnet",
         recognises: nnet::recognises,
-        read: |text, _| dense(nnet::read(text)?),
+        read: |text, _| nnet::read(text).map(nnet),
     },
 ];
 
-fn dense(network: Network) -> Result<Content> {
-    let (parameters, form) = (network.parameters(), NetworkForm::Dense(network));
-    let file = NetworkFile { form, parameters, gives_scores: false, labels: Vec::new() };
-    Ok(Content::Network(Box::new(file)))
+fn nnet(network: NetworkModel) -> Content {
+    let (network, labels) = (Ok(network), Vec::new());
+    Content::Network(Box::new(NetworkFile {
+        network,
+        gives_scores: false,
+        labels,
+        extension: "nnet",
+    }))
 }
 
 fn trees(source: Result<SourceModel>) -> Result<Content> {
@@ -135,40 +107,6 @@ pub(crate) fn parse_model(bytes: &[u8], options: ReadOptions) -> Result<(&'stati
 pub(crate) fn read_classifier(path: &Path, options: ReadOptions) -> Result<Classifier> {
     let source = read_model(path, options)?.1.into_trees();
     source.and_then(|source| source.into_classifier(None)).map_err(|error| error.in_file(path))
-}
-
-/// A network of dense ReLU layers that gives costs, from an ONNX or `.nnet` file.
-pub(crate) fn read_network(path: &Path) -> Result<Network> {
-    let network = match read_model(path, ReadOptions::default())?.1 {
-        Content::Network(file) if !file.gives_scores => file.into_dense(),
-        _ => Err(Error::new("it is not a network that gives costs")
-            .fix("use an ONNX or .nnet network that does not end in a softmax")),
-    };
-    network.map_err(|error| error.in_file(path))
-}
-
-impl Content {
-    pub fn into_trees(self) -> Result<SourceModel> {
-        match self {
-            Self::Trees(source) => Ok(*source),
-            Self::Network(_) => {
-                Err(Error::new("it is a neural network, and this needs trees")
-                    .fix("use a tree model"))
-            }
-        }
-    }
-}
-
-impl NetworkFile {
-    pub fn into_dense(self) -> Result<Network> {
-        match self.form {
-            NetworkForm::Dense(network) => Ok(network),
-            NetworkForm::Graph { obstacle, .. } => Err(Error::new(format!(
-                "the graph has {obstacle}, so it is not dense ReLU layers"
-            ))
-            .fix("run it on ONNX Runtime: `backend = \"ort\"` for an oracle, or without --raw")),
-        }
-    }
 }
 
 /// Names what the file is instead, where that can be told.

@@ -5,13 +5,13 @@ use std::str::{FromStr, Lines, SplitWhitespace};
 
 use super::forest;
 use super::json::cut_short;
-use crate::formats::number::Shortest;
 use super::preorder::Preorder;
 use super::source::{Meaning, SourceModel, each_tree};
-use crate::model::ensemble::{Ensemble, Node, Split, Step, Summation, Tree, damaged};
 use crate::error::{Error, Result};
+use crate::formats::number::Shortest;
 use crate::limits;
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Node, Split, Step, Summation, Tree, damaged};
 
 const FOREST: &str = "classifier-forest";
 const TREE: &str = "classifier-decision-tree";

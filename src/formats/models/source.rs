@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::native::Provenance;
-use crate::model::ensemble::{Ensemble, Step, Tree, damaged};
 use crate::error::{Error, Result};
+use crate::model::ensemble::{Ensemble, Step, Tree, damaged};
 use crate::model::{OutputKind, lowest};
 
 /// What a file says about its outputs.

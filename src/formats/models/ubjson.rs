@@ -4,9 +4,9 @@ use serde::de::value::Error as Fault;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Error as _, IntoDeserializer, Visitor};
 
 use super::json::cut_short;
-use crate::model::ensemble::damaged;
 use crate::error::Result;
 use crate::limits;
+use crate::model::ensemble::damaged;
 
 /// Whether `bytes` open an object with a count or a key's length, which JSON never does.
 pub(super) fn recognises(bytes: &[u8]) -> bool {

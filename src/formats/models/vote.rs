@@ -6,10 +6,10 @@ use super::forest;
 use super::json::{self, Real};
 use super::native::Provenance;
 use super::source::{Meaning, SourceModel, each_tree, position, same_lengths};
-use crate::model::ensemble::{Ensemble, Node, Split, Step, Summation, Tree, damaged};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Node, Split, Step, Summation, Tree, damaged};
 
 #[derive(Serialize, Deserialize)]
 struct File<Number> {

@@ -2,13 +2,14 @@
 
 use serde::Deserialize;
 
+use super::content::ReadOptions;
 use super::json::{self, Real};
 use super::source::{Meaning, SourceModel, each_tree, position, same_lengths};
-use super::{ReadOptions, threshold, ubjson};
-use crate::model::ensemble::{Ensemble, Node, Precision, Split, Summation, Tree, damaged};
+use super::{threshold, ubjson};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Node, Precision, Split, Summation, Tree, damaged};
 use crate::space::last_float_where;
 
 #[derive(Deserialize)]

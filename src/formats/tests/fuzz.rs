@@ -9,8 +9,8 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{data, fixture, trees};
 use crate::formats::data::labelled::Layout;
-use crate::formats::models::recognise::{Content, ReadOptions, parse_model};
-use crate::formats::{Target, export, native};
+use crate::formats::models::{native, recognise::parse_model};
+use crate::formats::{Content, ReadOptions, Target, export};
 use crate::model::Predictor;
 
 const TARGETS: [Target; 4] = [Target::Native, Target::Vote, Target::Silva, Target::Onnx];

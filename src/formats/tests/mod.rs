@@ -6,8 +6,9 @@ mod native;
 
 use std::path::Path;
 
+use super::ReadOptions;
 use super::SourceModel;
-use super::models::recognise::{ReadOptions, parse_model};
+use super::models::recognise::parse_model;
 use crate::error::Result;
 
 /// The bytes of a file in `tests/fixtures/models`, unzipped.

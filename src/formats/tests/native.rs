@@ -1,8 +1,8 @@
 use super::{fixture, trees};
-use crate::model::ensemble::{Ensemble, Node, Precision, Split, Step, Summation, Tree};
 use crate::formats::models::native::{self, Provenance};
 use crate::formats::{Target, export};
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Node, Precision, Split, Step, Summation, Tree};
 
 /// What `version-1.acasxu` holds: every shape, kind of value and step.
 fn everything() -> (Ensemble, Provenance) {

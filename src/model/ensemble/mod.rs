@@ -11,7 +11,7 @@ pub(crate) use summation::{Precision, Step, Summation};
 pub(crate) use tree::Shape;
 pub use tree::{Node, Split, Tree};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::model::predictor::{OutputKind, Predictor};
 
@@ -22,7 +22,7 @@ const SAVE_AGAIN: &str = "the model is damaged: save it again from the program t
 
 /// The error for a model that breaks the rules of its own format.
 pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(cause).fix(SAVE_AGAIN)
+    Error::new(cause).of_kind(ErrorKind::Damaged).fix(SAVE_AGAIN)
 }
 
 /// A sum of decision trees. Its outputs are costs: the lowest wins.
@@ -38,6 +38,15 @@ pub struct Ensemble {
 }
 
 impl Ensemble {
+    /// The values of `input` that its splits compare with, in order and each once.
+    pub(crate) fn thresholds(&self, input: usize) -> Vec<f64> {
+        let splits = self.trees.iter().flat_map(Tree::splits).filter(|split| split.input == input);
+        let mut thresholds: Vec<f64> = splits.map(|split| split.threshold).collect();
+        thresholds.sort_unstable_by(f64::total_cmp);
+        thresholds.dedup();
+        thresholds
+    }
+
     /// An ensemble that adds up `trees` in order, in `f64`.
     pub fn new(inputs: usize, outputs: usize, trees: Vec<Tree>, kind: OutputKind) -> Result<Self> {
         limits::OUTPUTS.check(outputs)?;

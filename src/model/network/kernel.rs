@@ -4,7 +4,7 @@
 //! and only its nonzero inputs are visited, which is less work than any dense product. A tile of
 //! rows goes through one layer at a time, so that the layer's weights stay in the L1 cache.
 
-use super::{Layer, Network};
+use super::layer::Layer;
 use crate::simd::{LANES, Lanes, Simd, Vector, dispatch};
 
 /// The vectors of sums that are held in registers at once.
@@ -52,36 +52,35 @@ impl Packed {
     }
 }
 
-pub(super) fn predict(network: &Network, rows: &[f64]) -> Vec<f64> {
-    let (input_units, output_units) = (&network.input_units, &network.output_units);
-    let widest = network.packed.iter().map(|layer| layer.inputs.max(layer.outputs)).max();
-    let stride = widest.unwrap_or(1).div_ceil(PANEL);
-    let count = rows.len() / input_units.len();
+/// Takes `rows` through `layers`, of which there is at least one.
+pub(super) fn run(layers: &[Packed], rows: &[f32]) -> Vec<f32> {
+    let (inputs, outputs) = (layers[0].inputs, layers[layers.len() - 1].outputs);
+    let widest = layers.iter().map(|layer| layer.outputs).fold(inputs, usize::max);
+    let stride = widest.div_ceil(PANEL);
+    let count = rows.len() / inputs;
     let mut from = vec![Panel::default(); stride * count.min(TILE_ROWS)];
     let mut to = from.clone();
-    let mut outputs = Vec::with_capacity(count * output_units.len());
-    for tile in rows[..count * input_units.len()].chunks(TILE_ROWS * input_units.len()) {
-        let used = tile.len() / input_units.len() * stride;
-        for (row, panels) in tile.chunks(input_units.len()).zip(from.chunks_mut(stride)) {
-            for ((row, units), panel) in
-                row.chunks(PANEL).zip(input_units.chunks(PANEL)).zip(panels)
-            {
+    let mut results = Vec::with_capacity(count * outputs);
+    for tile in rows[..count * inputs].chunks(TILE_ROWS * inputs) {
+        let used = tile.len() / inputs * stride;
+        for (row, panels) in tile.chunks(inputs).zip(from.chunks_mut(stride)) {
+            for (row, panel) in row.chunks(PANEL).zip(panels) {
                 panel.nonzero = (1 << row.len()) - 1;
-                for (i, (&x, unit)) in row.iter().zip(units).enumerate() {
-                    panel.values[i / LANES].0[i % LANES] = unit.inside(x);
+                for (i, &x) in row.iter().enumerate() {
+                    panel.values[i / LANES].0[i % LANES] = x;
                 }
             }
         }
-        for layer in &network.packed {
+        for layer in layers {
             dispatch!(apply(layer, &from[..used], &mut to[..used], stride));
             std::mem::swap(&mut from, &mut to);
         }
         for panels in from[..used].chunks(stride) {
             let value = |i: usize| panels[i / PANEL].values[i % PANEL / LANES].0[i % LANES];
-            outputs.extend(output_units.iter().enumerate().map(|(i, unit)| unit.outside(value(i))));
+            results.extend((0..outputs).map(value));
         }
     }
-    outputs
+    results
 }
 
 /// Takes each row of `from` through `layer`. Rows are `stride` panels apart.

@@ -1,208 +1,209 @@
 //! Neural networks: dense ReLU layers on our own kernel, and any ONNX graph on ONNX Runtime.
 
 mod batch_dimension;
+mod dense;
 mod kernel;
+mod layer;
 mod runtime;
 
-pub(crate) use runtime::RuntimeGraph;
+use std::sync::Arc;
 
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::model::predictor::Predictor;
+pub(crate) use dense::DenseNetwork;
+use dense::damaged;
+pub(crate) use layer::Layer;
+use runtime::RuntimeGraph;
+
+use super::predictor::{OutputKind, Predictor};
+use super::scaling::Scaling;
+use crate::error::Result;
 use crate::space::Interval;
 
-/// A dense layer.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Layer {
-    pub inputs: usize,
-    /// A row of `inputs` weights for each output.
-    pub weights: Vec<f32>,
-    /// One for each output.
-    pub biases: Vec<f32>,
-    /// Whether negative outputs become zero.
-    pub relu: bool,
+/// A neural network, with the order and the units of its inputs and outputs.
+#[derive(Clone)]
+pub struct NetworkModel {
+    body: Body,
+    parameters: usize,
+    /// One for each input of the body.
+    input_ports: Vec<Port>,
+    /// One for each output of the body.
+    output_ports: Vec<Port>,
+    /// How many outputs the model has. Those without a port are absent.
+    outputs: usize,
+    has_units: bool,
+    kind: OutputKind,
 }
 
-/// How a value outside a network relates to the one inside: `inside = (outside - mean) / range`.
+/// What computes the outputs, in single precision.
+#[derive(Clone)]
+enum Body {
+    Dense(DenseNetwork),
+    Graph(Arc<RuntimeGraph>),
+}
+
+/// Joins one input or output of a network to its place in the model's row.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Normalisation {
-    pub mean: f64,
-    pub range: f64,
-    /// An input is clamped to these first. Outputs ignore them.
+pub(crate) struct Port {
+    pub position: usize,
+    pub scaling: Scaling,
+    /// An input is clamped to these before it is scaled. Outputs ignore them.
     pub limits: Interval,
 }
 
-impl Normalisation {
-    const NONE: Self = Self::new(0.0, 1.0);
-
-    /// One with no limits.
-    pub const fn new(mean: f64, range: f64) -> Self {
-        Self { mean, range, limits: Interval::FINITE }
+impl Port {
+    /// What the network is given for this physical value.
+    pub fn inside(&self, physical: f64) -> f32 {
+        self.scaling.normalised(self.limits.nearest(physical)) as f32
     }
 
-    pub fn inside(&self, outside: f64) -> f32 {
-        ((self.limits.nearest(outside) - self.mean) / self.range) as f32
-    }
-
+    /// What the model gives for this output of the network.
     pub fn outside(&self, inside: f32) -> f64 {
-        f64::from(inside) * self.range + self.mean
+        self.scaling.physical(f64::from(inside))
     }
 
-    fn is_usable(&self) -> bool {
-        self.mean.is_finite() && self.range.is_normal() && !self.limits.is_empty()
-    }
-}
-
-/// A network of dense layers, evaluated in `f32`. A row's outputs are the same bits on every
-/// processor and in any batch.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Network {
-    layers: Vec<Layer>,
-    packed: Vec<kernel::Packed>,
-    input_units: Vec<Normalisation>,
-    output_units: Vec<Normalisation>,
-    has_units: bool,
-}
-
-impl Network {
-    pub(crate) fn new(layers: Vec<Layer>) -> Result<Self> {
-        let (Some(first), Some(last)) = (layers.first(), layers.last()) else {
-            return Err(damaged("the network has no layers"));
+    /// This port, moved to `position` and with `outer` around its own scaling.
+    fn within(self, (position, outer): (usize, Scaling)) -> Self {
+        let [lo, hi] = [self.limits.lo, self.limits.hi].map(|end| outer.physical(end));
+        let limits = match self.limits {
+            Interval::FINITE => Interval::FINITE,
+            _ => Interval::new(lo.min(hi), lo.max(hi)).intersect(Interval::FINITE),
         };
-        let (inputs, outputs) = (first.inputs, last.biases.len());
-        limits::INPUTS.check(inputs)?;
-        limits::OUTPUTS.check(outputs)?;
-        let mut width = inputs;
-        for (layer, number) in layers.iter().zip(1..) {
-            let fits = layer.inputs == width
-                && !layer.weights.is_empty()
-                && width.checked_mul(layer.biases.len()) == Some(layer.weights.len());
-            if !fits {
-                return Err(damaged(format!("layer {number} does not fit its {width} inputs")));
-            }
-            if let Some(value) = layer.weights.iter().chain(&layer.biases).find(|v| !v.is_finite())
-            {
-                return Err(damaged(format!("layer {number} has a weight or bias of {value}")));
-            }
-            width = layer.biases.len();
-        }
-        Ok(Self {
-            packed: layers.iter().map(kernel::Packed::new).collect(),
-            layers,
-            input_units: vec![Normalisation::NONE; inputs],
-            output_units: vec![Normalisation::NONE; outputs],
-            has_units: false,
-        })
+        Self { position, scaling: self.scaling.within(outer), limits }
+    }
+}
+
+impl NetworkModel {
+    /// Dense layers, in their own order and units.
+    pub(crate) fn of_layers(layers: Vec<Layer>) -> Result<Self> {
+        let network = DenseNetwork::new(layers)?;
+        let (shape, parameters) = ([network.inputs(), network.outputs()], network.parameters());
+        Ok(Self::new(Body::Dense(network), shape, parameters))
     }
 
-    /// Makes it take and give values in other units than its layers do.
+    /// An ONNX file for ONNX Runtime, which must have this many inputs and outputs.
+    pub(crate) fn of_graph(onnx: Vec<u8>, shape: [usize; 2], parameters: usize) -> Result<Self> {
+        let graph = RuntimeGraph::new(onnx, shape[0], shape[1])?;
+        Ok(Self::new(Body::Graph(Arc::new(graph)), shape, parameters))
+    }
+
+    fn new(body: Body, shape: [usize; 2], parameters: usize) -> Self {
+        let port = |position| Port { position, scaling: Scaling::NONE, limits: Interval::FINITE };
+        let [input_ports, output_ports] = shape.map(|count| (0..count).map(port).collect());
+        let (outputs, kind) = (shape[1], OutputKind::Costs);
+        Self { body, parameters, input_ports, output_ports, outputs, has_units: false, kind }
+    }
+
+    /// The same network with the units that its file gives: a scaling and limits for each input,
+    /// and one scaling for all outputs.
     pub(crate) fn with_units(
-        self,
-        inputs: Vec<Normalisation>,
-        outputs: Vec<Normalisation>,
+        mut self,
+        inputs: impl IntoIterator<Item = (Scaling, Interval)>,
+        outputs: Scaling,
     ) -> Result<Self> {
-        if (inputs.len(), outputs.len()) != (self.inputs(), self.outputs()) {
-            return Err(damaged("there is not one mean and range for each input and output"));
+        for (port, units) in self.input_ports.iter_mut().zip(inputs) {
+            (port.scaling, port.limits) = units;
         }
-        if !inputs.iter().chain(&outputs).all(Normalisation::is_usable) {
+        self.output_ports.iter_mut().for_each(|port| port.scaling = outputs);
+        let is_usable = |Port { scaling, limits, .. }: &Port| {
+            scaling.mean.is_finite() && scaling.range.is_normal() && !limits.is_empty()
+        };
+        if !self.input_ports.iter().chain(&self.output_ports).all(is_usable) {
             return Err(damaged("a mean, a range or a pair of limits cannot be used"));
         }
-        Ok(Self { input_units: inputs, output_units: outputs, has_units: true, ..self })
+        Ok(Self { has_units: true, ..self })
     }
 
-    pub(crate) fn has_units(&self) -> bool {
-        self.has_units
+    /// Gives each input a new position, and a further scaling.
+    pub(crate) fn with_inputs_at(mut self, places: impl Iterator<Item = (usize, Scaling)>) -> Self {
+        self.input_ports.iter_mut().zip(places).for_each(|(port, to)| *port = port.within(to));
+        self
     }
 
-    pub(crate) fn layers(&self) -> &[Layer] {
-        &self.layers
+    /// Gives each output a new position among `outputs`, and a further scaling.
+    pub(crate) fn with_outputs_at(
+        mut self,
+        places: impl Iterator<Item = (usize, Scaling)>,
+        outputs: usize,
+        kind: OutputKind,
+    ) -> Self {
+        self.output_ports.iter_mut().zip(places).for_each(|(port, to)| *port = port.within(to));
+        Self { outputs, kind, ..self }
     }
 
     /// How many weights and biases it has.
     pub fn parameters(&self) -> usize {
-        self.layers.iter().map(|layer| layer.weights.len() + layer.biases.len()).sum()
+        self.parameters
+    }
+
+    /// The weights, unless it needs ONNX Runtime.
+    pub(crate) fn dense(&self) -> Option<&DenseNetwork> {
+        let Body::Dense(network) = &self.body else { return None };
+        Some(network)
+    }
+
+    /// Whether its file gave it a scaling of its own.
+    pub(crate) fn has_units(&self) -> bool {
+        self.has_units
+    }
+
+    pub(super) fn kind(&self) -> OutputKind {
+        self.kind
+    }
+
+    pub(super) fn absent(&self) -> Vec<bool> {
+        let mut absent = vec![true; self.outputs];
+        self.output_ports.iter().for_each(|port| absent[port.position] = false);
+        absent
     }
 }
 
-impl Predictor for Network {
+impl Predictor for NetworkModel {
     fn inputs(&self) -> usize {
-        self.input_units.len()
+        self.input_ports.len()
     }
 
     fn outputs(&self) -> usize {
-        self.output_units.len()
+        self.outputs
     }
 
     fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
-        Ok(kernel::predict(self, rows))
+        let mut inside = Vec::with_capacity(rows.len());
+        for row in rows.chunks_exact(self.inputs()) {
+            inside.extend(self.input_ports.iter().map(|port| port.inside(row[port.position])));
+        }
+        let found = match &self.body {
+            Body::Dense(network) => network.run(&inside),
+            Body::Graph(graph) => graph.run(&inside)?,
+        };
+        let found = found.chunks_exact(self.output_ports.len());
+        let mut outputs = vec![f64::INFINITY; found.len() * self.outputs];
+        for (row, found) in outputs.chunks_exact_mut(self.outputs).zip(found) {
+            for (port, &value) in self.output_ports.iter().zip(found) {
+                row[port.position] = port.outside(value);
+            }
+        }
+        Ok(outputs)
     }
-}
-
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::new(cause).fix("the network is damaged: save or download it again")
 }
 
 #[cfg(test)]
 mod tests {
-    use rand::Rng;
-
     use super::*;
-    use crate::{random, simd};
-
-    fn layers(widths: &[usize]) -> Vec<Layer> {
-        let mut random = random::stream(1, &[]);
-        let mut values = |count| (0..count).map(|_| random.gen_range(-0.3..0.3)).collect();
-        let layer = |(number, pair): (usize, &[usize])| Layer {
-            inputs: pair[0],
-            weights: values(pair[0] * pair[1]),
-            biases: values(pair[1]),
-            relu: number + 2 < widths.len(),
-        };
-        widths.windows(2).enumerate().map(layer).collect()
-    }
-
-    fn by_definition(layers: &[Layer], row: &[f64]) -> Vec<f64> {
-        let apply = |x: Vec<f32>, layer: &Layer| {
-            let neuron = |(weights, &bias): (&[f32], &f32)| {
-                let sum = weights.iter().zip(&x).fold(bias, |sum, (w, x)| sum + w * x);
-                if layer.relu { sum.max(0.0) } else { sum }
-            };
-            layer.weights.chunks(layer.inputs).zip(&layer.biases).map(neuron).collect()
-        };
-        let row = row.iter().map(|&x| x as f32).collect();
-        layers.iter().fold(row, apply).into_iter().map(f64::from).collect()
-    }
 
     #[test]
-    fn every_path_computes_the_definition_at_any_width() {
-        for widths in [&[5, 50, 50, 5][..], &[1, 1], &[130, 57, 8, 112, 9], &[3, 200, 60]] {
-            let network = Network::new(layers(widths)).unwrap();
-            let rows: Vec<f64> = (0..widths[0] * 75).map(|i| (i as f64).sin()).collect();
-            let expected: Vec<f64> = rows
-                .chunks(widths[0])
-                .flat_map(|row| by_definition(network.layers(), row))
-                .collect();
-            assert_eq!(network.predict_rows(&rows).unwrap(), expected);
-            assert_eq!(simd::portably(1, || network.predict_rows(&rows)).unwrap(), expected);
-        }
-    }
+    fn ports_clamp_scale_and_reorder() {
+        let first = Layer { inputs: 2, weights: vec![1.0, 0.0], biases: vec![0.0], relu: false };
+        let input = (Scaling { mean: 10.0, range: 4.0 }, Interval::new(0.0, 18.0));
+        let network = NetworkModel::of_layers(vec![first]).unwrap();
+        let network = network.with_units([input; 2], Scaling { mean: 1.0, range: 3.0 }).unwrap();
+        assert_eq!(network.predict_rows(&[14.0, 0.0, 99.0, 0.0]).unwrap(), [4.0, 7.0]);
 
-    #[test]
-    fn units_clamp_and_scale() {
-        let identity = Layer { inputs: 1, weights: vec![1.0], biases: vec![0.0], relu: false };
-        let input = Normalisation { mean: 10.0, range: 4.0, limits: Interval::new(0.0, 18.0) };
-        let network = Network::new(vec![identity]).unwrap();
-        let network = network.with_units(vec![input], vec![Normalisation::new(1.0, 3.0)]).unwrap();
-        assert_eq!(network.predict_rows(&[14.0, 99.0]).unwrap(), [4.0, 7.0]);
-    }
-
-    #[test]
-    fn layers_that_do_not_fit_are_refused() {
-        let cause = |layers| Network::new(layers).unwrap_err().to_string();
-        assert!(cause(vec![]).contains("no layers"));
-        assert!(cause([layers(&[2, 3]), layers(&[4, 1])].concat()).contains("layer 2"));
-        let mut spoiled = layers(&[2, 3]);
-        spoiled[0].biases[1] = f32::NAN;
-        assert!(cause(spoiled).contains("NaN"));
+        let doubled = Scaling { mean: 0.0, range: 2.0 };
+        let network = network.with_inputs_at([(1, doubled), (0, doubled)].into_iter());
+        let second = [(1, Scaling::NEGATION)].into_iter();
+        let network = network.with_outputs_at(second, 2, OutputKind::Scores);
+        let never = f64::INFINITY;
+        let outputs = network.predict_rows(&[0.0, 28.0, 0.0, 99.0]).unwrap();
+        assert_eq!(outputs, [never, -4.0, never, -7.0]);
+        assert_eq!(network.absent(), [true, false]);
     }
 }

@@ -23,8 +23,8 @@ use self::outline::{Fitted, Outline};
 use self::table::Table;
 use super::{FitContext, Learner, check_not_empty};
 use crate::dataset::Dataset;
-use crate::model::ensemble::{Ensemble, Summation};
 use crate::error::{Error, Result};
+use crate::model::ensemble::{Ensemble, Summation};
 use crate::random;
 use crate::simd::LANES;
 

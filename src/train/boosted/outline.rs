@@ -4,8 +4,8 @@ use super::MOST_INPUTS;
 use super::bins::Borders;
 use super::loss::Outputs;
 use super::table::{BLOCK_ROWS, Block};
-use crate::model::ensemble::{Node, Split, Tree};
 use crate::error::Result;
+use crate::model::ensemble::{Node, Split, Tree};
 use crate::simd::{Lanes, Simd};
 
 /// Rows in a higher bin than this go high.

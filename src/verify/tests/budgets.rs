@@ -5,8 +5,8 @@ use std::time::Duration;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::model::ensemble::{Ensemble, Node, Split, Tree};
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Node, Split, Tree};
 use crate::property::{Property, Relation, Requirement};
 use crate::space::{InputBox, Interval};
 use crate::verify::*;

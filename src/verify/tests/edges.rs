@@ -5,8 +5,8 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::for_seeds;
-use crate::model::ensemble::{Ensemble, Precision, Split, Step, Summation, Tree};
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Precision, Split, Step, Summation, Tree};
 use crate::property::{Property, Relation, Requirement};
 use crate::space::{InputBox, Interval};
 use crate::verify::*;

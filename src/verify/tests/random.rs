@@ -4,8 +4,8 @@ use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::model::ensemble::{Ensemble, Node, Precision, Split, Step, Summation, Tree};
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Node, Precision, Split, Step, Summation, Tree};
 use crate::property::{Case, Condition, Inequality, Property, Relation, Requirement};
 use crate::space::{InputBox, Interval};
 

@@ -1,10 +1,10 @@
 //! The equivalence classes of a box: its parts in which every tree keeps to one leaf.
 
-use crate::verify::query::check_box;
 use super::reach::Walker;
-use crate::model::ensemble::Ensemble;
 use crate::error::Result;
+use crate::model::ensemble::Ensemble;
 use crate::space::InputBox;
+use crate::verify::query::check_box;
 
 /// A box of inputs that all reach the same leaves.
 #[derive(Clone, Debug, PartialEq)]

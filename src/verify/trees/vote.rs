@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::checker::{Check, Checker};
-use crate::verify::options::{TreeOrder, jitter};
 use super::reach::{Walker, bound_outputs_by_tree};
-use crate::verify::search::{Cell, Finding};
-use crate::verify::verdict::Stats;
 use crate::model::ensemble::{Ensemble, Tree};
 use crate::space::{InputBox, Interval};
+use crate::verify::options::{TreeOrder, jitter};
+use crate::verify::search::{Cell, Finding};
+use crate::verify::verdict::Stats;
 
 struct Task<'a> {
     model: &'a Ensemble,

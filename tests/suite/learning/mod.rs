@@ -6,15 +6,15 @@ mod oracles;
 mod sampling;
 mod scripts;
 
-use acasxu::unstable::Oracle;
+use acasxu::unstable::oracle;
 use acasxu::{Dataset, Input, InputBox, Interval, Property, Region, Requirement};
 
 fn region(name: &str) -> Region {
     name.parse().unwrap()
 }
 
-fn demo() -> Oracle {
-    Oracle::demo(region("1_1"))
+fn demo() -> acasxu::Model {
+    oracle::demo(region("1_1"))
 }
 
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use acasxu::unstable::{Backend, Oracle, Sampler};
+use acasxu::unstable::{Backend, Sampler, oracle};
 use acasxu::{Predictor, Region};
 
 use super::{demo, region, widened};
@@ -34,7 +34,7 @@ fn all_45_networks_give_the_reference_costs() {
         let numbers = |line: &str| line.split(',').map(|n| n.parse().unwrap()).collect();
         let lines: Vec<Vec<f64>> = lines.map(numbers).collect();
         assert_eq!(lines.len(), 10);
-        let oracle = Oracle::load(network(region, "onnx"), Backend::Native).unwrap();
+        let oracle = oracle::load(network(region, "onnx"), Backend::Native).unwrap();
         for line in lines {
             assert_close(&oracle.predict_rows(&line[..5]).unwrap(), &line[5..], 0.005);
         }
@@ -47,7 +47,7 @@ fn the_nnet_originals_agree_with_their_onnx_copies() {
     let rows = some_rows(500);
     for region in ["1_1", "3_3"].map(region) {
         let [original, copy] = ["nnet", "onnx"].map(|extension| {
-            let oracle = Oracle::load(network(region, extension), Backend::Native).unwrap();
+            let oracle = oracle::load(network(region, extension), Backend::Native).unwrap();
             oracle.predict_rows(&rows).unwrap()
         });
         assert_close(&original, &copy, 0.005);
@@ -60,7 +60,7 @@ fn both_backends_agree() {
     let rows = some_rows(5000);
     for region in ["1_1", "2_9", "5_4"].map(region) {
         let [native, runtime] = [Backend::Native, Backend::Ort].map(|backend| {
-            Oracle::load(network(region, "onnx"), backend).unwrap().predict_rows(&rows).unwrap()
+            oracle::load(network(region, "onnx"), backend).unwrap().predict_rows(&rows).unwrap()
         });
         assert_close(&native, &runtime, 0.005);
     }
@@ -72,7 +72,7 @@ fn the_runtime_takes_graphs_that_the_kernel_does_not() {
     let folder = tempfile::tempdir().unwrap();
     Ran::of(python().arg(repository("tests/suite/learning/odd_graphs.py")).arg(folder.path()))
         .exits(0);
-    let load = |name: &str, backend| Oracle::load(folder.path().join(name), backend);
+    let load = |name: &str, backend| oracle::load(folder.path().join(name), backend);
     let rows = some_rows(7);
     let means = [19791.091, 0.0, 0.0, 650.0, 600.0];
     let ranges = [60261.0, std::f64::consts::TAU, std::f64::consts::TAU, 1100.0, 1200.0];

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use acasxu::unstable::{Backend, Oracle, SampleFormat, Sampler};
+use acasxu::unstable::{Backend, SampleFormat, Sampler, oracle};
 use acasxu::{Dataset, Input, Predictor, Relation, Requirement};
 
 use super::{demo, inputs, on_threads, property, region, widened};
@@ -93,7 +93,7 @@ fn a_draw_that_cannot_be_made_is_an_error() {
 #[ignore = "needs ../shared"]
 fn a_real_region_has_the_reference_shares() {
     let network = shared("networks/ACASXU_run2a_1_1_batch_2000.onnx");
-    let oracle = Oracle::load(network, Backend::Native).unwrap();
+    let oracle = oracle::load(network, Backend::Native).unwrap();
     let data = Sampler::new(&oracle, region("1_1"), 1).draw(20_002, 0.9999).unwrap().train;
     let table = fs::read_to_string(shared("networks/region_shares.csv")).unwrap();
     let shares = table.lines().find_map(|line| line.strip_prefix("1_1,")).unwrap().split(',');

@@ -1,6 +1,6 @@
 //! Models of every origin: trained, imported, repaired, and networks.
 
-use acasxu::unstable::Oracle;
+use acasxu::unstable::oracle;
 use acasxu::{Answer, Predictor, Results};
 
 use super::lab::{Lab, NEAR_RIGHT, assert_has, steps};
@@ -48,7 +48,7 @@ fn a_violation_is_measured_and_then_repaired() {
     let (witness, found) =
         (violated.witness.as_ref().unwrap(), violated.violation.as_ref().unwrap());
     assert!(witness.input[0] > 1600.0);
-    let costs = Oracle::demo("1_1".parse().unwrap()).predict_rows(&witness.input).unwrap();
+    let costs = oracle::demo("1_1".parse().unwrap()).predict_rows(&witness.input).unwrap();
     let oracle_says_clear = costs.iter().all(|&cost| costs[0] <= cost);
     assert_eq!(witness.oracle_violates, Some(oracle_says_clear));
     assert!(found.complete && (found.share.lo - 2.0 / 3.0).abs() < 1e-9);

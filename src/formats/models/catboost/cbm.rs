@@ -2,12 +2,12 @@
 
 use super::flatbuffer::Table;
 use super::{Info, Model, unsupported_features};
-use crate::model::ensemble::{Node, Split, Tree, damaged};
 use crate::error::Result;
 use crate::formats::models::json::{self, Real};
 use crate::formats::models::source::{SourceModel, each_tree};
 use crate::formats::models::threshold;
 use crate::limits;
+use crate::model::ensemble::{Node, Split, Tree, damaged};
 
 pub(in crate::formats) const MAGIC: &[u8] = b"CBM1";
 

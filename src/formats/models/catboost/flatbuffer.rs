@@ -1,7 +1,7 @@
 //! As much of FlatBuffers as a `.cbm` file needs. Every read is checked against the buffer.
 
-use crate::model::ensemble::damaged;
 use crate::error::{Error, Result};
+use crate::model::ensemble::damaged;
 
 /// A table, whose fields are known by their position in the schema.
 #[derive(Clone, Copy)]

@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{Info, Model, unsupported_features};
-use crate::model::ensemble::{Node, Split, Tree, damaged};
 use crate::error::Result;
 use crate::formats::models::json::{self, Real};
 use crate::formats::models::source::{SourceModel, each_tree};
 use crate::formats::models::threshold;
+use crate::model::ensemble::{Node, Split, Tree, damaged};
 
 #[derive(Deserialize)]
 struct File {

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::source::{Meaning, SourceModel};
-use crate::model::ensemble::{Ensemble, Step, Summation, Tree, damaged};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Step, Summation, Tree, damaged};
 
 /// Losses whose outputs are the predicted quantities themselves.
 const PLAIN_LOSSES: [&str; 12] = [

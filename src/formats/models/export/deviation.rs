@@ -4,8 +4,8 @@ use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::model::ensemble::{Ensemble, Tree};
 use crate::formats::models::source::SourceModel;
+use crate::model::ensemble::{Ensemble, Tree};
 
 const PROBES: usize = 2_000;
 

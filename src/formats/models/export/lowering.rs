@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::Target;
-use crate::model::ensemble::{Ensemble, Precision, Step, Summation, Tree};
 use crate::error::Result;
 use crate::formats::models::source::{Meaning, SourceModel};
 use crate::limits;
+use crate::model::ensemble::{Ensemble, Precision, Step, Summation, Tree};
 
 /// Only our own format has a place for the cut between two classes. The others get two scores.
 pub(super) fn with_class_outputs(

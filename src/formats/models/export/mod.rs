@@ -8,7 +8,8 @@ use std::path::Path;
 
 pub(crate) use deviation::Deviation;
 
-use super::recognise::{ReadOptions, parse_model, read_model};
+use super::content::ReadOptions;
+use super::recognise::{parse_model, read_model};
 use super::source::SourceModel;
 use super::{native, onnx, silva, vote};
 use crate::error::{Error, Result};

@@ -4,10 +4,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{Model, Nodes, categorical, linear_leaves, split};
-use crate::model::ensemble::{Node, damaged};
 use crate::error::Result;
 use crate::formats::models::json::{self, Real};
 use crate::formats::models::source::{SourceModel, each_tree};
+use crate::model::ensemble::{Node, damaged};
 
 #[derive(Deserialize)]
 struct File {

@@ -5,10 +5,10 @@ pub(super) mod text;
 
 use super::source::{Meaning, SourceModel};
 use super::threshold;
-use crate::model::ensemble::{Ensemble, Node, Split, Step, Summation, Tree, damaged};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Node, Split, Step, Summation, Tree, damaged};
 
 /// LightGBM reads every input of at most this size as zero.
 const NEAR_ZERO: f64 = 1e-35_f32 as f64;

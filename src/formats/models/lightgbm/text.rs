@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use super::{Model, Nodes, categorical, linear_leaves, split};
-use crate::model::ensemble::{Node, Tree, damaged};
 use crate::error::Result;
 use crate::formats::models::json::cut_short;
 use crate::formats::models::source::{SourceModel, each_tree, same_lengths};
 use crate::limits;
+use crate::model::ensemble::{Node, Tree, damaged};
 
 /// The bits of `decision_type`.
 const CATEGORICAL: u8 = 0b0001;

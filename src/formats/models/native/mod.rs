@@ -6,16 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use super::json;
 use super::source::{Meaning, SourceModel, each_tree};
-use crate::model::ensemble::{Ensemble, Precision, Step, Summation, damaged};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Precision, Step, Summation, damaged};
 use trees::Cursor;
 
 /// How the name of such a file ends.
 pub(crate) const EXTENSION: &str = "acasxu";
 
-pub(super) const MAGIC: &[u8] = b"\x89ACASXU\n";
+pub(in crate::formats) const MAGIC: &[u8] = b"\x89ACASXU\n";
 const VERSION: u32 = 1;
 
 /// Where a model came from.
@@ -148,7 +148,7 @@ fn checked_body(bytes: &[u8]) -> Result<&[u8]> {
     Ok(body)
 }
 
-pub(super) fn checksum(bytes: &[u8]) -> [u8; 4] {
+pub(in crate::formats) fn checksum(bytes: &[u8]) -> [u8; 4] {
     let mut crc = flate2::Crc::new();
     crc.update(bytes);
     crc.sum().to_le_bytes()

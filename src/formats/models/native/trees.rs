@@ -1,10 +1,10 @@
 //! One tree in the native format.
 
-use crate::model::ensemble::{Node, Shape, Split, Tree, damaged};
 use crate::error::Result;
 use crate::formats::models::json::cut_short;
 use crate::formats::models::preorder::Preorder;
 use crate::limits;
+use crate::model::ensemble::{Node, Shape, Split, Tree, damaged};
 
 const OBLIVIOUS: usize = 0;
 const NODES: usize = 1;

@@ -5,9 +5,9 @@ use prost::Message;
 
 use super::Metadata;
 use super::proto::{self, Attribute, DOUBLE, INT64, Operator, Tensor, UINT8};
-use crate::model::ensemble::{Ensemble, Node, Step, Tree};
 use crate::error::{Error, Result};
 use crate::formats::models::source::{Meaning, SourceModel};
+use crate::model::ensemble::{Ensemble, Node, Step, Tree};
 
 const IR_VERSION: i64 = 10;
 const ML_DOMAIN: &str = "ai.onnx.ml";

@@ -12,13 +12,13 @@ use std::collections::HashMap;
 use prost::Message;
 use serde::{Deserialize, Serialize};
 
+use super::content::Content;
 use super::native::Provenance;
-use super::recognise::Content;
 use super::source::Meaning;
-use crate::model::ensemble::damaged;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
+use crate::model::ensemble::damaged;
 use proto::{Operator, Tensor};
 
 const TREE_OPERATORS: [&str; 3] =

@@ -2,11 +2,11 @@
 
 use super::proto::{DOUBLE, FLOAT, Operator};
 use super::{Graph, PASS_THROUGH, broadcast};
-use crate::model::ensemble::damaged;
 use crate::error::Result;
-use crate::formats::models::recognise::{Content, NetworkFile, NetworkForm};
+use crate::formats::models::content::{Content, NetworkFile, OtherGraph};
 use crate::limits;
-use crate::model::network::{Layer, Network};
+use crate::model::ensemble::damaged;
+use crate::model::network::{Layer, NetworkModel};
 
 /// Scaling each value apart takes a square layer, so it is left to ONNX Runtime past this width.
 const WIDEST_SCALING: usize = 1024;
@@ -33,19 +33,16 @@ pub(super) fn read(graph: &Graph, bytes: &[u8]) -> Result<Content> {
         Some(at) => !chain[at..].iter().any(|(_, operator)| computes(operator)),
         None => graph.is_output(last),
     };
-    let form = match obstacle.or((!ends_well).then(|| "a fork".into())) {
-        None => NetworkForm::Dense(Network::new(layers.layers)?),
-        Some(obstacle) => NetworkForm::Graph { bytes: bytes.to_vec(), obstacle },
-    };
     let operators = &graph.stored.node;
     let weights = graph.constants.values().filter(|t| matches!(t.data_type, FLOAT | DOUBLE));
-    let parameters = match &form {
-        NetworkForm::Dense(network) => network.parameters(),
-        NetworkForm::Graph { .. } => weights.filter_map(|t| t.len()).fold(0, usize::saturating_add),
+    let parameters = weights.filter_map(|t| t.len()).fold(0, usize::saturating_add);
+    let network = match obstacle.or((!ends_well).then(|| "a fork".into())) {
+        None => Ok(NetworkModel::of_layers(layers.layers)?),
+        Some(obstacle) => Err(OtherGraph { bytes: bytes.to_vec(), obstacle, parameters }),
     };
     Ok(Content::Network(Box::new(NetworkFile {
-        form,
-        parameters,
+        network,
+        extension: "onnx",
         gives_scores: operators.iter().any(is_softmax),
         labels: operators.iter().map(Operator::labels).find(|l| !l.is_empty()).unwrap_or_default(),
     })))

@@ -2,8 +2,8 @@
 
 use prost::Message;
 
-use crate::model::ensemble::damaged;
 use crate::error::{Error, Result};
+use crate::model::ensemble::damaged;
 
 /// The types of a tensor's elements.
 pub(super) const FLOAT: i32 = 1;

@@ -3,9 +3,9 @@
 use super::proto::{DOUBLE, FLOAT, Operator};
 use super::trees::OWN_FILE;
 use super::{Graph, PASS_THROUGH, broadcast};
-use crate::model::ensemble::{Ensemble, Precision, Step, Summation, damaged};
 use crate::error::{Error, Result};
 use crate::formats::models::source::{Meaning, SourceModel};
+use crate::model::ensemble::{Ensemble, Precision, Step, Summation, damaged};
 
 /// `summation` and then `step`, done in `precision`.
 pub(super) fn rounded(summation: Summation, step: Step, precision: Precision) -> Summation {

@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::proto::Operator;
-use crate::model::ensemble::{Node, Precision, Split, Tree, damaged};
 use crate::error::{Error, Result};
 use crate::formats::models::source::{each_tree, position, same_lengths};
 use crate::formats::models::threshold;
 use crate::limits;
+use crate::model::ensemble::{Node, Precision, Split, Tree, damaged};
 
 /// The tests, in the order of their numbers in `TreeEnsemble`.
 const MODES: [&str; 7] = [

@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use super::proto::{DOUBLE, FLOAT, Operator};
 use super::tail::{self, Tail};
 use super::{Graph, Metadata, tree_lists};
-use crate::model::ensemble::{Ensemble, Precision, Step, Summation, Tree, damaged};
 use crate::error::{Error, Result};
 use crate::formats::models::source::{Meaning, SourceModel, position};
 use crate::limits;
 use crate::model::OutputKind;
+use crate::model::ensemble::{Ensemble, Precision, Step, Summation, Tree, damaged};
 
 /// In the order of their numbers in `TreeEnsemble`.
 const AGGREGATES: [&str; 4] = ["AVERAGE", "SUM", "MIN", "MAX"];

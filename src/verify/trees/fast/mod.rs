@@ -16,13 +16,13 @@ use self::forest::Forest;
 use self::goal::Goal;
 use self::grid::Grid;
 use self::sparse::SparseCell;
-use crate::verify::options::TreeOrder;
-use crate::verify::search::{Aim, Cell, Finding};
-use crate::verify::verdict::Stats;
 use super::vote::VoteCell;
 use crate::model::ensemble::Ensemble;
 use crate::property::Condition;
 use crate::space::InputBox;
+use crate::verify::options::TreeOrder;
+use crate::verify::search::{Aim, Cell, Finding};
+use crate::verify::verdict::Stats;
 
 pub(in crate::verify) enum FastCell<'a> {
     /// A box of the property that is not compiled yet.

@@ -27,8 +27,9 @@
 //! # Ok::<(), acasxu::Error>(())
 //! ```
 //!
-//! [`load_model`] reads a model file, [`Specification`] reads property files, and [`Pipeline`]
-//! runs a whole study, with a [`Learner`] of your own if you like.
+//! [`load_model`] reads a model file, and [`Specification`] reads property files. [`operations`]
+//! samples, evaluates, verifies, saves and draws a model of any kind. [`Pipeline`] runs a whole
+//! study, with [`Boosted`] or a [`Learner`] of your own.
 
 // Each group of modules imports only from the groups above it.
 mod cancel;
@@ -44,6 +45,7 @@ mod model;
 mod property;
 
 mod formats;
+mod numbers;
 mod train;
 mod verify;
 
@@ -54,6 +56,8 @@ mod acas;
 mod evaluate;
 mod plot;
 mod results;
+
+pub mod operations;
 
 mod explore;
 mod report;
@@ -83,7 +87,7 @@ pub use results::{
     VerdictRecord, ViolationRecord, WitnessRecord,
 };
 pub use space::{InputBox, Interval};
-pub use train::{FitContext, Learner};
+pub use train::{Boosted, FitContext, Learner, Objective, RowCount};
 pub use verify::{
     Check, Checker, Engine, EquivalenceClass, Outcome, OutputRange, Stats, StopReason, TreeOrder,
     Undecided, Verdict, VerifyOptions, Violations, Witness, equivalence_classes, falsify,

@@ -3,6 +3,7 @@
 mod completions;
 mod convert;
 mod explore;
+mod flags;
 mod init;
 mod inspect;
 mod model_options;
@@ -20,13 +21,13 @@ mod search_options;
 mod summary;
 mod tables;
 mod verify;
-mod wording;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 use crate::error::{Error, Result};
+use crate::results::{Answer, VerdictRecord};
 
 /// Train, import, map and verify tree ensembles for the ACAS Xu study.
 #[derive(Parser)]
@@ -119,6 +120,21 @@ enum Exit {
     Error = 2,
     Undecided = 3,
     Interrupted = 130,
+}
+
+impl Exit {
+    /// By the worst of the verdicts.
+    fn of_verdicts<'a>(records: impl IntoIterator<Item = &'a VerdictRecord>) -> Self {
+        let answers: Vec<Answer> = records.into_iter().map(|record| record.verdict).collect();
+        match answers.contains(&Answer::Violated) {
+            true => Self::Violated,
+            false => Self::decided(!answers.contains(&Answer::Unknown)),
+        }
+    }
+
+    fn decided(is_decided: bool) -> Self {
+        if is_decided { Self::Done } else { Self::Undecided }
+    }
 }
 
 /// Runs the command that the process was started with.

@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use super::output;
-use crate::acas::import::{ImportOptions, LoadedModel, Outputs, load_classifier, load_model};
+use crate::acas::import::{ImportOptions, LoadedModel, Outputs, load_model};
 use crate::error::Result;
-use crate::formats::Classifier;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading the model")]
@@ -42,37 +41,22 @@ impl ModelOptions {
     pub const ADAPTING: [&str; 5] =
         ["input_order", "advisory_order", "normalised_inputs", "normalised_costs", "outputs"];
 
-    pub fn import_options(&self) -> ImportOptions {
-        let Self {
-            input_order,
-            advisory_order,
-            normalised_inputs,
-            normalised_costs,
-            outputs,
-            all_trees,
-        } = self.clone();
+    pub fn import(&self) -> ImportOptions {
         ImportOptions {
-            input_order,
-            advisory_order,
-            normalised_inputs,
-            normalised_costs,
-            outputs,
-            all_trees,
+            input_order: self.input_order.clone(),
+            advisory_order: self.advisory_order.clone(),
+            normalised_inputs: self.normalised_inputs,
+            normalised_costs: self.normalised_costs,
+            outputs: self.outputs,
+            all_trees: self.all_trees,
         }
     }
 
     /// Reads an ACAS Xu model, and says what was assumed.
     pub fn load(&self, path: &Path) -> Result<LoadedModel> {
-        let loaded = load_model(path, &self.import_options())?;
+        let loaded = load_model(path, &self.import())?;
         tell(path, &loaded.notes);
         Ok(loaded)
-    }
-
-    /// Reads a tree model with any inputs and classes, and says what was assumed.
-    pub fn load_classifier(&self, path: &Path) -> Result<Classifier> {
-        let classifier = load_classifier(path, &self.import_options())?;
-        tell(path, &classifier.notes);
-        Ok(classifier)
     }
 }
 

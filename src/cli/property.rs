@@ -4,15 +4,12 @@ use std::path::PathBuf;
 
 use super::model_options::ModelOptions;
 use super::property_options::Library;
-use super::{Exit, output, wording};
-use crate::acas::Advisory;
-use crate::acas::specification::{Specification, Units, to_vnnlib};
+use super::{Exit, output};
+use crate::acas::specification::{Units, to_vnnlib};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::Shortest;
 use crate::formats::properties::smtlib;
-use crate::property::Inequality;
-use crate::report::region_list;
+use crate::report::property_text::describe;
 
 /// Show how properties are read, or export one as VNN-LIB or SMT-LIB
 #[derive(clap::Args)]
@@ -63,8 +60,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         let mut read = args.names.iter().map(PathBuf::from).chain(args.model.clone());
         read.try_for_each(|input| files::check_distinct(out, &input))?;
     }
-    let chosen = args.library.named(&args.names)?;
-    chosen.iter().filter_map(Specification::note).for_each(output::note);
+    let chosen = args.library.choose(&args.names, None)?;
     let text = match (args.to, &chosen[..], &args.model) {
         (None, all, _) => all.iter().map(describe).collect::<Vec<_>>().join("\n\n"),
         (Some(Format::Smtlib), [one], Some(path)) => {
@@ -82,43 +78,4 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         None => output::print(text.trim_end())?,
     }
     Ok(Exit::Done)
-}
-
-fn describe(specification: &Specification) -> String {
-    let Specification { property, regions, description, .. } = specification;
-    let mut lines = vec![format!("{}: {description}", property.name())];
-    lines.push(format!("  regions  {}", region_list(regions)));
-    for alike in property.cases().chunk_by(|a, b| a.violation == b.violation) {
-        lines.extend(
-            alike.iter().map(|case| format!("  box      {}", wording::sides(&case.inputs))),
-        );
-        for (number, clause) in alike[0].violation.clauses.iter().enumerate() {
-            let all: Vec<String> = clause.iter().map(inequality).collect();
-            lines.push(format!(
-                "  {:<9}{}",
-                if number == 0 { "unsafe" } else { "or" },
-                all.join(" and ")
-            ));
-        }
-    }
-    lines.join("\n")
-}
-
-fn inequality(inequality: &Inequality) -> String {
-    let name = |output: usize| Advisory::ALL[output];
-    let (bound, equal) = (inequality.bound, if inequality.strict { "" } else { "=" });
-    match inequality.terms[..] {
-        [(only, -1.0)] => format!("{} >{equal} {}", name(only), Shortest(0.0 - bound)),
-        [(a, 1.0), (b, -1.0)] | [(b, -1.0), (a, 1.0)] if bound == 0.0 => {
-            format!("{} <{equal} {}", name(a), name(b))
-        }
-        ref terms => {
-            let term = |&(output, weight): &(usize, f64)| match weight {
-                1.0 => name(output).to_string(),
-                weight => format!("{}*{}", Shortest(weight), name(output)),
-            };
-            let sum = terms.iter().map(term).collect::<Vec<_>>().join(" + ");
-            format!("{sum} <{equal} {}", Shortest(bound))
-        }
-    }
 }

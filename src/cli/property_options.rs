@@ -1,16 +1,14 @@
 //! Flags that choose properties.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::output;
 use crate::acas::Region;
-use crate::acas::specification::{Specification, Units, built_in, canonical_name, load_in};
-use crate::error::{Error, Result};
+use crate::acas::specification::{Specification, Units};
+use crate::error::Result;
+use crate::operations::properties::PropertyLibrary;
 
-/// Where `acasxu init` puts the study's properties.
-const USUAL_FOLDER: &str = "properties";
-
-#[derive(clap::Args, Clone, Default, PartialEq)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "Properties")]
 pub(super) struct PropertyOptions {
     /// The model's region, which picks the properties that apply there [default: as its file says]
@@ -26,7 +24,7 @@ pub(super) struct PropertyOptions {
 }
 
 // Where properties are found by name. (A doc comment would become a command's help.)
-#[derive(clap::Args, Clone, Default, PartialEq)]
+#[derive(clap::Args)]
 pub(super) struct Library {
     /// The folder of properties to pick from [default: ./properties, or else the study's ten]
     #[arg(long, value_name = "DIR")]
@@ -44,66 +42,18 @@ impl PropertyOptions {
             output::warn(format_args!("the model was made for region {stored}, not {asked}"));
         }
         let region = self.region.or(stored);
-        let mut chosen = self.library.named(&self.property)?;
-        if let Some(region) = region.filter(|_| self.property.is_empty()) {
-            chosen.retain(|specification| specification.applies_to(region));
-            if chosen.is_empty() {
-                return Err(Error::new(format!("no property applies to region {region}"))
-                    .fix("name one with --property"));
-            }
-        }
-        chosen.iter().filter_map(Specification::note).for_each(output::note);
-        Ok((region, chosen))
+        Ok((region, self.library.choose(&self.property, region)?))
     }
 }
 
 impl Library {
-    /// The properties with these names or in these files, or with none given, all.
-    pub fn named(&self, names: &[String]) -> Result<Vec<Specification>> {
-        if names.is_empty() {
-            return self.all();
-        }
-        let mut chosen: Vec<Specification> = Vec::new();
-        let mut known: Option<Vec<Specification>> = None;
-        for name in names {
-            let is_path = Path::new(name).exists() || name.contains(['/', '\\', '.']);
-            let found = match (is_path, &mut known) {
-                (true, _) => load_in(name.as_ref(), self.vnnlib_units)?,
-                (false, Some(known)) => vec![find(name, known)?],
-                (false, unread) => vec![find(name, unread.insert(self.all()?))?],
-            };
-            for next in found {
-                if !chosen.contains(&next) {
-                    chosen.push(next);
-                }
-            }
-        }
-        Ok(chosen)
+    /// The properties with these names, or with none given, all of `region`.
+    pub fn choose(&self, names: &[String], region: Option<Region>) -> Result<Vec<Specification>> {
+        let library =
+            PropertyLibrary { folder: self.properties.clone(), vnnlib_units: self.vnnlib_units };
+        let mut notes = Vec::new();
+        let chosen = library.choose(names, region, &mut notes);
+        notes.iter().for_each(output::note);
+        chosen
     }
-
-    fn all(&self) -> Result<Vec<Specification>> {
-        let usual = Path::new(USUAL_FOLDER);
-        match &self.properties {
-            Some(folder) => load_in(folder, self.vnnlib_units),
-            None if usual.is_dir() => {
-                let (own, published) = (load_in(usual, self.vnnlib_units)?, built_in());
-                if own != published {
-                    output::note(format_args!(
-                        "the properties in ./{USUAL_FOLDER} are used, and differ from the study's"
-                    ));
-                }
-                Ok(own)
-            }
-            None => Ok(built_in()),
-        }
-    }
-}
-
-fn find(name: &str, known: &[Specification]) -> Result<Specification> {
-    let wanted = canonical_name(name);
-    known.iter().find(|each| each.property.name() == wanted).cloned().ok_or_else(|| {
-        let names: Vec<&str> = known.iter().map(|each| each.property.name()).collect();
-        Error::new(format!("there is no property `{name}`"))
-            .fix(format!("give the path of a file, or one of: {}", names.join(", ")))
-    })
 }

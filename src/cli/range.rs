@@ -2,19 +2,14 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
-
 use super::model_options::ModelOptions;
 use super::property_options::Library;
 use super::search_options::SearchOptions;
-use super::{Exit, output, wording};
-use crate::acas::specification::{read_side, weighted_sum};
-use crate::acas::{Advisory, Input};
-use crate::error::{Error, Result};
-use crate::formats::Shortest;
+use super::{Exit, output};
+use crate::error::Result;
 use crate::model::OutputKind;
-use crate::space::{InputBox, Interval};
-use crate::verify::{OutputRange, output_range};
+use crate::operations::range::{boxes, ranges};
+use crate::report::verdict_text;
 
 /// Find the exact range of an output, or of a sum or difference of outputs, over a box
 #[derive(clap::Args)]
@@ -52,91 +47,18 @@ pub(super) struct Args {
     reading: ModelOptions,
 }
 
-#[derive(Serialize)]
-struct Record {
-    output: String,
-    #[serde(rename = "box")]
-    inputs: InputBox,
-    exact: bool,
-    bounds: Interval,
-    reached: Interval,
-    lowest_at: Vec<f64>,
-    highest_at: Vec<f64>,
-}
-
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let loaded = args.reading.load(&args.model)?;
-    let model = loaded.model.trees("a range").map_err(|error| error.in_file(&args.model))?;
+    let model = args.reading.load(&args.model)?.model;
+    model.trees("a range").map_err(|error| error.in_file(&args.model))?;
     if model.kind() == OutputKind::Scores {
         output::note("the outputs are negated class scores, not costs: only differences mean much");
     }
-    let mut sums = args.sums.clone();
-    if sums.is_empty() {
-        let present =
-            Advisory::ALL.into_iter().filter(|advisory| !model.absent()[advisory.index()]);
-        sums.extend(present.map(|advisory| advisory.to_string()));
+    let properties = args.property.map(|name| args.library.choose(&[name], None)).transpose()?;
+    let boxes = boxes(&properties.unwrap_or_default(), &args.sides)?;
+    let records = ranges(&model, &args.sums, &boxes, &args.search.options())?;
+    match args.json {
+        true => output::print_json(&serde_json::json!({ "ranges": records }))?,
+        false => output::print(verdict_text::ranges(&records))?,
     }
-    let mut records = Vec::new();
-    for inputs in boxes(&args)? {
-        for sum in &sums {
-            let range = terms(sum)
-                .and_then(|terms| output_range(model, &inputs, &terms, &args.search.options()))
-                .map_err(|error| error.within(format!("in `{sum}`")))?;
-            let exact = range.is_exact();
-            let OutputRange { bounds, reached, lowest_at, highest_at } = range;
-            let (output, inputs) = (sum.clone(), inputs.clone());
-            records.push(Record { output, inputs, exact, bounds, reached, lowest_at, highest_at });
-        }
-    }
-    if args.json {
-        output::print_json(&serde_json::json!({ "ranges": records }))?;
-    } else {
-        for same_box in records.chunk_by(|a, b| a.inputs == b.inputs) {
-            output::print(format_args!("Over {}:", wording::sides(&same_box[0].inputs)))?;
-            same_box.iter().try_for_each(|record| output::print(text(record)))?;
-        }
-    }
-    Ok(if records.iter().all(|record| record.exact) { Exit::Done } else { Exit::Undecided })
-}
-
-fn terms(sum: &str) -> Result<Vec<(usize, f64)>> {
-    match weighted_sum(sum).map_err(|error| error.or_fix("write it like `COC - 2*SR`"))? {
-        (terms, 0.0) => Ok(terms),
-        _ => Err(Error::new("there is a constant").fix("leave it out, and add it to the range")),
-    }
-}
-
-fn boxes(args: &Args) -> Result<Vec<InputBox>> {
-    let mut boxes = vec![Input::domain_box()];
-    if let Some(name) = &args.property {
-        let named = args.library.named(std::slice::from_ref(name))?;
-        named.iter().filter_map(|each| each.note()).for_each(output::note);
-        boxes = named.iter().flat_map(|each| each.property.boxes()).cloned().collect();
-    }
-    for given in &args.sides {
-        let (name, range) = given.split_once('=').ok_or_else(|| {
-            Error::new(format!("`--box {given}` has no `=`")).fix("write it like rho=1500..1800")
-        })?;
-        let (lo, hi) = range.split_once("..").unwrap_or((range, range));
-        let [lo, hi] = [lo, hi].map(|end| Some(end).filter(|end| !end.trim().is_empty()));
-        let input: Input = name.parse()?;
-        let side = read_side(input, lo, hi)?;
-        boxes.iter_mut().for_each(|inputs| inputs[input.index()] = side);
-    }
-    boxes.dedup();
-    Ok(boxes)
-}
-
-fn text(record: &Record) -> String {
-    let span = |ends: Interval| format!("{} to {}", Shortest(ends.lo), Shortest(ends.hi));
-    let range = match record.exact {
-        true => span(record.bounds),
-        false => format!(
-            "within {}; {} was reached before the budget ran out",
-            span(record.bounds),
-            span(record.reached)
-        ),
-    };
-    let (lowest, highest) = (wording::input(&record.lowest_at), wording::input(&record.highest_at));
-    format!("{}: {range}\n  lowest at  {lowest}\n  highest at {highest}", record.output)
+    Ok(Exit::decided(records.iter().all(|record| record.exact)))
 }

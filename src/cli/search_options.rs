@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use clap::ValueEnum;
-
+use crate::error::Result;
+use crate::numbers;
 use crate::verify::{Engine, TreeOrder, VerifyOptions};
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(clap::Args, Clone, Copy, Default, PartialEq)]
+#[derive(clap::Args, Clone, Copy)]
 #[command(next_help_heading = "Searching")]
 pub(super) struct SearchOptions {
     /// The algorithm [default: fast]
@@ -43,33 +43,9 @@ impl SearchOptions {
             ..VerifyOptions::default()
         }
     }
-
-    /// The flags that were given, each as its name and its value.
-    pub fn given(self) -> Vec<(&'static str, String)> {
-        fn name(value: impl ValueEnum) -> Option<String> {
-            value.to_possible_value().map(|value| value.get_name().to_owned())
-        }
-        let time = |time: Duration| match time {
-            Duration::MAX => "none".to_owned(),
-            time => humantime::format_duration(time).to_string(),
-        };
-        let all = [
-            ("engine", self.engine.and_then(name)),
-            ("timeout", self.timeout.map(time)),
-            ("node-budget", self.node_budget.map(|nodes| nodes.to_string())),
-            ("seed", self.seed.map(|seed| seed.to_string())),
-            ("tree-order", self.tree_order.and_then(name)),
-        ];
-        all.into_iter().filter_map(|(flag, value)| Some((flag, value?))).collect()
-    }
 }
 
-fn timeout(text: &str) -> Result<Duration, &'static str> {
-    let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
-    let parsed = || seconds().or_else(|| humantime::parse_duration(text).ok());
-    if text == "none" {
-        Ok(Duration::MAX)
-    } else {
-        parsed().ok_or("write it like 60s, 500ms, 2min or none")
-    }
+/// `none` is the longest time that there is.
+fn timeout(text: &str) -> Result<Duration> {
+    Ok(numbers::time_limit(text)?.unwrap_or(Duration::MAX))
 }

@@ -4,15 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use serde::Serialize;
-
-use super::robustness::Tally;
+use super::flags::Typed;
 use super::search_options::SearchOptions;
 use super::{Exit, output, summary};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::{ReadOptions, check_silva_round_trip, read_classifier};
-use crate::report::Table;
+use crate::operations::robustness::Counts;
+use crate::report::robustness_text::{Measured, tables};
 
 /// Regenerate the paper's Tables 1 and 2: robustness of the Silva models in a folder
 #[derive(clap::Args)]
@@ -46,17 +45,7 @@ pub(super) struct Args {
     json: bool,
 
     #[command(flatten)]
-    search: SearchOptions,
-}
-
-#[derive(Serialize)]
-struct Measured {
-    model: String,
-    trees: usize,
-    depth: usize,
-    /// Here `seconds` is the time of the whole process, as in the paper.
-    one_thread: Tally,
-    all_threads: Tally,
+    search: Typed<SearchOptions>,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
@@ -86,7 +75,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     }
     let is_complete =
         |each: &Measured| each.one_thread.is_complete() && each.all_threads.is_complete();
-    Ok(if models.iter().all(is_complete) { Exit::Done } else { Exit::Undecided })
+    Ok(Exit::decided(models.iter().all(is_complete)))
 }
 
 fn silva_files(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -100,63 +89,24 @@ fn silva_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn measure(args: &Args, model: &Path, threads: usize) -> Result<Tally> {
+/// A process of its own gives the time and the memory that the paper measured.
+fn measure(args: &Args, model: &Path, threads: usize) -> Result<Counts> {
     let mut command = Command::new(std::env::current_exe().map_err(Error::new)?);
-    command.args([
-        "robustness",
-        "--json",
-        "--threads",
-        &threads.to_string(),
-        "--epsilon",
-        &args.epsilon,
-    ]);
+    command.args(["robustness", "--json", "--epsilon", &args.epsilon]);
+    command.arg(format!("--threads={threads}"));
     command.args(args.limit.map(|limit| format!("--limit={limit}")));
-    command.args(args.search.given().iter().map(|(flag, value)| format!("--{flag}={value}")));
+    command.args(
+        args.search.typed.iter().map(|(flag, value)| format!("--{flag}={}", value.display())),
+    );
     command.args(args.labels.iter().flat_map(|labels| [Path::new("--labels"), labels]));
     let start = Instant::now();
     let ran = command.arg("--").args([model, &args.data]).output().map_err(Error::new)?;
     let seconds = start.elapsed().as_secs_f64();
-    let mut tally: Tally =
-        serde_json::from_slice(&ran.stdout).map_err(|_| {
-            let said = String::from_utf8_lossy(&ran.stderr);
-            let cause = said.rsplit_once("error: ").map(|(_, cause)| cause.trim_end().to_owned());
-            Error::new(cause.unwrap_or_else(|| {
-                format!("verifying {} ended with {}", model.display(), ran.status)
-            }))
-        })?;
-    tally.seconds = seconds;
-    Ok(tally)
-}
-
-fn tables(models: &[Measured], threads: usize) -> [Table; 2] {
-    let counts = [
-        "trees",
-        "depth",
-        "seconds",
-        "MB",
-        "unsolved",
-        "robust",
-        "fragile",
-        "vulnerable",
-        "broken",
-    ];
-    let mut first = Table::new("Table 1: one thread", &["model"], &counts);
-    let pairs = ["seconds", "MB", "unsolved"]
-        .map(|what| [1, threads].map(|count| format!("{what} ({count})")));
-    let pairs: Vec<&str> = pairs.iter().flatten().map(String::as_str).collect();
-    let mut second = Table::new(format!("Table 2: one thread and {threads}"), &["model"], &pairs);
-    let cost = |tally: &Tally| {
-        let memory = tally.peak_megabytes.map_or("?".to_owned(), |size| format!("{size:.0}"));
-        [format!("{:.2}", tally.seconds), memory, tally.unsolved.to_string()]
-    };
-    for Measured { model, trees, depth, one_thread: one, all_threads: all } in models {
-        let name = [model.clone()];
-        let size = [trees, depth].map(usize::to_string);
-        let counts =
-            [one.robust, one.fragile, one.vulnerable, one.broken].map(|count| count.to_string());
-        first.rows.push([&name[..], &size, &cost(one), &counts].concat());
-        let both = cost(one).into_iter().zip(cost(all)).flat_map(<[String; 2]>::from);
-        second.rows.push(name.into_iter().chain(both).collect());
-    }
-    [first, second]
+    let mut counts: Counts = serde_json::from_slice(&ran.stdout).map_err(|_| {
+        let said = String::from_utf8_lossy(&ran.stderr);
+        Error::new(format!("its verification ended with {}\n{}", ran.status, said.trim_end()))
+            .in_file(model)
+    })?;
+    counts.seconds = seconds;
+    Ok(counts)
 }

@@ -8,7 +8,8 @@ pub(crate) mod properties;
 pub(crate) mod tests;
 
 pub(crate) use models::content::{Content, NetworkFile, ReadOptions};
-pub(crate) use models::export::{Export, Loss, Target, check_silva_round_trip, export};
+pub use models::export::Target;
+pub(crate) use models::export::{Export, Loss, check_silva_round_trip, export};
 pub(crate) use models::recognise::{read_classifier, read_model};
 pub(crate) use models::source::{Classifier, Meaning, SourceModel};
 pub(crate) use number::Shortest;

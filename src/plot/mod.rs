@@ -29,7 +29,8 @@ mod tests;
 
 pub(crate) use map::Map;
 pub(crate) use models::{Models, NETWORK, costs};
-pub(crate) use picture::{Format, Picture};
+pub(crate) use picture::Format;
+pub use picture::Picture;
 pub(crate) use settings::{List, MapSettings};
 pub(crate) use witness::{Violation, witness_map, witness_stem};
 pub(crate) use words::{DEMO_NOTICE, model_label, property_symbol, quantity};

@@ -51,7 +51,8 @@ impl FromStr for Format {
     }
 }
 
-pub(crate) struct Picture {
+/// A finished drawing.
+pub struct Picture {
     svg: String,
     size: (f64, f64),
     /// Pixels to a unit in the PNG.
@@ -63,6 +64,7 @@ impl Picture {
         Self { svg, size, scale }
     }
 
+    /// The drawing as SVG.
     pub fn svg(&self) -> &str {
         &self.svg
     }

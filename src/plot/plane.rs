@@ -138,8 +138,9 @@ struct Steps([(Input, Vec<f64>); 2]);
 
 impl Steps {
     fn of(subject: &Model, varying: [Input; 2]) -> Option<Self> {
-        let ensemble = subject.ensemble()?;
-        Some(Self(varying.map(|input| (input, ensemble.thresholds(input.index())))))
+        let splits = subject.ensemble()?.distinct_splits();
+        let on = |input: Input| splits.iter().filter(move |split| split.input == input.index());
+        Some(Self(varying.map(|input| (input, on(input).map(|split| split.threshold).collect()))))
     }
 
     /// The same as [`costs`], asking once for each step.

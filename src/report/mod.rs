@@ -3,14 +3,18 @@
 mod csv_file;
 pub(crate) mod html;
 mod model_tables;
-mod numbers;
+pub(crate) mod model_text;
+pub(crate) mod phrases;
+pub(crate) mod property_text;
+pub(crate) mod robustness_text;
 mod table;
 mod text;
 mod verdict_tables;
+pub(crate) mod verdict_text;
 
+pub(crate) use crate::numbers::several;
 pub(crate) use csv_file::verdicts_csv;
 pub(crate) use model_tables::{accuracy_table, comparison, repair_table, sample_table};
-pub(crate) use numbers::several;
 pub(crate) use table::Table;
 pub(crate) use text::{caveats, failure_list, region_list, summary, wrap};
 pub(crate) use verdict_tables::{table_3, violation_table};

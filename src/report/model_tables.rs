@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 
 use super::Table;
-use super::numbers::{self, NONE};
 use crate::acas::Advisory;
 use crate::evaluate::Evaluation;
+use crate::numbers::{self, NONE};
 use crate::plot::property_symbol;
 use crate::results::{Answer, ModelRecord, Results};
 

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::numbers::several;
 use crate::acas::Region;
+use crate::numbers::several;
 use crate::results::{Failure, Results};
 
 pub(crate) fn summary(results: &Results) -> String {

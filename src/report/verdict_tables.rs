@@ -1,8 +1,8 @@
 //! The paper's Table 3 beside ours, and the list of violations.
 
 use super::Table;
-use super::numbers::{self, NONE, several};
 use crate::acas::{Advisory, Input, Region};
+use crate::numbers::{self, NONE, several};
 use crate::plot::property_symbol;
 use crate::results::{Answer, PropertyRecord, Results, VerdictRecord};
 use crate::space::Interval;

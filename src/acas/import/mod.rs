@@ -65,7 +65,7 @@ pub fn load_model(path: &Path, options: &ImportOptions) -> Result<LoadedModel> {
     LoadedModel::of(content, options).map_err(|error| error.in_file(path))
 }
 
-fn input_names() -> Vec<String> {
+pub(crate) fn input_names() -> Vec<String> {
     Input::ALL.map(|input| input.name().into()).into()
 }
 

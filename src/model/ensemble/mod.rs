@@ -38,13 +38,14 @@ pub struct Ensemble {
 }
 
 impl Ensemble {
-    /// The values of `input` that its splits compare with, in order and each once.
-    pub(crate) fn thresholds(&self, input: usize) -> Vec<f64> {
-        let splits = self.trees.iter().flat_map(Tree::splits).filter(|split| split.input == input);
-        let mut thresholds: Vec<f64> = splits.map(|split| split.threshold).collect();
-        thresholds.sort_unstable_by(f64::total_cmp);
-        thresholds.dedup();
-        thresholds
+    /// Its splits, each once, by input and then by threshold.
+    pub(crate) fn distinct_splits(&self) -> Vec<Split> {
+        let mut splits: Vec<Split> = self.trees.iter().flat_map(Tree::splits).collect();
+        splits.sort_unstable_by(|a, b| {
+            a.input.cmp(&b.input).then(a.threshold.total_cmp(&b.threshold))
+        });
+        splits.dedup();
+        splits
     }
 
     /// An ensemble that adds up `trees` in order, in `f64`.

@@ -2,8 +2,8 @@
 
 use super::pictures::{Album, Picture};
 use crate::acas::{Advisory, Input, Region};
+use crate::numbers;
 use crate::plot;
-use crate::report::numbers;
 use crate::results::{Answer, Results, VerdictRecord};
 use crate::space::Interval;
 

@@ -16,7 +16,8 @@ use crate::error::{Error, Result};
 
 /// A format that we write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Target {
+#[non_exhaustive]
+pub enum Target {
     /// Our own, which holds any model exactly
     Native,
     /// VoTE's JSON

@@ -1,4 +1,4 @@
-//! The flags that say how much each input may change.
+//! How much each input may change, as users write it.
 
 use std::path::Path;
 
@@ -12,22 +12,15 @@ use crate::verify::Noise;
 const EPSILON_FIX: &str =
     "give one number, one for each input, or some by name: rho=50ft,theta=1deg";
 
-#[derive(clap::Args)]
-pub(super) struct NoiseOptions {
-    /// The largest change: one number, one for each input (in a list or a file), or NAME=VALUE pairs
-    #[arg(long, value_name = "E", required_unless_present = "radius", allow_hyphen_values = true)]
-    epsilon: Option<String>,
-
-    /// Keep changed inputs to a range such as 0..255, or to ACAS Xu's `domain`
-    #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
-    clip: Option<String>,
-
-    /// Count it as a change when another class only ties with the answer
-    #[arg(long)]
-    ties_unstable: bool,
+pub(crate) struct NoiseSettings {
+    /// One number, one for each input, `NAME=VALUE` pairs, or a file of those. The default is 1.
+    pub epsilon: Option<String>,
+    /// A range such as `0..255`, or `domain`.
+    pub clip: Option<String>,
+    pub ties_unstable: bool,
 }
 
-impl NoiseOptions {
+impl NoiseSettings {
     pub fn for_model(&self, model: &Classifier) -> Result<Noise> {
         let given = self.epsilon.as_deref().unwrap_or("1");
         let epsilon = match Path::new(given) {

@@ -1,18 +1,16 @@
 //! The results of a robustness run: a row for each sample, and their counts.
 
-use std::fmt;
 use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::cli::wording::{number, seconds};
 use crate::files::csv_text;
 use crate::formats::{Classifier, Shortest};
 use crate::model::lowest;
 use crate::results::finite;
 use crate::space::Interval;
 
-pub(super) struct Row {
+pub(crate) struct Row {
     pub label: Option<usize>,
     pub answer: usize,
     /// `None` if the budget ran out.
@@ -22,20 +20,31 @@ pub(super) struct Row {
     pub seconds: f64,
 }
 
-impl Row {
-    fn outcome(&self) -> &'static str {
-        match (self.label.is_none_or(|label| label == self.answer), self.stable) {
-            (true, Some(true)) => "robust",
-            (true, Some(false)) => "fragile",
-            (false, Some(true)) => "vulnerable",
-            (false, Some(false)) => "broken",
-            (_, None) => "unsolved",
+#[derive(Clone, Copy, PartialEq)]
+enum Category {
+    Robust,
+    Fragile,
+    Vulnerable,
+    Broken,
+    Unsolved,
+}
+
+impl Category {
+    const NAMES: [&str; 5] = ["robust", "fragile", "vulnerable", "broken", "unsolved"];
+
+    fn of(row: &Row) -> Self {
+        match (row.label.is_none_or(|label| label == row.answer), row.stable) {
+            (true, Some(true)) => Self::Robust,
+            (true, Some(false)) => Self::Fragile,
+            (false, Some(true)) => Self::Vulnerable,
+            (false, Some(false)) => Self::Broken,
+            (_, None) => Self::Unsolved,
         }
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub(in crate::cli) struct Tally {
+pub(crate) struct Counts {
     pub samples: usize,
     pub robust: usize,
     pub fragile: usize,
@@ -49,21 +58,21 @@ pub(in crate::cli) struct Tally {
     /// Of the whole process, where the system tells.
     pub peak_megabytes: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    radius: Option<Radii>,
+    pub radius: Option<Radii>,
 }
 
 /// Over the samples whose radius was found. An infinite one is `None`.
 #[derive(Serialize, Deserialize)]
-struct Radii {
-    least: Option<f64>,
-    median: Option<f64>,
-    most: Option<f64>,
-    unsolved: usize,
+pub(crate) struct Radii {
+    pub least: Option<f64>,
+    pub median: Option<f64>,
+    pub most: Option<f64>,
+    pub unsolved: usize,
 }
 
-impl Tally {
+impl Counts {
     pub(super) fn of(rows: &[Row], seconds: f64) -> Self {
-        let count = |outcome| rows.iter().filter(|row| row.outcome() == outcome).count();
+        let count = |category| rows.iter().filter(|row| Category::of(row) == category).count();
         let bounds = || rows.iter().filter_map(|row| row.radius);
         let mut exact: Vec<f64> =
             bounds().filter(|ends| ends.lo == ends.hi).map(|ends| ends.lo).collect();
@@ -76,11 +85,11 @@ impl Tally {
         });
         Self {
             samples: rows.len(),
-            robust: count("robust"),
-            fragile: count("fragile"),
-            vulnerable: count("vulnerable"),
-            broken: count("broken"),
-            unsolved: count("unsolved"),
+            robust: count(Category::Robust),
+            fragile: count(Category::Fragile),
+            vulnerable: count(Category::Vulnerable),
+            broken: count(Category::Broken),
+            unsolved: count(Category::Unsolved),
             seconds,
             slowest_seconds: rows.iter().map(|row| row.seconds).fold(0.0, f64::max),
             threads: rayon::current_num_threads(),
@@ -94,31 +103,6 @@ impl Tally {
     }
 }
 
-impl fmt::Display for Tally {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (name, count, meaning) in [
-            ("robust", self.robust, "right and stable"),
-            ("fragile", self.fragile, "right and unstable"),
-            ("vulnerable", self.vulnerable, "wrong and stable"),
-            ("broken", self.broken, "wrong and unstable"),
-            ("unsolved", self.unsolved, "not decided within the budget"),
-        ] {
-            let share = 100.0 * count as f64 / self.samples as f64;
-            writeln!(f, "{name:<11}{count:>8} {share:>6.2}%  {meaning}")?;
-        }
-        if let Some(Radii { least, median, most, unsolved }) = &self.radius {
-            let [least, median, most] =
-                [least, median, most].map(|r| r.map_or("none".into(), number));
-            writeln!(
-                f,
-                "radius: least {least}, median {median}, most {most}; {unsolved} unsolved"
-            )?;
-        }
-        let (all, slowest) = (seconds(self.seconds), seconds(self.slowest_seconds));
-        write!(f, "{} samples in {all}; the slowest took {slowest}", self.samples)
-    }
-}
-
 /// Linux's count starts anew with each program, where `getrusage` carries over the parent's.
 fn peak_megabytes() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
@@ -126,7 +110,7 @@ fn peak_megabytes() -> Option<f64> {
     Some(line.trim().strip_suffix(" kB")?.parse::<f64>().ok()? * 1024.0 / 1e6)
 }
 
-pub(super) fn write_rows(rows: &[Row], model: &Classifier, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_rows(rows: &[Row], model: &Classifier, out: &mut dyn Write) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
     let inputs = 0..model.ensemble.inputs();
     let name = |input: usize| {
@@ -159,7 +143,7 @@ pub(super) fn write_rows(rows: &[Row], model: &Classifier, out: &mut dyn Write) 
             sample.to_string(),
             class(row.label),
             class(Some(row.answer)),
-            row.outcome().to_owned(),
+            Category::NAMES[Category::of(row) as usize].to_owned(),
             format!("{:.6}", row.seconds),
             cell(row.radius.filter(|ends| ends.lo == ends.hi).map(|ends| ends.lo)),
             cell(row.radius.map(|ends| ends.lo)),

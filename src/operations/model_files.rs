@@ -1,74 +1,78 @@
-//! The models that `acasxu plot` is given as files.
+//! Models that a user names by path: a file, a folder, or a pattern with `{region}` in it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::acas::Region;
-use crate::acas::import::load_model;
-use crate::cli::model_options::ModelOptions;
-use crate::cli::output;
+use crate::acas::import::{ImportOptions, load_model};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::Model;
-use crate::plot::{Map, Models};
+use crate::plot::Models;
 
 const PLACEHOLDER: &str = "{region}";
 
-/// One MODEL argument.
-struct Source {
+/// The models of one path.
+struct Argument {
     label: String,
-    /// The first model that the map needs, which also tells whether this is the demo.
+    /// The first model that is needed, which also tells whether this is the demo.
     first: Arc<Model>,
     region: Option<Region>,
     demo: bool,
+    notes: Vec<String>,
     /// A file for each region, if the argument is a folder or a pattern.
     family: Option<BTreeMap<Region, PathBuf>>,
 }
 
-/// The models in `paths`, and `map` in the region that was asked for or that they share.
-pub(super) fn open(
-    map: Map,
-    asked: Option<Region>,
+/// Named models, each of which is read when it is needed.
+pub(crate) struct ModelFiles {
+    pub models: Models<'static>,
+    /// The region that was asked for, or else the one that they share.
+    pub region: Option<Region>,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Opens `paths` for work on `regions`. Those without one of `labels` are named after their files.
+pub(crate) fn open(
     paths: &[PathBuf],
     labels: &[String],
-    reading: &ModelOptions,
-) -> Result<(Map, Models<'static>)> {
+    regions: &[Region],
+    asked: Option<Region>,
+    options: ImportOptions,
+) -> Result<ModelFiles> {
     if labels.len() > paths.len() {
         return Err(
             Error::new("there are more labels than models").fix("give one --label for each")
         );
     }
-    let open = |path: &PathBuf| Source::open(path, &map.regions(), reading);
-    let mut sources: Vec<Source> = paths.iter().map(open).collect::<Result<_>>()?;
+    let open = |path: &PathBuf| Argument::open(path, regions, &options);
+    let mut sources: Vec<Argument> = paths.iter().map(open).collect::<Result<_>>()?;
     let mut known: Vec<Region> = sources.iter().filter_map(|source| source.region).collect();
     known.dedup();
-    let is_sheet = map.regions().len() > 1;
+    let is_sheet = regions.len() > 1;
     let region = match known[..] {
         _ if asked.is_some() || is_sheet => asked,
         [shared] => Some(shared),
         _ => None,
     };
-    let mut names: Vec<String> = Vec::new();
+    let (mut names, mut warnings) = (Vec::new(), Vec::new());
     for (place, source) in sources.iter().enumerate() {
         let is_shared = sources.iter().filter(|other| other.label == source.label).count() > 1;
         let usual =
             if is_shared { paths[place].display().to_string() } else { source.label.clone() };
         let mut name = labels.get(place).cloned().unwrap_or(usual);
         if let Some(own) = source.region.filter(|&own| !is_sheet && Some(own) != region) {
-            if let Some(asked) = asked {
-                output::warn(format_args!(
-                    "{} is for region {own}, not {asked}",
-                    paths[place].display()
-                ));
-            }
+            let path = paths[place].display();
+            warnings.extend(asked.map(|asked| format!("{path} is for region {own}, not {asked}")));
             name = format!("{name} (region {own})");
         }
         names.push(if names.contains(&name) { format!("{name} ({})", place + 1) } else { name });
     }
     let demo = sources.iter().any(|source| source.demo);
     sources.iter_mut().zip(&names).for_each(|(source, name)| source.label.clone_from(name));
-    let options = reading.import_options();
+    let notes = sources.iter().flat_map(|source| source.notes.clone()).collect();
     let load = move |name: &str, region: Option<Region>| {
         let Some(source) = sources.iter().find(|source| source.label == name) else {
             return Ok(None);
@@ -81,11 +85,11 @@ pub(super) fn open(
             _ => Ok(Some(source.first.clone())),
         }
     };
-    Ok((map.in_region(region), Models { names, demo, load: Box::new(load) }))
+    Ok(ModelFiles { models: Models { names, demo, load: Box::new(load) }, region, notes, warnings })
 }
 
-impl Source {
-    fn open(path: &Path, regions: &[Region], reading: &ModelOptions) -> Result<Self> {
+impl Argument {
+    fn open(path: &Path, regions: &[Region], options: &ImportOptions) -> Result<Self> {
         let family = family(path)?;
         let (first, named) = match &family {
             Some(family) => {
@@ -104,11 +108,12 @@ impl Source {
             }
             None => (path, None),
         };
-        let loaded = reading.load(first)?;
+        let loaded = load_model(first, options)?;
         Ok(Self {
             label: label(path),
             region: named.or(loaded.region).or_else(|| region_in_name(first)),
             demo: loaded.demo,
+            notes: loaded.notes.iter().map(|note| format!("{}: {note}", first.display())).collect(),
             first: Arc::new(loaded.model),
             family,
         })

@@ -8,9 +8,8 @@ use super::{Exit, output};
 use crate::acas::Region;
 use crate::acas::units::Quantity;
 use crate::error::{Error, Result};
+use crate::operations::model_files;
 use crate::plot::{Format, List, Map, MapSettings, Models};
-
-mod files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -178,7 +177,12 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         let region = settings.region.or(finished.results.regions().first().copied());
         (map.in_region(region), finished.models)
     } else {
-        files::open(map, settings.region, &args.files, &args.label, &args.reading)?
+        let reading = args.reading.import();
+        let opened =
+            model_files::open(&args.files, &args.label, &map.regions(), settings.region, reading)?;
+        opened.notes.iter().for_each(output::note);
+        opened.warnings.iter().for_each(output::warn);
+        (map.in_region(opened.region), opened.models)
     };
     map.write(&models, &paths)?;
     paths.iter().try_for_each(|path| output::print(path.display()))?;

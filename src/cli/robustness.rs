@@ -1,24 +1,17 @@
 //! `acasxu robustness`.
 
-mod noise;
-mod tally;
-
 use std::path::PathBuf;
-use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use rayon::prelude::*;
 
-pub(super) use self::tally::Tally;
-use self::tally::{Row, write_rows};
 use super::model_options::{ModelOptions, tell};
 use super::search_options::SearchOptions;
 use super::{Exit, output};
+use crate::acas::import::load_classifier;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::data::labelled::{LabelColumn, Labelled, Layout};
-use crate::model::ensemble::{Ensemble, Split};
-use crate::verify::Stability;
+use crate::operations::robustness::{NoiseSettings, RobustnessRequest, robustness, write_rows};
 
 /// Count the samples for which a classifier keeps its answer within ±epsilon
 #[derive(clap::Args)]
@@ -49,8 +42,17 @@ pub(super) struct Args {
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
 
-    #[command(flatten)]
-    noise: noise::NoiseOptions,
+    /// The largest change: one number, one for each input (in a list or a file), or NAME=VALUE pairs
+    #[arg(long, value_name = "E", required_unless_present = "radius", allow_hyphen_values = true)]
+    epsilon: Option<String>,
+
+    /// Keep changed inputs to a range such as 0..255, or to ACAS Xu's `domain`
+    #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
+    clip: Option<String>,
+
+    /// Count it as a change when another class only ties with the answer
+    #[arg(long)]
+    ties_unstable: bool,
 
     /// Also find each sample's smallest change that alters the answer, as a multiple of epsilon
     #[arg(long)]
@@ -76,9 +78,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         let mut read = [&args.model, &args.data].into_iter().chain(&args.labels);
         read.try_for_each(|input| files::check_distinct(rows, input))?;
     }
-    let classifier = args.reading.load_classifier(&args.model)?;
+    let classifier = load_classifier(&args.model, &args.reading.import())?;
+    tell(&args.model, &classifier.notes);
     let model = &classifier.ensemble;
-    let noise = args.noise.for_model(&classifier)?;
+    let Args { epsilon, clip, ties_unstable, radius, .. } = args;
+    let noise = NoiseSettings { epsilon, clip, ties_unstable }.for_model(&classifier)?;
     let layout = Layout {
         inputs: model.inputs(),
         input_names: &classifier.input_names,
@@ -89,53 +93,21 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     };
     let data = Labelled::read(&args.data, &layout)?;
     tell(&args.data, &data.notes);
-    if data.len() == 0 {
-        return Err(Error::new("there are no samples")
-            .fix("give at least one")
-            .in_file(&args.data));
-    }
-    if data.label(0).is_none() {
+    if data.len() > 0 && data.label(0).is_none() {
         output::note("the data has no labels, so every answer counts as right; see --labels");
     }
 
-    let start = Instant::now();
-    let options = args.search.options();
-    let splits = if args.radius { distinct_splits(model) } else { Vec::new() };
     let style = ProgressStyle::with_template("{bar:24.cyan/dim} {pos}/{len} samples, {eta} left");
     let bar = ProgressBar::new(data.len() as u64).with_style(style.map_err(Error::new)?);
-    let check = |sample: usize| {
-        let (start, input) = (Instant::now(), data.row(sample));
-        let (answer, stability) = noise.stability(model, &input, &options)?;
-        let radius =
-            args.radius.then(|| noise.radius(model, &splits, &input, &options)).transpose()?;
-        let (radius, nearest) = radius.map(|radius| (radius.bounds, radius.witness)).unzip();
-        let (stable, witness) = match stability {
-            Stability::Stable => (Some(true), None),
-            Stability::Unstable(witness) => (Some(false), Some(witness)),
-            Stability::Unsolved => (None, None),
-        };
-        let witness = nearest.flatten().or(witness).filter(|_| args.rows.is_some());
-        bar.inc(1);
-        let seconds = start.elapsed().as_secs_f64();
-        Ok(Row { label: data.label(sample), answer, stable, radius, witness, seconds })
-    };
-    // One sample to a task, as a few of them take most of the time.
-    let rows =
-        (0..data.len()).into_par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>>>();
+    let (witnesses, search) = (args.rows.is_some(), args.search.options());
+    let request = RobustnessRequest { noise, radius, witnesses, search, progress: &|| bar.inc(1) };
+    let found = robustness(model, &data, &request);
     bar.finish_and_clear();
-    let rows = rows?;
+    let (rows, counts) = found.map_err(|error| error.in_file(&args.data))?;
 
-    let tally = Tally::of(&rows, start.elapsed().as_secs_f64());
-    if args.json { output::print_json(&tally) } else { output::print(&tally) }?;
+    if args.json { output::print_json(&counts) } else { output::print(&counts) }?;
     if let Some(file) = &args.rows {
         files::write_with(file, |out| write_rows(&rows, &classifier, out))?;
     }
-    Ok(if tally.is_complete() { Exit::Done } else { Exit::Undecided })
-}
-
-fn distinct_splits(model: &Ensemble) -> Vec<Split> {
-    let mut splits: Vec<Split> = model.trees().iter().flat_map(|tree| tree.splits()).collect();
-    splits.sort_unstable_by(|a, b| a.input.cmp(&b.input).then(a.threshold.total_cmp(&b.threshold)));
-    splits.dedup();
-    splits
+    Ok(Exit::decided(counts.is_complete()))
 }

@@ -1,0 +1,150 @@
+//! `acasxu verify`.
+
+use std::path::PathBuf;
+
+use super::flags::Typed;
+use super::model_options::ModelOptions;
+use super::property_options::PropertyOptions;
+use super::run::{self, Stage, StageArgs};
+use super::search_options::SearchOptions;
+use super::{Exit, output};
+use crate::acas::oracle::{self, Backend};
+use crate::acas::specification::Units;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::operations;
+use crate::operations::verify::{VerifyRequest, verify_each};
+use crate::report::verdict_text;
+use crate::results::{DEMO_NOTICE, VerdictRecord};
+
+/// Prove or refute properties of one model, or with no MODEL, of the study's models
+#[derive(clap::Args)]
+#[command(after_help = "\
+Exit code with a MODEL: 0 if all hold, 1 if one is violated, 3 if one is unknown, 2 for an error.
+
+Examples:
+  acasxu verify data/models/paper/1_1.acasxu            the properties of its region
+  acasxu verify model.json --region 2_9 --json
+  acasxu verify model.json -p phi9 --violations         how much of the box violates, and how badly
+  acasxu verify model.json -p prop_7.vnnlib --vnncomp   sat or unsat, then the witness")]
+pub(super) struct Args {
+    /// A model in any supported format. A network can only be searched for violations
+    model: Option<PathBuf>,
+
+    /// Print the verdicts as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Print the verdict on one property as VNN-COMP does, in the units of its file
+    #[arg(long, requires = "model", conflicts_with_all = ["json", "stats", "violations"])]
+    vnncomp: bool,
+
+    /// Also show nodes, depth, and the trees and leaves that mattered
+    #[arg(long, requires = "model")]
+    stats: bool,
+
+    /// Measure each violation: its share of the property's box, and its worst margin
+    #[arg(long, requires = "model")]
+    violations: bool,
+
+    /// Write the violating inputs to this CSV file, as disjoint boxes
+    #[arg(long, value_name = "FILE", requires = "model")]
+    boxes: Option<PathBuf>,
+
+    /// A network to try each witness on [default: the region's, if it is in --networks or ./networks]
+    #[arg(long, value_name = "FILE", requires = "model")]
+    oracle: Option<PathBuf>,
+
+    #[command(flatten)]
+    properties: Typed<PropertyOptions>,
+
+    #[command(flatten)]
+    search: Typed<SearchOptions>,
+
+    #[command(flatten)]
+    reading: ModelOptions,
+
+    #[command(flatten)]
+    stage: Typed<StageArgs>,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let Some(path) = &args.model else { return verify_study(args) };
+    let is_for_study = |flag: &&str| !["networks", "force", "fail-on-violation"].contains(flag);
+    if let Some(flag) = args.stage.flags().find(is_for_study) {
+        return Err(Error::new(format!(
+            "--{flag} is for the pipeline, and has no effect on one model"
+        ))
+        .fix("leave out either it or the model; a model's region is given with --region"));
+    }
+    args.boxes.iter().try_for_each(|boxes| files::check_distinct(boxes, path))?;
+    let loaded = args.reading.load(path)?;
+    let (region, specifications) = args.properties.choose(loaded.region)?;
+    if region.is_none() && args.properties.property.is_empty() {
+        output::note("the model's region is not known, so every property is checked; see --region");
+    }
+    if args.vnncomp && specifications.len() != 1 {
+        return Err(Error::new("--vnncomp answers one property").fix("name it with --property"));
+    }
+    let oracle = match (&args.oracle, region) {
+        (Some(file), _) => Some(oracle::load(file, Backend::Native)?),
+        (None, Some(region)) => {
+            operations::oracle::of_region(region, loaded.demo, args.stage.networks.as_deref())?
+        }
+        (None, None) => None,
+    };
+    let (name, search) = (&path.display().to_string(), args.search.options());
+    let measure = (args.violations || args.boxes.is_some()).then_some(search);
+    let request = VerifyRequest { name, region, search, measure, oracle: oracle.as_ref() };
+    let properties: Vec<_> = specifications.iter().map(|each| each.property.clone()).collect();
+    let checked = verify_each(&loaded.model, &properties, &request).map_err(|e| e.in_file(path))?;
+
+    let records: Vec<&VerdictRecord> = checked.iter().map(|each| &each.record).collect();
+    if args.json {
+        print_json(&records, loaded.demo)?;
+    } else if args.vnncomp {
+        // The format has no place for vacuity.
+        if let Some(reason) = &checked[0].outcome.vacuous {
+            output::warn(format_args!("the verdict is vacuous: {reason}"));
+        }
+        let stated = specifications[0].vnnlib_units.or(args.properties.library.vnnlib_units);
+        output::print(verdict_text::competition(records[0], stated.unwrap_or(Units::Normalised)))?;
+    } else {
+        checked
+            .iter()
+            .try_for_each(|each| output::print(verdict_text::verdict(each, args.stats)))?;
+    }
+    if let Some(file) = &args.boxes {
+        files::write_with(file, |out| verdict_text::boxes(&checked, out))?;
+    }
+    Ok(Exit::of_verdicts(records))
+}
+
+/// The pipeline's stage, with the flags that it has settings for.
+fn verify_study(Args { stage, properties, search, json, .. }: Args) -> Result<Exit> {
+    let has_no_key = |flag: &&str| !["region", "engine", "timeout", "node-budget"].contains(flag);
+    if let Some(flag) = properties.flags().chain(search.flags()).find(has_no_key) {
+        return Err(Error::new(format!("--{flag} needs a MODEL"))
+            .fix("name a model file, or change [verify] in the config"));
+    }
+    let mut stage = StageArgs::clone(&stage);
+    stage.regions = stage.regions.or(properties.region.map(String::from));
+    for (flag, value) in &search.typed {
+        stage.set.push(format!("verify.{}={}", flag.replace('-', "_"), value.display()));
+    }
+    if !json {
+        return run::run_stage(Stage::Verify, stage);
+    }
+    let (results, exit) = run::run_stage_quietly(Stage::Verify, stage)?;
+    print_json(&results.verdicts.iter().collect::<Vec<_>>(), results.demo).map(|()| exit)
+}
+
+fn print_json(verdicts: &[&VerdictRecord], demo: bool) -> Result<()> {
+    #[derive(serde::Serialize)]
+    struct Printed<'a> {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        notice: Option<&'a str>,
+        verdicts: &'a [&'a VerdictRecord],
+    }
+    output::print_json(&Printed { notice: demo.then_some(DEMO_NOTICE), verdicts })
+}

@@ -1,0 +1,139 @@
+//! Writing a model, in our format or another.
+
+use std::io::Write;
+use std::path::Path;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::acas::Region;
+use crate::acas::import::{ImportOptions, Reading, as_advisory_source, input_names};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::formats::models::native::{self, Provenance};
+use crate::formats::{self, Export, Loss, Meaning, SourceModel, Target};
+use crate::model::{Model, OutputKind, Predictor};
+
+/// How [`save`] writes a model.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct SaveOptions {
+    /// The default is the format that the file's name gives.
+    pub format: Option<Target>,
+    /// The region that the model serves.
+    pub region: Option<Region>,
+    /// Whether it learned the demo policy, not ACAS Xu.
+    pub demo: bool,
+}
+
+/// What a user should know of a file that was written.
+#[non_exhaustive]
+pub struct Saved {
+    /// What was assumed in reading the original, if that was a file.
+    pub(crate) assumed: Vec<String>,
+    /// What a reader of the new file must know and cannot learn from it.
+    pub notes: Vec<String>,
+    pub(crate) loss: Option<Loss>,
+}
+
+impl Saved {
+    /// What the format could not hold. If this is empty the file is proved to be the same function
+    /// as the model; otherwise verdicts do not carry over.
+    pub fn lost(&self) -> &[String] {
+        self.loss.as_ref().map_or(&[], |loss| &loss.causes)
+    }
+}
+
+/// Writes an ensemble, gzipped if the name ends in `.gz`, after checking that it reads back.
+/// The [module's example](super) uses it.
+pub fn save(model: &Model, path: &Path, options: &SaveOptions) -> Result<Saved> {
+    let target = options.format.map_or_else(|| target_by_name(path), Ok)?;
+    let mut source = SourceModel::new(model.trees("saving")?.clone(), Meaning::Costs);
+    source.provenance = Provenance { region: options.region.map(String::from), demo: options.demo };
+    // Other formats would otherwise have their inputs taken by position.
+    if target != Target::Native && model.inputs() == input_names().len() {
+        source.input_names = input_names();
+    }
+    export(source, target, path)
+}
+
+/// Writes the tree model in the file `from` to `to`, in `format` or the one that its name gives.
+/// An ACAS Xu model becomes five costs of physical inputs, unless it is to stay `raw`.
+pub(crate) fn convert(
+    from: &Path,
+    to: &Path,
+    format: Option<Target>,
+    reading: &ImportOptions,
+    raw: bool,
+) -> Result<Saved> {
+    let target = format.map_or_else(|| target_by_name(to), Ok)?;
+    files::check_distinct(to, from)?;
+    let converted = read(from, reading, raw).and_then(|source| export(source, target, to));
+    converted.map_err(|error| error.in_file(from))
+}
+
+fn read(path: &Path, options: &ImportOptions, raw: bool) -> Result<SourceModel> {
+    let mut source = formats::read_model(path, options.reading())?.1.into_trees()?;
+    match Reading::of_trees(&source, options) {
+        _ if raw => Ok(source),
+        Err(_) if !options.adapts() => {
+            source.notes.push(
+                "it is not read as an ACAS Xu model (`acasxu inspect` says why), so its own order \
+                 and sign are kept"
+                    .into(),
+            );
+            Ok(source)
+        }
+        _ => as_advisory_source(source, options),
+    }
+}
+
+fn export(source: SourceModel, target: Target, path: &Path) -> Result<Saved> {
+    let Export { bytes, loss, .. } = formats::export(&source, target)?;
+    write(path, &bytes)?;
+    Ok(Saved { notes: unsaid(&source, target), assumed: source.notes, loss })
+}
+
+fn unsaid(source: &SourceModel, target: Target) -> Vec<String> {
+    let mut notes = Vec::new();
+    if matches!(target, Target::Vote | Target::Silva) && source.meaning == Meaning::Costs {
+        notes.push("the lowest output wins, as in the paper's ACAS Xu files".into());
+    }
+    if target == Target::Silva && source.ensemble.kind() == OutputKind::Costs {
+        notes.push(
+            "Silva cannot say that its outputs are real costs: read it with --outputs costs".into(),
+        );
+    }
+    if source.provenance.demo {
+        notes.push("the model learned the demo policy, not ACAS Xu".into());
+    }
+    notes
+}
+
+fn is_gzipped(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+}
+
+fn target_by_name(path: &Path) -> Result<Target> {
+    let unzipped = if is_gzipped(path) { path.with_extension("") } else { path.to_owned() };
+    match unzipped.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        native::EXTENSION => Ok(Target::Native),
+        "vote" => Ok(Target::Vote),
+        "silva" => Ok(Target::Silva),
+        "onnx" => Ok(Target::Onnx),
+        _ => Err(Error::new("its name does not say which format to write")
+            .in_file(path)
+            .fix("add --to native, --to vote, --to silva or --to onnx")),
+    }
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    if !is_gzipped(path) {
+        return files::write(path, bytes);
+    }
+    files::write_with(path, |file| {
+        let mut zipped = GzEncoder::new(file, Compression::default());
+        zipped.write_all(bytes)?;
+        zipped.try_finish()
+    })
+}

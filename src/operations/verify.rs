@@ -1,0 +1,97 @@
+//! The verdict on a property, and how bad a violation is.
+
+use std::sync::Mutex;
+
+use crate::acas::Region;
+use crate::error::Result;
+use crate::model::{Model, Predictor};
+use crate::property::Property;
+use crate::results::{VerdictRecord, ViolationRecord};
+use crate::verify::{self, Outcome, VerifyOptions, Violations};
+
+/// What [`verify`] is to do beside giving a verdict, and what to call the model in it.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct VerifyRequest<'a> {
+    /// The model's name or file.
+    pub name: &'a str,
+    /// The region that it serves.
+    pub region: Option<Region>,
+    /// The engine and the budget.
+    pub search: VerifyOptions,
+    /// If set, a violation is measured, with this engine and budget.
+    pub measure: Option<VerifyOptions>,
+    /// If set, a witness is tried on this model too.
+    pub oracle: Option<&'a Model>,
+}
+
+/// The result of [`verify`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Checked {
+    /// The verdict as `verify --json` prints it.
+    pub record: VerdictRecord,
+    /// The verdict as the engine gave it.
+    pub outcome: Outcome,
+    /// Where the property is violated, if that was measured.
+    pub violations: Option<Violations>,
+}
+
+/// Proves or refutes `property` for a model of any kind.
+///
+/// ```
+/// use acasxu::operations::{VerifyRequest, demo_oracle, verify};
+///
+/// let mut request = VerifyRequest::default();
+/// request.search = request.search.with_node_budget(1000);
+/// let phi1 = &acasxu::Specification::built_in()[0].property;
+/// let checked = verify(&demo_oracle("1_1".parse()?), phi1, &request)?;
+/// // The demo policy is code, which can only be searched.
+/// assert_eq!(checked.record.verdict, acasxu::Answer::Unknown);
+/// # Ok::<(), acasxu::Error>(())
+/// ```
+pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Result<Checked> {
+    let outcome = match model.ensemble() {
+        Some(ensemble) => verify::verify(ensemble, property, &request.search)?,
+        None => verify::falsify(model, property, &request.search)?,
+    };
+    let mut record = VerdictRecord::new(request.name, request.region, property.name(), &outcome);
+    let mut violations = None;
+    if let Some(witness) = &mut record.witness {
+        if let Some(oracle) = request.oracle {
+            let costs = oracle.predict_rows(&witness.input)?;
+            witness.oracle_violates = Some(property.is_violated_by(&witness.input, &costs));
+        }
+        if let Some(options) = &request.measure {
+            let ensemble = model.trees("a list of violations")?;
+            let found = violations.insert(verify::violations(ensemble, property, options)?);
+            record.violation = Some(ViolationRecord::new(found));
+            options.cancel.check()?;
+        }
+    }
+    request.search.cancel.check()?;
+    Ok(Checked { record, outcome, violations })
+}
+
+/// [`verify`] for each of `properties`, several at once.
+pub(crate) fn verify_each(
+    model: &Model,
+    properties: &[Property],
+    request: &VerifyRequest,
+) -> Result<Vec<Checked>> {
+    let mut results: Vec<Option<Result<Checked>>> = properties.iter().map(|_| None).collect();
+    let queue = Mutex::new(properties.iter().zip(&mut results));
+    let work = || {
+        for (property, result) in std::iter::from_fn(|| queue.lock().ok()?.next()) {
+            *result = Some(verify(model, property, request));
+        }
+    };
+    // Each query gets a thread of its own. A thread of the pool that waited for its search could
+    // take up another whole query, and the first would run out of time through no fault of its own.
+    std::thread::scope(|scope| {
+        for _ in 0..rayon::current_num_threads().min(properties.len()) {
+            scope.spawn(work);
+        }
+    });
+    results.into_iter().flatten().collect()
+}

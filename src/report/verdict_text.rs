@@ -1,0 +1,139 @@
+//! Verdicts, ranges and repairs as text.
+
+use std::io::{self, Write};
+
+use super::phrases;
+use crate::acas::Input;
+use crate::acas::specification::Units;
+use crate::formats::Shortest;
+use crate::formats::properties::vnnlib;
+use crate::numbers::{between, duration, percent, precise, several};
+use crate::operations::Checked;
+use crate::operations::range::RangeRecord;
+use crate::operations::repair::Changes;
+use crate::results::{Answer, VerdictRecord};
+use crate::space::Interval;
+use crate::verify::{Stats, Violations};
+
+pub(crate) fn verdict(Checked { record, violations, .. }: &Checked, with_stats: bool) -> String {
+    let VerdictRecord { property, verdict, reason, .. } = record;
+    let mut lines = vec![format!("{property}: {} ({})", verdict.name(), duration(record.seconds))];
+    let mut add = |label: &str, text: String| lines.push(format!("  {label:<9}{text}"));
+    if let Some(reason) = reason {
+        add(if *verdict == Answer::Unknown { "because" } else { "vacuous" }, reason.clone());
+    }
+    if let Some(share) = record.proved_share.filter(|&share| share > 0.0) {
+        // Rounded down, so that an unfinished proof never reads as 100%.
+        let share = (share * 1e4).floor().min(9999.0) / 1e4;
+        add("proved", format!("at least {} of the box", percent(share)));
+    }
+    if let Some(witness) = &record.witness {
+        add("witness", phrases::input(&witness.input));
+        let tie = if witness.tie { ", a tie" } else { "" };
+        add("outputs", format!("{}{tie}", phrases::costs(&witness.costs())));
+        match witness.oracle_violates {
+            Some(true) => add("oracle", "violates it there too: the fault is inherited".into()),
+            Some(false) => add("oracle", "meets it there: the fault is learned".into()),
+            None => {}
+        }
+    }
+    if let Some(Violations { boxes, complete, share, worst_margin, worst_input }) = violations {
+        let rest = if *complete { "" } else { " so far; the budget ran out" };
+        add(
+            "share",
+            format!("{} of the box, in {} boxes{rest}", between(*share, percent), boxes.len()),
+        );
+        add(
+            "margin",
+            format!(
+                "{} at worst, at {}",
+                between(*worst_margin, precise),
+                phrases::input(worst_input)
+            ),
+        );
+    }
+    if with_stats {
+        let Stats { nodes, depth, trees, leaves } = record.stats;
+        add(
+            "search",
+            format!("{nodes} nodes, depth {depth}; {trees} trees and {leaves} leaves mattered"),
+        );
+    }
+    lines.join("\n")
+}
+
+/// The answer as VNN-COMP writes it.
+pub(crate) fn competition(record: &VerdictRecord, units: Units) -> String {
+    match (&record.witness, record.verdict) {
+        (Some(witness), _) => {
+            let (input, output) = units.express(&witness.input, &witness.costs());
+            vnnlib::answer(&input, &output)
+        }
+        (None, Answer::Holds) => "unsat".to_owned(),
+        (None, _) => "unknown".to_owned(),
+    }
+}
+
+/// A row of CSV for each violating box. Both ends of a side belong to it.
+pub(crate) fn boxes(checked: &[Checked], out: &mut dyn Write) -> io::Result<()> {
+    let mut table = csv::Writer::from_writer(out);
+    let ends = Input::ALL.iter().flat_map(|input| [format!("{input}_min"), format!("{input}_max")]);
+    table.write_record(["property".to_owned()].into_iter().chain(ends))?;
+    for Checked { record, violations, .. } in checked {
+        for inputs in violations.iter().flat_map(|violations| &violations.boxes) {
+            let ends =
+                inputs.iter().flat_map(|side| [side.lo, side.hi]).map(|x| Shortest(x).to_string());
+            table
+                .write_record([crate::files::csv_text(&record.property)].into_iter().chain(ends))?;
+        }
+    }
+    table.flush()
+}
+
+/// The ranges, under a heading for each box.
+pub(crate) fn ranges(records: &[RangeRecord]) -> String {
+    let span = |ends: Interval| format!("{} to {}", Shortest(ends.lo), Shortest(ends.hi));
+    let mut lines = Vec::new();
+    for same_box in records.chunk_by(|a, b| a.inputs == b.inputs) {
+        lines.push(format!("Over {}:", phrases::sides(&same_box[0].inputs)));
+        for RangeRecord { output, exact, bounds, reached, lowest_at, highest_at, .. } in same_box {
+            let (bounds, reached) = (span(*bounds), span(*reached));
+            lines.push(match exact {
+                true => format!("{output}: {bounds}"),
+                false => {
+                    format!(
+                        "{output}: within {bounds}; {reached} was reached before the budget ran out"
+                    )
+                }
+            });
+            lines.push(format!("  lowest at  {}", phrases::input(lowest_at)));
+            lines.push(format!("  highest at {}", phrases::input(highest_at)));
+        }
+    }
+    lines.join("\n")
+}
+
+/// What a repair changed, and the verdicts on the model that it wrote to `file`.
+pub(crate) fn repair(file: &str, changes: &Changes, verdicts: &[VerdictRecord]) -> String {
+    let mut lines = vec![match changes.added_trees {
+        0 => format!("No property is violated, so {file} is the same model."),
+        trees => format!(
+            "Wrote {file} with {}. The advisory changes on {} of the domain,\n\
+             and it is proved to change only where a property was violated.",
+            several(trees, "more tree"),
+            between(changes.changed_share, percent)
+        ),
+    }];
+    let added = changes.added_advisories.iter();
+    lines.extend(added.map(|advisory| format!("The model lacked {advisory}, which was added.")));
+    for VerdictRecord { property, verdict, vacuous, .. } in verdicts {
+        let share = changes.changed_share_by_property[property];
+        let vacuous = if *vacuous { " (vacuous)" } else { "" };
+        let changed = match share.hi {
+            0.0 => String::new(),
+            _ => format!("; the advisory changes on {} of its box", between(share, percent)),
+        };
+        lines.push(format!("{property}: {}{vacuous}{changed}", verdict.name()));
+    }
+    lines.join("\n")
+}

@@ -21,7 +21,7 @@ const BATCH_ROWS: usize = 1024;
 ///
 /// let far_behind = [50_000.0, 3.1, 3.1, 300.0, 300.0];
 /// let costs = predict(&demo_oracle("1_1".parse()?), &far_behind)?;
-/// assert_eq!(acasxu::Advisory::chosen(&costs).name(), "COC");
+/// assert!(costs[1..].iter().all(|turn| costs[0] < *turn));
 /// # Ok::<(), acasxu::Error>(())
 /// ```
 pub fn predict(model: &dyn Predictor, rows: &[f64]) -> Result<Vec<f64>> {

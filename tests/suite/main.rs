@@ -3,6 +3,7 @@
 mod formats;
 mod layers;
 mod learning;
+mod operations;
 mod pipeline;
 mod plots;
 mod support;

@@ -57,7 +57,7 @@ pub(crate) struct Reading {
 /// let loaded = acasxu::load_model("model.json".as_ref(), &ImportOptions::default())?;
 /// loaded.notes.iter().for_each(|note| eprintln!("{note}"));
 /// let costs = loaded.model.predict_rows(&[5000.0, 0.3, 3.1, 200.0, 200.0])?;
-/// println!("{}", Advisory::chosen(&costs));
+/// println!("COC costs {}", costs[Advisory::ClearOfConflict.index()]);
 /// # Ok::<(), acasxu::Error>(())
 /// ```
 pub fn load_model(path: &Path, options: &ImportOptions) -> Result<LoadedModel> {

@@ -6,5 +6,6 @@ mod learning;
 mod operations;
 mod pipeline;
 mod plots;
+mod release;
 mod support;
 mod verifier;

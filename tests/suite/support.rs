@@ -1,8 +1,10 @@
 //! What all tests need: the program, and the data that is not in the repository.
 
 use std::ffi::OsStr;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
@@ -14,6 +16,11 @@ pub fn shared(path: &str) -> PathBuf {
     let path = repository("../shared").join(path);
     assert!(path.exists(), "{} is missing", path.display());
     path
+}
+
+/// The folder of the 45 ONNX networks, which anyone can get with `acasxu fetch`.
+pub fn networks() -> PathBuf {
+    std::env::var_os("ACASXU_NETWORKS").map_or_else(|| shared("networks"), PathBuf::from)
 }
 
 /// The Python that has the peers' packages.
@@ -73,5 +80,48 @@ impl Ran {
     #[track_caller]
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+}
+
+/// `acasxu explore`, for as long as this lives.
+pub struct Explorer {
+    process: Child,
+    /// Such as `127.0.0.1:8045`.
+    pub address: String,
+}
+
+impl Explorer {
+    /// Opens the demo run in `folder`.
+    pub fn start(folder: &Path) -> Self {
+        let mut command = acasxu(folder);
+        command
+            .args(["explore", "--demo", "--port", "0"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut process = command.spawn().unwrap();
+        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let address = url.trim_start_matches("http://").trim_end_matches('/').to_owned();
+        Self { process, address }
+    }
+
+    /// The status and the body of the answer to `request`, such as `GET /`.
+    pub fn ask_as(&self, host: &str, request: &str) -> (u16, String) {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        write!(stream, "{request} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
+        let mut answer = Vec::new();
+        stream.read_to_end(&mut answer).unwrap();
+        let answer = String::from_utf8_lossy(&answer);
+        (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.to_owned())
+    }
+
+    pub fn get(&self, path: &str) -> (u16, String) {
+        self.ask_as(&self.address, &format!("GET {path}"))
+    }
+}
+
+impl Drop for Explorer {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
     }
 }

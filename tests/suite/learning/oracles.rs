@@ -7,7 +7,7 @@ use acasxu::unstable::{Backend, Sampler, oracle};
 use acasxu::{Predictor, Region};
 
 use super::{demo, region, widened};
-use crate::support::{Ran, acasxu, python, repository, shared};
+use crate::support::{Ran, acasxu, python, repository, networks, shared};
 
 fn network(region: Region, extension: &str) -> PathBuf {
     shared(&format!("networks/ACASXU_run2a_{region}_batch_2000.{extension}"))
@@ -91,12 +91,12 @@ fn the_runtime_takes_graphs_that_the_kernel_does_not() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the networks"]
 fn a_missing_runtime_is_an_error_that_says_how_to_get_it() {
     let folder = tempfile::tempdir().unwrap();
     let mut command = acasxu(&folder);
     command.args(["sample", "--regions", "1_1", "--samples", "100", "--networks"]);
-    command.arg(shared("networks")).env("ORT_DYLIB_PATH", folder.path().join("none.so"));
+    command.arg(networks()).env("ORT_DYLIB_PATH", folder.path().join("none.so"));
     command.args(["--set", "networks.backend=ort", "--set", "networks.mirrors=[]"]);
     Ran::of(&mut command).fails_with(&["none.so", "pip install onnxruntime", "ORT_DYLIB_PATH"]);
 }

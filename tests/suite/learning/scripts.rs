@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{python, repository, run, shared};
+use crate::support::{python, repository, run, networks};
 
 /// Region 3_3 has no weak left turns, so this covers a class that is missing between others.
 fn learns_a_region(library: &str, samples: &str) {
@@ -27,7 +27,7 @@ fn learns_a_region(library: &str, samples: &str) {
     );
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("pipeline.toml"), config).unwrap();
-    run(&folder, ["run", "--out", "out", "--networks", shared("networks").to_str().unwrap()])
+    run(&folder, ["run", "--out", "out", "--networks", networks().to_str().unwrap()])
         .exits(0);
 
     let results = fs::read(folder.path().join("out/results.json")).unwrap();
@@ -40,25 +40,25 @@ fn learns_a_region(library: &str, samples: &str) {
 }
 
 #[test]
-#[ignore = "needs ../shared and Python"]
+#[ignore = "needs the networks and Python"]
 fn catboost() {
     learns_a_region("catboost", "parquet");
 }
 
 #[test]
-#[ignore = "needs ../shared and Python"]
+#[ignore = "needs the networks and Python"]
 fn xgboost() {
     learns_a_region("xgboost", "npy");
 }
 
 #[test]
-#[ignore = "needs ../shared and Python"]
+#[ignore = "needs the networks and Python"]
 fn lightgbm() {
     learns_a_region("lightgbm", "csv");
 }
 
 #[test]
-#[ignore = "needs ../shared and Python"]
+#[ignore = "needs the networks and Python"]
 fn scikit_learn() {
     learns_a_region("sklearn", "parquet");
 }

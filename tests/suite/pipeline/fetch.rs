@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use tiny_http::{Response, Server};
 
 use super::lab::{Lab, assert_has, steps};
-use crate::support::{Ran, shared};
+use crate::support::{Ran, networks};
 
 const FIRST: &str = "ACASXU_run2a_1_1_batch_2000.onnx";
 const SECOND: &str = "ACASXU_run2a_3_3_batch_2000.onnx";
@@ -51,7 +51,7 @@ impl Drop for Mirrors {
 }
 
 fn published(name: &str) -> Vec<u8> {
-    std::fs::read(shared("networks").join(name)).unwrap()
+    std::fs::read(networks().join(name)).unwrap()
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn a_folder_that_the_user_names_must_hold_the_published_files() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the networks"]
 fn mirrors_are_tried_in_order_and_a_damaged_copy_is_fetched_again() {
     let (lab, mirrors) = (Lab::new(""), Mirrors::start());
     let fetch = format!("fetch {}", mirrors.flag(&["wrong", "good", "spare"]));
@@ -109,7 +109,7 @@ fn mirrors_are_tried_in_order_and_a_damaged_copy_is_fetched_again() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the networks"]
 fn a_missing_network_fails_its_own_region_and_a_demo_leaves_real_results_alone() {
     let lab = Lab::new("");
     lab.write(&format!("given/{SECOND}"), published(SECOND));
@@ -124,7 +124,7 @@ fn a_missing_network_fails_its_own_region_and_a_demo_leaves_real_results_alone()
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the networks"]
 fn a_changed_network_of_the_users_reruns_its_region() {
     let lab = Lab::new("");
     lab.write("own/1_1.onnx", published(FIRST));

@@ -4,7 +4,7 @@ use acasxu::unstable::oracle;
 use acasxu::{Answer, Predictor, Results};
 
 use super::lab::{Lab, NEAR_RIGHT, assert_has, steps};
-use crate::support::shared;
+use crate::support::networks;
 
 fn answers<'a>(results: &'a Results, name: &'a str) -> Vec<(&'a str, Answer)> {
     results.verdicts_on(name).map(|record| (&*record.property, record.verdict)).collect()
@@ -108,12 +108,12 @@ fn a_command_that_cannot_start_says_so() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the networks"]
 fn a_network_is_a_model_that_never_holds() {
-    let pattern = shared("networks").join("ACASXU_run2a_{region}_batch_2000.onnx");
+    let pattern = networks().join("ACASXU_run2a_{region}_batch_2000.onnx");
     let lab = Lab::new(&format!("[model.net]\nimport = '{}'", pattern.display()));
     let mut command = lab.command("run --regions 2_1 --set verify.properties=[1,2] --networks");
-    crate::support::Ran::of(command.arg(shared("networks"))).exits(0);
+    crate::support::Ran::of(command.arg(networks())).exits(0);
     let results = lab.results();
     assert_eq!(answers(&results, "net"), [("phi1", Answer::Unknown), ("phi2", Answer::Violated)]);
     assert_eq!(results.verdicts[3].witness.as_ref().unwrap().oracle_violates, Some(true));

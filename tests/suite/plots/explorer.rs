@@ -1,60 +1,13 @@
 //! `acasxu explore`.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
-use std::process::{Child, Stdio};
-
-use tempfile::TempDir;
-
 use super::browser::{Browser, wait_until};
 use super::demo_run;
-use crate::support::{acasxu, run};
-
-struct Explorer {
-    process: Child,
-    /// Such as `127.0.0.1:8045`.
-    address: String,
-    folder: TempDir,
-}
-
-impl Explorer {
-    fn start() -> Self {
-        let folder = demo_run();
-        let mut command = acasxu(&folder);
-        command
-            .args(["explore", "--demo", "--port", "0"])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        let mut process = command.spawn().unwrap();
-        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let address = url.trim_start_matches("http://").trim_end_matches('/').to_owned();
-        Self { process, address, folder }
-    }
-
-    /// The status and the body of the answer to `request`, such as `GET /`.
-    fn ask_as(&self, host: &str, request: &str) -> (u16, String) {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        write!(stream, "{request} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
-        let mut answer = String::new();
-        stream.read_to_string(&mut answer).unwrap();
-        (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.to_owned())
-    }
-
-    fn get(&self, path: &str) -> (u16, String) {
-        self.ask_as(&self.address, &format!("GET {path}"))
-    }
-}
-
-impl Drop for Explorer {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
+use crate::support::{Explorer, run};
 
 #[test]
 fn the_explorer_serves_its_own_routes_to_loopback_and_nothing_else() {
-    let explorer = Explorer::start();
+    let folder = demo_run();
+    let explorer = Explorer::start(folder.path());
     let port = explorer.address.strip_prefix("127.0.0.1:").unwrap();
     for path in ["/", "/map.svg?cells=30"] {
         let (status, body) = explorer.get(path);
@@ -72,18 +25,19 @@ fn the_explorer_serves_its_own_routes_to_loopback_and_nothing_else() {
         let (status, body) = explorer.get(&format!("/map.png?{query}"));
         assert!(status == 400 && body.contains("fix:"), "{query}: {body}");
     }
-    run(&explorer.folder, ["explore", "--demo", "--port", port]).fails_with(&[port, "--port"]);
+    run(&folder, ["explore", "--demo", "--port", port]).fails_with(&[port, "--port"]);
 }
 
 #[test]
 fn the_costs_under_the_pointer_are_those_that_predict_gives() {
-    let explorer = Explorer::start();
+    let folder = demo_run();
+    let explorer = Explorer::start(folder.path());
     let (_, body) = explorer.get("/costs?region=2_9&psi=1&v_own=300&reach=9kft&across=0.5&up=1");
     let reading: serde_json::Value = serde_json::from_str(&body).unwrap();
     let input = format!("3000,{},1,300,200\n", std::f64::consts::FRAC_PI_2);
-    std::fs::write(explorer.folder.path().join("input.csv"), input).unwrap();
+    std::fs::write(folder.path().join("input.csv"), input).unwrap();
     let ran =
-        run(&explorer.folder, ["predict", "data/models/small/2_9.acasxu", "input.csv"]).exits(0);
+        run(&folder, ["predict", "data/models/small/2_9.acasxu", "input.csv"]).exits(0);
     let predicted = ran.stdout.lines().nth(1).unwrap().split(',').take(5);
     let predicted: Vec<_> =
         predicted.map(|cost| cost.parse().ok().filter(|c: &f64| c.is_finite())).collect();
@@ -99,7 +53,8 @@ fn there_is_nothing_to_explore_before_a_run() {
 #[test]
 #[ignore = "needs Chromium"]
 fn the_explorer_follows_the_mouse_in_a_browser() {
-    let explorer = Explorer::start();
+    let folder = demo_run();
+    let explorer = Explorer::start(folder.path());
     let home = format!("http://{}/", explorer.address);
     let mut page = Browser::open(&home);
     page.wait_for("$$('#map .panel').length == 3");

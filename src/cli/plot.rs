@@ -184,7 +184,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         opened.warnings.iter().for_each(output::warn);
         (map.in_region(opened.region), opened.models)
     };
-    map.write(&models, &paths)?;
+    crate::plot::write_map(&map, &models, &paths)?;
     paths.iter().try_for_each(|path| output::print(path.display()))?;
     Ok(Exit::Done)
 }

@@ -55,7 +55,7 @@ impl Explorer {
     }
 
     fn map(&self, query: &str) -> Result<Picture> {
-        self.view(query)?.map()?.draw(&self.models)
+        plot::draw_map(&self.view(query)?.map()?, &self.models)
     }
 
     fn reading(&self, query: &str) -> Result<Reading> {

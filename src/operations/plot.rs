@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::model::Model;
-use crate::plot::{Map, MapSettings, Models, Picture};
+use crate::plot::{Map, MapSettings, Models, Picture, draw_map};
 
 /// What a map shows. With nothing set it is the paper's Figure 2.
 #[derive(Clone, Debug, Default)]
@@ -36,5 +36,5 @@ pub fn plot(models: &[(&str, Arc<Model>)], options: &MapOptions) -> Result<Pictu
     }
     let find = |name: &str| models.iter().find(|each| each.0 == name).map(|each| each.1.clone());
     let names = models.iter().map(|each| each.0.to_owned()).collect();
-    map.draw(&Models { names, demo: false, load: Box::new(|name, _| Ok(find(name))) })
+    draw_map(&map, &Models { names, demo: false, load: Box::new(|name, _| Ok(find(name))) })
 }

@@ -150,7 +150,7 @@ impl Study {
             names: self.config.subjects(),
             ..models(self, results, self.mapped_regions(results))
         };
-        let draw = |paths: &[_]| map.write(&models, paths);
+        let draw = |paths: &[_]| crate::plot::write_map(map, &models, paths);
         let files = self.folder.write_through(&file_names(map), observer, draw)?;
         journal.record(map.stem(), Entry { inputs, files, product: Product::Files }, &self.folder);
         journal.save()

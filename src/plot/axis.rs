@@ -1,7 +1,8 @@
-//! What runs along the side of a panel, and where its ticks go.
+//! What runs along the side of a panel.
 
 use std::str::FromStr;
 
+use super::draw::{Ruler, Spacing};
 use super::words;
 use crate::acas::Input;
 use crate::acas::units::Dimension;
@@ -71,13 +72,6 @@ pub(super) struct Scale {
     pub cells: usize,
 }
 
-/// A labelled place on a scale.
-pub(super) struct Tick {
-    /// From 0 at the low end to 1 at the high end.
-    pub at: f64,
-    pub label: String,
-}
-
 impl Scale {
     /// The value at this share of the way up.
     pub fn value(&self, share: f64) -> f64 {
@@ -117,48 +111,11 @@ impl Scale {
         format!("{} ({})", words::capitalised(what), self.unit().0)
     }
 
-    /// Round values along a side of this `length`, where each label takes up `room`.
-    pub fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<Tick> {
+    /// The ticks along it, in the unit on the page.
+    pub fn ruler(&self) -> Ruler {
         let factor = self.unit().1;
-        let shown = Interval::new(self.range.lo * factor, self.range.hi * factor);
-        let is_wide_angle = self.axis.dimension() == Dimension::Angle && shown.width() > 100.0;
-        if is_wide_angle {
-            fitting_ticks(shown, [15.0, 30.0, 45.0, 90.0, 180.0].into_iter(), length, room)
-        } else {
-            round_ticks(shown, length, room)
-        }
+        let range = Interval::new(self.range.lo * factor, self.range.hi * factor);
+        let is_wide_angle = self.axis.dimension() == Dimension::Angle && range.width() > 100.0;
+        Ruler { range, spacing: if is_wide_angle { Spacing::Degrees } else { Spacing::Decimal } }
     }
-}
-
-/// Multiples of 1, 2 or 5 times a power of ten, as many as fit and at most nine.
-pub(super) fn round_ticks(range: Interval, length: f64, room: impl Fn(&str) -> f64) -> Vec<Tick> {
-    let finest = (range.width() / 10.0).log10().floor() as i32;
-    let powers = (0..3).map(|more| 10f64.powi(finest.saturating_add(more)));
-    fitting_ticks(range, powers.flat_map(|ten| [ten, 2.0 * ten, 5.0 * ten]), length, room)
-}
-
-/// The multiples of the first of `steps` whose labels stay apart.
-fn fitting_ticks(
-    range: Interval,
-    steps: impl Iterator<Item = f64>,
-    length: f64,
-    room: impl Fn(&str) -> f64,
-) -> Vec<Tick> {
-    /// An end that misses a round value by this share of a step still gets its tick.
-    const SLACK: f64 = 1e-4;
-    for step in steps.filter(|step| range.width() / step < 8.5) {
-        let decimals = (-step.log10() - SLACK).ceil().max(0.0) as usize;
-        let multiples =
-            (range.lo / step - SLACK).ceil() as i64..=(range.hi / step + SLACK).floor() as i64;
-        let tick = |multiple: i64| {
-            let value = multiple as f64 * step;
-            let at = ((value - range.lo) / range.width()).clamp(0.0, 1.0);
-            Tick { at, label: words::number(value, decimals) }
-        };
-        let ticks: Vec<Tick> = multiples.map(tick).collect();
-        if ticks.iter().all(|tick| room(&tick.label) <= length * step / range.width()) {
-            return ticks;
-        }
-    }
-    Vec::new()
 }

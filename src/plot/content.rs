@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::colour::{Colour, Ramp, Raster};
-use super::legend::ColourBar;
+use super::draw::{ColourBar, PAPER, Ramp, Raster};
 use super::panel::Panel;
 use super::plane::{Costs, Plane};
 use super::settings::Show;
+use super::symbol::{self, ALIKE, DIFFERENT};
 use super::words;
 use crate::acas::Advisory;
 use crate::error::Result;
@@ -60,7 +60,7 @@ pub(super) fn fill(
         &advisories[0],
     ) {
         (Show::Advisory, _, Some(cells), _) => {
-            Ok(Content::Coloured(Raster::of_advisories(width, cells.iter().copied())))
+            Ok(Content::Coloured(symbol::advisories(width, cells.iter().copied())))
         }
         (Show::Disagreement, _, Some(cells), Some(first)) => Ok(compare(width, first, cells)),
         (Show::Cost(advisory), Some(subject), ..) => {
@@ -76,10 +76,10 @@ fn compare(width: usize, first: &[Option<Advisory>], second: &[Option<Advisory>]
     let differs = first.iter().zip(second).map(|(a, b)| a.map(|_| u8::from(a != b)));
     let inside = differs.clone().flatten();
     let share = inside.clone().map(f64::from).sum::<f64>() / inside.count().max(1) as f64;
-    Content::Compared(Raster::new(width, differs, [Colour::ALIKE, Colour::DIFFERENT]), share)
+    Content::Compared(Raster::new(width, differs, [ALIKE, DIFFERENT]), share)
 }
 
-/// How much costlier the second-best advisory is than the best.
+/// How much more the second-best advisory costs than the best.
 pub(super) fn margin(costs: &Costs) -> f64 {
     let lowest_two =
         |(best, second): (f64, f64), &cost: &f64| (best.min(cost), second.min(best.max(cost)));
@@ -108,20 +108,18 @@ pub(super) fn colour_bar<'a>(
         }
     }
     names.dedup();
+    // Scores have colours of their own, so that they are never read off the bar for costs.
     let (ramp, unit) = match kind {
-        OutputKind::Costs => (Ramp::COSTS, "cost"),
-        OutputKind::Scores => (Ramp::SCORES, "negated score"),
+        OutputKind::Costs => (Ramp::VIRIDIS, "cost"),
+        OutputKind::Scores => (Ramp::INFERNO, "negated score"),
     };
     let label = |what: String| words::capitalised(&format!("{what} ({})", names.join(", ")));
+    let margin = format!("second-best {unit} minus the best");
     (!range.is_empty()).then(|| match group[0].show {
         Show::Cost(advisory) => {
             ColourBar::linear(label(format!("{unit} of {advisory}")), ramp, range)
         }
-        _ => ColourBar::logarithmic(
-            label(format!("second-best {unit} minus the best")),
-            ramp,
-            range.hi,
-        ),
+        _ => ColourBar::logarithmic(label(margin), ramp, range.hi),
     })
 }
 
@@ -146,7 +144,7 @@ pub(super) fn panel(
                 Some(bar) if cell.is_finite() => Some(bar.level(cell.into())),
                 _ => Some(Ramp::LEVELS),
             };
-            let palette = bar.map_or(Ramp::COSTS, |bar| bar.ramp).colours().chain([Colour::PAPER]);
+            let palette = bar.map_or(Ramp::VIRIDIS, |bar| bar.ramp).colours().chain([PAPER]);
             let raster = Raster::new(plane.x.cells, cells.into_iter().map(level), palette);
             Panel::new(title, plane, Some(raster))
         }

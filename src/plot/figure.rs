@@ -1,11 +1,9 @@
 //! The page: a title, then sections of panels, each with its axes and its legend.
 
-use super::canvas::{Align, Canvas, Rect};
-use super::colour::Colour;
-use super::font::Type;
-use super::legend::{self, ColourBar, Symbol};
-use super::panel::{Panel, TICK_ROOM};
-use super::{DEMO_NOTICE, Picture};
+use super::draw::{Align, Canvas, ColourBar, Picture, Rect, TICK_ROOM, Type, legend};
+use super::panel::Panel;
+use super::symbol::Symbol;
+use super::words::DEMO_NOTICE;
 
 /// The width of a figure for one column of a paper. Two units make a point.
 pub(super) const ONE_COLUMN: f64 = 480.0;
@@ -43,16 +41,11 @@ impl Section {
 impl Figure {
     pub fn draw(&self) -> Picture {
         let mut canvas = Canvas::default();
+        let notice = self.demo.then_some((DEMO_NOTICE, Type::WARNING));
+        let notes = self.notes.iter().map(|note| (note.as_str(), Type::NOTE));
         let mut y = MARGIN - 2.0;
-        let mut write = |text: &str, style: Type, colour, y: f64| {
-            canvas.lines(&style.wrap(text, self.width - 2.0 * MARGIN), (MARGIN, y), style, colour)
-        };
-        y = write(&self.title, Type::TITLE, Colour::INK, y);
-        if self.demo {
-            y = write(DEMO_NOTICE, Type::HEADING, Colour::WARNING, y);
-        }
-        for note in &self.notes {
-            y = write(note, Type::SMALL, Colour::FAINT_INK, y);
+        for (text, style) in [(&*self.title, Type::TITLE)].into_iter().chain(notice).chain(notes) {
+            y = canvas.lines(&style.wrap(text, self.width - 2.0 * MARGIN), (MARGIN, y), style);
         }
         let mut scale = PRINT_SCALE;
         for (place, section) in self.sections.iter().enumerate() {
@@ -99,13 +92,13 @@ impl<'a> Grid<'a> {
         let mut overhang: f64 = 0.0;
         for _ in 0..3 {
             let width = grid.first.width;
-            for panel in panels {
-                for tick in panel.y_ticks(width * aspect) {
-                    grid.y_labels = grid.y_labels.max(Type::SMALL.width(&tick.label) + TICK_ROOM);
+            for Panel { plane, .. } in panels {
+                for (_, label) in plane.y.ruler().y_ticks(width * aspect) {
+                    grid.y_labels = grid.y_labels.max(Type::SMALL.width(&label) + TICK_ROOM);
                 }
-                for tick in panel.x_ticks(width) {
-                    let to_edge = tick.at.min(1.0 - tick.at) * width;
-                    overhang = overhang.max(Type::SMALL.width(&tick.label) / 2.0 - to_edge);
+                for (at, label) in plane.x.ruler().x_ticks(width) {
+                    let to_edge = at.min(1.0 - at) * width;
+                    overhang = overhang.max(Type::SMALL.width(&label) / 2.0 - to_edge);
                 }
             }
             let y_axis = (AXIS_TITLE + grid.y_labels).max(overhang);
@@ -139,7 +132,7 @@ impl<'a> Grid<'a> {
         let Section { heading, columns, panels, bars } = self.section;
         if let Some(heading) = heading {
             let lines = Type::HEADING.wrap(heading, self.page_width - 2.0 * MARGIN);
-            top = canvas.lines(&lines, (MARGIN, top), Type::HEADING, Colour::INK) + 2.0;
+            top = canvas.lines(&lines, (MARGIN, top), Type::HEADING) + 2.0;
         }
         let mut frames: Vec<Rect> = Vec::new();
         for row in panels.chunks(*columns) {
@@ -150,11 +143,11 @@ impl<'a> Grid<'a> {
             let y = top + titles.iter().map(height_of).fold(0.0, f64::max) + 3.0;
             for (column, (panel, title)) in row.iter().zip(&titles).enumerate() {
                 let frame = Rect { x: self.first.x + column as f64 * self.stride, y, ..self.first };
-                canvas.lines(title, (frame.x, y - 3.0 - height_of(title)), style, Colour::INK);
+                canvas.lines(title, (frame.x, y - 3.0 - height_of(title)), style);
                 let is_lowest = frames.len() + columns >= panels.len();
                 panel.draw(canvas, frame);
-                panel.draw_x_ticks(canvas, frame, !self.shared || is_lowest);
-                panel.draw_y_ticks(canvas, frame, !self.shared || column == 0);
+                panel.plane.x.ruler().draw_below(canvas, frame, !self.shared || is_lowest);
+                panel.plane.y.ruler().draw_left(canvas, frame, !self.shared || column == 0);
                 if !self.shared {
                     self.draw_axis_titles(canvas, panel, frame);
                 }
@@ -171,19 +164,19 @@ impl<'a> Grid<'a> {
         top = bars.iter().fold(top, |top, bar| bar.draw(canvas, area(top)));
         let indent = self.first.x.min(MARGIN + AXIS_TITLE);
         let width = self.page_width - MARGIN - indent;
-        legend::draw(canvas, symbols, Rect { x: indent, width, ..area(top) })
+        legend(canvas, symbols, Rect { x: indent, width, ..area(top) })
     }
 
     /// Returns where they end.
     fn draw_axis_titles(&self, canvas: &mut Canvas, panel: &Panel, frame: Rect) -> f64 {
         let (x, y) = frame.at(0.5, 0.5);
         let below = (x, frame.bottom() + TICK_ROOM + Type::SMALL.leading() + Type::BODY.size + 1.0);
-        canvas.text(&panel.plane.x.title(), below, Type::BODY, Align::Middle, Colour::INK);
+        canvas.text(&panel.plane.x.title(), below, Type::BODY, Align::Middle);
         // A title that is longer than a low panel hangs down, away from the headings.
         let title = panel.plane.y.title();
         let reach = Type::BODY.width(&title) / 2.0;
         let beside = (frame.x - self.y_labels - 7.0, y.max(frame.y - Type::BODY.size + reach));
-        canvas.text(&title, beside, Type::BODY, Align::Upward, Colour::INK);
+        canvas.text(&title, beside, Type::BODY, Align::Upward);
         (frame.bottom() + X_AXIS).max(beside.1 + reach + 4.0)
     }
 }

@@ -1,12 +1,12 @@
 //! A map whose settings have been checked.
 
 use std::f64::consts::{PI, TAU};
-use std::path::PathBuf;
 
 use super::axis::{Axis, Scale};
+use super::draw::Format;
 use super::plane::{Plane, Point};
 use super::settings::{List, MapSettings, Show, Sweep};
-use super::{Format, Models, Picture, grid, sheet, words};
+use super::words;
 use crate::acas::units::{Dimension, Quantity};
 use crate::acas::{Input, Region};
 use crate::error::{Error, Result};
@@ -74,26 +74,17 @@ impl Map {
         if settings.headings.is_some() && !over_heading {
             return refuse("`headings` is set, but the grid is not over them", "set `over` to psi");
         }
-        if settings
-            .name
-            .as_ref()
-            .is_some_and(|name| name.is_empty() || words::file_safe(name) != *name)
-        {
+        let is_plain = |name: &String| !name.is_empty() && words::file_safe(name) == *name;
+        if !settings.name.as_ref().is_none_or(is_plain) {
             return refuse("`name` is not a plain file name", "use letters, digits, - and _");
         }
         within("headings", self.headings.len(), MOST_HEADINGS)?;
         within("columns", settings.columns.unwrap_or(1), MOST_COLUMNS)?;
-        let cells = each("resolution", &settings.resolution, |&cells| Ok(cells))?;
-        if cells.as_ref().is_some_and(|sides| sides.len() > 2) {
-            return refuse(
-                "`resolution` has too many numbers",
-                "give a width, or width and height",
-            );
+        let sides = each("resolution", &settings.resolution, |&side| Ok(side))?.unwrap_or_default();
+        if sides.len() > 2 {
+            return refuse("`resolution` has too many numbers", "give a width, or both sides");
         }
-        cells
-            .into_iter()
-            .flatten()
-            .try_for_each(|side| within("resolution", side, MOST_CELLS_A_SIDE))
+        sides.into_iter().try_for_each(|side| within("resolution", side, MOST_CELLS_A_SIDE))
     }
 
     /// The same map of models from this region, or from no one region that is known.
@@ -190,21 +181,6 @@ impl Map {
     pub fn file_names(&self) -> Vec<String> {
         let stem = self.stem();
         self.formats.iter().map(|format| format!("{stem}.{}", format.extension())).collect()
-    }
-
-    pub fn draw(&self, models: &Models) -> Result<Picture> {
-        Ok(sheet::figure(self, models)?.draw())
-    }
-
-    /// Writes it to each of `paths`, in the format that the extension names.
-    pub fn write(&self, models: &Models, paths: &[PathBuf]) -> Result<()> {
-        let formats: Vec<Format> = paths.iter().map(|p| Format::of(p)).collect::<Result<_>>()?;
-        let is_drawn = formats.iter().any(|&format| format != Format::Csv);
-        let picture = is_drawn.then(|| self.draw(models)).transpose()?;
-        paths.iter().zip(formats).try_for_each(|(path, format)| match &picture {
-            Some(picture) if format != Format::Csv => picture.write(path),
-            _ => grid::write(self, models, path),
-        })
     }
 }
 

@@ -57,7 +57,7 @@ pub(super) enum Show {
     /// Where a model's advisory is not the first model's.
     Disagreement,
     Cost(Advisory),
-    /// How much costlier the second-best advisory is than the best.
+    /// How much more the second-best advisory costs than the best.
     Margin,
 }
 

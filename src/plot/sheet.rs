@@ -1,19 +1,20 @@
 //! The figure of a map: which panels it has, what fills them and what they are called.
 
 use super::content::{Content, View, colour_bar, fill, panel};
+use super::draw::{ColourBar, Picture};
 use super::figure::{Figure, ONE_COLUMN, Section};
-use super::legend::ColourBar;
 use super::map::{Map, Slice};
+use super::models::{Models, NETWORK};
 use super::panel::Panel;
 use super::plane::Plane;
 use super::settings::{Show, Sweep};
-use super::{Models, NETWORK, words};
+use super::words;
 use crate::acas::Input;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
 
-pub(super) fn figure(map: &Map, models: &Models) -> Result<Figure> {
+pub(crate) fn draw_map(map: &Map, models: &Models) -> Result<Picture> {
     let mut sheet = Sheet::plan(map, map.chosen(&models.names)?, models.demo);
     let columns = sheet.most_columns();
     let planes: Vec<Plane> = sheet.slices.iter().map(|&s| map.plane_of(s, columns)).collect();
@@ -35,11 +36,9 @@ pub(super) fn figure(map: &Map, models: &Models) -> Result<Figure> {
 
     if contents.iter().flatten().all(|content| matches!(content, Content::NoModel)) {
         let regions: Vec<String> = map.regions().into_iter().map(String::from).collect();
-        return Err(Error::new(format!(
-            "there is no model to draw in region {}",
-            regions.join(", ")
-        ))
-        .fix("choose a region of the run, or run this one first"));
+        let error =
+            Error::new(format!("there is no model to draw in region {}", regions.join(", ")));
+        return Err(error.fix("choose a region of the run, or run this one first"));
     }
     // The names of a run are short keys, which tell the reader of a figure too little.
     if map.over.is_empty() && models.names.iter().any(|name| name == NETWORK) {
@@ -54,13 +53,14 @@ pub(super) fn figure(map: &Map, models: &Models) -> Result<Figure> {
         sheet.sections(group, contents.by_ref().take(group.len()).collect(), &planes)
     });
     let is_narrow = columns == 1;
-    Ok(Figure {
+    let figure = Figure {
         sections: sections.collect(),
         title: map.settings.title.clone().unwrap_or_else(|| sheet.title()),
         notes: sheet.notes(),
         demo: models.demo,
         width: if is_narrow { ONE_COLUMN } else { (190.0 * columns as f64).max(2.0 * ONE_COLUMN) },
-    })
+    };
+    Ok(figure.draw())
 }
 
 /// The arrangement of a map's panels.
@@ -97,24 +97,13 @@ impl<'a> Sheet<'a> {
     }
 
     fn columns(&self, group: &[View]) -> usize {
+        let is_tall = self.map.plane.aspect() > 0.8;
         let usual = match self.map.over[..] {
-            [] if self.map.plane.aspect() > 0.8 => {
-                if matches!(group.len(), 2 | 4) {
-                    2
-                } else {
-                    3
-                }
-            }
-            [] if group.len() <= 4 => 1,
-            [] => 2,
+            [] if is_tall && !matches!(group.len(), 2 | 4) => 3,
+            [] if !is_tall && group.len() <= 4 => 1,
             [_] if !self.is_by_view(group) => group.len(),
-            [_] => {
-                if self.slices.len().is_multiple_of(3) || self.slices.len() == 5 {
-                    3
-                } else {
-                    2
-                }
-            }
+            [_] if self.slices.len().is_multiple_of(3) || self.slices.len() == 5 => 3,
+            [] | [_] => 2,
             [across, ..] => self.map.swept(self.slices[0], across).len(),
         };
         let panels = if self.is_by_view(group) { self.slices.len() } else { group.len() };

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use resvg::usvg;
 
-use super::colour::Colour;
+use super::draw::{Colour, GREY};
+use super::symbol::{ALIKE, DIFFERENT};
 use super::*;
 use crate::acas::{Advisory, Input};
 use crate::model::Model;
@@ -103,15 +104,16 @@ fn assert_legible(picture: &Picture) {
 #[test]
 fn left_is_positive_theta_and_behind_is_not_a_copy_of_ahead() {
     use Advisory::*;
-    let picture = map("").draw(&models(&[("quadrants", quadrants())], false)).unwrap();
+    let picture = draw_map(&map(""), &models(&[("quadrants", quadrants())], false)).unwrap();
     let found = colours_at(&picture, [(0.75, 0.75), (0.25, 0.75), (0.75, 0.25), (0.25, 0.25)]);
-    assert_eq!(found, [WeakLeft, StrongLeft, WeakRight, StrongRight].map(Colour::of));
+    assert_eq!(found, [WeakLeft, StrongLeft, WeakRight, StrongRight].map(symbol::colour));
     assert_eq!(map("").input_at(0.5, 1.0), Some([10_000.0, FRAC_PI_2, PI, 200.0, 200.0]));
 }
 
 #[test]
 fn an_intruder_that_heads_left_is_drawn_pointing_up() {
-    let picture = map("psi = '90deg'\nresolution = 9").draw(&models(&[("a", quadrants())], false));
+    let picture =
+        draw_map(&map("psi = '90deg'\nresolution = 9"), &models(&[("a", quadrants())], false));
     let aircraft = elements(picture.unwrap().svg(), "aircraft");
     assert!(aircraft[0]["transform"].contains("rotate(0.0)"), "own aircraft points ahead");
     assert!(aircraft[1]["transform"].contains("rotate(-90.0)"));
@@ -120,10 +122,10 @@ fn an_intruder_that_heads_left_is_drawn_pointing_up() {
 #[test]
 fn inputs_as_axes_run_right_and_up_and_are_grey_outside_the_domain() {
     let map = map("x = 'rho'\ny = 'theta'\nx_range = [0, '100kft']\nresolution = 100");
-    let picture = map.draw(&models(&[("quadrants", quadrants())], false)).unwrap();
-    let [high, low] = [Advisory::StrongLeft, Advisory::WeakRight].map(Colour::of);
+    let picture = draw_map(&map, &models(&[("quadrants", quadrants())], false)).unwrap();
+    let [high, low] = [Advisory::StrongLeft, Advisory::WeakRight].map(symbol::colour);
     let found = colours_at(&picture, [(0.59, 0.9), (0.59, 0.4), (0.62, 0.4)]);
-    assert_eq!(found, [high, low, Colour::OUTSIDE]);
+    assert_eq!(found, [high, low, GREY]);
     assert!(picture.svg().contains("outside the domain"));
 }
 
@@ -131,9 +133,10 @@ fn inputs_as_axes_run_right_and_up_and_are_grey_outside_the_domain() {
 fn the_share_that_differs_counts_only_the_domain() {
     let left = model(&[(THETA, 0.0)], |leaf| Advisory::ALL[2 - leaf]);
     let settings = "show = 'disagreement'\nx_range = '90kft'\ny_range = '90kft'\nresolution = 100";
-    let picture = map(settings).draw(&models(&[("a", quadrants()), ("b", left)], false)).unwrap();
+    let picture =
+        draw_map(&map(settings), &models(&[("a", quadrants()), ("b", left)], false)).unwrap();
     assert!(picture.svg().contains("b against a: 50.0%"));
-    assert_eq!(colours_at(&picture, [(0.4, 0.6), (0.6, 0.6)]), [Colour::DIFFERENT, Colour::ALIKE]);
+    assert_eq!(colours_at(&picture, [(0.4, 0.6), (0.6, 0.6)]), [DIFFERENT, ALIKE]);
 }
 
 #[test]
@@ -182,7 +185,7 @@ fn no_label_is_clipped_or_overlaps_another() {
         "x = 'v_int'\ny = 'psi'\nover = 'previous'\nmodels = 'network'",
         "x_range = '60kft'\ny_range = 100\nmodels = 'network'\nover = 'psi'\ncolumns = 8",
     ] {
-        let picture = map(&format!("resolution = 12\n{settings}")).draw(&models).unwrap();
+        let picture = draw_map(&map(&format!("resolution = 12\n{settings}")), &models).unwrap();
         assert_legible(&picture);
         assert!(picture.svg().contains("not ACAS Xu"));
     }
@@ -191,7 +194,7 @@ fn no_label_is_clipped_or_overlaps_another() {
 #[test]
 fn a_name_stays_text() {
     let name = "<script>&\u{1}";
-    let picture = map("resolution = 9").draw(&models(&[(name, quadrants())], false)).unwrap();
+    let picture = draw_map(&map("resolution = 9"), &models(&[(name, quadrants())], false)).unwrap();
     let labels = labels(picture.tree().unwrap().root());
     assert!(labels.iter().any(|(text, _)| text == "<script>&\u{fffd}"));
 }

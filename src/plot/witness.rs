@@ -1,12 +1,11 @@
 //! The map of a violation: slices of the property's box through the witness.
 
 use super::axis::{Axis, Scale};
-use super::colour::Raster;
-use super::contour::Area;
+use super::draw::{Area, Picture};
 use super::figure::{Figure, ONE_COLUMN, Section};
 use super::panel::Panel;
 use super::plane::{Plane, Point};
-use super::{Picture, models, words};
+use super::{models, symbol, words};
 use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::model::Model;
@@ -44,10 +43,6 @@ pub(crate) fn witness_stem(model: &str, region: Region, property: &str) -> Strin
 
 /// Draws two slices through the witness, and close-ups where the violating area is tiny.
 pub(crate) fn witness_map(violation: &Violation) -> Result<Picture> {
-    Ok(figure(violation)?.draw())
-}
-
-fn figure(violation: &Violation) -> Result<Figure> {
     let scene = Scene::of(violation)?;
     let Violation { name, region, property, demo, .. } = *violation;
     let place = region.map_or(String::new(), |region| format!(" in region {region}"));
@@ -57,18 +52,10 @@ fn figure(violation: &Violation) -> Result<Figure> {
     let witness = format!("The advisory is {advisory} at the witness: {inputs}");
     let fixed = "Each slice keeps the other inputs at the witness.";
     let notes = [words::capitalised(&context.unwrap_or_default()), format!("{witness} {fixed}")];
-    Ok(Figure {
-        title: format!("Model {name} violates {}{place}", words::property_symbol(property.name())),
-        notes: notes.into(),
-        demo,
-        width: ONE_COLUMN,
-        sections: vec![Section {
-            heading: None,
-            columns: 2,
-            panels: scene.panels()?,
-            bars: Vec::new(),
-        }],
-    })
+    let title = format!("Model {name} violates {}{place}", words::property_symbol(property.name()));
+    let section = Section { heading: None, columns: 2, panels: scene.panels()?, bars: Vec::new() };
+    Ok(Figure { title, notes: notes.into(), demo, width: ONE_COLUMN, sections: vec![section] }
+        .draw())
 }
 
 struct Scene<'a> {
@@ -179,7 +166,7 @@ impl<'a> Scene<'a> {
             outlined: Some(self.inputs.clone()),
             violating: Some(Area::of(&violating, CELLS)),
             witness: Some(self.witness),
-            ..Panel::new(title.to_owned(), plane, Some(Raster::of_advisories(CELLS, advisories)))
+            ..Panel::new(title.to_owned(), plane, Some(symbol::advisories(CELLS, advisories)))
         })
     }
 }

@@ -1,5 +1,7 @@
 //! How pictures and pages name inputs, regions and numbers.
 
+use super::draw::number;
+use super::models::NETWORK;
 use crate::acas::units::Dimension;
 use crate::acas::{Input, Region};
 
@@ -8,7 +10,7 @@ pub(crate) const DEMO_NOTICE: &str = "Demo policy: this is not ACAS Xu.";
 
 /// What a model is called. The oracle of the demo is no network.
 pub(crate) fn model_label(name: &str, demo: bool) -> &str {
-    if demo && name == super::NETWORK { "demo policy" } else { name }
+    if demo && name == NETWORK { "demo policy" } else { name }
 }
 
 pub(super) fn input(input: Input) -> &'static str {
@@ -49,13 +51,6 @@ pub(crate) fn property_symbol(name: &str) -> String {
         Some(number) if number.parse::<u8>().is_ok() => format!("φ{number}"),
         _ => name.to_owned(),
     }
-}
-
-/// A number with at most this many decimals, and a true minus sign.
-pub(super) fn number(value: f64, decimals: usize) -> String {
-    let text = format!("{value:.decimals$}");
-    let text = if decimals > 0 { text.trim_end_matches('0').trim_end_matches('.') } else { &text };
-    if text == "-0" { "0".to_owned() } else { text.replace('-', "−") }
 }
 
 /// A share as a percentage. Only none is written as 0%.

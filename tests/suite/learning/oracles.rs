@@ -7,7 +7,7 @@ use acasxu::unstable::{Backend, Sampler, oracle};
 use acasxu::{Predictor, Region};
 
 use super::{demo, region, widened};
-use crate::support::{Ran, acasxu, python, repository, networks, shared};
+use crate::support::{Ran, acasxu, networks, python, repository, shared};
 
 fn network(region: Region, extension: &str) -> PathBuf {
     shared(&format!("networks/ACASXU_run2a_{region}_batch_2000.{extension}"))

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{python, repository, run, networks};
+use crate::support::{networks, python, repository, run};
 
 /// Region 3_3 has no weak left turns, so this covers a class that is missing between others.
 fn learns_a_region(library: &str, samples: &str) {
@@ -27,8 +27,7 @@ fn learns_a_region(library: &str, samples: &str) {
     );
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("pipeline.toml"), config).unwrap();
-    run(&folder, ["run", "--out", "out", "--networks", networks().to_str().unwrap()])
-        .exits(0);
+    run(&folder, ["run", "--out", "out", "--networks", networks().to_str().unwrap()]).exits(0);
 
     let results = fs::read(folder.path().join("out/results.json")).unwrap();
     let results: Value = serde_json::from_slice(&results).unwrap();

@@ -36,8 +36,7 @@ fn the_costs_under_the_pointer_are_those_that_predict_gives() {
     let reading: serde_json::Value = serde_json::from_str(&body).unwrap();
     let input = format!("3000,{},1,300,200\n", std::f64::consts::FRAC_PI_2);
     std::fs::write(folder.path().join("input.csv"), input).unwrap();
-    let ran =
-        run(&folder, ["predict", "data/models/small/2_9.acasxu", "input.csv"]).exits(0);
+    let ran = run(&folder, ["predict", "data/models/small/2_9.acasxu", "input.csv"]).exits(0);
     let predicted = ran.stdout.lines().nth(1).unwrap().split(',').take(5);
     let predicted: Vec<_> =
         predicted.map(|cost| cost.parse().ok().filter(|c: &f64| c.is_finite())).collect();

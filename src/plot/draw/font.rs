@@ -6,21 +6,26 @@ use resvg::usvg::{self, FontData, FontKey, FontResolver};
 use skrifa::instance::{LocationRef, Size};
 use skrifa::{FontRef, MetadataProvider};
 
+use super::colour::{Colour, FAINT_INK, INK};
+
 /// For viewers of an SVG that lack the font. Verdana has nearly the same widths.
 pub(super) const FAMILIES: &str = "'DejaVu Sans',Verdana,sans-serif";
 
-/// A size and weight of type. A figure of one column is about 480 units wide.
+/// A size, weight and colour of type. A figure of one column is about 480 units wide.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Type {
+pub(crate) struct Type {
     pub size: f64,
     pub bold: bool,
+    pub colour: Colour,
 }
 
 impl Type {
-    pub const TITLE: Self = Self { size: 15.0, bold: true };
-    pub const HEADING: Self = Self { size: 13.0, bold: true };
-    pub const BODY: Self = Self { size: 13.0, bold: false };
-    pub const SMALL: Self = Self { size: 12.0, bold: false };
+    pub const TITLE: Self = Self { size: 15.0, bold: true, colour: INK };
+    pub const HEADING: Self = Self { size: 13.0, bold: true, colour: INK };
+    pub const BODY: Self = Self { size: 13.0, bold: false, colour: INK };
+    pub const SMALL: Self = Self { size: 12.0, bold: false, colour: INK };
+    pub const NOTE: Self = Self { colour: FAINT_INK, ..Self::SMALL };
+    pub const WARNING: Self = Self { colour: Colour(0xa32000), ..Self::HEADING };
 
     /// The distance from one line to the next.
     pub fn leading(self) -> f64 {

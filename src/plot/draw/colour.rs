@@ -4,27 +4,15 @@ use std::fmt;
 
 use base64::Engine;
 
-use super::picture;
-use crate::acas::Advisory;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Colour(pub u32);
+pub(crate) struct Colour(pub u32);
+
+pub(crate) const INK: Colour = Colour(0x1a1a1a);
+pub(crate) const FAINT_INK: Colour = Colour(0x4a4a4a);
+pub(crate) const PAPER: Colour = Colour(0xffffff);
+pub(crate) const GREY: Colour = Colour(0xc8c8c8);
 
 impl Colour {
-    pub const INK: Self = Self(0x1a1a1a);
-    pub const FAINT_INK: Self = Self(0x4a4a4a);
-    pub const WARNING: Self = Self(0xa32000);
-    pub const PAPER: Self = Self(0xffffff);
-    pub const OUTSIDE: Self = Self(0xc8c8c8);
-    pub const ALIKE: Self = Self(0xfbfbfb);
-    pub const DIFFERENT: Self = Self(0x6a1b6e);
-
-    /// Left is blue and right is orange, which every kind of colour blindness keeps apart.
-    /// Stronger is darker.
-    pub fn of(advisory: Advisory) -> Self {
-        Self([0xf7f5ee, 0x74b9e7, 0xf5b041, 0x14529c, 0xb8430b][advisory.index()])
-    }
-
     pub fn channels(self) -> [u8; 3] {
         let [_, red, green, blue] = self.0.to_be_bytes();
         [red, green, blue]
@@ -46,13 +34,11 @@ impl fmt::Display for Colour {
 
 /// Colours from dark to light, for a number from low to high.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Ramp([u32; 5]);
+pub(crate) struct Ramp([u32; 5]);
 
 impl Ramp {
-    /// Through five colours of viridis.
-    pub const COSTS: Self = Self([0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725]);
-    /// Through five colours of inferno, so that scores are never read off the bar for costs.
-    pub const SCORES: Self = Self([0x160b39, 0x6a176e, 0xbc3754, 0xf37819, 0xf6d746]);
+    pub const VIRIDIS: Self = Self([0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725]);
+    pub const INFERNO: Self = Self([0x160b39, 0x6a176e, 0xbc3754, 0xf37819, 0xf6d746]);
     pub const LEVELS: u8 = 96;
 
     pub fn colours(self) -> impl Iterator<Item = Colour> {
@@ -70,26 +56,21 @@ impl Ramp {
 }
 
 /// A grid of cells, row after row from the top left, each a position in the palette.
-pub(super) struct Raster {
+pub(crate) struct Raster {
     width: usize,
     cells: Vec<u8>,
     palette: Vec<Colour>,
 }
 
 impl Raster {
-    /// A cell that is `None` is outside the domain, and grey.
+    /// A cell that is `None` is grey.
     pub fn new(
         width: usize,
         cells: impl Iterator<Item = Option<u8>>,
         palette: impl IntoIterator<Item = Colour>,
     ) -> Self {
         let cells = cells.map(|cell| cell.map_or(0, |colour| colour + 1)).collect();
-        Self { width, cells, palette: [Colour::OUTSIDE].into_iter().chain(palette).collect() }
-    }
-
-    pub fn of_advisories(width: usize, cells: impl Iterator<Item = Option<Advisory>>) -> Self {
-        let cells = cells.map(|cell| cell.map(|advisory| advisory.index() as u8));
-        Self::new(width, cells, Advisory::ALL.map(Colour::of))
+        Self { width, cells, palette: [GREY].into_iter().chain(palette).collect() }
     }
 
     /// Whether a cell could have this colour.
@@ -105,13 +86,31 @@ impl Raster {
 
     /// A `data:` address that holds it as a PNG. As paths, a ragged map would take megabytes.
     pub fn address(&self) -> String {
-        let png =
-            picture::encode_png(self.width, self.cells.len() / self.width, &self.cells, |png| {
-                png.set_color(png::ColorType::Indexed);
-                png.set_palette(
-                    self.palette.iter().flat_map(|c| c.channels()).collect::<Vec<u8>>(),
-                );
-            });
+        let palette: Vec<u8> = self.palette.iter().flat_map(|colour| colour.channels()).collect();
+        let png = encode_png(self.width, self.cells.len() / self.width, &self.cells, |png| {
+            png.set_color(png::ColorType::Indexed);
+            png.set_palette(palette);
+        });
         format!("data:image/png;base64,{}", base64::engine::general_purpose::STANDARD.encode(png))
     }
+}
+
+/// A PNG of `samples`, whose kind `describe` sets.
+pub(super) fn encode_png(
+    width: usize,
+    height: usize,
+    samples: &[u8],
+    describe: impl FnOnce(&mut png::Encoder<&mut Vec<u8>>),
+) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
+    // Most rows of a map are nearly the row above, which leaves little for a slow search to find.
+    encoder.set_deflate_compression(png::DeflateCompression::Level(4));
+    encoder.set_filter(png::Filter::Up);
+    describe(&mut encoder);
+    encoder
+        .write_header()
+        .and_then(|mut png| png.write_image_data(samples).and_then(|()| png.finish()))
+        .expect("the samples fill the picture, and memory takes every write");
+    bytes
 }

@@ -9,7 +9,7 @@ type Corner = (isize, isize);
 const HATCH_SPACING: usize = 8;
 
 /// The paths that mark an area.
-pub(super) struct Area {
+pub(crate) struct Area {
     pub outline: String,
     /// Plain lines, as a pattern is slow to rasterise and is lost on the way to PDF.
     pub hatching: String,

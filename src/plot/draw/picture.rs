@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use resvg::{tiny_skia, usvg};
 
+use super::colour::encode_png;
 use super::font;
 use crate::error::{Error, Result};
 use crate::{files, limits};
@@ -60,7 +61,7 @@ pub struct Picture {
 }
 
 impl Picture {
-    pub(super) fn new(svg: String, size: (f64, f64), scale: f64) -> Self {
+    pub(crate) fn new(svg: String, size: (f64, f64), scale: f64) -> Self {
         Self { svg, size, scale }
     }
 
@@ -70,7 +71,7 @@ impl Picture {
     }
 
     /// The drawing as the rasteriser understands it, with its text laid out.
-    pub(super) fn tree(&self) -> Result<usvg::Tree> {
+    pub(crate) fn tree(&self) -> Result<usvg::Tree> {
         let resolvers = usvg::Resolvers { font: &font::BuiltIn, ..usvg::Resolvers::default() };
         usvg::Tree::from_str(&self.svg, &usvg::Options::default(), &resolvers).map_err(Error::new)
     }
@@ -107,24 +108,4 @@ impl Picture {
                 .fix("end the name in .png or .svg")),
         }
     }
-}
-
-/// A PNG of `samples`, whose kind `describe` sets.
-pub(super) fn encode_png(
-    width: usize,
-    height: usize,
-    samples: &[u8],
-    describe: impl FnOnce(&mut png::Encoder<&mut Vec<u8>>),
-) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
-    // Most rows of a map are nearly the row above, which leaves little for a slow search to find.
-    encoder.set_deflate_compression(png::DeflateCompression::Level(4));
-    encoder.set_filter(png::Filter::Up);
-    describe(&mut encoder);
-    encoder
-        .write_header()
-        .and_then(|mut png| png.write_image_data(samples).and_then(|()| png.finish()))
-        .expect("the samples fill the picture, and memory takes every write");
-    bytes
 }

@@ -1,0 +1,104 @@
+//! The colours and marks of a map, and what they mean.
+
+use super::draw::{Area, Canvas, Colour, GREY, Key, PAPER, Place, Raster, Rect};
+use crate::acas::Advisory;
+
+pub(super) const ALIKE: Colour = Colour(0xfbfbfb);
+pub(super) const DIFFERENT: Colour = Colour(0x6a1b6e);
+
+/// An airliner seen from above, 20 units long, pointing right.
+const AIRCRAFT: &str = "M10 0Q9-1.4 6.5-1.4H2.5L-3-9H-5L-2-1.4H-6.5L-8.7-4H-10L-9 0\
+    L-10 4H-8.7L-6.5 1.4H-2L-5 9H-3L2.5 1.4H6.5Q9 1.4 10 0Z";
+
+/// Left is blue and right is orange, which every kind of colour blindness keeps apart.
+/// Stronger is darker.
+pub(super) fn colour(advisory: Advisory) -> Colour {
+    Colour([0xf7f5ee, 0x74b9e7, 0xf5b041, 0x14529c, 0xb8430b][advisory.index()])
+}
+
+pub(super) fn advisories(width: usize, cells: impl Iterator<Item = Option<Advisory>>) -> Raster {
+    Raster::new(width, cells.map(|cell| Some(cell?.index() as u8)), Advisory::ALL.map(colour))
+}
+
+/// An aircraft that is turned left by `heading` radians from pointing right.
+pub(super) fn aircraft(canvas: &mut Canvas, place: Place, length: f64, heading: f64) {
+    canvas.icon("aircraft", AIRCRAFT, place, length, heading);
+}
+
+/// An aircraft on a dial: it gives a direction, and no position.
+pub(super) fn dial(canvas: &mut Canvas, place: Place, radius: f64, heading: f64) {
+    canvas.disc(place, radius);
+    aircraft(canvas, place, 1.45 * radius, heading);
+}
+
+/// One entry of a legend.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Symbol {
+    Advisory(Advisory),
+    Different,
+    Outside,
+    NeverGiven,
+    OwnAircraft,
+    Heading,
+    Box,
+    Violating,
+    Witness,
+}
+
+impl Symbol {
+    /// In three columns, this order puts the left turns under each other, and the right turns too.
+    pub const ALL: [Self; 13] = [
+        Self::Advisory(Advisory::WeakLeft),
+        Self::Advisory(Advisory::WeakRight),
+        Self::Advisory(Advisory::ClearOfConflict),
+        Self::Advisory(Advisory::StrongLeft),
+        Self::Advisory(Advisory::StrongRight),
+        Self::Different,
+        Self::Outside,
+        Self::NeverGiven,
+        Self::OwnAircraft,
+        Self::Heading,
+        Self::Box,
+        Self::Violating,
+        Self::Witness,
+    ];
+}
+
+impl Key for Symbol {
+    fn label(&self) -> String {
+        match self {
+            Self::Advisory(advisory) => return format!("{advisory}, {}", advisory.words()),
+            Self::Different => "advisories differ",
+            Self::Outside => "outside the domain",
+            Self::NeverGiven => "never advised",
+            Self::OwnAircraft => "own aircraft",
+            Self::Heading => "intruder’s heading",
+            Self::Box => "property’s box",
+            Self::Violating => "violating area",
+            Self::Witness => "witness",
+        }
+        .to_owned()
+    }
+
+    fn draw(&self, canvas: &mut Canvas, rect: Rect) {
+        let middle = rect.at(0.5, 0.5);
+        match *self {
+            Self::Advisory(advisory) => canvas.swatch(rect, colour(advisory)),
+            Self::Different => canvas.swatch(rect, DIFFERENT),
+            Self::Outside => canvas.swatch(rect, GREY),
+            Self::NeverGiven => canvas.swatch(rect, PAPER),
+            Self::OwnAircraft => aircraft(canvas, middle, 15.0, 0.0),
+            Self::Heading => dial(canvas, middle, 8.0, std::f64::consts::FRAC_PI_4),
+            Self::Box => {
+                let corners = [(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0), (0.0, 0.0)];
+                canvas.dashed(&corners.map(|(across, up)| rect.at(across, up)));
+            }
+            Self::Violating => {
+                let (width, height) = (rect.width as usize, rect.height as usize);
+                let area = Area::of(&vec![true; width * height], width);
+                canvas.hatched(&area, (rect.x, rect.y), 1.0);
+            }
+            Self::Witness => canvas.ring(middle),
+        }
+    }
+}

@@ -2,131 +2,110 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Cursor, Read, Write};
+use std::io::{self, BufWriter, Cursor, Read, Write};
 use std::path::Path;
 
+use encoding_rs::UTF_8;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-
 /// The bytes of a file, unzipped if it is gzipped.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    let stored = read_stored(path)?;
-    if !stored.starts_with(&GZIP_MAGIC) {
-        return Ok(stored);
-    }
-    gunzip(&stored).map_err(|error| error.in_file(path))
+    Stream::stored(path)
+        .and_then(Stream::unzipped)
+        .and_then(Stream::rest)
+        .map_err(|e| e.in_file(path))
 }
 
 /// The bytes of a file as they are on disk.
 pub(crate) fn read_stored(path: &Path) -> Result<Vec<u8>> {
-    let within_limit = |size: u64| limits::FILE_BYTES.check(size).map_err(|e| e.in_file(path));
-    let failed = |error| read_error(path, &error);
-    let file = File::open(path).map_err(failed)?;
-    let size = file.metadata().map_err(failed)?.len();
-    within_limit(size)?;
-    let mut bytes = Vec::with_capacity(size as usize);
-    // A pipe reports no size, so the read is bounded too.
-    file.take(limits::FILE_BYTES.most + 1).read_to_end(&mut bytes).map_err(failed)?;
-    within_limit(bytes.len() as u64)?;
-    Ok(bytes)
+    Stream::stored(path).and_then(Stream::rest).map_err(|error| error.in_file(path))
 }
 
-fn gunzip(zipped: &[u8]) -> Result<Vec<u8>> {
-    /// Past this size the content is counted before any more of it is kept.
-    const KEPT_UNCOUNTED: u64 = 64 << 20;
-    let damaged = |error| {
-        Error::new(format!("the gzip data is damaged or cut short ({error})"))
-            .fix("copy or download the file again")
-    };
-    let content = |most| MultiGzDecoder::new(zipped).take(most);
-    let mut bytes = Vec::new();
-    content(KEPT_UNCOUNTED).read_to_end(&mut bytes).map_err(damaged)?;
-    if bytes.len() as u64 == KEPT_UNCOUNTED {
-        let size = io::copy(&mut content(limits::FILE_BYTES.most + 1), &mut io::sink());
-        let size = size.map_err(damaged)?;
-        limits::FILE_BYTES.check(size)?;
-        bytes = Vec::with_capacity(size as usize);
-        content(size).read_to_end(&mut bytes).map_err(damaged)?;
-    }
-    Ok(bytes)
-}
-
-/// The text of a file, as [`decode_text`] gives it.
+/// The text of a file, as [`as_text`] gives it.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    Ok(decode_text(&read(path)?))
+    Ok(as_text(&read(path)?).into_owned())
 }
 
-/// Text with no byte-order mark and with `\n` between lines, however it was saved.
-///
-/// UTF-16 is known by its mark. What is not UTF-8 is taken as Latin-1, as older Windows tools save.
-pub(crate) fn decode_text(bytes: &[u8]) -> String {
-    as_text(bytes).into_owned()
-}
-
-/// As [`decode_text`], without a copy where the bytes are such text already.
+/// UTF-8, or UTF-16 with its byte-order mark, as text with `\n` between lines.
 pub(crate) fn as_text(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |body: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = body.as_chunks().0.iter().copied().map(unit).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    let text = match bytes {
-        [0xff, 0xfe, body @ ..] => utf16(body, u16::from_le_bytes),
-        [0xfe, 0xff, body @ ..] => utf16(body, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, body @ ..] | body => match str::from_utf8(body) {
-            Ok(text) => Cow::Borrowed(text),
-            Err(_) => body.iter().copied().map(char::from).collect(),
-        },
-    };
+    let (text, ..) = UTF_8.decode(bytes);
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }
 }
 
-/// The bytes of a file as they are needed, unzipped if it is gzipped.
+/// What to tell the user if the decoder had to replace bytes in `text`.
+pub(crate) fn replacement_note(text: &str) -> Option<String> {
+    text.contains(char::REPLACEMENT_CHARACTER).then(|| {
+        "bytes that are not UTF-8 were replaced by \u{fffd}, which after an angle is read as °"
+            .into()
+    })
+}
+
+/// The bytes of a file as they are needed.
 pub(crate) struct Stream {
     bytes: Box<dyn Read>,
+    /// How many there are, where that is known beforehand.
+    size: usize,
     given: u64,
 }
 
 impl Stream {
-    /// The path `-` is standard input.
+    /// A file, unzipped if it is gzipped. The path `-` is standard input.
     pub fn open(path: &Path) -> Result<Self> {
-        let failed = |error| read_error(path, &error);
-        let mut stream = if path == "-" {
-            Self::of(io::stdin())
-        } else {
-            let file = File::open(path).map_err(failed)?;
-            let size = file.metadata().map_err(failed)?.len();
-            limits::FILE_BYTES.check(size).map_err(|error| error.in_file(path))?;
-            Self::of(BufReader::new(file))
-        };
-        if stream.peek(GZIP_MAGIC.len()).map_err(failed)? == GZIP_MAGIC {
-            stream = Self::of(MultiGzDecoder::new(stream));
-        }
-        Ok(stream)
+        let stored = if path == "-" { Ok(Self::of(io::stdin())) } else { Self::stored(path) };
+        stored.and_then(Self::unzipped).map_err(|error| error.in_file(path))
     }
 
     pub fn of(bytes: impl Read + 'static) -> Self {
-        Self { bytes: Box::new(bytes), given: 0 }
+        Self { bytes: Box::new(bytes), size: 0, given: 0 }
+    }
+
+    fn stored(path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(Self::error)?;
+        let size = file.metadata().map_err(Self::error)?.len();
+        limits::FILE_BYTES.check(size)?;
+        Ok(Self { size: size as usize, ..Self::of(file) })
+    }
+
+    fn unzipped(mut self) -> Result<Self> {
+        let is_gzip = self.peek(2)? == [0x1f, 0x8b];
+        Ok(if is_gzip { Self::of(MultiGzDecoder::new(self)) } else { self })
+    }
+
+    /// The same characters as [`as_text`] finds, in UTF-8.
+    pub fn decoded(self) -> Self {
+        Self::of(
+            DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).build(self),
+        )
+    }
+
+    /// All that is left.
+    pub fn rest(mut self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.size);
+        self.read_to_end(&mut bytes).map_err(Self::error)?;
+        Ok(bytes)
     }
 
     /// The next `count` bytes, or all that are left. They are still there to be read.
-    pub fn peek(&mut self, count: usize) -> io::Result<Vec<u8>> {
+    pub fn peek(&mut self, count: usize) -> Result<Vec<u8>> {
         let mut head = Vec::new();
-        self.bytes.by_ref().take(count as u64).read_to_end(&mut head)?;
+        self.bytes.by_ref().take(count as u64).read_to_end(&mut head).map_err(Self::error)?;
         let rest = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
         self.bytes = Box::new(Cursor::new(head.clone()).chain(rest));
         Ok(head)
     }
 
-    /// What a failed read of a stream means to the user.
+    /// What a failed read means to the user.
     pub fn error(error: io::Error) -> Error {
-        error.downcast::<Error>().unwrap_or_else(|error| {
-            Error::new(format!("the data is damaged or cut short ({error})"))
-                .fix("copy or download the file again")
+        error.downcast().unwrap_or_else(|error: io::Error| match error.raw_os_error() {
+            Some(_) => unreadable(&error),
+            None => Error::new(format!("the gzip data is damaged or cut short ({error})"))
+                .of_kind(ErrorKind::Damaged)
+                .fix("copy or download the file again"),
         })
     }
 }
@@ -203,12 +182,16 @@ pub(crate) fn sha256(bytes: impl AsRef<[u8]>) -> String {
 }
 
 pub(crate) fn read_error(path: &Path, error: &io::Error) -> Error {
+    unreadable(error).in_file(path)
+}
+
+fn unreadable(error: &io::Error) -> Error {
     let fix = match error.kind() {
         io::ErrorKind::NotFound => "check the path",
         io::ErrorKind::IsADirectory => "name a file in that folder",
         _ => "check that you may read it",
     };
-    Error::new(format!("cannot be read: {error}")).of_kind(ErrorKind::Io).in_file(path).fix(fix)
+    Error::new(format!("cannot be read: {error}")).of_kind(ErrorKind::Io).fix(fix)
 }
 
 pub(crate) fn write_error(path: &Path, error: &io::Error) -> Error {
@@ -227,11 +210,13 @@ mod tests {
 
     #[test]
     fn text_reads_the_same_however_it_was_saved() {
-        let saved: [&[u8]; 4] =
-            [b"\xc2\xb0\nb", b"\xef\xbb\xbf\xc2\xb0\r\nb", b"\xff\xfe\xb0\0\n\0b\0", b"\xb0\rb"];
+        let saved: [&[u8]; 3] =
+            [b"\xc2\xb0\rb", b"\xef\xbb\xbf\xc2\xb0\r\nb", b"\xff\xfe\xb0\0\n\0b\0"];
         for bytes in saved {
-            assert_eq!(decode_text(bytes), "°\nb");
+            assert_eq!(as_text(bytes), "°\nb");
+            assert_eq!(as_text(&Stream::of(bytes).decoded().rest().unwrap()), "°\nb");
         }
+        assert_eq!(as_text(b"\xc2\xb0 \xb0"), "° \u{fffd}");
     }
 
     #[test]

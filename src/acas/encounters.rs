@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Input;
 use super::import::listed;
 use crate::error::{Error, Result};
-use crate::formats::data::table::{Row, Table};
+use crate::formats::data::table::{CsvReader, Row};
 
 /// Rows of inputs in physical units.
 pub(crate) struct Encounters {
@@ -24,10 +24,10 @@ struct Column {
 
 impl Encounters {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::of(Table::open(path)?).map_err(|error| error.in_file(path))
+        Self::of(CsvReader::open(path)?).map_err(|error| error.in_file(path))
     }
 
-    fn of(mut table: Table) -> Result<Self> {
+    fn of(mut table: CsvReader) -> Result<Self> {
         let mut notes = Vec::new();
         let columns = columns(&table, &mut notes)?;
         let mut rows = Vec::new();
@@ -43,6 +43,7 @@ impl Encounters {
                 first_outside.or(stray.map(|input| (row.line, input, values[input.index()])));
             rows.push(values);
         }
+        notes.extend(table.note());
         if let Some((line, input, value)) = first_outside {
             let (domain, unit) = (input.domain(), input.dimension().base_unit());
             notes.push(format!(
@@ -57,7 +58,7 @@ impl Encounters {
     }
 }
 
-fn columns(table: &Table, notes: &mut Vec<String>) -> Result<Vec<Column>> {
+fn columns(table: &CsvReader, notes: &mut Vec<String>) -> Result<Vec<Column>> {
     let named =
         table.header.iter().enumerate().filter_map(|(place, name)| Column::named(place, name));
     let named: Vec<Column> = named.collect();
@@ -88,7 +89,7 @@ fn columns(table: &Table, notes: &mut Vec<String>) -> Result<Vec<Column>> {
 /// A heading without the part in brackets at its end, and that part.
 fn in_brackets(heading: &str) -> (&str, Option<&str>) {
     match heading.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '['])) {
-        Some((name, unit)) => (name, Some(unit.trim())),
+        Some((name, unit)) => (name.trim_end_matches('\u{fffd}'), Some(unit.trim())),
         None => (heading, None),
     }
 }
@@ -100,19 +101,14 @@ impl Column {
         let with_suffix = || {
             let (name, unit) = heading.rsplit_once(['_', ' '])?;
             let input: Input = name.parse().ok()?;
-            input
-                .dimension()
-                .parse(&format!("1{unit}"))
-                .ok()
-                .filter(|_| unit.starts_with(char::is_alphabetic))?;
-            Some((input, Some(unit)))
+            input.dimension().has_unit(unit).then_some((input, Some(unit)))
         };
         let (input, unit) = name.parse().ok().map(|input| (input, unit)).or_else(with_suffix)?;
         Some(Self { input, place, unit: unit.map(str::to_owned) })
     }
 
     /// The cell's value in the base unit. A cell may have a unit of its own, as in `180deg`.
-    fn value(&self, table: &Table, row: &Row) -> Result<f64> {
+    fn value(&self, table: &CsvReader, row: &Row) -> Result<f64> {
         let (dimension, text) = (self.input.dimension(), row.text(self.place));
         match (table.number(row, self.place), &self.unit) {
             (Ok(number), None) => Ok(number),
@@ -121,7 +117,7 @@ impl Column {
                     error.within(format_args!("the unit of column `{}`", table.header[self.place]))
                 })
             }
-            (Err(error), _) if !text.ends_with(|c: char| c.is_alphabetic() || c == '°') => {
+            (Err(error), _) if text.ends_with(|c: char| c.is_ascii_digit() || c == '.') => {
                 Err(error)
             }
             (Err(error), _) => dimension.parse(text).or(Err(error)),

@@ -32,9 +32,12 @@ impl Dimension {
                 (&["km"], 1000.0, FOOT_IN_METRES),
                 (&["nmi", "nm"], NAUTICAL_MILE_IN_FEET, 1.0),
             ],
-            Self::Angle => {
-                &[(&["rad"], 1.0, 1.0), (&["deg", "°"], PI, 180.0), (&["pi", "π"], PI, 1.0)]
-            }
+            // A degree sign that was not saved as UTF-8 reaches us as the replacement character.
+            Self::Angle => &[
+                (&["rad"], 1.0, 1.0),
+                (&["deg", "°", "\u{fffd}"], PI, 180.0),
+                (&["pi", "π"], PI, 1.0),
+            ],
             Self::Speed => &[
                 (&["ft/s", "fps"], 1.0, 1.0),
                 (&["m/s"], 1.0, FOOT_IN_METRES),
@@ -47,6 +50,10 @@ impl Dimension {
     /// The unit of a bare number.
     pub fn base_unit(self) -> &'static str {
         self.units()[0].0[0]
+    }
+
+    pub fn has_unit(self, name: &str) -> bool {
+        self.units().iter().any(|unit| unit.0.contains(&name.to_lowercase().as_str()))
     }
 
     /// The value of `text` in the base unit: a sum of terms such as `-pi + 0.005` or `pi/2`.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::model_options::{ModelOptions, tell};
 use super::{Exit, output};
 use crate::error::Result;
-use crate::formats::{self, Content};
+use crate::formats;
 use crate::operations::predict::Answers;
 
 /// Print a model's costs and advisory for each row of a table
@@ -31,10 +31,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let answers = if args.raw {
-        let content = formats::read_model(&args.model, args.options.import().reading())?.1;
-        if let Content::Trees(source) = &content {
-            tell(&args.model, &source.notes);
-        }
+        let mut content = formats::read_model(&args.model, args.options.import().reading())?.1;
+        tell(&args.model, content.notes());
         Answers::of_library(content, &args.inputs).map_err(|error| error.in_file(&args.model))?
     } else {
         let loaded = args.options.load(&args.model)?;

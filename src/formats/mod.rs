@@ -11,5 +11,5 @@ pub(crate) use models::content::{Content, NetworkFile, ReadOptions};
 pub use models::export::Target;
 pub(crate) use models::export::{Export, Loss, check_silva_round_trip, export};
 pub(crate) use models::recognise::{read_classifier, read_model};
-pub(crate) use models::source::{Classifier, Meaning, SourceModel};
+pub(crate) use models::source::{Classifier, Meaning, Provenance, SourceModel};
 pub(crate) use number::Shortest;

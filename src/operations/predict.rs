@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::acas::Advisory;
 use crate::acas::encounters::Encounters;
 use crate::error::{Error, Result};
-use crate::formats::data::table::Table;
+use crate::formats::data::table::CsvReader;
 use crate::formats::{Content, Shortest};
 use crate::model::{Model, Predictor, lowest};
 
@@ -58,15 +58,16 @@ impl Answers {
 
     /// The scores and the label that the model's own library gives for the first columns.
     pub fn of_library(content: Content, path: &Path) -> Result<Self> {
+        let mut notes = Vec::new();
         let (rows, classes): (Vec<_>, _) = match content {
             Content::Trees(source) => {
-                let outputs = first_columns(&source.ensemble, path)?;
+                let outputs = first_columns(&source.ensemble, path, &mut notes)?;
                 let rows = outputs.chunks(source.ensemble.outputs());
                 (rows.map(|row| source.library_answer(row)).collect(), source.class_names())
             }
             Content::Network(file) => {
                 let network = file.into_dense()?;
-                let outputs = first_columns(&network, path)?;
+                let outputs = first_columns(&network, path, &mut notes)?;
                 (
                     outputs.chunks(network.outputs()).map(|row| (row.to_vec(), None)).collect(),
                     vec![],
@@ -78,7 +79,7 @@ impl Answers {
                 .map(|output| format!("s{output}"))
                 .chain(class.map(|_| "label".into()))
         });
-        Ok(Self { header: header.collect(), rows, classes, notes: Vec::new() })
+        Ok(Self { header: header.collect(), rows, classes, notes })
     }
 
     pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -95,8 +96,8 @@ impl Answers {
 }
 
 /// The outputs for the first columns of a table, which is never held whole.
-fn first_columns(model: &dyn Predictor, path: &Path) -> Result<Vec<f64>> {
-    let run = |mut table: Table| -> Result<Vec<f64>> {
+fn first_columns(model: &dyn Predictor, path: &Path, notes: &mut Vec<String>) -> Result<Vec<f64>> {
+    let mut run = |mut table: CsvReader| -> Result<Vec<f64>> {
         let columns = table.first_columns(model.inputs())?;
         let (mut rows, mut outputs) = (Vec::new(), Vec::new());
         while let Some(row) = table.next_row()? {
@@ -108,7 +109,8 @@ fn first_columns(model: &dyn Predictor, path: &Path) -> Result<Vec<f64>> {
             }
         }
         outputs.extend(predict(model, &rows)?);
+        notes.extend(table.note());
         Ok(outputs)
     };
-    run(Table::open(path)?).map_err(|error| error.in_file(path))
+    run(CsvReader::open(path)?).map_err(|error| error.in_file(path))
 }

@@ -10,8 +10,8 @@ use crate::acas::Region;
 use crate::acas::import::{ImportOptions, Reading, as_advisory_source, input_names};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::models::native::{self, Provenance};
-use crate::formats::{self, Export, Loss, Meaning, SourceModel, Target};
+use crate::formats::models::native;
+use crate::formats::{self, Export, Loss, Meaning, Provenance, SourceModel, Target};
 use crate::model::{Model, OutputKind, Predictor};
 
 /// How [`save`] writes a model.

@@ -15,7 +15,7 @@ use crate::acas::import::{ImportOptions, load_model};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::data::samples::{self, SampleFormat};
+use crate::formats::data::samples::SampleFormat;
 use crate::model::Model;
 use crate::model::ensemble::Ensemble;
 use crate::train::{FitContext, Learner};
@@ -81,7 +81,7 @@ impl Learner for CommandLearner<'_> {
         let scratch = self.folder.scratch()?;
         let train = scratch.path().join(format!("train.{}", self.settings.samples.extension()));
         let (model, log) = (scratch.path().join("model"), scratch.path().join("output.log"));
-        samples::write(&train, self.settings.samples, data)?;
+        self.settings.samples.write(&train, data)?;
         let fill = |argument: &String| {
             for_region(argument, self.region)
                 // Most libraries take only a seed that fits 31 bits.

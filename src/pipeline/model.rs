@@ -15,8 +15,8 @@ use crate::acas::Input;
 use crate::acas::import::{ImportOptions, load_model};
 use crate::acas::training::{self, ExtraSamples};
 use crate::error::{Error, Result};
-use crate::files;
-use crate::formats::models::native::{self, Provenance};
+use crate::formats::Provenance;
+use crate::formats::models::native;
 use crate::model::Model;
 use crate::model::OutputKind;
 use crate::model::ensemble::Ensemble;
@@ -157,7 +157,7 @@ impl Work<'_> {
         let made = match loaded.model.ensemble() {
             Some(ensemble) => self.encoded(ensemble, loaded.demo),
             None => {
-                let bytes = files::read(&path)?;
+                let bytes = loaded.reading.bytes;
                 let extension = loaded.reading.extension;
                 let outputs = loaded.model.kind();
                 let (trees, repair, extra_samples, notes) = (None, None, None, Vec::new());

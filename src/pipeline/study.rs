@@ -48,10 +48,8 @@ pub(crate) struct Study {
 impl Study {
     pub fn new(pipeline: &Pipeline) -> Result<Self> {
         let file = pipeline.config.as_deref();
-        let mut source = match file {
-            Some(file) => Source::new(&files::read_text(file)?, Some(file))?,
-            None => Source::new(config::DEFAULT, None)?,
-        };
+        let text = file.map_or(Ok(config::DEFAULT.into()), files::read_text)?;
+        let mut source = Source::new(&text, file)?;
         if pipeline.demo {
             shrink_for_demo(&mut source)?;
         }
@@ -59,7 +57,7 @@ impl Study {
         let base = file.and_then(Path::parent).unwrap_or(Path::new(""));
         let config = Config::new(source, base, pipeline.added.clone())?;
         check_imports(&config)?;
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(files::replacement_note(&text));
         let (specifications, property_paths) = verified(&config, &mut notes)?;
         notes.extend(specifications.iter().filter_map(Specification::note));
         let out = pipeline.out.clone().unwrap_or_else(|| base.join(&config.out));

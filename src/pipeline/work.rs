@@ -15,7 +15,7 @@ use crate::acas::sampler::{Sampler, Samples};
 use crate::acas::specification;
 use crate::error::{Error, Result};
 use crate::evaluate::Predictions;
-use crate::formats::data::samples::{self, SampleFormat};
+use crate::formats::data::samples::SampleFormat;
 use crate::model::Model;
 use crate::property::Property;
 use crate::results::{Failure, SampleRecord};
@@ -198,8 +198,8 @@ impl Work<'_> {
         let name = |half| format!("samples/{}{mark}.{half}.{}", self.region, format.extension());
         let names = ["train", "test"].map(name);
         let files = self.study.folder.write_through(&names, self.observer, |paths| {
-            samples::write(&paths[0], format, train)?;
-            samples::write(&paths[1], format, test)
+            format.write(&paths[0], train)?;
+            format.write(&paths[1], test)
         })?;
         Ok(Done { product: Product::Files, files, words: names.join(", ") })
     }

@@ -47,6 +47,8 @@ pub(crate) struct Reading {
     pub advisories_by: Basis,
     /// The extension under which the model is stored: a network keeps its own format.
     pub extension: &'static str,
+    /// A network's file, to be stored. Trees are encoded anew.
+    pub bytes: Vec<u8>,
 }
 
 /// Reads a model in any supported format, gzipped or not.
@@ -74,10 +76,11 @@ impl LoadedModel {
         match content {
             Content::Trees(source) => Self::of_trees(*source, options),
             Content::Network(file) => {
+                let mut notes = file.notes.clone();
                 let (network, reading) = network::adapt(*file, options)?;
                 let assumed =
                     reading.adapter.normalised_inputs && options.normalised_inputs.is_none();
-                let notes = assumed.then(|| NORMALISED_NETWORK.into()).into_iter().collect();
+                notes.extend(assumed.then(|| NORMALISED_NETWORK.into()));
                 Ok(Self {
                     model: Model::Network(network),
                     region: None,
@@ -152,7 +155,8 @@ impl Reading {
             outputs,
             normalised_costs: options.normalised_costs.unwrap_or(false),
         };
-        Self { adapter, inputs_by, advisories_by, extension: native::EXTENSION }.checked()
+        Self { adapter, inputs_by, advisories_by, extension: native::EXTENSION, bytes: Vec::new() }
+            .checked()
     }
 
     fn checked(self) -> Result<Self> {

@@ -8,10 +8,10 @@ use crate::model::Predictor;
 use crate::model::network::NetworkModel;
 
 pub(super) fn adapt(file: NetworkFile, options: &ImportOptions) -> Result<(NetworkModel, Reading)> {
-    let NetworkFile { network, gives_scores, labels, extension } = file;
     let stated = options.advisory_order.as_deref();
     let shape = [Input::COUNT, stated.map_or(Advisory::COUNT, <[_]>::len)];
-    let network = network.or_else(|graph| graph.open(shape))?;
+    let network = file.open(shape)?;
+    let NetworkFile { gives_scores, labels, extension, bytes, .. } = file;
     let (inputs, inputs_by) =
         matching::inputs(network.inputs(), &[], options.input_order.as_deref())?;
     let (advisories, advisories_by) = matching::advisories(network.outputs(), &labels, stated)?;
@@ -25,6 +25,6 @@ pub(super) fn adapt(file: NetworkFile, options: &ImportOptions) -> Result<(Netwo
         outputs,
         normalised_costs: options.normalised_costs.unwrap_or(is_bare && outputs == Outputs::Costs),
     };
-    let reading = Reading { adapter, inputs_by, advisories_by, extension }.checked()?;
+    let reading = Reading { adapter, inputs_by, advisories_by, extension, bytes }.checked()?;
     Ok((reading.adapter.wrap(network), reading))
 }

@@ -61,7 +61,9 @@ impl Specification {
     /// What was assumed in reading it, for the user to check.
     pub(crate) fn note(&self) -> Option<String> {
         let name = self.property.name();
-        self.vnnlib_units.map(|units| format!("{name} is VNN-LIB, read in {units} units"))
+        let units =
+            self.vnnlib_units.map(|units| format!("{name} is VNN-LIB, read in {units} units"));
+        units.or_else(|| Some(format!("in {name}, {}", files::replacement_note(&self.source)?)))
     }
 }
 
@@ -179,7 +181,7 @@ mod tests {
         for seed in [BUILT_IN[2].1, nested, second_version, &exported] {
             assert!(parse("seed", seed, None).is_ok(), "{seed}");
             crate::formats::tests::fuzz::fuzz(seed, seed.as_bytes(), |bytes, _| {
-                match parse("changed", &files::decode_text(bytes), None) {
+                match parse("changed", &files::as_text(bytes), None) {
                     Ok(read) => assert!(read.property.boxes().all(|inputs| !inputs.is_empty())),
                     Err(error) => assert!(error.to_string().contains("fix: "), "{error}"),
                 }

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::labelled::Values;
+use super::values::Values;
 use crate::error::{Error, Result};
 use crate::files::Stream;
 use crate::limits;
@@ -48,7 +48,7 @@ pub(super) fn read(mut stream: Stream, most_rows: usize) -> Result<Idx> {
         _ => reals(&take(8 * count)?, f64::from_be_bytes)?,
     };
     // Reading to the end is also what checks a gzipped file.
-    if rows <= most_rows && !stream.peek(1).map_err(Stream::error)?.is_empty() {
+    if rows <= most_rows && !stream.peek(1)?.is_empty() {
         return Err(Error::new(format!("there is more in the IDX file than its {rows} rows"))
             .fix("copy or download it again"));
     }

@@ -1,10 +1,10 @@
 //! Rows of inputs with their true classes, from CSV or IDX files.
 
-use std::io::Read;
 use std::path::Path;
 
 use super::idx;
-use super::table::{Table, plain_name};
+use super::table::{CsvReader, plain_name};
+use super::values::Values;
 use crate::error::{Error, Result};
 use crate::files::{self, Stream};
 
@@ -30,39 +30,6 @@ pub(crate) struct Layout<'a> {
     pub label_column: Option<LabelColumn>,
     /// Read only this many rows.
     pub limit: Option<usize>,
-}
-
-/// Values that take one byte each for as long as they all fit in one, as pixels do.
-#[derive(Debug)]
-pub(super) enum Values {
-    Bytes(Vec<u8>),
-    Reals(Vec<f64>),
-}
-
-impl Values {
-    fn push(&mut self, value: f64) {
-        match self {
-            Self::Bytes(bytes) if f64::from(value as u8) == value => bytes.push(value as u8),
-            Self::Bytes(bytes) => {
-                *self = Self::Reals(bytes.iter().map(|&byte| byte.into()).chain([value]).collect());
-            }
-            Self::Reals(reals) => reals.push(value),
-        }
-    }
-
-    fn len(&self) -> usize {
-        match self {
-            Self::Bytes(bytes) => bytes.len(),
-            Self::Reals(reals) => reals.len(),
-        }
-    }
-
-    fn get(&self, range: std::ops::Range<usize>) -> Vec<f64> {
-        match self {
-            Self::Bytes(bytes) => bytes[range].iter().map(|&byte| byte.into()).collect(),
-            Self::Reals(reals) => reals[range].to_vec(),
-        }
-    }
 }
 
 /// Rows of inputs, each with its class if the data has labels.
@@ -99,8 +66,8 @@ impl Labelled {
         layout: &Layout,
     ) -> Result<(Self, Option<usize>)> {
         let limit = layout.limit.unwrap_or(usize::MAX);
-        if !idx::recognises(&stream.peek(4).map_err(Stream::error)?) {
-            let data = Self::of_table(Table::of(stream)?, layout, limit)?;
+        if !idx::recognises(&stream.peek(4)?) {
+            let data = Self::of_table(CsvReader::of(stream)?, layout, limit)?;
             let all_rows = (data.len() < limit).then_some(data.len());
             return Ok((data, all_rows));
         }
@@ -111,7 +78,7 @@ impl Labelled {
         Ok((Self { inputs: width, values, labels: Vec::new(), notes: Vec::new() }, Some(rows)))
     }
 
-    fn of_table(mut table: Table, layout: &Layout, limit: usize) -> Result<Self> {
+    fn of_table(mut table: CsvReader, layout: &Layout, limit: usize) -> Result<Self> {
         let mut notes = Vec::new();
         let (columns, label) = columns(&table, layout, &mut notes)?;
         let values = Values::Bytes(Vec::new());
@@ -127,10 +94,10 @@ impl Labelled {
                 data.labels.push(class.map_err(|error| error.at_line(row.line))?);
             }
         }
+        data.notes.extend(table.note());
         if let Some([rows, _]) = table.promised.filter(|&[rows, _]| rows.min(limit) != data.len()) {
-            let found = data.len();
             data.notes
-                .push(format!("the data's first line says {rows} rows, and {found} were read"));
+                .push(format!("its first line says {rows} rows, and {} were read", data.len()));
         }
         Ok(data)
     }
@@ -151,14 +118,15 @@ impl Labelled {
 
 /// The column of each input, and that of the label.
 fn columns(
-    table: &Table,
+    table: &CsvReader,
     layout: &Layout,
     notes: &mut Vec<String>,
 ) -> Result<(Vec<usize>, Option<usize>)> {
     let header: Vec<String> = table.header.iter().map(|name| plain_name(name)).collect();
     let place = |name: &str| header.iter().position(|found| found == name);
+    let find = |name: String| place(&name).or_else(|| only_match(&name, &header));
     let named: Option<Vec<usize>> =
-        layout.input_names.iter().map(|n| place(&plain_name(n))).collect();
+        layout.input_names.iter().map(|n| find(plain_name(n))).collect();
     let named = named.filter(|columns| !columns.is_empty());
     let is_input = |column: &usize| named.as_ref().is_some_and(|inputs| inputs.contains(column));
     let first = table.first_column();
@@ -189,7 +157,7 @@ fn columns(
 /// Of the two ends of a row, the one that holds classes. An image's corners are always zero, which
 /// is a class too, so such a column comes second.
 fn guess_label_column(
-    table: &Table,
+    table: &CsvReader,
     first: usize,
     classes: &[String],
     notes: &mut Vec<String>,
@@ -228,15 +196,24 @@ fn class_of(label: &str, classes: &[String]) -> Result<usize> {
     };
     let class = (classes.iter().position(|class| class == label))
         .or_else(|| classes.iter().position(|class| class.eq_ignore_ascii_case(label)))
-        .or_else(by_number);
+        .or_else(by_number)
+        .or_else(|| only_match(label, classes));
     class.ok_or_else(|| {
         Error::new(format!("the label `{label:.40}` is not one of the model's classes"))
             .fix(format!("use one of: {:.200}", classes.join(", ")))
     })
 }
 
+/// The one of `names` that `name` can be, where the decoder replaced accented letters in either.
+fn only_match(name: &str, names: &[String]) -> Option<usize> {
+    let blurred = |name: &str| name.replace(|c: char| !c.is_ascii(), "\u{fffd}");
+    let mut matches =
+        (0..names.len()).filter(|&at| blurred(name) == names[at] || blurred(&names[at]) == name);
+    matches.next().filter(|_| matches.next().is_none())
+}
+
 fn read_labels(mut stream: Stream, classes: &[String]) -> Result<Vec<usize>> {
-    if idx::recognises(&stream.peek(4).map_err(Stream::error)?) {
+    if idx::recognises(&stream.peek(4)?) {
         let idx::Idx { values, width, rows } = idx::read(stream, usize::MAX)?;
         if width != 1 {
             return Err(Error::new(format!("its rows have {width} values each, not one label"))
@@ -244,8 +221,7 @@ fn read_labels(mut stream: Stream, classes: &[String]) -> Result<Vec<usize>> {
         }
         return values.get(0..rows).iter().map(|n| class_of(&n.to_string(), classes)).collect();
     }
-    let mut bytes = Vec::new();
-    stream.read_to_end(&mut bytes).map_err(Stream::error)?;
+    let bytes = stream.rest()?;
     let text = files::as_text(&bytes);
     let lines = text.lines().map(|line| line.trim().trim_matches('"')).zip(1..);
     let labels = lines.filter(|(label, _)| {

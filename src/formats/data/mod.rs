@@ -4,3 +4,4 @@ mod idx;
 pub(crate) mod labelled;
 pub(crate) mod samples;
 pub(crate) mod table;
+mod values;

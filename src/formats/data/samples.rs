@@ -45,41 +45,38 @@ impl SampleFormat {
 
     /// Writes `data` to `path`, whole or not at all.
     pub fn write(self, path: impl AsRef<Path>, data: &Dataset) -> Result<()> {
-        write(path.as_ref(), self, data)
+        files::write_with(path.as_ref(), |file| match self {
+            Self::Parquet => write_parquet(file, data).map_err(io::Error::from),
+            Self::Csv => write_csv(file, data),
+            Self::Npy => write_npy(file, data),
+        })
     }
 }
 
-pub(crate) fn write(path: &Path, format: SampleFormat, data: &Dataset) -> Result<()> {
-    files::write_with(path, |file| match format {
-        SampleFormat::Parquet => write_parquet(file, data).map_err(io::Error::from),
-        SampleFormat::Csv => write_csv(file, data),
-        SampleFormat::Npy => write_npy(file, data),
-    })
-}
-
+/// A row with its label.
 fn values(data: &Dataset, row: usize) -> impl Iterator<Item = f32> {
-    data.row(row).iter().chain(data.costs(row)).copied()
+    data.row(row).iter().chain(data.costs(row)).copied().chain([data.labels()[row].into()])
 }
 
 fn write_csv(file: &mut dyn Write, data: &Dataset) -> io::Result<()> {
-    let mut header = csv::Writer::from_writer(&mut *file);
-    header.write_record(data.names().chain([LABEL]))?;
-    header.flush()?;
-    drop(header);
-    for (row, label) in data.labels().iter().enumerate() {
-        values(data, row).try_for_each(|value| write!(file, "{value},"))?;
-        writeln!(file, "{label}")?;
+    let (mut csv, mut cell) = (csv::Writer::from_writer(file), Vec::new());
+    csv.write_record(data.names().chain([LABEL]))?;
+    for row in 0..data.len() {
+        for value in values(data, row) {
+            cell.clear();
+            write!(cell, "{value}")?;
+            csv.write_field(&cell)?;
+        }
+        csv.write_record(None::<&[u8]>)?;
     }
-    Ok(())
+    csv.flush()
 }
 
 fn write_npy(file: &mut dyn Write, data: &Dataset) -> io::Result<()> {
     let shape = [data.len(), data.names().count() + 1].map(|length| length as u64);
     let options = npyz::WriteOptions::<f32>::new().default_dtype().shape(&shape);
     let mut writer = options.writer(file).begin_nd()?;
-    for (row, &label) in data.labels().iter().enumerate() {
-        writer.extend(values(data, row).chain([f32::from(label)]))?;
-    }
+    writer.extend((0..data.len()).flat_map(|row| values(data, row)))?;
     writer.finish()
 }
 
@@ -97,17 +94,16 @@ fn write_parquet(file: &mut (dyn Write + Send), data: &Dataset) -> parquet::erro
     for first in (0..data.len()).step_by(PARQUET_GROUP_ROWS) {
         let rows = first..data.len().min(first + PARQUET_GROUP_ROWS);
         let mut group = writer.next_row_group()?;
-        let mut number = 0;
-        while let Some(mut column) = group.next_column()? {
-            let floats: Vec<f32> = rows.clone().flat_map(|r| values(data, r).nth(number)).collect();
-            if floats.is_empty() {
-                let labels: Vec<i32> = rows.clone().map(|row| data.labels()[row].into()).collect();
-                column.typed::<Int32Type>().write_batch(&labels, None, None)?;
+        for number in 0.. {
+            let Some(mut column) = group.next_column()? else { break };
+            let cells = rows.clone().flat_map(|row| values(data, row).nth(number));
+            if number < data.names().count() {
+                column.typed::<FloatType>().write_batch(&Vec::from_iter(cells), None, None)?;
             } else {
-                column.typed::<FloatType>().write_batch(&floats, None, None)?;
+                let labels: Vec<i32> = cells.map(|label| label as i32).collect();
+                column.typed::<Int32Type>().write_batch(&labels, None, None)?;
             }
             column.close()?;
-            number += 1;
         }
         group.close()?;
     }

@@ -1,7 +1,7 @@
 //! What a model file holds, before anything is assumed about its use.
 
-use super::source::SourceModel;
-use crate::error::{Error, ErrorKind, Result};
+use super::source::{SourceModel, unsupported};
+use crate::error::Result;
 use crate::model::network::NetworkModel;
 
 /// Choices for a file that has more than one meaning.
@@ -26,41 +26,60 @@ pub(crate) struct NetworkFile {
     pub labels: Vec<String>,
     /// The usual extension of its format.
     pub extension: &'static str,
+    /// The file, unzipped.
+    pub bytes: Vec<u8>,
+    /// What was assumed in reading it.
+    pub notes: Vec<String>,
 }
 
 /// An ONNX file that only ONNX Runtime can run.
 pub(crate) struct OtherGraph {
-    pub bytes: Vec<u8>,
     /// What keeps it from our own kernel, such as "a `Tanh` operator".
     pub obstacle: String,
     pub parameters: usize,
 }
 
 impl Content {
+    pub fn notes(&mut self) -> &mut Vec<String> {
+        match self {
+            Self::Trees(source) => &mut source.notes,
+            Self::Network(file) => &mut file.notes,
+        }
+    }
+
     pub fn into_trees(self) -> Result<SourceModel> {
         let Self::Trees(source) = self else {
-            let error = Error::new("it is a neural network, and this needs trees");
-            return Err(error.of_kind(ErrorKind::Unsupported).fix("use a tree model"));
+            return Err(
+                unsupported("it is a neural network, and this needs trees").fix("use a tree model")
+            );
         };
         Ok(*source)
     }
 }
 
 impl NetworkFile {
-    pub fn into_dense(self) -> Result<NetworkModel> {
-        self.network.map_err(|OtherGraph { obstacle, .. }| {
-            Error::new(format!("the graph has {obstacle}, so it is not dense ReLU layers"))
-                .of_kind(ErrorKind::Unsupported)
-                .fix("run it on ONNX Runtime: `backend = \"ort\"` for an oracle, or without --raw")
+    pub(super) fn new(
+        network: Result<NetworkModel, OtherGraph>,
+        extension: &'static str,
+        bytes: &[u8],
+    ) -> Self {
+        let (labels, bytes, notes) = (Vec::new(), bytes.to_vec(), Vec::new());
+        Self { network, gives_scores: false, labels, extension, bytes, notes }
+    }
+
+    /// Any other graph starts ONNX Runtime, and must have this many inputs and outputs.
+    pub fn open(&self, shape: [usize; 2]) -> Result<NetworkModel> {
+        self.network.as_ref().cloned().or_else(|OtherGraph { obstacle, parameters }| {
+            let why = format!("the graph has {obstacle}, so it needs ONNX Runtime");
+            NetworkModel::of_graph(self.bytes.clone(), shape, *parameters)
+                .map_err(|e| e.within(why))
         })
     }
-}
 
-impl OtherGraph {
-    /// Starts ONNX Runtime on the graph, which must have this many inputs and outputs.
-    pub fn open(self, shape: [usize; 2]) -> Result<NetworkModel> {
-        let why = format!("the graph has {}, so it needs ONNX Runtime", self.obstacle);
-        NetworkModel::of_graph(self.bytes, shape, self.parameters)
-            .map_err(|error| error.within(why))
+    pub fn into_dense(self) -> Result<NetworkModel> {
+        self.network.map_err(|OtherGraph { obstacle, .. }| {
+            unsupported(format!("the graph has {obstacle}, so it is not dense ReLU layers"))
+                .fix("run it on ONNX Runtime: `backend = \"ort\"` for an oracle, or without --raw")
+        })
     }
 }

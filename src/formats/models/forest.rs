@@ -6,13 +6,17 @@ use crate::model::ensemble::{Tree, damaged};
 
 /// The tree with each leaf's class counts divided by their sum.
 pub(super) fn shares(counts: &Tree) -> Result<Tree> {
-    let total = |leaf| counts.leaf(leaf).iter().sum::<f64>();
-    if (0..counts.leaf_count()).any(|leaf| total(leaf) == 0.0 || !total(leaf).is_finite()) {
+    let totals: Vec<f64> = (0..counts.leaf_count()).map(|n| counts.leaf(n).iter().sum()).collect();
+    if totals.iter().any(|total| *total == 0.0 || !total.is_finite()) {
         return Err(damaged("a leaf's class counts cannot be normalised: they add up to zero"));
     }
-    counts.with_leaves(counts.outputs(), |leaf, row| {
-        let total = total(leaf);
-        row.iter_mut().zip(counts.leaf(leaf)).for_each(|(share, count)| *share = count / total);
+    map_leaves(counts, |leaf, count| count / totals[leaf])
+}
+
+/// The tree with `change` applied to each value, which is given its leaf's number too.
+pub(super) fn map_leaves(tree: &Tree, change: impl Fn(usize, f64) -> f64) -> Result<Tree> {
+    tree.with_leaves(tree.outputs(), |leaf, row| {
+        row.iter_mut().zip(tree.leaf(leaf)).for_each(|(new, &old)| *new = change(leaf, old));
     })
 }
 
@@ -25,12 +29,8 @@ pub(super) fn normalise(
     if !are_counts.contains(&true) {
         return Ok((stored, None));
     }
-    let trees =
-        each_tree(
-            &stored,
-            |number, tree| {
-                if are_counts[number] { shares(tree) } else { Ok(tree.clone()) }
-            },
-        )?;
+    let as_added =
+        |n: usize, tree: &Tree| if are_counts[n] { shares(tree) } else { Ok(tree.clone()) };
+    let trees = each_tree(&stored, as_added)?;
     Ok((trees, (!are_counts.contains(&false)).then_some(stored)))
 }

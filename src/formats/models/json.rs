@@ -1,95 +1,100 @@
 //! JSON as model libraries write it, read straight into each format's own types.
 
-use std::fmt;
+use std::borrow::Cow;
 
-use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
-use serde::{Deserialize, de};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::ensemble::damaged;
 
-pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
-    let parsed = serde_json::from_str(text).or_else(|error| match error.classify() {
-        Category::Syntax => serde_json::from_str(&quote_non_finite(text)),
-        _ => Err(error),
-    });
-    parsed.map_err(|error| {
-        let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        let column = error.column();
-        match error.classify() {
-            Category::Eof => cut_short(),
-            _ if cause.starts_with("recursion limit") => {
-                Error::new("the JSON is nested more than 128 levels deep, which is the limit")
-                    .fix("save the model in its library's own text or binary format")
+/// The words that Python and XGBoost write for numbers that JSON lacks.
+const NON_FINITE: [&str; 7] = ["NaN", "nan", "-nan", "Infinity", "-Infinity", "inf", "-inf"];
+
+/// A document whose strings and brackets have been scanned, ready to be parsed.
+pub(super) struct Json<'a> {
+    /// With quotes round each of [`NON_FINITE`].
+    text: Cow<'a, str>,
+    /// The keys of the outermost object, which tell one library's files from another's.
+    pub keys: Vec<&'a str>,
+}
+
+impl<'a> Json<'a> {
+    pub fn scan(text: &'a str) -> Self {
+        let (mut quoted, mut copied, mut keys, mut depth) = (String::new(), 0, Vec::new(), 0_isize);
+        let (mut bytes, mut string) = (text.bytes().enumerate(), "");
+        while let Some((at, byte)) = bytes.next() {
+            match byte {
+                b'{' => depth += 1,
+                b'}' => depth -= 1,
+                b':' if depth == 1 => keys.push(string),
+                b'"' => {
+                    let mut escaped = false;
+                    let end = bytes.find(|&(_, byte)| {
+                        let closes = byte == b'"' && !escaped;
+                        escaped = byte == b'\\' && !escaped;
+                        closes
+                    });
+                    string = end.map_or("", |(end, _)| &text[at + 1..end]);
+                }
+                b'N' | b'n' | b'I' | b'i' | b'-' if at >= copied => {
+                    if let Some(word) = NON_FINITE.iter().find(|word| text[at..].starts_with(*word))
+                    {
+                        quoted.extend([&text[copied..at], "\"", word, "\""]);
+                        copied = at + word.len();
+                    }
+                }
+                _ => {}
             }
-            Category::Syntax => damaged(format!("not valid JSON at column {column}: {cause}")),
-            _ => damaged(format!("{cause}, at column {column}")),
         }
-        .at_line(error.line())
-    })
+        let text = if copied == 0 { text.into() } else { (quoted + &text[copied..]).into() };
+        Self { text, keys }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(&self.text).map_err(explained)
+    }
+}
+
+pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    Json::scan(text).parse()
+}
+
+fn explained(error: serde_json::Error) -> Error {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    let column = error.column();
+    match error.classify() {
+        Category::Eof => cut_short(),
+        _ if cause.starts_with("recursion limit") => {
+            Error::new("the JSON is nested more than 128 levels deep, which is the limit")
+                .of_kind(ErrorKind::TooLarge)
+                .fix("save the model in its library's own text or binary format")
+        }
+        Category::Syntax => damaged(format!("not valid JSON at column {column}: {cause}")),
+        _ => damaged(format!("{cause}, at column {column}")),
+    }
+    .at_line(error.line())
 }
 
 pub(super) fn cut_short() -> Error {
-    Error::new("the file is truncated: it ends in the middle of the model")
+    damaged("the file is truncated: it ends in the middle of the model")
         .fix("copy it again, or save it again from the program that trained it")
 }
 
-/// Puts quotes round the bare `NaN` and `Infinity` that Python and XGBoost write.
-fn quote_non_finite(text: &str) -> String {
-    const WORDS: [&str; 7] = ["NaN", "nan", "-nan", "Infinity", "-Infinity", "inf", "-inf"];
-    let mut quoted = String::with_capacity(text.len());
-    let (mut copied, mut in_string, mut escaped) = (0, false, false);
-    for (at, character) in text.char_indices() {
-        if in_string {
-            in_string = escaped || character != '"';
-            escaped = !escaped && character == '\\';
-        } else if character == '"' {
-            in_string = true;
-        } else if at >= copied
-            && matches!(character, 'N' | 'n' | 'I' | 'i' | '-')
-            && let Some(word) = WORDS.iter().find(|word| text[at..].starts_with(*word))
-        {
-            quoted.extend([&text[copied..at], "\"", word, "\""]);
-            copied = at + word.len();
-        }
-    }
-    quoted + &text[copied..]
-}
-
-/// Whether the outermost object has one of the `wanted` keys. What follows that key is not read.
-pub(super) fn has_key(text: &str, wanted: &[&str]) -> bool {
-    struct Search<'a>(&'a [&'a str], &'a mut bool);
-
-    impl<'de> Visitor<'de> for Search<'_> {
-        type Value = ();
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("an object")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-            while let Some(key) = map.next_key::<String>()? {
-                if self.0.contains(&key.as_str()) {
-                    *self.1 = true;
-                    break;
-                }
-                map.next_value::<IgnoredAny>()?;
-            }
-            Ok(())
-        }
-    }
-
-    let mut found = false;
-    // Leaving early is an error to the parser, and a real fault is met again by the format's reader.
-    let _ = serde_json::Deserializer::from_str(text).deserialize_map(Search(wanted, &mut found));
-    found
-}
-
 /// A number that may be NaN or infinite, so that the error can name the tree that has it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(try_from = "Written")]
 pub(super) struct Real(pub f64);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a number")]
+enum Written {
+    Number(f64),
+    Word(String),
+    Null,
+}
 
 impl Real {
     /// The `f32` that was printed as this number.
@@ -106,39 +111,17 @@ impl Real {
     }
 }
 
-impl<'de> Deserialize<'de> for Real {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Number;
+impl TryFrom<Written> for Real {
+    type Error = String;
 
-        impl Visitor<'_> for Number {
-            type Value = f64;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a number")
+    fn try_from(written: Written) -> Result<Self, String> {
+        match written {
+            Written::Number(value) => Ok(Self(value)),
+            Written::Word(word) => {
+                word.parse().map(Self).map_err(|_| format!("`{word:.40}` is not a number"))
             }
-
-            fn visit_f64<E>(self, value: f64) -> Result<f64, E> {
-                Ok(value)
-            }
-
-            fn visit_i64<E>(self, value: i64) -> Result<f64, E> {
-                Ok(value as f64)
-            }
-
-            fn visit_u64<E>(self, value: u64) -> Result<f64, E> {
-                Ok(value as f64)
-            }
-
-            fn visit_unit<E>(self) -> Result<f64, E> {
-                Ok(f64::NAN)
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<f64, E> {
-                text.parse().map_err(|_| E::invalid_type(de::Unexpected::Str(text), &self))
-            }
+            Written::Null => Ok(Self(f64::NAN)),
         }
-
-        deserializer.deserialize_any(Number).map(Self)
     }
 }
 
@@ -152,6 +135,14 @@ mod tests {
             parse(r#"["a \" NaN \\", [-Infinity, NaN, -1e3]]"#).unwrap();
         assert_eq!(text, r#"a " NaN \"#);
         assert_eq!(format!("{:?}", Real::all(values)), "[-inf, NaN, -1000.0]");
+    }
+
+    #[test]
+    fn only_the_outermost_keys_are_listed() {
+        assert_eq!(
+            Json::scan(r#"{"a": NaN, "b": {"c": "}"}, "d": [{"e": 1}], "f": ":"}"#).keys,
+            ["a", "b", "d", "f"]
+        );
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use super::content::{Content, NetworkFile};
 use super::json::cut_short;
 use crate::error::Result;
 use crate::limits;
@@ -63,7 +64,11 @@ pub(super) fn recognises(text: &str) -> bool {
     text.trim_start().starts_with("//") || lines(text).widths().is_ok()
 }
 
-pub(super) fn read(text: &str) -> Result<NetworkModel> {
+pub(super) fn read(text: &str) -> Result<Content> {
+    Ok(Content::Network(Box::new(NetworkFile::new(Ok(network(text)?), "nnet", text.as_bytes()))))
+}
+
+fn network(text: &str) -> Result<NetworkModel> {
     let mut lines = lines(text);
     let widths = lines.widths()?;
     let inputs = widths[0];

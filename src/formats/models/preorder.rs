@@ -2,7 +2,19 @@
 
 use crate::error::Result;
 use crate::limits;
-use crate::model::ensemble::{Node, Split};
+use crate::model::ensemble::{Node, Split, Tree};
+
+/// The nodes of `tree` in that order.
+pub(super) fn nodes(tree: &Tree) -> impl Iterator<Item = Node> {
+    let mut pending = vec![Tree::ROOT];
+    std::iter::from_fn(move || {
+        let node = tree.node(pending.pop()?);
+        if let Node::Branch { low, high, .. } = node {
+            pending.extend([high, low]);
+        }
+        Some(node)
+    })
+}
 
 /// Links the nodes of such a list as they come.
 #[derive(Default)]

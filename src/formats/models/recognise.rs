@@ -2,86 +2,39 @@
 
 use std::path::Path;
 
-use super::content::{Content, NetworkFile, ReadOptions};
-use super::source::{Classifier, SourceModel};
-use super::{catboost, json, lightgbm, native, nnet, onnx, silva, ubjson, vote, xgboost};
+use super::catboost::{self, cbm};
+use super::content::{Content, ReadOptions};
+use super::json::Json;
+use super::source::{Classifier, SourceModel, unsupported};
+use super::{lightgbm, native, nnet, onnx, silva, ubjson, vote, xgboost};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::network::NetworkModel;
 
-/// How to know a format, and how to read it.
-struct Format<Data: ?Sized> {
-    name: &'static str,
-    recognises: fn(&Data) -> bool,
-    read: fn(&Data, ReadOptions) -> Result<Content>,
-}
+/// A format's name, how to know it, and how to read it.
+type Format<Data> = (&'static str, fn(&Data) -> bool, fn(&Data, ReadOptions) -> Result<Content>);
 
-const BINARY_FORMATS: &[Format<[u8]>] = &[
-    Format {
-        name: "acasxu",
-        recognises: |bytes| bytes.starts_with(native::MAGIC),
-        read: |bytes, _| trees(native::read(bytes)),
-    },
-    Format {
-        name: "CatBoost .cbm",
-        recognises: |bytes| bytes.starts_with(catboost::cbm::MAGIC),
-        read: |bytes, _| trees(catboost::cbm::read(bytes)),
-    },
-    Format {
-        name: "XGBoost UBJSON",
-        recognises: ubjson::recognises,
-        read: |bytes, options| trees(xgboost::read_ubjson(bytes, options)),
-    },
-    Format { name: "ONNX", recognises: onnx::recognises, read: |bytes, _| onnx::read(bytes) },
+const BINARY_FORMATS: [Format<[u8]>; 4] = [
+    ("acasxu", |bytes| bytes.starts_with(native::MAGIC), |bytes, _| trees(native::read(bytes))),
+    ("CatBoost .cbm", |bytes| bytes.starts_with(cbm::MAGIC), |bytes, _| trees(cbm::read(bytes))),
+    ("XGBoost UBJSON", ubjson::recognises, |bytes, how| trees(xgboost::read_ubjson(bytes, how))),
+    ("ONNX", onnx::recognises, |bytes, _| onnx::read(bytes)),
 ];
 
-const TEXT_FORMATS: &[Format<str>] = &[
-    Format {
-        name: "Silva",
-        recognises: silva::recognises,
-        read: |text, _| trees(silva::read(text)),
-    },
-    Format {
-        name: "LightGBM text",
-        recognises: lightgbm::text::recognises,
-        read: |text, _| trees(lightgbm::text::read(text)),
-    },
-    Format {
-        name: "CatBoost JSON",
-        recognises: |text| json::has_key(text, &["features_info", "oblivious_trees"]),
-        read: |text, _| trees(catboost::json::read(text)),
-    },
-    Format {
-        name: "XGBoost JSON",
-        recognises: |text| json::has_key(text, &["learner"]),
-        read: |text, options| trees(xgboost::read_json(text, options)),
-    },
-    Format {
-        name: "LightGBM JSON",
-        recognises: |text| json::has_key(text, &["num_tree_per_iteration", "tree_info"]),
-        read: |text, _| trees(lightgbm::json::read(text)),
-    },
-    Format {
-        name: "VoTE JSON",
-        recognises: |text| json::has_key(text, &["post_process", "trees"]),
-        read: |text, _| trees(vote::read(text)),
-    },
-    Format {
-        name: ".nnet",
-        recognises: nnet::recognises,
-        read: |text, _| nnet::read(text).map(nnet),
-    },
+const TEXT_FORMATS: [Format<str>; 3] = [
+    ("Silva", silva::recognises, |text, _| trees(silva::read(text))),
+    ("LightGBM text", lightgbm::text::recognises, |text, _| trees(lightgbm::text::read(text))),
+    (".nnet", nnet::recognises, |text, _| nnet::read(text)),
 ];
 
-fn nnet(network: NetworkModel) -> Content {
-    let (network, labels) = (Ok(network), Vec::new());
-    Content::Network(Box::new(NetworkFile {
-        network,
-        gives_scores: false,
-        labels,
-        extension: "nnet",
-    }))
-}
+type ReadJson = fn(&Json, ReadOptions) -> Result<SourceModel>;
+
+/// Each with the keys that give it away. CatBoost's files may have `trees` too, so VoTE is last.
+const JSON_FORMATS: [(&str, &[&str], ReadJson); 4] = [
+    ("CatBoost JSON", &["features_info", "oblivious_trees"], |json, _| catboost::json::read(json)),
+    ("XGBoost JSON", &["learner"], xgboost::read_json),
+    ("LightGBM JSON", &["num_tree_per_iteration", "tree_info"], |j, _| lightgbm::json::read(j)),
+    ("VoTE JSON", &["post_process", "trees"], |json, _| vote::read(json)),
+];
 
 fn trees(source: Result<SourceModel>) -> Result<Content> {
     Ok(Content::Trees(Box::new(source?.checked()?)))
@@ -93,13 +46,25 @@ pub(crate) fn read_model(path: &Path, options: ReadOptions) -> Result<(&'static 
 }
 
 pub(crate) fn parse_model(bytes: &[u8], options: ReadOptions) -> Result<(&'static str, Content)> {
-    if let Some(format) = BINARY_FORMATS.iter().find(|format| (format.recognises)(bytes)) {
-        return Ok((format.name, (format.read)(bytes, options)?));
+    if let Some((name, _, read)) = BINARY_FORMATS.iter().find(|(_, knows, _)| knows(bytes)) {
+        return Ok((name, read(bytes, options)?));
     }
     let text = files::as_text(bytes);
-    match TEXT_FORMATS.iter().find(|format| (format.recognises)(&text)) {
-        Some(format) => Ok((format.name, (format.read)(&text, options)?)),
-        None => Err(not_a_model(bytes, text.trim_start())),
+    let (name, mut content) =
+        parse_text(&text, options)?.ok_or_else(|| not_a_model(bytes, text.trim_start()))?;
+    content.notes().extend(files::replacement_note(&text));
+    Ok((name, content))
+}
+
+fn parse_text(text: &str, options: ReadOptions) -> Result<Option<(&'static str, Content)>> {
+    if !text.trim_start().starts_with('{') {
+        let format = TEXT_FORMATS.iter().find(|(_, knows, _)| knows(text));
+        return format.map(|(name, _, read)| Ok((*name, read(text, options)?))).transpose();
+    }
+    let json = Json::scan(text);
+    match JSON_FORMATS.iter().find(|(_, keys, _)| keys.iter().any(|key| json.keys.contains(key))) {
+        Some((name, _, read)) => Ok(Some((name, trees(read(&json, options))?))),
+        None => json.parse::<serde::de::IgnoredAny>().map(|_| None),
     }
 }
 
@@ -132,15 +97,10 @@ fn not_a_model(bytes: &[u8], text: &str) -> Error {
         _ if text.starts_with("version https://git-lfs") => {
             ("it is a Git LFS pointer, not the model", "run `git lfs pull`")
         }
-        _ if text.starts_with('{')
-            && let Err(error) = json::parse::<serde::de::IgnoredAny>(text) =>
-        {
-            return error;
-        }
         _ => (
             "it is not a model in a format that acasxu reads",
             "use a CatBoost, XGBoost, LightGBM, ONNX, VoTE, Silva, .nnet or acasxu model file",
         ),
     };
-    Error::new(cause).fix(fix)
+    unsupported(cause).fix(fix)
 }

@@ -1,11 +1,10 @@
 //! Silva's text format: a list of words, with each tree's nodes root first.
 
-use std::fmt::Write;
 use std::str::{FromStr, Lines, SplitWhitespace};
 
 use super::forest;
 use super::json::cut_short;
-use super::preorder::Preorder;
+use super::preorder::{self, Preorder};
 use super::source::{Meaning, SourceModel, each_tree};
 use crate::error::{Error, Result};
 use crate::formats::number::Shortest;
@@ -26,13 +25,8 @@ pub(super) fn recognises(text: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Result<SourceModel> {
-    let mut reader = Reader {
-        lines: text.lines(),
-        words: "".split_whitespace(),
-        line: 0,
-        heading: None,
-        leaf_word: None,
-    };
+    let (lines, words) = (text.lines(), "".split_whitespace());
+    let mut reader = Reader { lines, words, line: 0, heading: None, leaf_word: None };
     let stored = reader.trees(text.trim_start().starts_with(FOREST));
     let stored = stored.map_err(|error| error.at_line(reader.line))?;
     let (inputs, labels) = reader.heading.ok_or_else(|| damaged("there are no trees"))?;
@@ -72,11 +66,7 @@ impl<'a> Reader<'a> {
     }
 
     fn trees(&mut self, is_forest: bool) -> Result<Vec<Tree>> {
-        let count: usize = if is_forest {
-            self.word().and_then(|_| self.number("a number of trees"))?
-        } else {
-            1
-        };
+        let count = if is_forest { self.word().and_then(|_| self.number("a count"))? } else { 1 };
         limits::TREES.check(count)?;
         let trees = each_tree(0..count, |_, _| self.tree())?;
         match self.word() {
@@ -131,33 +121,24 @@ fn unexpected(word: &str, expected: &str) -> Error {
 }
 
 /// The file for a model that is a plain sum of its trees, or the mean of its counts' shares.
-pub(super) fn write(source: &SourceModel) -> Result<Vec<u8>> {
+pub(super) fn write(source: &SourceModel) -> Vec<u8> {
     let (inputs, outputs) = (source.ensemble.inputs(), source.ensemble.outputs());
     let trees = source.counts.as_deref().unwrap_or(source.ensemble.trees());
     let leaf_word = if source.counts.is_some() { COUNTS } else { SCORES };
     let as_word = |name: &String| format!("{:_<1}", name.replace(char::is_whitespace, "_"));
     let labels = source.class_names().iter().map(as_word).collect::<Vec<_>>().join(" ");
     let mut text = format!("{FOREST} {}\n", trees.len());
-    let mut write_tree = |tree: &Tree| {
-        writeln!(text, "{TREE} {inputs} {outputs}\n{labels}")?;
-        let mut pending = vec![Tree::ROOT];
-        while let Some(number) = pending.pop() {
-            match tree.node(number) {
-                Node::Branch { split, low, high } => {
-                    writeln!(text, "{SPLIT} {} {}", split.input, Shortest(split.threshold))?;
-                    pending.extend([high, low]);
-                }
-                Node::Leaf(leaf) => {
-                    text.push_str(leaf_word);
-                    for output in 0..outputs {
-                        write!(text, " {}", Shortest(tree.value(leaf, output)))?;
-                    }
-                    text.push('\n');
-                }
+    for tree in trees {
+        text += &format!("{TREE} {inputs} {outputs}\n{labels}\n");
+        text.extend(preorder::nodes(tree).map(|node| match node {
+            Node::Branch { split, .. } => {
+                format!("{SPLIT} {} {}\n", split.input, Shortest(split.threshold))
             }
-        }
-        Ok(())
-    };
-    trees.iter().try_for_each(&mut write_tree).map_err(|e: std::fmt::Error| Error::new(e))?;
-    Ok(text.into_bytes())
+            Node::Leaf(leaf) => {
+                let values = (0..outputs).map(|k| format!(" {}", Shortest(tree.value(leaf, k))));
+                format!("{leaf_word}{}\n", String::from_iter(values))
+            }
+        }));
+    }
+    text.into_bytes()
 }

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::native::Provenance;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::ensemble::{Ensemble, Step, Tree, damaged};
 use crate::model::{OutputKind, lowest};
 
@@ -37,6 +36,16 @@ impl Meaning {
     }
 }
 
+/// Where a model came from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Provenance {
+    /// The region that it was made for, such as `1_1`.
+    pub region: Option<String>,
+    /// It learned the demo policy, not ACAS Xu.
+    pub demo: bool,
+}
+
 /// Trees whose outputs have their library's own sign and order.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct SourceModel {
@@ -51,6 +60,33 @@ pub(crate) struct SourceModel {
     pub counts: Option<Vec<Tree>>,
     /// What was assumed in reading it.
     pub notes: Vec<String>,
+}
+
+/// What our exports say about themselves, as JSON under [`Self::KEY`], where their format cannot.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Metadata {
+    meaning: Meaning,
+    kind: OutputKind,
+    labels: Vec<String>,
+    input_names: Vec<String>,
+    provenance: Provenance,
+}
+
+impl Metadata {
+    pub const KEY: &str = "acasxu";
+
+    pub fn of(source: &SourceModel) -> Self {
+        let (labels, input_names) = (source.labels.clone(), source.input_names.clone());
+        let (meaning, kind) = (source.meaning, source.ensemble.kind());
+        Self { meaning, kind, labels, input_names, provenance: source.provenance.clone() }
+    }
+
+    /// The model that has these names and this meaning.
+    pub fn around(self, ensemble: Ensemble) -> SourceModel {
+        let Self { meaning, kind, labels, input_names, provenance } = self;
+        let source = SourceModel::new(ensemble.with_kind(kind), meaning);
+        SourceModel { labels, input_names, provenance, ..source }
+    }
 }
 
 /// A model that picks one of its classes, with any number of inputs.
@@ -91,16 +127,6 @@ impl SourceModel {
         });
         let source = Self::new(ensemble.with_kind(kind), Meaning::Regression);
         Self { notes: note.into_iter().collect(), ..source }
-    }
-
-    /// The same names and meaning for other trees.
-    pub(super) fn with_ensemble(&self, ensemble: Ensemble) -> Self {
-        Self {
-            labels: self.labels.clone(),
-            input_names: self.input_names.clone(),
-            provenance: self.provenance.clone(),
-            ..Self::new(ensemble, self.meaning)
-        }
     }
 
     /// Refuses a model whose parts do not fit each other.
@@ -201,6 +227,11 @@ pub(super) fn each_tree<T>(
         Ok(tree)
     });
     trees.collect()
+}
+
+/// The error for a sound model that we cannot reproduce exactly.
+pub(super) fn unsupported(cause: impl std::fmt::Display) -> Error {
+    Error::new(cause).of_kind(ErrorKind::Unsupported)
 }
 
 /// A position that a file stores as a signed number.

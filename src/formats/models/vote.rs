@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::forest;
-use super::json::{self, Real};
-use super::native::Provenance;
-use super::source::{Meaning, SourceModel, each_tree, position, same_lengths};
+use super::json::{Json, Real};
+
+use super::source::{Meaning, Provenance, SourceModel, each_tree, position, same_lengths};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
@@ -50,8 +50,8 @@ struct StoredTree<Number> {
     value: Vec<Vec<Number>>,
 }
 
-pub(super) fn read(text: &str) -> Result<SourceModel> {
-    let File::<Real> { post_process, acasxu, trees } = json::parse(text)?;
+pub(super) fn read(json: &Json) -> Result<SourceModel> {
+    let File::<Real> { post_process, acasxu, trees } = json.parse()?;
     let Some(&StoredTree { nb_inputs: inputs, nb_outputs: outputs, .. }) = trees.first() else {
         return Err(damaged("there are no trees"));
     };

@@ -1,12 +1,14 @@
 //! XGBoost's `save_model`, as JSON or UBJSON.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 
 use super::content::ReadOptions;
-use super::json::{self, Real};
-use super::source::{Meaning, SourceModel, each_tree, position, same_lengths};
+use super::json::{Json, Real};
+use super::source::{Meaning, SourceModel, each_tree, position, same_lengths, unsupported};
 use super::{threshold, ubjson};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::limits;
 use crate::model::OutputKind;
 use crate::model::ensemble::{Ensemble, Node, Precision, Split, Summation, Tree, damaged};
@@ -20,7 +22,7 @@ struct File {
 #[derive(Deserialize)]
 struct Learner {
     #[serde(default)]
-    attributes: Attributes,
+    attributes: Parameters,
     #[serde(default)]
     feature_names: Vec<String>,
     gradient_booster: Booster,
@@ -28,18 +30,10 @@ struct Learner {
     objective: Objective,
 }
 
+/// XGBoost stores every parameter as a string.
 #[derive(Default, Deserialize)]
-struct Attributes {
-    best_iteration: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Parameters {
-    base_score: String,
-    num_class: String,
-    num_feature: String,
-    num_target: Option<String>,
-}
+#[serde(transparent)]
+struct Parameters(HashMap<String, String>);
 
 #[derive(Deserialize)]
 struct Objective {
@@ -61,13 +55,8 @@ struct Trees {
     trees: Option<Vec<StoredTree>>,
     tree_info: Vec<usize>,
     iteration_indptr: Vec<usize>,
-    gbtree_model_param: TreesParameters,
+    gbtree_model_param: Parameters,
     weight_drop: Option<Vec<Real>>,
-}
-
-#[derive(Default, Deserialize)]
-struct TreesParameters {
-    num_parallel_tree: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -81,52 +70,57 @@ struct StoredTree {
     #[serde(default)]
     base_weights: Vec<Real>,
     leaf_weights: Option<Vec<Real>>,
-    tree_param: TreeParameters,
+    tree_param: Parameters,
 }
 
-#[derive(Deserialize)]
-struct TreeParameters {
-    size_leaf_vector: Option<String>,
-}
-
-pub(super) fn read_json(text: &str, options: ReadOptions) -> Result<SourceModel> {
-    json::parse::<File>(text)?.learner.into_source(options)
+pub(super) fn read_json(json: &Json, options: ReadOptions) -> Result<SourceModel> {
+    json.parse::<File>()?.learner.into_source(options)
 }
 
 pub(super) fn read_ubjson(bytes: &[u8], options: ReadOptions) -> Result<SourceModel> {
     ubjson::parse::<File>(bytes)?.learner.into_source(options)
 }
 
-/// A count that is stored as a string. Early releases leave some out, or store 0 for 1.
-fn count(stored: Option<&String>) -> Result<usize> {
-    Ok(stored.map_or(Ok(1), |text| whole_number(text))?.max(1))
-}
+impl Parameters {
+    fn number(&self, key: &str) -> Result<Option<usize>> {
+        let parse =
+            |text: &String| text.parse().map_err(|_| damaged(format!("`{key}` is `{text:.40}`")));
+        self.0.get(key).map(parse).transpose()
+    }
 
-fn whole_number(text: &str) -> Result<usize> {
-    text.parse().map_err(|_| damaged(format!("`{text:.40}` stands where a count belongs")))
+    /// Early releases leave some counts out, or store 0 for 1.
+    fn count(&self, key: &str) -> Result<usize> {
+        Ok(self.number(key)?.unwrap_or(1).max(1))
+    }
 }
 
 impl Learner {
     fn into_source(self, options: ReadOptions) -> Result<SourceModel> {
         let parameters = &self.learner_model_param;
-        let classes = count(Some(&parameters.num_class))?;
-        let outputs = classes.max(count(parameters.num_target.as_ref())?);
+        let classes = parameters.count("num_class")?;
+        let outputs = classes.max(parameters.count("num_target")?);
         limits::OUTPUTS.check(outputs)?;
         let stored = self.gradient_booster.into_trees()?;
         let mut trees = stored.build()?;
         let mut notes = Vec::new();
-        if let Some(best) = &self.attributes.best_iteration {
-            let kept = stored.trees_up_to(whole_number(best)?, outputs)?;
+        if let Some(best) = self.attributes.number("best_iteration")? {
+            let kept = stored.trees_up_to(best, outputs)?;
             if kept < trees.len() {
-                notes.push(early_stopping_note(kept, trees.len(), options));
-                trees.truncate(if options.all_trees { trees.len() } else { kept });
+                let (all, used) = (trees.len(), if options.all_trees { trees.len() } else { kept });
+                notes.push(format!(
+                    "training stopped early, and {used} trees are used: XGBClassifier takes the \
+                     {kept} trees up to best_iteration, and Booster.predict all {all}, as does \
+                     --all-trees (all_trees = true)"
+                ));
+                trees.truncate(used);
             }
         }
         let objective = self.objective.name.as_str();
         let link = Link::of(objective)?;
-        let start = link.margins(&parameters.base_score, outputs)?;
+        let start =
+            link.margins(parameters.0.get("base_score").map_or("", |text| text), outputs)?;
         let summation = Summation { precision: Precision::Single, start, steps: Vec::new() };
-        let inputs = whole_number(&parameters.num_feature)?;
+        let inputs = parameters.number("num_feature")?.unwrap_or(0);
         let ensemble = Ensemble::with_summation(inputs, trees, summation, OutputKind::Costs)?;
         let classifies = classes > 1 || objective.starts_with("binary:");
         let mut source = match (classifies, link) {
@@ -139,20 +133,6 @@ impl Learner {
         };
         source.notes.extend(notes);
         Ok(SourceModel { input_names: self.feature_names, ..source })
-    }
-}
-
-fn early_stopping_note(kept: usize, all: usize, options: ReadOptions) -> String {
-    if options.all_trees {
-        format!(
-            "training stopped early: all {all} trees are used, as by Booster.predict; \
-             without --all-trees, the first {kept} are, as by XGBClassifier"
-        )
-    } else {
-        format!(
-            "training stopped early: the {kept} trees up to best_iteration are used, as by \
-             XGBClassifier; --all-trees (all_trees = true) uses all {all}, as Booster.predict does"
-        )
     }
 }
 
@@ -172,28 +152,20 @@ enum Link {
 
 impl Link {
     fn of(objective: &str) -> Result<Self> {
-        match objective {
-            "binary:logistic" | "reg:logistic" => Ok(Self::Logit),
-            "count:poisson" | "reg:gamma" | "reg:tweedie" | "survival:cox" | "survival:aft" => {
+        match objective.split_once(':').unwrap_or_default() {
+            ("binary" | "reg", "logistic") => Ok(Self::Logit),
+            ("count", "poisson") | ("reg", "gamma" | "tweedie") | ("survival", "cox" | "aft") => {
                 Ok(Self::Log)
             }
-            "multi:softprob"
-            | "multi:softmax"
-            | "binary:logitraw"
-            | "binary:hinge"
-            | "reg:squarederror"
-            | "reg:linear"
-            | "reg:squaredlogerror"
-            | "reg:absoluteerror"
-            | "reg:pseudohubererror"
-            | "reg:quantileerror"
-            | "rank:pairwise"
-            | "rank:ndcg"
-            | "rank:map" => Ok(Self::None),
-            _ => {
-                Err(Error::new(format!("the XGBoost objective `{objective:.40}` is not supported"))
-                    .fix("train with multi:softprob, binary:logistic or reg:squarederror"))
-            }
+            ("multi", "softprob" | "softmax")
+            | ("binary", "logitraw" | "hinge")
+            | ("reg", "squarederror" | "linear" | "squaredlogerror" | "absoluteerror")
+            | ("reg", "pseudohubererror" | "quantileerror")
+            | ("rank", "pairwise" | "ndcg" | "map") => Ok(Self::None),
+            _ => Err(unsupported(format!(
+                "the XGBoost objective `{objective:.40}` is not supported"
+            ))
+            .fix("train with multi:softprob, binary:logistic or reg:squarederror")),
         }
     }
 
@@ -221,7 +193,7 @@ impl Link {
 impl Booster {
     fn into_trees(self) -> Result<Trees> {
         if self.name == "gblinear" {
-            return Err(Error::new("the XGBoost model is linear (gblinear): it has no trees")
+            return Err(unsupported("the XGBoost model is linear (gblinear): it has no trees")
                 .fix("train with booster=\"gbtree\""));
         }
         let mut trees = self.gbtree.map_or(self.model, |inner| inner.model).unwrap_or_default();
@@ -236,7 +208,7 @@ impl Booster {
 impl Trees {
     fn build(&self) -> Result<Vec<Tree>> {
         let trees = self.trees.as_ref().ok_or_else(|| {
-            Error::new("the XGBoost file has no trees, like one from save_config")
+            unsupported("the XGBoost file has no trees, like one from save_config")
                 .fix("save the model with save_model(\"model.json\")")
         })?;
         let weights = self.weight_drop.clone().unwrap_or_else(|| vec![Real(1.0); trees.len()]);
@@ -254,7 +226,7 @@ impl Trees {
     fn trees_up_to(&self, round: usize, outputs: usize) -> Result<usize> {
         let rounds = round.saturating_add(1);
         if self.iteration_indptr.is_empty() {
-            let parallel = count(self.gbtree_model_param.num_parallel_tree.as_ref())?;
+            let parallel = self.gbtree_model_param.count("num_parallel_tree")?;
             return Ok(rounds.saturating_mul(parallel).saturating_mul(outputs));
         }
         Ok(self.iteration_indptr.get(rounds).copied().unwrap_or(usize::MAX))
@@ -264,7 +236,7 @@ impl Trees {
 impl StoredTree {
     fn build(&self, weight: f32) -> Result<Tree> {
         if self.split_type.iter().any(|&kind| kind != 0) {
-            return Err(Error::new("XGBoost's categorical splits are not supported")
+            return Err(unsupported("XGBoost's categorical splits are not supported")
                 .fix("train on numeric columns only, without enable_categorical"));
         }
         same_lengths(&[
@@ -273,7 +245,7 @@ impl StoredTree {
             ("split_indices", self.split_indices.len()),
             ("split_conditions", self.split_conditions.len()),
         ])?;
-        let width = count(self.tree_param.size_leaf_vector.as_ref())?;
+        let width = self.tree_param.count("size_leaf_vector")?;
         let values = match &self.leaf_weights {
             _ if width == 1 => &self.split_conditions,
             Some(values) => values,

@@ -102,3 +102,17 @@ fn an_idx_file_must_be_as_long_as_it_says() {
     assert!(cause(&[IDX, b"!"].concat()).contains("more in the IDX file"));
     assert!(cause(b"\0\0\x08\x02\xff\xff\xff\xff\xff\xff\xff\xff").contains("limit"));
 }
+
+#[test]
+fn a_windows_code_page_keeps_its_numbers_and_names() {
+    let (input_names, classes) = (&names(&["größe", "b"]), &names(&["café", "thé", "thè"]));
+    let read = |bytes: &'static [u8]| {
+        Labelled::parse(
+            Stream::of(bytes),
+            &Layout { inputs: 2, input_names, classes, ..Layout::default() },
+        )
+    };
+    let (data, _) = read(b"b;gr\xf6\xdfe;label\n1\xa0234,5;2;caf\xe9\n").unwrap();
+    assert_eq!((data.row(0), data.label(0), data.notes.len()), (vec![2.0, 1234.5], Some(0), 1));
+    assert!(read(b"x,y,label\n1,2,th\xe9\n").is_err());
+}

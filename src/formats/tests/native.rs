@@ -1,5 +1,6 @@
 use super::{fixture, trees};
-use crate::formats::models::native::{self, Provenance};
+use crate::formats::Provenance;
+use crate::formats::models::native;
 use crate::formats::{Target, export};
 use crate::model::OutputKind;
 use crate::model::ensemble::{Ensemble, Node, Precision, Split, Step, Summation, Tree};

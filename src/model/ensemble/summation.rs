@@ -12,7 +12,8 @@ pub(crate) enum Precision {
 ///
 /// An `f32` operation is the `f64` one followed by [`Step::RoundToSingle`]: for these operations
 /// the two roundings give the same result as one.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Step {
     /// By a positive factor.
     Multiply(f64),

@@ -3,7 +3,7 @@
 use rand::RngCore;
 use rayon::prelude::*;
 
-use super::table::{BLOCK_ROWS, Block, Table, values, values_mut};
+use super::table::{BLOCK_ROWS, BinnedRows, Block, values, values_mut};
 use crate::random::Random;
 use crate::simd::{Simd, dispatch};
 
@@ -12,11 +12,11 @@ const CERTAIN: u32 = 1 << 23;
 
 /// Replaces `drawn` with about `count` rows of `from`, whose scores have this many `lanes`.
 pub(super) fn rows(
-    from: &Table,
+    from: &BinnedRows,
     count: usize,
     lanes: usize,
     random: &mut Random,
-    drawn: &mut Table,
+    drawn: &mut BinnedRows,
 ) {
     let chance_per_need = chance_per_need(from, count);
     let combs =
@@ -92,7 +92,7 @@ impl Comb {
 }
 
 /// The factor that turns needs into chances that add up to `count`, once capped at one.
-fn chance_per_need(table: &Table, count: usize) -> f32 {
+fn chance_per_need(table: &BinnedRows, count: usize) -> f32 {
     /// Needs are counted by their exponent and the three bits after it.
     const SHIFT: u32 = 20;
     const CLASSES: usize = 1 << (31 - SHIFT);
@@ -132,7 +132,7 @@ mod tests {
     use crate::random;
 
     fn drawn_weights(count: usize) -> Vec<f32> {
-        let mut all = Table::default();
+        let mut all = BinnedRows::default();
         for first in (0..50_001).step_by(BLOCK_ROWS) {
             let mut block = Block::empty(0);
             for (at, row) in (first..50_001).take(BLOCK_ROWS).enumerate() {
@@ -141,7 +141,7 @@ mod tests {
             }
             all.parts[first % 3].push(block);
         }
-        let mut drawn = Table::default();
+        let mut drawn = BinnedRows::default();
         // The first draw leaves rows behind that the second must not keep.
         for count in [45_000, count] {
             rows(&all, count, 1, &mut random::stream(1, &[]), &mut drawn);

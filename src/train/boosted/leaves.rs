@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::Boosted;
 use super::loss::{Derivatives, Loss};
 use super::outline::Outline;
-use super::table::{Block, GROUPS, Table};
+use super::table::{BinnedRows, Block, GROUPS};
 use crate::simd::{LANES, Lanes, Simd, Vector, dispatch};
 
 /// What is summed over a leaf's rows: the weight, the gradient, then each product of two
@@ -19,7 +19,12 @@ const fn vectors(lanes: usize) -> usize {
 }
 
 /// The values of each leaf. One that no row reaches holds zeros.
-pub(super) fn fit(pool: &Table, outline: &Outline, loss: Loss, settings: &Boosted) -> Vec<Lanes> {
+pub(super) fn fit(
+    pool: &BinnedRows,
+    outline: &Outline,
+    loss: Loss,
+    settings: &Boosted,
+) -> Vec<Lanes> {
     let parts = pool.parts.par_iter().map(|part| dispatch!(add_up(part, outline, loss)));
     let parts: Vec<Vec<Lanes>> = parts.collect();
     let values = |leaf: usize| {

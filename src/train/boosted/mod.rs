@@ -20,7 +20,7 @@ pub use settings::{Boosted, Objective, RowCount};
 use self::bins::Borders;
 use self::loss::{Loss, Outputs};
 use self::outline::{Fitted, Outline};
-use self::table::Table;
+use self::table::BinnedRows;
 use super::{FitContext, Learner, check_not_empty};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
@@ -41,8 +41,9 @@ impl Learner for Boosted {
         }
         let borders = Borders::new(data, self.bins);
         let outputs = Outputs::new(data, self);
-        let mut all = Table::new(data, &borders, &outputs);
-        let (mut pool, mut chosen, mut slopes) = (Table::default(), Table::default(), Vec::new());
+        let mut all = BinnedRows::new(data, &borders, &outputs);
+        let (mut pool, mut chosen, mut slopes) =
+            (BinnedRows::default(), BinnedRows::default(), Vec::new());
         let mut fitted: Vec<Fitted> = Vec::with_capacity(self.trees);
         let mut caught_up = 0;
         let mut random = random::stream(context.seed, &[]);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::bins::Bins;
 use super::loss::{Derivatives, Loss};
-use super::table::{BLOCK_ROWS, Block, GROUPS, Table, values};
+use super::table::{BLOCK_ROWS, BinnedRows, Block, GROUPS, values};
 use crate::simd::{LANES, Lanes, Simd, Vector, dispatch};
 
 /// The weighted gradient and diagonal Hessian of a row, or their sums over several: a cache line.
@@ -24,7 +24,7 @@ pub(super) struct Entry {
 }
 
 /// An entry for each row of `table`. Their slopes replace those in `slopes`.
-pub(super) fn entries(table: &Table, loss: Loss, slopes: &mut Vec<Slope>) -> Vec<Entry> {
+pub(super) fn entries(table: &BinnedRows, loss: Loss, slopes: &mut Vec<Slope>) -> Vec<Entry> {
     let blocks: Vec<&Block> = table.parts.iter().flatten().collect();
     slopes.resize(blocks.len() * BLOCK_ROWS, Slope::default());
     let pairs = blocks.par_iter().zip(slopes.par_chunks_mut(BLOCK_ROWS)).with_min_len(64);

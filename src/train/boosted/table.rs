@@ -41,7 +41,7 @@ pub(super) struct Block {
     pub targets: Vec<Column>,
     /// How many rows of the dataset each row stands for. It is zero where there is no row.
     pub weights: Column,
-    /// How much each row should count in a draw, as of the last [`Table::advance`].
+    /// How much each row should count in a draw, as of the last [`BinnedRows::advance`].
     pub needs: Column,
     /// The lane of each row's label.
     pub labels: Column,
@@ -79,11 +79,11 @@ impl Block {
 }
 
 #[derive(Default)]
-pub(super) struct Table {
+pub(super) struct BinnedRows {
     pub parts: [Vec<Block>; PARTS],
 }
 
-impl Table {
+impl BinnedRows {
     /// All rows, with neighbours in space side by side. A block then meets few nodes of a tree and
     /// few bins of a histogram, and an evenly spaced draw covers the space evenly.
     pub fn new(data: &Dataset, borders: &Borders, outputs: &Outputs) -> Self {

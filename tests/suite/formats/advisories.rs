@@ -145,3 +145,14 @@ fn a_real_network_is_the_same_in_both_formats() {
     });
     assert_eq!(onnx, nnet);
 }
+
+#[test]
+fn a_degree_sign_that_is_not_utf8_is_read_and_mentioned_once() {
+    let (folder, model) = (Folder::new(), fixture("dense.nnet"));
+    let run = |table: &[u8]| folder.run("predict", &[&model, &folder.write("in.csv", table)], "");
+    let clean = run("rho,theta (°),psi,v_own,v_int\n9,90,45°,200,200\n9,9,4°,200,200".as_bytes());
+    let saved = run(b"rho,theta (\xb0),psi,v_own,v_int\n9,90,45\xb0,200,200\n9,9,4\xb0,200,200");
+    assert_eq!(saved.stderr.matches("not UTF-8").count(), 1);
+    assert_eq!((clean.stderr.as_str(), &clean.stdout), ("", &saved.exits(0).stdout));
+    run(b"9\xb0,1,1,200,200").fails_with(&["in.csv:1", "not a finite number"]);
+}

@@ -5,8 +5,8 @@ use std::io::Read;
 
 use crate::error::{Error, Result};
 
-/// Marks that only ever group thousands.
-const GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+/// Marks that only ever group thousands. The last is a no-break space that was not saved as UTF-8.
+const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\'', '’', '\u{fffd}'];
 
 pub(super) fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
     csv::ReaderBuilder::new()
@@ -17,10 +17,10 @@ pub(super) fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
 }
 
 /// The separator that finds the most numbers in `head`, and then the least of anything else.
-pub(super) fn separator(head: &str) -> u8 {
+pub(super) fn separator(head: &[u8]) -> u8 {
     let rank = |&separator: &u8| {
         let (mut numbers, mut others) = (0, 0);
-        for row in reader(head.as_bytes(), separator).into_records().flatten() {
+        for row in reader(head, separator).into_records().flatten() {
             // A whole row of `1 200 300` or `1,200` could pass for one number.
             if row.len() > 1 {
                 let filled = row.iter().map(str::trim).filter(|cell| !cell.is_empty());

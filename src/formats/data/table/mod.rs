@@ -1,23 +1,22 @@
 //! Tables of numbers as people and spreadsheets save them, read one row at a time.
 
 mod dialect;
-mod lines;
+mod rows;
 
 use std::collections::VecDeque;
 use std::path::Path;
 
-use csv::StringRecord;
-
 use crate::error::{Error, Result};
 use crate::files::Stream;
 use dialect::Decimal;
-use lines::Rows;
+pub(crate) use rows::Row;
+use rows::Rows;
 
 /// How many rows are looked at to learn a table's layout.
 const PREVIEW_ROWS: usize = 200;
 
 /// A CSV file, with any usual separator and decimal mark, and perhaps a title and a header.
-pub(crate) struct Table {
+pub(crate) struct CsvReader {
     /// The columns' names, or none if it has no header.
     pub header: Vec<String>,
     /// How many cells a row has.
@@ -29,54 +28,15 @@ pub(crate) struct Table {
     rest: Rows,
 }
 
-/// A row that is not empty.
-pub(crate) struct Row {
-    /// Counted from 1.
-    pub line: usize,
-    cells: StringRecord,
-}
-
-impl Row {
-    /// The text of a cell, which is empty past the row's end.
-    pub fn text(&self, column: usize) -> &str {
-        self.cells.get(column).unwrap_or_default().trim()
-    }
-
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        (0..self.width()).map(|column| self.text(column))
-    }
-
-    /// How many cells it has, without the empty ones at its end.
-    fn width(&self) -> usize {
-        (0..self.cells.len()).rfind(|&at| !self.text(at).is_empty()).map_or(0, |last| last + 1)
-    }
-
-    /// A spreadsheet's errors, such as `#DIV/0!`, start as comments do.
-    fn is_comment(&self) -> bool {
-        self.text(0).starts_with('#')
-            && !self.text(0).ends_with(['!', '?'])
-            && self.text(0) != "#N/A"
-    }
-
-    /// Whether it belongs to the body of a table whose rows have up to `most` numbers.
-    fn is_data(&self, most: usize) -> bool {
-        let numbers = || self.texts().filter(|text| dialect::looks_numeric(text));
-        let count = numbers().count();
-        // Unnamed columns are headed by their positions, as pandas does.
-        let counts_from = |first| numbers().zip(first..).all(|(text, n)| text.parse() == Ok(n));
-        let numbers_columns = (count > 10 || self.text(0).is_empty()) && (0..2).any(counts_from);
-        !self.is_comment() && count >= most.clamp(1, 2) && !numbers_columns
-    }
-}
-
-impl Table {
+impl CsvReader {
     pub fn open(path: &Path) -> Result<Self> {
         Self::of(Stream::open(path)?).map_err(|error| error.in_file(path))
     }
 
     pub(super) fn of(stream: Stream) -> Result<Self> {
         let mut rest = Rows::of(stream)?;
-        let mut ahead: VecDeque<Row> = rest.by_ref().take(PREVIEW_ROWS).collect::<Result<_>>()?;
+        let rows = std::iter::from_fn(|| rest.next_row().transpose());
+        let mut ahead: VecDeque<Row> = rows.take(PREVIEW_ROWS).collect::<Result<_>>()?;
         let numbers = |row: &Row| row.texts().filter(|text| dialect::looks_numeric(text)).count();
         let most = ahead.iter().filter(|row| !row.is_comment()).map(numbers).max().unwrap_or(0);
         let Some(first) = ahead.iter().position(|row| row.is_data(most)) else {
@@ -106,8 +66,9 @@ impl Table {
     }
 
     pub fn next_row(&mut self) -> Result<Option<Row>> {
-        while let Some(row) = self.ahead.pop_front().map(Ok).or_else(|| self.rest.next()) {
-            let row = row?;
+        while let Some(row) =
+            self.ahead.pop_front().map_or_else(|| self.rest.next_row(), |row| Ok(Some(row)))?
+        {
             if !self.is_body(&row) {
                 continue;
             }
@@ -123,6 +84,11 @@ impl Table {
             return Ok(Some(row));
         }
         Ok(None)
+    }
+
+    /// What was assumed in reading the rows so far.
+    pub fn note(&self) -> Option<String> {
+        self.rest.note.clone()
     }
 
     /// The first column of data. One with no name before it holds pandas's row numbers.

@@ -1,6 +1,6 @@
 //! CatBoost's own binary file: `CBM1`, a length, and a FlatBuffer.
 
-use super::flatbuffer::Table;
+use super::flatbuffer::FlatTable;
 use super::{Info, Model, unsupported_features};
 use crate::error::Result;
 use crate::formats::models::json::{self, Real};
@@ -40,7 +40,7 @@ mod field {
 pub(in crate::formats) fn read(bytes: &[u8]) -> Result<SourceModel> {
     let (length, rest) = bytes[MAGIC.len()..].split_first_chunk().ok_or_else(json::cut_short)?;
     let buffer = rest.get(..u32::from_le_bytes(*length) as usize).ok_or_else(json::cut_short)?;
-    let root = Table::root(buffer)?;
+    let root = FlatTable::root(buffer)?;
     let stored = root.table(field::TREES)?;
     for (field, kind) in field::OTHER_FEATURES {
         if !stored.tables(field)?.is_empty() {
@@ -67,7 +67,7 @@ fn index(bytes: [u8; 4]) -> usize {
 }
 
 /// The inputs' names, and the splits that trees refer to: every border of every input, in order.
-fn features(stored: Table, file_bytes: usize) -> Result<(Vec<String>, Vec<Split>)> {
+fn features(stored: FlatTable, file_bytes: usize) -> Result<(Vec<String>, Vec<Split>)> {
     let (mut names, mut splits) = (Vec::new(), Vec::new());
     for (input, feature) in stored.tables(field::FLOAT_FEATURES)?.into_iter().enumerate() {
         limits::INPUTS.check(input)?;
@@ -85,7 +85,7 @@ fn features(stored: Table, file_bytes: usize) -> Result<(Vec<String>, Vec<Split>
     Ok((names, splits))
 }
 
-fn info(root: Table) -> Result<Info> {
+fn info(root: FlatTable) -> Result<Info> {
     let mut info = Info::default();
     for entry in root.tables(field::INFO)? {
         let value = || entry.text(field::VALUE);
@@ -115,7 +115,7 @@ struct Arrays {
     outputs: usize,
 }
 
-fn trees(stored: Table, splits: Vec<Split>, outputs: usize) -> Result<Vec<Tree>> {
+fn trees(stored: FlatTable, splits: Vec<Split>, outputs: usize) -> Result<Vec<Tree>> {
     let step = |[a, b, c, d]: [u8; 4]| [[a, b], [c, d]].map(|s| usize::from(u16::from_le_bytes(s)));
     let arrays = Arrays {
         splits,

@@ -5,7 +5,7 @@ use crate::model::ensemble::damaged;
 
 /// A table, whose fields are known by their position in the schema.
 #[derive(Clone, Copy)]
-pub(super) struct Table<'a> {
+pub(super) struct FlatTable<'a> {
     buffer: &'a [u8],
     start: usize,
 }
@@ -23,7 +23,7 @@ fn follow(buffer: &[u8], at: usize) -> Result<usize> {
     at.checked_add(u32::from_le_bytes(bytes_at(buffer, at)?) as usize).ok_or_else(outside)
 }
 
-impl<'a> Table<'a> {
+impl<'a> FlatTable<'a> {
     pub fn root(buffer: &'a [u8]) -> Result<Self> {
         Ok(Self { buffer, start: follow(buffer, 0)? })
     }

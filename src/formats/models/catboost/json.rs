@@ -7,10 +7,11 @@ use serde::de::IgnoredAny;
 
 use super::{Info, Model, unsupported_features};
 use crate::error::Result;
-use crate::formats::models::json::{self, Real};
+use crate::formats::models::json::{Json, Real};
+use crate::formats::models::preorder::Preorder;
 use crate::formats::models::source::{SourceModel, each_tree};
 use crate::formats::models::threshold;
-use crate::model::ensemble::{Node, Split, Tree, damaged};
+use crate::model::ensemble::{Split, Tree, damaged};
 
 #[derive(Deserialize)]
 struct File {
@@ -65,8 +66,8 @@ enum Values {
     One(Real),
 }
 
-pub(in crate::formats) fn read(text: &str) -> Result<SourceModel> {
-    let file: File = json::parse(text)?;
+pub(in crate::formats) fn read(json: &Json) -> Result<SourceModel> {
+    let file: File = json.parse()?;
     let Features { float_features, others } = file.features_info;
     if let Some((kind, _)) = others.iter().find(|(_, features)| !features.is_empty()) {
         return Err(unsupported_features(kind.trim_end_matches("_features")));
@@ -116,28 +117,27 @@ impl StoredSplit {
 
 impl NestedNode {
     fn build(self) -> Result<Tree> {
-        let (mut nodes, mut leaves) = (Vec::new(), Vec::new());
+        let (mut nodes, mut leaves) = (Preorder::default(), Vec::new());
         self.flatten(&mut nodes, &mut leaves)?;
         let width = leaves[0].len();
         if leaves.iter().any(|leaf| leaf.len() != width) {
             return Err(damaged("the leaves differ in their number of values"));
         }
-        Tree::new(&nodes, &leaves.concat(), width)
+        Tree::new(&nodes.finish().0, &leaves.concat(), width)
     }
 
-    /// Returns its own number. The JSON parser has bounded the depth.
-    fn flatten(self, nodes: &mut Vec<Node>, leaves: &mut Vec<Vec<f64>>) -> Result<usize> {
-        let number = nodes.len();
-        nodes.push(Node::Leaf(leaves.len()));
+    /// The JSON parser has bounded the depth.
+    fn flatten(self, nodes: &mut Preorder, leaves: &mut Vec<Vec<f64>>) -> Result<()> {
+        nodes.push(self.split.as_ref().map(StoredSplit::exact).transpose()?)?;
         match (self.split, self.left, self.right, self.value) {
-            (Some(split), Some(left), Some(right), _) => {
-                let (low, high) = (left.flatten(nodes, leaves)?, right.flatten(nodes, leaves)?);
-                nodes[number] = Node::Branch { split: split.exact()?, low, high };
+            (Some(_), Some(low), Some(high), _) => {
+                low.flatten(nodes, leaves)?;
+                high.flatten(nodes, leaves)?;
             }
             (None, None, None, Some(value)) => leaves.push(value.into_vec()),
             _ => return Err(damaged("a node has neither a value nor a split with two sides")),
         }
-        Ok(number)
+        Ok(())
     }
 }
 

@@ -7,7 +7,7 @@ pub(super) mod json;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::source::{Meaning, SourceModel};
+use super::source::{Meaning, SourceModel, unsupported};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
@@ -46,20 +46,7 @@ struct Info {
     #[serde(alias = "multiclass_params")]
     class_params: Option<Classes>,
     binclass_probability_threshold: Option<super::json::Real>,
-    params: Params,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Params {
-    loss_function: Loss,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Loss {
-    #[serde(rename = "type")]
-    name: String,
+    params: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -82,7 +69,7 @@ impl Model {
             ensemble = ensemble.negated();
         }
         let ensemble = ensemble.then(Step::Add(bias))?;
-        let loss = info.params.loss_function.name.as_str();
+        let loss = info.params["loss_function"]["type"].as_str().unwrap_or_default();
         let classifies = info.class_params.is_some()
             || ["Logloss", "CrossEntropy", "MultiClass"].iter().any(|name| loss.contains(name));
         let classes = info.class_params.unwrap_or_default();
@@ -150,7 +137,7 @@ impl Classes {
 
 /// `kind` is "categorical", "text" or "embedding".
 fn unsupported_features(kind: &str) -> Error {
-    Error::new(format!("the CatBoost model has {kind} features, which are not supported")).fix(
+    unsupported(format!("the CatBoost model has {kind} features, which are not supported")).fix(
         "train on numeric columns only, without cat_features, text_features or embedding_features",
     )
 }

@@ -2,11 +2,25 @@
 
 use std::borrow::Cow;
 
-use super::Target;
 use crate::error::Result;
-use crate::formats::models::source::{Meaning, SourceModel};
+use crate::formats::models::forest;
+use crate::formats::models::source::{Meaning, Metadata, SourceModel};
 use crate::limits;
 use crate::model::ensemble::{Ensemble, Precision, Step, Summation, Tree};
+
+/// A format that we write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Target {
+    /// Our own, which holds any model exactly
+    Native,
+    /// VoTE's JSON
+    Vote,
+    /// Silva's text format
+    Silva,
+    /// ONNX, in double precision
+    Onnx,
+}
 
 /// Only our own format has a place for the cut between two classes. The others get two scores.
 pub(super) fn with_class_outputs(
@@ -17,7 +31,10 @@ pub(super) fn with_class_outputs(
         return Ok(Cow::Borrowed(source));
     }
     let ensemble = source.clone().into_class_outputs()?;
-    Ok(Cow::Owned(SourceModel { meaning: Meaning::ClassScores, ..source.with_ensemble(ensemble) }))
+    Ok(Cow::Owned(SourceModel {
+        meaning: Meaning::ClassScores,
+        ..Metadata::of(source).around(ensemble)
+    }))
 }
 
 /// The model that will be written, and the causes of any difference from `source`.
@@ -50,7 +67,7 @@ pub(super) fn lower(
     let summation = Summation { steps: sum.steps, ..Summation::plain(original.outputs()) };
     let ensemble =
         Ensemble::with_summation(original.inputs(), sum.trees, summation, original.kind())?;
-    Ok((Cow::Owned(source.with_ensemble(ensemble.with_absent(absent)?)), sum.causes))
+    Ok((Cow::Owned(Metadata::of(source).around(ensemble.with_absent(absent)?)), sum.causes))
 }
 
 /// Whether the model is a forest that can be written with its class counts.
@@ -84,11 +101,7 @@ impl Sum {
             self.causes
                 .push(format!("the model {verb} its sums by {by}, and the file {verb} each leaf"));
             for tree in &mut self.trees {
-                *tree = tree.with_leaves(tree.outputs(), |leaf, row| {
-                    row.iter_mut()
-                        .zip(tree.leaf(leaf))
-                        .for_each(|(new, &old)| *new = step.apply(0, old));
-                })?;
+                *tree = forest::map_leaves(tree, |_, value| step.apply(0, value))?;
             }
         }
         Ok(())

@@ -7,26 +7,13 @@ mod lowering;
 use std::path::Path;
 
 pub(crate) use deviation::Deviation;
+pub use lowering::Target;
 
 use super::content::ReadOptions;
 use super::recognise::{parse_model, read_model};
 use super::source::SourceModel;
 use super::{native, onnx, silva, vote};
-use crate::error::{Error, Result};
-
-/// A format that we write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Target {
-    /// Our own, which holds any model exactly
-    Native,
-    /// VoTE's JSON
-    Vote,
-    /// Silva's text format
-    Silva,
-    /// ONNX, in double precision
-    Onnx,
-}
+use crate::error::{Error, ErrorKind, Result};
 
 /// A file that has passed validation.
 pub(crate) struct Export {
@@ -49,7 +36,7 @@ pub(crate) fn export(source: &SourceModel, target: Target) -> Result<Export> {
     let bytes = match target {
         Target::Native => native::write(&written),
         Target::Vote => vote::write(&written)?,
-        Target::Silva => silva::write(&written)?,
+        Target::Silva => silva::write(&written),
         Target::Onnx => onnx::export::write(&written)?,
     };
     validate(source, &written, causes, bytes)
@@ -75,6 +62,7 @@ fn validate(
         }
     }
     Err(Error::new("translation validation failed: the output reads back as another function")
+        .of_kind(ErrorKind::Internal)
         .fix("convert to the native format instead, and report this as a bug"))
 }
 

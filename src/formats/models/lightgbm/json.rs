@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 
 use super::{Model, Nodes, categorical, linear_leaves, split};
 use crate::error::Result;
-use crate::formats::models::json::{self, Real};
+use crate::formats::models::json::{Json, Real};
 use crate::formats::models::source::{SourceModel, each_tree};
 use crate::model::ensemble::{Node, damaged};
 
@@ -50,8 +50,8 @@ enum Threshold {
     Categories(IgnoredAny),
 }
 
-pub(in crate::formats) fn read(text: &str) -> Result<SourceModel> {
-    let file: File = json::parse(text)?;
+pub(in crate::formats) fn read(json: &Json) -> Result<SourceModel> {
+    let file: File = json.parse()?;
     let trees = each_tree(file.tree_info, |_, stored| {
         let (mut tree, mut values) = (Nodes::default(), Vec::new());
         stored.tree_structure.flatten(&mut tree, &mut values)?;

@@ -3,7 +3,7 @@
 pub(super) mod json;
 pub(super) mod text;
 
-use super::source::{Meaning, SourceModel};
+use super::source::{Meaning, SourceModel, unsupported};
 use super::threshold;
 use crate::error::{Error, Result};
 use crate::limits;
@@ -93,10 +93,10 @@ impl Nodes {
 }
 
 fn categorical() -> Error {
-    Error::new("LightGBM's categorical splits are not supported")
+    unsupported("LightGBM's categorical splits are not supported")
         .fix("train on numeric columns only, without categorical_feature")
 }
 
 fn linear_leaves() -> Error {
-    Error::new("LightGBM's linear leaves are not supported").fix("train with linear_tree=false")
+    unsupported("LightGBM's linear leaves are not supported").fix("train with linear_tree=false")
 }

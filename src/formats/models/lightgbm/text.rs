@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::{Model, Nodes, categorical, linear_leaves, split};
 use crate::error::Result;
 use crate::formats::models::json::cut_short;
-use crate::formats::models::source::{SourceModel, each_tree, same_lengths};
+use crate::formats::models::source::{SourceModel, each_tree};
 use crate::limits;
 use crate::model::ensemble::{Node, Tree, damaged};
 
@@ -25,8 +25,7 @@ pub(in crate::formats) fn read(text: &str) -> Result<SourceModel> {
     let blocks = blocks(text)?;
     let (head, trees) = (&blocks[0], &blocks[1..]);
     if head.0.contains_key("tree_sizes") {
-        let listed = head.list::<usize>("tree_sizes")?.len();
-        same_lengths(&[("tree_sizes", listed), ("Tree", trees.len())])?;
+        head.exactly::<usize>("tree_sizes", trees.len())?;
     }
     let model = Model {
         last_input: head.one("max_feature_idx")?,
@@ -72,35 +71,30 @@ impl Block<'_> {
         value.split_ascii_whitespace().map(parse).collect()
     }
 
-    fn one<T: FromStr>(&self, key: &str) -> Result<T> {
-        let one = <[T; 1]>::try_from(self.list(key)?);
-        one.map(|[value]| value).map_err(|_| damaged(format!("`{key}` is not one number")))
+    fn exactly<T: FromStr>(&self, key: &str, count: usize) -> Result<Vec<T>> {
+        let list = Some(self.list(key)?).filter(|list| list.len() == count);
+        list.ok_or_else(|| damaged(format!("`{key}` does not have {count} entries")))
+    }
+
+    fn one(&self, key: &str) -> Result<usize> {
+        Ok(self.exactly(key, 1)?[0])
     }
 
     fn tree(&self) -> Result<Tree> {
         if self.0.get("is_linear").is_some_and(|&(value, _)| value != "0") {
             return Err(linear_leaves());
         }
-        let values: Vec<f64> = self.list("leaf_value")?;
         let leaves: usize = self.one("num_leaves")?;
-        same_lengths(&[("num_leaves", leaves), ("leaf_value", values.len())])?;
+        let values: Vec<f64> = self.exactly("leaf_value", leaves)?;
         if leaves <= 1 {
             return Tree::constant(&values);
         }
-        let inputs: Vec<usize> = self.list("split_feature")?;
-        let thresholds: Vec<f64> = self.list("threshold")?;
-        let kinds: Vec<u8> = self.list("decision_type")?;
-        let left: Vec<i32> = self.list("left_child")?;
-        let right: Vec<i32> = self.list("right_child")?;
         let branches = leaves - 1;
-        same_lengths(&[
-            ("num_leaves - 1", branches),
-            ("split_feature", inputs.len()),
-            ("threshold", thresholds.len()),
-            ("decision_type", kinds.len()),
-            ("left_child", left.len()),
-            ("right_child", right.len()),
-        ])?;
+        let inputs: Vec<usize> = self.exactly("split_feature", branches)?;
+        let thresholds: Vec<f64> = self.exactly("threshold", branches)?;
+        let kinds: Vec<u8> = self.exactly("decision_type", branches)?;
+        let left: Vec<i32> = self.exactly("left_child", branches)?;
+        let right: Vec<i32> = self.exactly("right_child", branches)?;
         // Branches keep their numbers, and the leaves follow them.
         let link = |child: i32| match usize::try_from(child) {
             Ok(branch) if branch < branches => Ok(branch),

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::formats::models::json::cut_short;
-use crate::formats::models::preorder::Preorder;
+use crate::formats::models::preorder::{self, Preorder};
 use crate::limits;
 use crate::model::ensemble::{Node, Shape, Split, Tree, damaged};
 
@@ -36,14 +36,12 @@ pub(super) fn put_tree(bytes: &mut Vec<u8>, tree: &Tree) {
     } else {
         // Low sides first, which is also the order in which a tree numbers its leaves.
         put_count(bytes, NODES);
-        let mut pending = vec![Tree::ROOT];
-        while let Some(number) = pending.pop() {
-            match tree.node(number) {
+        for node in preorder::nodes(tree) {
+            match node {
                 Node::Leaf(_) => put_count(bytes, 0),
-                Node::Branch { split, low, high } => {
+                Node::Branch { split, .. } => {
                     put_count(bytes, split.input + 1);
                     thresholds.push(split.threshold);
-                    pending.extend([high, low]);
                 }
             }
         }

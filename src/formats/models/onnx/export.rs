@@ -3,10 +3,9 @@
 
 use prost::Message;
 
-use super::Metadata;
 use super::proto::{self, Attribute, DOUBLE, INT64, Operator, Tensor, UINT8};
 use crate::error::{Error, Result};
-use crate::formats::models::source::{Meaning, SourceModel};
+use crate::formats::models::source::{Meaning, Metadata, SourceModel};
 use crate::model::ensemble::{Ensemble, Node, Step, Tree};
 
 const IR_VERSION: i64 = 10;
@@ -16,14 +15,7 @@ const INPUT: &str = "inputs";
 
 /// The file for a model that adds its trees from zero, in `f64`.
 pub(in crate::formats) fn write(source: &SourceModel) -> Result<Vec<u8>> {
-    let metadata = Metadata {
-        meaning: source.meaning,
-        kind: source.ensemble.kind(),
-        labels: source.labels.clone(),
-        input_names: source.input_names.clone(),
-        provenance: source.provenance.clone(),
-    };
-    let metadata = serde_json::to_string(&metadata).map_err(Error::new)?;
+    let metadata = serde_json::to_string(&Metadata::of(source)).map_err(Error::new)?;
     let model = proto::Model {
         ir_version: IR_VERSION,
         producer_name: "acasxu".into(),
@@ -42,21 +34,15 @@ fn graph(ensemble: &Ensemble, meaning: Meaning) -> proto::Graph {
         Meaning::Regression => ("values", None, f64::INFINITY),
         _ => ("scores", Some("ArgMax"), f64::NEG_INFINITY),
     };
-    let mut operations = Vec::new();
-    for step in &ensemble.summation().steps {
-        operations.push(match step {
-            Step::Multiply(by) => ("Mul", vec![*by]),
-            Step::Divide(by) => ("Div", vec![*by]),
-            Step::Add(terms) => ("Add", terms.clone()),
-            Step::RoundToSingle => continue,
-        });
-    }
-    if ensemble.absent().contains(&true) {
-        operations.push((
-            "Add",
-            ensemble.absent().iter().map(|&a| if a { worst } else { 0.0 }).collect(),
-        ));
-    }
+    let operation = |step: &Step| match step {
+        Step::Multiply(by) => Some(("Mul", vec![*by])),
+        Step::Divide(by) => Some(("Div", vec![*by])),
+        Step::Add(terms) => Some(("Add", terms.clone())),
+        Step::RoundToSingle => None,
+    };
+    let mut operations: Vec<_> = ensemble.summation().steps.iter().filter_map(operation).collect();
+    let prices = ensemble.absent().iter().map(|&absent| if absent { worst } else { 0.0 });
+    operations.extend(ensemble.absent().contains(&true).then(|| ("Add", prices.collect())));
     let last = operations.len();
     let stage = |at: usize| if at == last { output.to_owned() } else { format!("sums_{at}") };
     let trees = operator("TreeEnsemble", vec![INPUT.into()], stage(0));
@@ -135,23 +121,21 @@ fn attributes(ensemble: &Ensemble) -> Vec<Attribute> {
     for tree in ensemble.trees() {
         tree.outputs().for_each(|output| lists.add(tree, output));
     }
-    let Lists { roots, inputs, thresholds, links: [low, high], links_to_leaf, outputs, values } =
-        lists;
-    let [low_is_leaf, high_is_leaf] = links_to_leaf;
+    let ([low, high], [low_is_leaf, high_is_leaf]) = (lists.links, lists.links_to_leaf);
     // Mode 0 is `<=`.
-    let (dims, raw_data) = (vec![inputs.len() as i64], vec![0; inputs.len()]);
+    let (dims, raw_data) = (vec![low.len() as i64], vec![0; low.len()]);
     vec![
         int("n_targets", ensemble.outputs() as i64),
-        ints("tree_roots", roots),
-        ints("nodes_featureids", inputs),
+        ints("tree_roots", lists.roots),
+        ints("nodes_featureids", lists.inputs),
         tensor("nodes_modes", Tensor { dims, data_type: UINT8, raw_data, ..Tensor::default() }),
-        tensor("nodes_splits", doubles(&thresholds)),
+        tensor("nodes_splits", doubles(&lists.thresholds)),
         ints("nodes_truenodeids", low),
         ints("nodes_trueleafs", low_is_leaf),
         ints("nodes_falsenodeids", high),
         ints("nodes_falseleafs", high_is_leaf),
-        ints("leaf_targetids", outputs),
-        tensor("leaf_weights", doubles(&values)),
+        ints("leaf_targetids", lists.outputs),
+        tensor("leaf_weights", doubles(&lists.values)),
     ]
 }
 

@@ -1,7 +1,7 @@
 //! A chain of dense ReLU layers, from an ONNX graph.
 
+use super::graph::{Graph, PASS_THROUGH, broadcast};
 use super::proto::{DOUBLE, FLOAT, Operator};
-use super::{Graph, PASS_THROUGH, broadcast};
 use crate::error::Result;
 use crate::formats::models::content::{Content, NetworkFile, OtherGraph};
 use crate::limits;
@@ -38,13 +38,12 @@ pub(super) fn read(graph: &Graph, bytes: &[u8]) -> Result<Content> {
     let parameters = weights.filter_map(|t| t.len()).fold(0, usize::saturating_add);
     let network = match obstacle.or((!ends_well).then(|| "a fork".into())) {
         None => Ok(NetworkModel::of_layers(layers.layers)?),
-        Some(obstacle) => Err(OtherGraph { bytes: bytes.to_vec(), obstacle, parameters }),
+        Some(obstacle) => Err(OtherGraph { obstacle, parameters }),
     };
     Ok(Content::Network(Box::new(NetworkFile {
-        network,
-        extension: "onnx",
         gives_scores: operators.iter().any(is_softmax),
         labels: operators.iter().map(Operator::labels).find(|l| !l.is_empty()).unwrap_or_default(),
+        ..NetworkFile::new(network, "onnx", bytes)
     })))
 }
 

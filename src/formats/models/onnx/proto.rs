@@ -2,7 +2,8 @@
 
 use prost::Message;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::formats::models::source::unsupported;
 use crate::model::ensemble::damaged;
 
 /// The types of a tensor's elements.
@@ -198,7 +199,7 @@ impl Operator {
 impl Tensor {
     pub fn values(&self) -> Result<Vec<f64>> {
         if self.data_location != 0 {
-            return Err(Error::new("the ONNX model keeps its weights in another file")
+            return Err(unsupported("the ONNX model keeps its weights in another file")
                 .fix("save it as one file: onnx.save(onnx.load(\"in.onnx\"), \"out.onnx\")"));
         }
         let raw = &self.raw_data;
@@ -216,7 +217,7 @@ impl Tensor {
                 raw.chain(self.int32_data.iter().copied()).map(f64::from).collect()
             }
             other => {
-                return Err(Error::new(format!(
+                return Err(unsupported(format!(
                     "a tensor has ONNX type {other}, which is not supported"
                 ))
                 .fix("export the model in float or double precision"));

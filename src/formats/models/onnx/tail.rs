@@ -1,25 +1,25 @@
 //! The operators that follow the trees. Each is reproduced exactly, or the graph is refused.
 
 use super::proto::{DOUBLE, FLOAT, Operator};
-use super::trees::OWN_FILE;
-use super::{Graph, PASS_THROUGH, broadcast};
-use crate::error::{Error, Result};
-use crate::formats::models::source::{Meaning, SourceModel};
-use crate::model::ensemble::{Ensemble, Precision, Step, Summation, damaged};
 
-/// `summation` and then `step`, done in `precision`.
-pub(super) fn rounded(summation: Summation, step: Step, precision: Precision) -> Summation {
-    let steps = summation.steps.len();
-    let summation = summation.then(step);
-    if precision == Precision::Single && summation.steps.len() > steps {
-        return summation.then(Step::RoundToSingle);
-    }
-    summation
+use super::graph::{Graph, PASS_THROUGH, broadcast};
+use crate::error::{Error, Result};
+use crate::formats::models::source::{Meaning, SourceModel, unsupported};
+use crate::model::ensemble::{Ensemble, Precision, Step, damaged};
+
+pub(super) const OWN_FILE: &str = "import the file that the model's own library saves";
+
+/// `ensemble` and then `step`, done in `precision`.
+pub(super) fn rounded(ensemble: Ensemble, step: Step, precision: Precision) -> Result<Ensemble> {
+    let steps = ensemble.summation().steps.len();
+    let ensemble = ensemble.then(step)?;
+    let rounds = precision == Precision::Single && ensemble.summation().steps.len() > steps;
+    if rounds { ensemble.then(Step::RoundToSingle) } else { Ok(ensemble) }
 }
 
-fn unsupported(operator: &Operator) -> Error {
+fn cannot_follow(operator: &Operator) -> Error {
     let name = &operator.op_type;
-    Error::new(format!("a `{name:.40}` operator after the trees is not supported")).fix(OWN_FILE)
+    unsupported(format!("a `{name:.40}` operator after the trees is not supported")).fix(OWN_FILE)
 }
 
 /// A classifier picks its label itself, so what follows may only repackage its answers.
@@ -33,7 +33,7 @@ pub(super) fn check_after_classifier(graph: &Graph, classifier: &Operator) -> Re
         "Mul" | "Div" => operator.input.get(1).is_some_and(is_one),
         name => name == classifier.op_type || PASS_THROUGH.contains(&name),
     };
-    graph.stored.node.iter().find(|op| !harmless(op)).map_or(Ok(()), |op| Err(unsupported(op)))
+    graph.stored.node.iter().find(|op| !harmless(op)).map_or(Ok(()), |op| Err(cannot_follow(op)))
 }
 
 /// A regressor's outputs on their way through the rest of the graph.
@@ -58,13 +58,13 @@ impl<'a> Tail<'a> {
             if picks(operator) {
                 ends.push(operator);
             } else if ends.iter().any(|end| picks(end) && end.output[0] == value) {
-                return Err(unsupported(operator));
+                return Err(cannot_follow(operator));
             } else {
                 self = self.through(graph, value, operator)?;
             }
         }
         if let Some(other) = ends.iter().find(|end| !picks(end)) {
-            return Err(unsupported(other));
+            return Err(cannot_follow(other));
         }
         if ends.is_empty() && !graph.is_output(last) {
             return Err(damaged("the trees do not lead to an output of the graph"));
@@ -82,7 +82,7 @@ impl<'a> Tail<'a> {
 
     fn through(mut self, graph: &Graph, value: &str, operator: &'a Operator) -> Result<Self> {
         let operand = graph.operand(operator, value).filter(|_| self.link.is_none());
-        let operand = || operand.ok_or_else(|| unsupported(operator))?.values();
+        let operand = || operand.ok_or_else(|| cannot_follow(operator))?.values();
         let step = match &*operator.op_type {
             name if PASS_THROUGH.contains(&name) => return Ok(self),
             name @ ("Exp" | "Sigmoid" | "Softmax") => return Ok(Self { link: Some(name), ..self }),
@@ -112,12 +112,8 @@ impl<'a> Tail<'a> {
                 }
                 Step::Add(terms)
             }
-            _ => return Err(unsupported(operator)),
+            _ => return Err(cannot_follow(operator)),
         };
-        self.ensemble = self.ensemble.then(step)?;
-        if self.precision == Precision::Single {
-            self.ensemble = self.ensemble.then(Step::RoundToSingle)?;
-        }
-        Ok(self)
+        Ok(Self { ensemble: rounded(self.ensemble, step, self.precision)?, ..self })
     }
 }

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::proto::Operator;
-use crate::error::{Error, Result};
-use crate::formats::models::source::{each_tree, position, same_lengths};
+use crate::error::Result;
+use crate::formats::models::source::{each_tree, position, same_lengths, unsupported};
 use crate::formats::models::threshold;
 use crate::limits;
 use crate::model::ensemble::{Node, Precision, Split, Tree, damaged};
@@ -36,7 +36,7 @@ fn branch(
         "BRANCH_GTE" => (true, no, yes),
         "BRANCH_GT" => (false, no, yes),
         _ if MODES.contains(&mode) => {
-            return Err(Error::new(format!("categorical splits ({mode}) are not supported"))
+            return Err(unsupported(format!("categorical splits ({mode}) are not supported"))
                 .fix("train on numeric columns only"));
         }
         _ => return Err(damaged(format!("`{mode:.40}` is not a kind of node"))),
@@ -48,6 +48,22 @@ fn branch(
         (Precision::Double, true) => stored.next_down(),
     };
     Ok(Node::Branch { split: Split { input: position(input, "input")?, threshold }, low, high })
+}
+
+/// The lists of integers called `prefix` and then each of `names`. All must have this `length`.
+fn lists<'a, const N: usize>(
+    operator: &'a Operator,
+    prefix: &str,
+    names: [&str; N],
+    length: usize,
+) -> Result<[&'a [i64]; N]> {
+    let lists = names.map(|name| operator.ints(&format!("{prefix}_{name}")));
+    match lists.iter().position(|list| list.len() != length) {
+        Some(at) => {
+            Err(damaged(format!("`{prefix}_{}` does not have {length} entries", names[at])))
+        }
+        None => Ok(lists),
+    }
 }
 
 /// What a leaf adds, as pairs of an output and a value.
@@ -77,19 +93,11 @@ fn tree(nodes: &[Node], leaves: &[Weights], precision: Precision) -> Result<Tree
 /// `TreeEnsembleRegressor`, whose leaf lists start with "target".
 pub(super) fn keyed(operator: &Operator, prefix: &str, precision: Precision) -> Result<Vec<Tree>> {
     let mut weights = keyed_weights(operator, prefix)?;
-    let list = |name: &str| operator.ints(&format!("nodes_{name}"));
-    let [tree_ids, ids, inputs, yes, no] =
-        ["treeids", "nodeids", "featureids", "truenodeids", "falsenodeids"].map(list);
+
     let (modes, thresholds) = (operator.texts("nodes_modes"), operator.reals("nodes_values")?);
-    same_lengths(&[
-        ("nodes_treeids", tree_ids.len()),
-        ("nodes_nodeids", ids.len()),
-        ("nodes_featureids", inputs.len()),
-        ("nodes_truenodeids", yes.len()),
-        ("nodes_falsenodeids", no.len()),
-        ("nodes_modes", modes.len()),
-        ("nodes_values", thresholds.len()),
-    ])?;
+    let names = ["treeids", "nodeids", "featureids", "truenodeids", "falsenodeids"];
+    let [tree_ids, ids, inputs, yes, no] = lists(operator, "nodes", names, modes.len())?;
+    same_lengths(&[("nodes_modes", modes.len()), ("nodes_values", thresholds.len())])?;
     let mut members: IndexMap<i64, Vec<usize>> = IndexMap::new();
     tree_ids.iter().enumerate().for_each(|(at, &id)| members.entry(id).or_default().push(at));
     let trees = each_tree(members, |_, (tree_id, members)| {
@@ -120,15 +128,9 @@ pub(super) fn keyed(operator: &Operator, prefix: &str, precision: Precision) -> 
 
 /// The weights of each leaf, by its tree's id and its own.
 fn keyed_weights(operator: &Operator, prefix: &str) -> Result<HashMap<(i64, i64), Weights>> {
-    let [trees, nodes, outputs] =
-        ["treeids", "nodeids", "ids"].map(|name| operator.ints(&format!("{prefix}_{name}")));
     let values = operator.reals(&format!("{prefix}_weights"))?;
-    same_lengths(&[
-        ("weights", values.len()),
-        ("treeids", trees.len()),
-        ("nodeids", nodes.len()),
-        ("ids", outputs.len()),
-    ])?;
+    let [trees, nodes, outputs] =
+        lists(operator, prefix, ["treeids", "nodeids", "ids"], values.len())?;
     let mut weights: HashMap<_, Weights> = HashMap::new();
     for (at, value) in values.into_iter().enumerate() {
         let weight = (position(outputs[at], "output")?, value);
@@ -139,21 +141,12 @@ fn keyed_weights(operator: &Operator, prefix: &str) -> Result<HashMap<(i64, i64)
 
 /// The trees of `TreeEnsemble`, which lists splits and leaves apart.
 pub(super) fn indexed(operator: &Operator, precision: Precision) -> Result<Vec<Tree>> {
-    let list = |name: &str| operator.ints(&format!("nodes_{name}"));
-    let [inputs, yes, yes_is_leaf, no, no_is_leaf] =
-        ["featureids", "truenodeids", "trueleafs", "falsenodeids", "falseleafs"].map(list);
     let (modes, thresholds) = (operator.reals("nodes_modes")?, operator.reals("nodes_splits")?);
-    let (outputs, values) = (operator.ints("leaf_targetids"), operator.reals("leaf_weights")?);
-    same_lengths(&[("leaf_targetids", outputs.len()), ("leaf_weights", values.len())])?;
-    same_lengths(&[
-        ("nodes_featureids", inputs.len()),
-        ("nodes_truenodeids", yes.len()),
-        ("nodes_trueleafs", yes_is_leaf.len()),
-        ("nodes_falsenodeids", no.len()),
-        ("nodes_falseleafs", no_is_leaf.len()),
-        ("nodes_modes", modes.len()),
-        ("nodes_splits", thresholds.len()),
-    ])?;
+    same_lengths(&[("nodes_modes", modes.len()), ("nodes_splits", thresholds.len())])?;
+    let names = ["featureids", "truenodeids", "trueleafs", "falsenodeids", "falseleafs"];
+    let [inputs, yes, yes_is_leaf, no, no_is_leaf] = lists(operator, "nodes", names, modes.len())?;
+    let values = operator.reals("leaf_weights")?;
+    let [outputs] = lists(operator, "leaf", ["targetids"], values.len())?;
     let mut seen = HashSet::new();
     each_tree(operator.ints("tree_roots"), |_, &root| {
         let (mut nodes, mut leaves) = (Vec::new(), Vec::new());

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::graph::Graph;
 use super::proto::{DOUBLE, FLOAT, Operator};
-use super::tail::{self, Tail};
-use super::{Graph, Metadata, tree_lists};
+use super::tail::{self, OWN_FILE, Tail};
+use super::tree_lists;
 use crate::error::{Error, Result};
-use crate::formats::models::source::{Meaning, SourceModel, position};
+use crate::formats::models::source::{Meaning, Metadata, SourceModel, position, unsupported};
 use crate::limits;
 use crate::model::OutputKind;
 use crate::model::ensemble::{Ensemble, Precision, Step, Summation, Tree, damaged};
@@ -14,8 +15,6 @@ use crate::model::ensemble::{Ensemble, Precision, Step, Summation, Tree, damaged
 /// In the order of their numbers in `TreeEnsemble`.
 const AGGREGATES: [&str; 4] = ["AVERAGE", "SUM", "MIN", "MAX"];
 const TRANSFORMS: [&str; 5] = ["NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"];
-
-pub(super) const OWN_FILE: &str = "import the file that the model's own library saves";
 
 pub(super) fn read(
     graph: &Graph,
@@ -27,7 +26,7 @@ pub(super) fn read(
         FLOAT => Precision::Single,
         DOUBLE => Precision::Double,
         _ => {
-            return Err(Error::new("the graph's input is neither float nor double")
+            return Err(unsupported("the graph's input is neither float nor double")
                 .fix("export the model with a float input"));
         }
     };
@@ -37,11 +36,10 @@ pub(super) fn read(
         "TreeEnsembleClassifier" => trees.classifier()?,
         _ => trees.regressor(ours.is_some())?,
     };
-    let Some(Metadata { meaning, kind, labels, input_names, provenance }) = ours else {
-        return Ok(source);
-    };
-    let source = SourceModel::new(source.ensemble.with_kind(kind), meaning);
-    Ok(SourceModel { labels, input_names, provenance, ..source })
+    Ok(match ours {
+        Some(metadata) => metadata.around(source.ensemble),
+        None => source,
+    })
 }
 
 /// The trees must see the graph's input as it is.
@@ -51,7 +49,7 @@ fn check_input(graph: &Graph, trees: &Operator) -> Result<()> {
         if before.output.contains(value) {
             let ("Identity", [earlier]) = (&*before.op_type, &before.input[..]) else {
                 let name = &before.op_type;
-                return Err(Error::new(format!(
+                return Err(unsupported(format!(
                     "a `{name}` operator changes the inputs before the trees, which is not supported"
                 ))
                 .fix("train on the inputs as they are (trees need no scaling), and export the trees alone"));
@@ -59,11 +57,7 @@ fn check_input(graph: &Graph, trees: &Operator) -> Result<()> {
             value = earlier;
         }
     }
-    if value == graph.input {
-        Ok(())
-    } else {
-        Err(damaged("the trees do not take the graph's input"))
-    }
+    (value == graph.input).then_some(()).ok_or_else(|| damaged("the trees do not take the input"))
 }
 
 /// An attribute that is one of `names`, or its number.
@@ -72,7 +66,7 @@ fn choice(
     attribute: &str,
     names: &[&'static str],
     default: &'static str,
-    unsupported: &[&str],
+    refused: &[&str],
 ) -> Result<&'static str> {
     let chosen = match (operator.text(attribute), operator.int(attribute)) {
         (Some(text), _) => names.iter().find(|name| **name == text),
@@ -80,8 +74,8 @@ fn choice(
         (None, None) => Some(&default),
     };
     match chosen {
-        Some(name) if unsupported.contains(name) => {
-            Err(Error::new(format!("{attribute} = {name} is not supported")).fix(OWN_FILE))
+        Some(name) if refused.contains(name) => {
+            Err(unsupported(format!("{attribute} = {name} is not supported")).fix(OWN_FILE))
         }
         Some(name) => Ok(name),
         None => Err(damaged(format!("`{attribute}` has an unknown value"))),
@@ -89,7 +83,7 @@ fn choice(
 }
 
 fn missing_weights() -> Error {
-    Error::new("an output has no weight for some inputs, and runtimes differ on what it is then")
+    unsupported("an output has no weight for some inputs, and runtimes differ on what it is then")
         .fix(OWN_FILE)
 }
 
@@ -110,14 +104,16 @@ impl Trees<'_> {
         base: Vec<f64>,
     ) -> Result<Ensemble> {
         limits::OUTPUTS.check(outputs)?;
-        let mut summation = Summation { precision: self.precision, ..Summation::plain(outputs) };
-        summation = tail::rounded(summation, Step::Divide(divisor as f64), self.precision);
-        if !base.is_empty() {
-            summation = tail::rounded(summation, Step::Add(base), self.precision);
-        }
+        let summation = Summation { precision: self.precision, ..Summation::plain(outputs) };
         let tested = trees.iter().flat_map(Tree::splits).map(|split| split.input.saturating_add(1));
         let inputs = self.graph.inputs.unwrap_or_else(|| tested.max().unwrap_or(1));
-        Ensemble::with_summation(inputs, trees, summation, OutputKind::Costs)
+        let sum = Ensemble::with_summation(inputs, trees, summation, OutputKind::Costs)?;
+        let mean = tail::rounded(sum, Step::Divide(divisor as f64), self.precision)?;
+        if base.is_empty() {
+            Ok(mean)
+        } else {
+            tail::rounded(mean, Step::Add(base), self.precision)
+        }
     }
 
     fn regressor(&self, is_ours: bool) -> Result<SourceModel> {
@@ -196,7 +192,7 @@ impl Trees<'_> {
             base.dedup();
         }
         if base.len() > usize::from(!has_two_scores) {
-            return Err(Error::new(
+            return Err(unsupported(
                 "a two-class model with two scores and a bias (base_values) is not supported: \
                  ONNX Runtime and the library that trained it disagree on what it predicts",
             )
@@ -204,7 +200,7 @@ impl Trees<'_> {
         }
         if has_two_scores {
             if !trees.iter().all(mirrors) {
-                return Err(Error::new(
+                return Err(unsupported(
                     "a two-class model with two unrelated scores is not supported",
                 )
                 .fix(OWN_FILE));

@@ -94,6 +94,11 @@ impl InputBox {
         Self(sides.into_iter().collect())
     }
 
+    /// The box that holds only `input`.
+    pub(crate) fn point(input: &[f64]) -> Self {
+        Self::new(input.iter().copied().map(Interval::point))
+    }
+
     /// Whether it holds no input.
     pub fn is_empty(&self) -> bool {
         self.iter().any(|side| side.is_empty())
@@ -130,8 +135,12 @@ impl InputBox {
         parts
     }
 
-    /// Refuses a box that is empty or unbounded.
-    pub(crate) fn check_usable(&self) -> Result<()> {
+    /// Refuses a box that is empty or unbounded, or has another number of `inputs`.
+    pub(crate) fn check_fits(&self, inputs: usize) -> Result<()> {
+        if self.len() != inputs {
+            let cause = format!("a box has {} inputs where {inputs} are needed", self.len());
+            return Err(Error::new(cause).fix("give one interval for each input"));
+        }
         let usable =
             |side: &Interval| !side.is_empty() && side.lo.is_finite() && side.hi.is_finite();
         match self.iter().enumerate().find(|(_, side)| !usable(side)) {

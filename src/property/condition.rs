@@ -81,12 +81,12 @@ impl Condition {
 
     /// Met where this one is met with more than `margin` to spare.
     pub fn by_more_than(&self, margin: f64) -> Self {
-        let mut deeper = self.clone();
-        for part in deeper.clauses.iter_mut().flatten() {
+        let mut stricter = self.clone();
+        for part in stricter.clauses.iter_mut().flatten() {
             part.bound = Interval::FINITE.nearest(part.bound - margin);
             part.strict = true;
         }
-        deeper
+        stricter
     }
 
     /// Whether it is met, but would not be if every tie were broken the other way.
@@ -95,7 +95,7 @@ impl Condition {
         self.is_met(outputs) && !self.clauses.iter().any(|clause| clause.iter().all(clearly))
     }
 
-    /// How deeply `outputs` meet it: the least slack of the best clause, negative if none is met.
+    /// By how much `outputs` meet it: the least slack of the best clause, negative if none is met.
     pub fn margin(&self, outputs: &[f64]) -> f64 {
         let least = |clause: &Vec<Inequality>| {
             clause.iter().map(|part| part.slack(outputs)).fold(f64::INFINITY, f64::min)
@@ -104,21 +104,21 @@ impl Condition {
     }
 
     /// The same condition for a model with these absent outputs, with no mention of them left.
-    pub fn settled(&self, absent: &[bool]) -> Self {
-        let settle = |clause: &Vec<Inequality>| {
+    pub fn without_absent(&self, absent: &[bool]) -> Self {
+        let simplify = |clause: &Vec<Inequality>| {
             let mut open = Vec::new();
             for part in clause {
-                let pull = part.absent_pull(|output| absent[output]);
+                let sign = part.absent_weight_sign(|output| absent[output]);
                 let terms: Vec<_> = part.terms.iter().copied().filter(|t| !absent[t.0]).collect();
-                if pull.is_eq() && !terms.is_empty() {
+                if sign.is_eq() && !terms.is_empty() {
                     open.push(Inequality { terms, ..*part });
-                } else if !part.accepts(pull.then(0.0.partial_cmp(&part.bound)?)) {
+                } else if !part.accepts(sign.then(0.0.partial_cmp(&part.bound)?)) {
                     return None;
                 }
             }
             Some(open)
         };
-        Self { clauses: self.clauses.iter().filter_map(settle).collect() }
+        Self { clauses: self.clauses.iter().filter_map(simplify).collect() }
     }
 }
 

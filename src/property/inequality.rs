@@ -76,7 +76,7 @@ impl Inequality {
 
     /// How far below the bound the sum is, rounded. It is infinite if an absent output decides.
     pub fn slack(&self, outputs: &[f64]) -> f64 {
-        match self.absent_pull(|output| outputs[output].is_infinite()) {
+        match self.absent_weight_sign(|output| outputs[output].is_infinite()) {
             Ordering::Less => f64::INFINITY,
             Ordering::Greater => f64::NEG_INFINITY,
             Ordering::Equal => {
@@ -87,7 +87,7 @@ impl Inequality {
     }
 
     /// The sign of the total weight on absent outputs. Unless it is zero, it decides the inequality.
-    pub fn absent_pull(&self, is_absent: impl Fn(usize) -> bool) -> Ordering {
+    pub fn absent_weight_sign(&self, is_absent: impl Fn(usize) -> bool) -> Ordering {
         let weights = self.terms.iter().filter(|term| is_absent(term.0));
         compare_exactly(weights.map(|&(_, weight)| (weight, 1.0)), 0.0)
     }

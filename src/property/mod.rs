@@ -46,11 +46,7 @@ impl Property {
             return Err(Error::new("the property has no box of inputs").fix("give at least one"));
         };
         for Case { inputs, violation } in &cases {
-            if inputs.len() != first.inputs.len() {
-                return Err(Error::new("the boxes differ in their number of inputs")
-                    .fix("give every box one interval for each input"));
-            }
-            inputs.check_usable()?;
+            inputs.check_fits(first.inputs.len())?;
             violation.inequalities().try_for_each(Inequality::check_finite)?;
             let mut named = violation.inequalities().flat_map(|part| &part.terms);
             if let Some((output, _)) = named.find(|term| term.0 >= outputs) {

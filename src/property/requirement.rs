@@ -48,6 +48,11 @@ impl Requirement {
             }
             parts.iter().map(|part| part.violation(outputs)).collect()
         };
+        // Some forbidden output does at least as well as every allowed one.
+        let beats = |forbidden: &[usize], allowed: &[usize], as_well: fn(usize, usize) -> _| {
+            let clause = |&bad: &usize| allowed.iter().map(|&good| as_well(bad, good)).collect();
+            Ok(Condition { clauses: forbidden.iter().map(clause).collect() })
+        };
         let lower = Inequality::at_most;
         let higher = |a, b| Inequality::at_most(b, a);
         match self {
@@ -84,16 +89,6 @@ impl Relation {
         upper.check_finite()?;
         Ok(if matches!(self, Self::Below | Self::AtMost) { upper } else { upper.negated() })
     }
-}
-
-/// Some forbidden output does at least as well as every allowed one.
-fn beats(
-    forbidden: &[usize],
-    allowed: &[usize],
-    as_well: impl Fn(usize, usize) -> Inequality,
-) -> Result<Condition> {
-    let clause = |&bad: &usize| allowed.iter().map(|&good| as_well(bad, good)).collect();
-    Ok(Condition { clauses: forbidden.iter().map(clause).collect() })
 }
 
 fn others(listed: &[usize], outputs: usize) -> Result<Vec<usize>> {

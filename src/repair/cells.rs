@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::patch::{Change, Patch, gap};
 use super::zone::Zone;
-use super::{out_of_budget, shift};
-use crate::error::{Error, Result};
+use super::{no_room, out_of_budget, shift};
+use crate::error::Result;
 use crate::model::ensemble::Ensemble;
 use crate::space::{InputBox, Interval, merge_boxes};
 use crate::verify::{Query, StopReason, VerifyOptions, bound_outputs, refine};
@@ -19,13 +19,13 @@ pub(super) fn patch(model: &Ensemble, zone: &Zone, options: &VerifyOptions) -> R
     }
     let boxes = merge_boxes(found.unsafe_boxes).into_par_iter();
     let (budget, cuts) = (Query::new(model, options).budget, AtomicU64::new(0));
-    let pay_for_a_cut = || match cuts.fetch_add(1, Ordering::Relaxed) {
+    let count_a_cut = || match cuts.fetch_add(1, Ordering::Relaxed) {
         made if made >= budget.nodes => Err(out_of_budget(&zone.names(), StopReason::NodeBudget)),
         _ if budget.is_late() => Err(out_of_budget(&zone.names(), StopReason::Timeout)),
         _ => Ok(()),
     };
     let parts: Vec<Patch> =
-        boxes.map(|inputs| patch_box(model, zone, inputs, pay_for_a_cut)).collect::<Result<_>>()?;
+        boxes.map(|inputs| patch_box(model, zone, inputs, count_a_cut)).collect::<Result<_>>()?;
     let (shifts, changes): (Vec<_>, Vec<_>) =
         parts.into_iter().map(|p| (p.shifts, p.changes)).unzip();
     Ok(Patch { shifts: shifts.concat(), changes: changes.concat() })
@@ -35,9 +35,9 @@ fn patch_box(
     model: &Ensemble,
     zone: &Zone,
     inputs: InputBox,
-    pay_for_a_cut: impl Fn() -> Result<()>,
+    count_a_cut: impl Fn() -> Result<()>,
 ) -> Result<Patch> {
-    let violation = zone.case.violation.settled(model.absent());
+    let violation = zone.case.violation.without_absent(model.absent());
     let mut patch = Patch::default();
     let mut pending = vec![inputs];
     while let Some(inputs) = pending.pop() {
@@ -50,15 +50,9 @@ fn patch_box(
             continue;
         }
         // The outputs vary too much here for one shift to suit them all.
-        pay_for_a_cut()?;
-        pending.extend(refine(model, &inputs).ok_or_else(|| {
-            Error::new(format!(
-                "{} cannot be met with room for rounding at {:?}",
-                zone.names(),
-                inputs.middle()
-            ))
-            .fix("leave the outputs more room between the bounds that the properties set")
-        })?);
+        count_a_cut()?;
+        let parts = refine(model, &inputs).ok_or_else(|| no_room(&zone.names(), &inputs.middle()));
+        pending.extend(parts?);
     }
     Ok(patch)
 }

@@ -34,12 +34,12 @@ pub(super) fn prove(
 
     let case = |class: EquivalenceClass| {
         let holds_it = |zone: &&Zone| class.inputs.without(&zone.case.inputs).is_empty();
-        let zone = zones.iter().position(holds_it).ok_or_else(|| strays(&class.inputs))?;
+        let zone = zones.iter().position(holds_it).ok_or_else(|| unconfined(&class.inputs))?;
         let mut violation = fine[zone].clone();
         // Such a zone is patched as a whole, inputs that were fine included, so the shifts matter.
         if zones[zone].forbidden(base.outputs()).is_some() {
             violation =
-                Condition::all([unseated_by(&class.output), violation])?.without_contradictions();
+                Condition::all([displaced_by(&class.output), violation])?.without_contradictions();
         }
         Ok(Case { inputs: class.inputs, violation })
     };
@@ -51,7 +51,7 @@ pub(super) fn prove(
         let batch: Vec<Case> = cases.by_ref().take(BOXES_AT_ONCE).collect::<Result<_>>()?;
         let found = query.first_unsafe(&batch);
         match (found.unsafe_boxes.first(), found.stopped) {
-            (Some(inputs), _) => return Err(strays(inputs)),
+            (Some(inputs), _) => return Err(unconfined(inputs)),
             (None, Some(reason)) => return Err(out_of_budget("the model", reason)),
             (None, None) => {}
         }
@@ -59,9 +59,9 @@ pub(super) fn prove(
     Ok(())
 }
 
-/// The advisory is one that `shifts` could unseat. Sums are monotone, so an advisory stays unless
+/// The advisory is one that `shifts` could displace. Sums are monotone, so an advisory stays unless
 /// it is raised or another is lowered.
-fn unseated_by(shifts: &[f64]) -> Condition {
+fn displaced_by(shifts: &[f64]) -> Condition {
     let others = |output: usize| (0..shifts.len()).filter(move |&other| other != output);
     let may_lose =
         |&output: &usize| shifts[output] > 0.0 || others(output).any(|y| shifts[y] < 0.0);
@@ -82,10 +82,10 @@ fn check_added_outputs_never_win(
         true => after[output].lo > ceiling,
         false => added.chunks(base.outputs()).all(|leaf| leaf[output] == 0.0),
     };
-    if (0..base.outputs()).all(is_harmless) { Ok(()) } else { Err(strays(inputs)) }
+    if (0..base.outputs()).all(is_harmless) { Ok(()) } else { Err(unconfined(inputs)) }
 }
 
-fn strays(inputs: &InputBox) -> Error {
+fn unconfined(inputs: &InputBox) -> Error {
     Error::new(format!(
         "the repair could change the advisory at {:?}, where no property is violated",
         inputs.middle()

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Condition, Inequality, Requirement};
 use crate::space::Interval;
-use crate::verify::{Listing, Query, VerifyOptions, bound_outputs, deepest, list};
+use crate::verify::{Listing, Query, VerifyOptions, bound_outputs, list, maximum_margin};
 
 /// The margin may be overstated by this part of it, which makes it far cheaper to prove.
 const TOLERANCE: f64 = 0.05;
@@ -21,7 +21,7 @@ pub(super) fn patch(model: &Ensemble, zone: &Zone, forbidden: Vec<usize>) -> Res
     let violation = Requirement::NotLowest(forbidden.clone()).violation(model.outputs())?;
     let case = Case { inputs: inputs.clone(), violation };
     let margin =
-        deepest(&mut Query::new(model, &within(MARGIN_NODES)), &case, TOLERANCE)?.margin.hi;
+        maximum_margin(&mut Query::new(model, &within(MARGIN_NODES)), &case, TOLERANCE)?.margin.hi;
     let raise = margin * (1.0 + TOLERANCE) + gap(model, &bound_outputs(model, inputs));
     let is_raised = |output: usize| forbidden.contains(&output) && !model.absent()[output];
     let shift = (0..model.outputs()).map(|output| if is_raised(output) { raise } else { 0.0 });

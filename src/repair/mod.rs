@@ -16,7 +16,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::model::ensemble::Ensemble;
 use crate::property::Property;
 use crate::space::{InputBox, Interval};
-use crate::verify::{Measure, Query, StopReason, Verdict, VerifyOptions, verify};
+use crate::verify::{Engine, Measure, Query, StopReason, Verdict, VerifyOptions, verify};
 
 /// A model that meets its properties, and how it differs from the original.
 #[derive(Clone, Debug)]
@@ -39,8 +39,8 @@ impl Repair {
 
     /// The same for several disjoint boxes.
     pub(crate) fn changed_share_of(&self, boxes: &[&InputBox]) -> Interval {
-        let measure = Measure::over(boxes);
         let mut share = Interval::point(0.0);
+        let measure = std::cell::LazyCell::new(|| Measure::over(boxes));
         for (Change { inputs, part }, within) in
             self.changes.iter().flat_map(|change| boxes.iter().map(move |&within| (change, within)))
         {
@@ -68,12 +68,7 @@ pub fn repair(
         property.check_fits(model.inputs(), model.outputs())?;
     }
     // The patches depend on the order of the search, which must not vary with the user's engine.
-    let planning = VerifyOptions {
-        timeout: options.timeout,
-        node_budget: options.node_budget,
-        cancel: options.cancel,
-        ..VerifyOptions::default()
-    };
+    let planning = VerifyOptions { engine: Engine::Fast, seed: 0, ..*options };
     let zones = Zone::all(properties)?;
     let mut violated = violated_zones(model, &zones, &planning)?;
     violated.iter().try_for_each(|zone| zone.check_consistent(model.outputs()))?;
@@ -118,21 +113,18 @@ fn prove(model: &Ensemble, property: &Property, options: &VerifyOptions) -> Resu
     match verify(model, property, options)?.verdict {
         Verdict::Holds => Ok(()),
         Verdict::Unknown(undecided) => Err(out_of_budget(property.name(), undecided.reason)),
-        Verdict::Violated(witness) => Err(Error::new(format!(
-            "the repaired model still violates {} at {:?}",
-            property.name(),
-            witness.input
-        ))
-        .fix("leave the outputs more room between the bounds that the properties set")),
+        Verdict::Violated(witness) => Err(no_room(property.name(), &witness.input)),
     }
 }
 
+fn no_room(names: &str, input: &[f64]) -> Error {
+    Error::new(format!("{names} cannot be met with room for rounding at {input:?}"))
+        .fix("leave the outputs more room between the bounds that the properties set")
+}
+
 fn out_of_budget(names: &str, reason: StopReason) -> Error {
+    let is_cancelled = reason == StopReason::Cancelled;
     Error::new(format!("the repair of {names} is unfinished, as {reason}"))
-        .of_kind(if reason == StopReason::Cancelled {
-            ErrorKind::Cancelled
-        } else {
-            ErrorKind::OutOfBudget
-        })
+        .of_kind(if is_cancelled { ErrorKind::Cancelled } else { ErrorKind::OutOfBudget })
         .fix("allow a longer timeout or a larger node budget")
 }

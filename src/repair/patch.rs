@@ -21,9 +21,13 @@ pub(super) struct Change {
 /// How far past a bound to push outputs of this size: enough to survive rounding, and to be
 /// proved without looking at every cell.
 pub(super) fn gap(model: &Ensemble, bounds: &[Interval]) -> f64 {
+    magnitude(bounds) * if model.summation().precision == Precision::Single { 1e-3 } else { 1e-4 }
+}
+
+/// The largest size of a finite end of `bounds`, or 1 if that is more.
+pub(super) fn magnitude(bounds: &[Interval]) -> f64 {
     let ends = bounds.iter().flat_map(|side| [side.lo, side.hi]).filter(|end| end.is_finite());
-    let size = ends.fold(1.0, |size, end| end.abs().max(size));
-    size * if model.summation().precision == Precision::Single { 1e-3 } else { 1e-4 }
+    ends.fold(1.0, |size, end| end.abs().max(size))
 }
 
 /// The leaf that moves an output by `shift`. It is an `f32`, so that every format can hold it.

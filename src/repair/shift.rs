@@ -32,39 +32,42 @@ fn solve(
     bounds: &[Interval],
     gap: impl Fn(&Inequality) -> f64,
 ) -> Result<Option<Vec<f64>>> {
-    let escapes = |clause| {
-        let mut escapes: Vec<Escape> =
-            <[Inequality]>::iter(clause).map(|part| Escape::new(part, bounds, gap(part))).collect();
-        escapes.sort_by(|a, b| a.needed.total_cmp(&b.needed));
-        escapes
+    let constraints = |clause| {
+        let mut constraints: Vec<Constraint> = <[Inequality]>::iter(clause)
+            .map(|part| Constraint::new(part, bounds, gap(part)))
+            .collect();
+        constraints.sort_by(|a, b| a.needed.total_cmp(&b.needed));
+        constraints
     };
-    let clauses: Vec<Vec<Escape>> =
-        violation.clauses.iter().map(|clause| escapes(clause)).collect();
+    let clauses: Vec<Vec<Constraint>> =
+        violation.clauses.iter().map(|clause| constraints(clause)).collect();
     let best = lowest(&bounds.iter().map(|side| side.middle()).collect::<Vec<_>>());
-    // Depth first over one escape for each clause, the cheapest first.
-    let mut pending = vec![(Vec::<&Escape>::new(), vec![0.0; bounds.len()])];
+    // Depth first over one constraint for each clause, the cheapest first.
+    let mut pending = vec![(Vec::<&Constraint>::new(), vec![0.0; bounds.len()])];
     for _ in 0..MOST_ATTEMPTS {
         let Some((chosen, mut shift)) = pending.pop() else { return Ok(None) };
-        if chosen.last().is_some_and(|escape| !escape.is_made_by(&shift)) {
+        if chosen.last().is_some_and(|constraint| !constraint.is_met_by(&shift)) {
             let Some(larger) = smallest(&chosen, bounds.len(), best) else { continue };
             shift = larger;
         }
         let Some(next) = clauses.get(chosen.len()) else { return Ok(Some(shift)) };
         pending.extend(
-            next.iter().rev().map(|escape| ([&chosen[..], &[escape]].concat(), shift.clone())),
+            next.iter()
+                .rev()
+                .map(|constraint| ([&chosen[..], &[constraint]].concat(), shift.clone())),
         );
     }
     Err(Error::new("the requirements leave too many alternatives to repair")
         .fix("repair with fewer or simpler properties"))
 }
 
-/// One way out of a clause: the weighted sum of the shifts must reach `needed`.
-struct Escape {
+/// One way to falsify a clause: the weighted sum of the shifts must reach `needed`.
+struct Constraint {
     terms: Vec<(usize, f64)>,
     needed: f64,
 }
 
-impl Escape {
+impl Constraint {
     fn new(inequality: &Inequality, bounds: &[Interval], gap: f64) -> Self {
         let size = inequality.terms.iter().map(|term| term.1.abs()).fold(0.0, f64::max);
         let terms: Vec<_> =
@@ -78,21 +81,21 @@ impl Escape {
         }
     }
 
-    fn is_made_by(&self, shift: &[f64]) -> bool {
+    fn is_met_by(&self, shift: &[f64]) -> bool {
         self.terms.iter().map(|&(output, weight)| weight * shift[output]).sum::<f64>()
             >= self.needed
     }
 }
 
-/// The shifts that make all `escapes` and do least to unseat the `best` output.
-fn smallest(escapes: &[&Escape], outputs: usize, best: usize) -> Option<Vec<f64>> {
+/// The shifts that meet all `constraints` and do least to displace the `best` output.
+fn smallest(constraints: &[&Constraint], outputs: usize, best: usize) -> Option<Vec<f64>> {
     let mut problem = Problem::new(OptimizationDirection::Minimize);
     let mut up_and_down = |output: usize| {
-        let prices = if output == best { [100.0, 2.0] } else { [1.0, 3.0] };
-        prices.map(|price| problem.add_var(price, (0.0, f64::INFINITY)))
+        let weights = if output == best { [100.0, 2.0] } else { [1.0, 3.0] };
+        weights.map(|weight| problem.add_var(weight, (0.0, f64::INFINITY)))
     };
     let moves: Vec<_> = (0..outputs).map(&mut up_and_down).collect();
-    for Escape { terms, needed } in escapes {
+    for Constraint { terms, needed } in constraints {
         let signed = |&(y, weight): &(usize, f64)| [(moves[y][0], weight), (moves[y][1], -weight)];
         problem.add_constraint(
             terms.iter().flat_map(signed).collect::<Vec<_>>(),

@@ -1,67 +1,67 @@
 //! Repairs of random models, checked on every cell.
 
+use proptest::prelude::*;
+use proptest::sample::select;
+
 use super::*;
 use crate::model::lowest;
 use crate::property::{Relation, Requirement};
-use crate::verify::tests::{Random, cells, for_seeds};
+use crate::verify::tests::{Family, cells, for_cases};
 
-fn property(random: &mut Random, name: &str) -> Property {
-    let bound = |random: &mut Random| {
-        let relation = random.pick(&[Relation::AtMost, Relation::Above]);
-        Requirement::Linear(
-            vec![(random.below(random.outputs), 1.0)],
-            relation,
-            random.below(9) as f64 / 7.0,
+fn property(family: Family, name: &'static str) -> impl Strategy<Value = Property> {
+    let bound = || {
+        (0..family.outputs, select(&[Relation::AtMost, Relation::Above][..]), 0..9).prop_map(
+            |(y, relation, n)| Requirement::Linear(vec![(y, 1.0)], relation, f64::from(n) / 7.0),
         )
     };
-    let requirement = match random.below(5) {
-        0 => bound(random),
-        1 => Requirement::AnyOf(vec![bound(random), random.ranking()]),
-        _ => random.ranking(),
-    };
-    Property::new(name, [random.inputs()], &requirement, random.outputs).unwrap()
+    let either = (bound(), family.ranking()).prop_map(|(a, b)| Requirement::AnyOf(vec![a, b]));
+    (family.inputs(), prop_oneof![3 => family.ranking(), 1 => bound(), 1 => either]).prop_map(
+        move |(inputs, requirement)| {
+            Property::new(name, [inputs], &requirement, family.outputs).unwrap()
+        },
+    )
 }
 
 #[test]
 fn a_repair_meets_every_property_and_changes_only_violating_inputs() {
-    let patched = for_seeds(500, |seed| {
-        let mut random = Random::tame(seed);
-        let model = random.model();
-        let properties = ["first", "second"].map(|name| property(&mut random, name));
-        let repair = match repair(&model, &properties, &VerifyOptions::default()) {
-            Ok(repair) => repair,
-            Err(error) => {
-                let lacks_outputs =
-                    model.absent().contains(&true) && error.to_string().contains("every advisory");
-                assert!(
-                    lacks_outputs || error.to_string().contains("contradict"),
-                    "seed {seed}: {error}"
-                );
-                return false;
+    let cases =
+        |family: Family| (family.model(), ["first", "second"].map(|name| property(family, name)));
+    let patched = for_cases(
+        500,
+        || Family::tame(cases),
+        |(model, properties)| {
+            let repair = match repair(&model, &properties, &VerifyOptions::default()) {
+                Ok(repair) => repair,
+                Err(error) => {
+                    let lacks_outputs = model.absent().contains(&true)
+                        && error.to_string().contains("every advisory");
+                    assert!(lacks_outputs || error.to_string().contains("contradict"), "{error}");
+                    return false;
+                }
+            };
+            let around = InputBox::new(vec![Interval::new(-2.0, 3.0); model.inputs()]);
+            let boxes: Vec<&InputBox> =
+                properties.iter().flat_map(Property::boxes).chain([&around]).collect();
+            let mut changed = 0.0;
+            for cell in cells(&repair.model, &boxes) {
+                let input = cell.middle();
+                let (before, after) = (model.predict(&input), repair.model.predict(&input));
+                let violates =
+                    |output: &[f64]| properties.iter().any(|p| p.is_violated_by(&input, output));
+                assert!(!violates(&after));
+                if lowest(&before) != lowest(&after) {
+                    assert!(violates(&before));
+                    changed += cell.iter().map(|side| side.width() / 5.0).product::<f64>();
+                }
             }
-        };
-        let around = InputBox::new(vec![Interval::new(-2.0, 3.0); model.inputs()]);
-        let boxes: Vec<&InputBox> =
-            properties.iter().flat_map(Property::boxes).chain([&around]).collect();
-        let mut changed = 0.0;
-        for cell in cells(&repair.model, &boxes) {
-            let input = cell.middle();
-            let (before, after) = (model.predict(&input), repair.model.predict(&input));
-            let violates =
-                |output: &[f64]| properties.iter().any(|p| p.is_violated_by(&input, output));
-            assert!(!violates(&after), "seed {seed}");
-            if lowest(&before) != lowest(&after) {
-                assert!(violates(&before), "seed {seed}");
-                changed += cell.iter().map(|side| side.width() / 5.0).product::<f64>();
-            }
-        }
-        let share = repair.changed_share(&around);
-        assert!(
-            share.lo - 1e-9 <= changed && changed <= share.hi + 1e-9,
-            "seed {seed}: {changed} is not in {share:?}"
-        );
-        repair.added_trees > 0
-    });
+            let share = repair.changed_share(&around);
+            assert!(
+                share.lo - 1e-9 <= changed && changed <= share.hi + 1e-9,
+                "{changed} is not in {share:?}"
+            );
+            repair.added_trees > 0
+        },
+    );
     assert!(patched > 0.5, "only {patched} of the cases were patched");
 }
 

@@ -1,10 +1,10 @@
 //! Giving a model outputs that it lacks, at a cost too high to be chosen until a patch says so.
 
-use super::patch::leaf_value;
+use super::patch::{leaf_value, magnitude};
 use super::shift::is_avoidable;
 use super::zone::Zone;
 use crate::error::Result;
-use crate::model::ensemble::{Ensemble, Node, Tree};
+use crate::model::ensemble::{Ensemble, Tree};
 use crate::space::{InputBox, Interval};
 use crate::verify::bound_outputs;
 
@@ -12,7 +12,7 @@ use crate::verify::bound_outputs;
 pub(super) fn needed(model: &Ensemble, zones: &[&Zone]) -> Result<Vec<usize>> {
     let can_do_without = |absent: &[bool]| -> Result<bool> {
         zones.iter().try_fold(true, |all, zone| {
-            Ok(all && is_avoidable(&zone.case.violation.settled(absent), model.outputs())?)
+            Ok(all && is_avoidable(&zone.case.violation.without_absent(absent), model.outputs())?)
         })
     };
     if can_do_without(model.absent())? {
@@ -38,9 +38,8 @@ pub(super) fn with_outputs(model: &Ensemble, outputs: &[usize]) -> Result<Ensemb
     outputs.iter().for_each(|&output| absent[output] = false);
     let unmasked = model.clone().with_absent(absent)?;
     let bounds = bound_outputs(&unmasked, &InputBox::new(vec![Interval::FINITE; model.inputs()]));
-    let ends = bounds.iter().flat_map(|side| [side.lo, side.hi]).filter(|end| end.is_finite());
-    let height = 3.0 * ends.fold(1.0, |size, end| end.abs().max(size));
+    let height = 3.0 * magnitude(&bounds);
     let mut values = vec![0.0; model.outputs()];
     outputs.iter().for_each(|&output| values[output] = leaf_value(model, height));
-    unmasked.with_more_trees([Tree::new(&[Node::Leaf(0)], &values, values.len())?])
+    unmasked.with_more_trees([Tree::constant(&values)?])
 }

@@ -42,17 +42,13 @@ impl<'a> Zone<'a> {
             Error::new(format!("{who} at the input {point:?}: no outputs meet what is required"))
                 .fix("change a requirement, or make the boxes disjoint")
         };
-        for (name, violation) in &self.members {
-            if !shift::is_avoidable(violation, outputs)? {
-                return Err(clash(format!("{name} contradicts itself")));
-            }
-        }
-        for (later, &(b, second)) in self.members.iter().enumerate() {
-            for &(a, first) in &self.members[..later] {
-                if !shift::is_avoidable(&Condition::any([first.clone(), second.clone()])?, outputs)?
-                {
-                    return Err(clash(format!("{a} and {b} contradict each other")));
-                }
+        let count = self.members.len();
+        let pairs = (0..count).flat_map(|second| (0..second).map(move |first| [first, second]));
+        for pair in (0..count).map(|alone| [alone; 2]).chain(pairs) {
+            let [(a, first), (b, second)] = pair.map(|at| self.members[at]);
+            if !shift::is_avoidable(&Condition::any([first.clone(), second.clone()])?, outputs)? {
+                let both = format!("{a} and {b} contradict each other");
+                return Err(clash(if a == b { format!("{a} contradicts itself") } else { both }));
             }
         }
         Err(clash(format!("{} contradict each other", self.names())))

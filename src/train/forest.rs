@@ -137,11 +137,8 @@ impl RandomForest {
     }
 
     fn member(&self) -> DecisionTree {
-        DecisionTree {
-            depth: self.depth,
-            min_leaf_rows: self.min_leaf_rows,
-            impurity: self.impurity,
-        }
+        let Self { depth, min_leaf_rows, impurity, .. } = *self;
+        DecisionTree { depth, min_leaf_rows, impurity }
     }
 }
 

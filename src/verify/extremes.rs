@@ -1,7 +1,7 @@
-//! The furthest that outputs go in a box: worst margins, and exact ranges.
+//! Optimising over a box: maximum margins, and exact ranges.
 
 use super::options::VerifyOptions;
-use super::query::{Query, check_box, engine_fault};
+use super::query::{Query, engine_fault};
 use super::trees::reach::bound_outputs;
 use crate::error::{Error, Result};
 use crate::model::ensemble::Ensemble;
@@ -39,7 +39,7 @@ pub fn output_range(
     terms: &[(usize, f64)],
     options: &VerifyOptions,
 ) -> Result<OutputRange> {
-    check_box(model, inputs)?;
+    inputs.check_fits(model.inputs())?;
     if let Some((output, _)) = terms.iter().find(|term| model.absent().get(term.0) != Some(&false))
     {
         return Err(Error::new(format!(
@@ -53,7 +53,11 @@ pub fn output_range(
     }
     let end = |relation: Relation| {
         let violation = Condition::of(relation.inequality(terms, 0.0)?);
-        deepest(&mut Query::new(model, options), &Case { inputs: inputs.clone(), violation }, 0.0)
+        maximum_margin(
+            &mut Query::new(model, options),
+            &Case { inputs: inputs.clone(), violation },
+            0.0,
+        )
     };
     let (below, above) = (end(Relation::AtMost)?, end(Relation::AtLeast)?);
     Ok(OutputRange {
@@ -64,17 +68,21 @@ pub fn output_range(
     })
 }
 
-/// How deeply a case's condition is met at most.
-pub(crate) struct Deepest {
+/// The largest margin by which a case's condition is met.
+pub(crate) struct MaximumMargin {
     /// From the margin at `input` to one that is proved never to be passed.
     pub margin: Interval,
     pub input: Vec<f64>,
 }
 
 /// Finds the largest margin, to within `tolerance` of its size, by asking for ever larger ones.
-pub(crate) fn deepest(query: &mut Query, case: &Case, tolerance: f64) -> Result<Deepest> {
+pub(crate) fn maximum_margin(
+    query: &mut Query,
+    case: &Case,
+    tolerance: f64,
+) -> Result<MaximumMargin> {
     let model = query.model;
-    let condition = case.violation.settled(model.absent());
+    let condition = case.violation.without_absent(model.absent());
     let least_not_passed =
         |is_passed: &dyn Fn(&Condition) -> bool| match last_float_where(|margin| {
             is_passed(&condition.by_more_than(margin))
@@ -84,13 +92,13 @@ pub(crate) fn deepest(query: &mut Query, case: &Case, tolerance: f64) -> Result<
         };
     let margin_at = |input: &[f64]| {
         let output = model.predict(input);
-        least_not_passed(&|deeper| deeper.is_met(&output))
+        least_not_passed(&|stricter| stricter.is_met(&output))
     };
     let bounds = bound_outputs(model, &case.inputs);
     let mut input = case.inputs.middle();
     let mut margin = Interval::new(
         margin_at(&input),
-        least_not_passed(&|deeper| deeper.over(&bounds) != Some(false)),
+        least_not_passed(&|stricter| stricter.over(&bounds) != Some(false)),
     );
     let mut stride = 0.0_f64;
     loop {
@@ -100,9 +108,9 @@ pub(crate) fn deepest(query: &mut Query, case: &Case, tolerance: f64) -> Result<
         }
         let target = (margin.lo + stride).min(margin.middle()).max(close_enough);
         let target = target.min(margin.hi.next_down());
-        let deeper =
+        let stricter =
             Case { inputs: case.inputs.clone(), violation: condition.by_more_than(target) };
-        let found = query.first_unsafe(&[deeper]);
+        let found = query.first_unsafe(&[stricter]);
         if let Some(inputs) = found.unsafe_boxes.first() {
             input = inputs.middle();
             let reached = margin_at(&input);
@@ -118,5 +126,5 @@ pub(crate) fn deepest(query: &mut Query, case: &Case, tolerance: f64) -> Result<
             break;
         }
     }
-    Ok(Deepest { margin, input })
+    Ok(MaximumMargin { margin, input })
 }

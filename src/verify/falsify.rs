@@ -52,7 +52,7 @@ pub fn falsify(
                     continue;
                 }
                 let margin = case.violation.margin(output);
-                if best.as_ref().is_none_or(|(deepest, _)| margin > *deepest) {
+                if best.as_ref().is_none_or(|(largest, _)| margin > *largest) {
                     best = Some((margin, input.to_vec()));
                 }
             }
@@ -64,7 +64,7 @@ pub fn falsify(
             }
         }
     }
-    Ok(Outcome { verdict, vacuous: None, stats, seconds: start.elapsed().as_secs_f64() })
+    Ok(Outcome::new(verdict, stats, start))
 }
 
 /// An input in the box, often on a face of it, and at a random scale around `near`.

@@ -7,29 +7,22 @@ use crate::space::{InputBox, Interval};
 /// Beside a box with more free inputs it has none.
 pub(crate) struct Measure<'a> {
     boxes: &'a [&'a InputBox],
-    scale: std::cell::OnceCell<Scale<'a>>,
-}
-
-struct Scale<'a> {
     /// Sides are measured against this box's, since a product of many widths would overflow.
     unit: &'a InputBox,
     total: f64,
 }
 
 impl<'a> Measure<'a> {
-    /// The measure under which the shares of `boxes` add up to 1.
+    /// The measure under which the shares of `boxes` add up to 1. There must be at least one.
     pub fn over(boxes: &'a [&'a InputBox]) -> Self {
-        Self { boxes, scale: std::cell::OnceCell::new() }
+        let most_free = |a: &'a InputBox, b| if free(b) > free(a) { b } else { a };
+        let unit = boxes.iter().copied().fold(boxes[0], most_free);
+        Self { boxes, unit, total: boxes.iter().map(|inputs| volume(inputs, unit)).sum() }
     }
 
     /// The share of `part`, which lies within the boxes.
     pub fn share(&self, part: &InputBox) -> f64 {
-        let Scale { unit, total } = self.scale.get_or_init(|| {
-            let most_free = |a: &'a InputBox, b| if free(b) > free(a) { b } else { a };
-            let unit = self.boxes.iter().copied().fold(self.boxes[0], most_free);
-            Scale { unit, total: self.boxes.iter().map(|inputs| volume(inputs, unit)).sum() }
-        });
-        volume(part, unit) / total
+        volume(part, self.unit) / self.total
     }
 
     /// At most the share of all the boxes together, which is less than 1 where they overlap.

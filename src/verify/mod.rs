@@ -14,7 +14,7 @@ mod vacuity;
 mod verdict;
 mod violations;
 
-pub(crate) use extremes::deepest;
+pub(crate) use extremes::maximum_margin;
 pub use extremes::{OutputRange, output_range};
 pub use falsify::falsify;
 pub(crate) use measure::Measure;

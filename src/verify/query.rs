@@ -6,14 +6,14 @@ use super::measure::Measure;
 use super::options::{Budget, Engine, VerifyOptions};
 use super::search::{Aim, Found, search};
 use super::trees::checker::{Check, Checker};
-use super::trees::fast::FastCell;
+use super::trees::fast::{FastCell, Setting};
 use super::trees::vote::VoteCell;
 use super::vacuity;
 use super::verdict::{Outcome, Undecided, Verdict, Witness};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Property};
-use crate::space::{InputBox, Interval};
+use crate::space::InputBox;
 
 /// Proves or refutes `property` for `model`, as [`Ensemble::predict`] computes it.
 pub fn verify(model: &Ensemble, property: &Property, options: &VerifyOptions) -> Result<Outcome> {
@@ -27,12 +27,8 @@ pub fn verify(model: &Ensemble, property: &Property, options: &VerifyOptions) ->
     let verdict = conclude(model, &found, |input, output| {
         property.witness_is_a_tie(input, output).ok_or_else(|| engine_fault(input))
     })?;
-    let witness = match &verdict {
-        Verdict::Violated(witness) => Some(&witness.input[..]),
-        _ => None,
-    };
-    let vacuous = vacuity::reason(model, property, witness);
-    Ok(Outcome { verdict, vacuous, stats: found.stats, seconds: start.elapsed().as_secs_f64() })
+    let vacuous = vacuity::reason(model, property, &verdict);
+    Ok(Outcome { vacuous, ..Outcome::new(verdict, found.stats, start) })
 }
 
 /// Runs the paper's algorithm on `inputs` with a checker of your own, whatever engine is asked for.
@@ -43,36 +39,17 @@ pub fn verify_with(
     options: &VerifyOptions,
 ) -> Result<Outcome> {
     let start = Instant::now();
-    check_box(model, inputs)?;
-    let root =
-        VoteCell::new(model, inputs.clone(), Lent(checker), options.tree_order, options.seed);
+    inputs.check_fits(model.inputs())?;
+    let root = VoteCell::new(model, inputs.clone(), checker, options.tree_order, options.seed);
     let found = search(vec![root], &[inputs], Aim::Witness, &mut Budget::starting_now(options));
     let verdict = conclude(model, &found, |input, output| {
-        let points = |values: &[f64]| InputBox::new(values.iter().copied().map(Interval::point));
-        if checker.check(&points(input), &points(output)) == Check::Fail {
+        if checker.check(&InputBox::point(input), &InputBox::point(output)) == Check::Fail {
             return Ok(false);
         }
         Err(Error::new(format!("the checker fails a box, but not the input {input:?} in it"))
             .fix("answer Fail only when every input in the box fails"))
     })?;
-    Ok(Outcome {
-        verdict,
-        vacuous: None,
-        stats: found.stats,
-        seconds: start.elapsed().as_secs_f64(),
-    })
-}
-
-struct Lent<'a, C>(&'a C);
-
-impl<C: Checker> Checker for Lent<'_, C> {
-    fn check(&self, inputs: &InputBox, outputs: &[Interval]) -> Check {
-        self.0.check(inputs, outputs)
-    }
-
-    fn watches(&self, output: usize) -> bool {
-        self.0.watches(output)
-    }
+    Ok(Outcome::new(verdict, found.stats, start))
 }
 
 /// The verdict of a search. `replay` confirms a witness, and tells whether it is a tie.
@@ -100,14 +77,6 @@ pub(super) fn engine_fault(input: &[f64]) -> Error {
         .fix("this is a fault in acasxu: please report it, and use the vote engine meanwhile")
 }
 
-pub(super) fn check_box(model: &Ensemble, inputs: &InputBox) -> Result<()> {
-    if inputs.len() != model.inputs() {
-        let cause = format!("the box has {} inputs and the model {}", inputs.len(), model.inputs());
-        return Err(Error::new(cause).fix("give one interval for each input"));
-    }
-    inputs.check_usable()
-}
-
 /// Searches of one model that share one budget.
 pub(crate) struct Query<'a> {
     pub model: &'a Ensemble,
@@ -133,15 +102,18 @@ impl<'a> Query<'a> {
     fn search(&mut self, cases: &[Case], aim: Aim) -> Found {
         let Self { model, options: VerifyOptions { engine, tree_order, seed, .. }, .. } = *self;
         let origins: Vec<&InputBox> = cases.iter().map(|case| &case.inputs).collect();
-        let each = cases.iter().map(|case| (&case.inputs, case.violation.settled(model.absent())));
+        let each =
+            cases.iter().map(|case| (&case.inputs, case.violation.without_absent(model.absent())));
         match engine {
             Engine::Fast => {
-                let root = |(inputs, violation)| FastCell::new(model, inputs, violation, aim, seed);
+                let root = |(inputs, violation)| {
+                    FastCell::Whole(Setting { model, inputs, aim, seed }, violation)
+                };
                 search(each.map(root).collect(), &origins, aim, &mut self.budget)
             }
             Engine::Vote => {
                 let root = |(inputs, violation): (&InputBox, _)| {
-                    VoteCell::new(model, inputs.clone(), violation, tree_order, seed)
+                    VoteCell::new(model, inputs.clone(), Box::new(violation), tree_order, seed)
                 };
                 search(each.map(root).collect(), &origins, aim, &mut self.budget)
             }

@@ -64,7 +64,7 @@ impl Noise {
             [0.0].into_iter().chain(crossings.iter().map(|c| c.0)).collect();
         distances.dedup();
         let reaching = |distance: f64| {
-            let mut inputs = InputBox::new(input.iter().copied().map(Interval::point));
+            let mut inputs = InputBox::point(input);
             for &(_, index, x) in crossings.iter().take_while(|crossing| crossing.0 <= distance) {
                 inputs[index] = Interval::new(inputs[index].lo.min(x), inputs[index].hi.max(x));
             }

@@ -1,7 +1,7 @@
-//! The depth-first search that both engines share.
+//! The depth-first search that the engines share.
 //!
-//! It runs in a fixed number of lanes, each a stack that examines a fixed number of cells per
-//! round. Work moves between lanes only between rounds. So the witness and the count of nodes
+//! It is branch and bound over a fixed number of work queues, each of which examines a fixed number
+//! of cells per round. Work is stolen only between rounds. So the witness and the count of nodes
 //! depend on neither the number of threads nor their timing, and memory follows the depth.
 
 use std::collections::VecDeque;
@@ -14,11 +14,11 @@ use super::options::Budget;
 use super::verdict::{Stats, StopReason};
 use crate::space::InputBox;
 
-const LANES: usize = 16;
+const QUEUES: usize = 16;
 const NODES_PER_ROUND: u64 = 256;
 
-/// A box of inputs, with what an engine knows about it.
-pub(super) trait Cell: Send + Sized {
+/// A cell: a box of inputs, with what an engine knows about it.
+pub(super) trait Subproblem: Send + Sized {
     fn inputs(&self) -> InputBox;
 
     fn examine(self, stats: &mut Stats) -> Finding<Self>;
@@ -33,17 +33,6 @@ pub(super) enum Finding<C> {
     Unsure(InputBox),
     /// The cell is safe if all of these are. The most suspect comes first.
     Split(Vec<C>),
-}
-
-impl<C> Finding<C> {
-    pub fn map<D>(self, wrap: impl FnMut(C) -> D) -> Finding<D> {
-        match self {
-            Self::Safe => Finding::Safe,
-            Self::Unsafe(inputs) => Finding::Unsafe(inputs),
-            Self::Unsure(inputs) => Finding::Unsure(inputs),
-            Self::Split(parts) => Finding::Split(parts.into_iter().map(wrap).collect()),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +54,7 @@ pub(crate) struct Found {
 }
 
 /// Searches `roots`, which are the cells of the boxes `origins`.
-pub(super) fn search<C: Cell>(
+pub(super) fn search<C: Subproblem>(
     roots: Vec<C>,
     origins: &[&InputBox],
     aim: Aim,
@@ -73,31 +62,31 @@ pub(super) fn search<C: Cell>(
 ) -> Found {
     let measure = Measure::over(origins);
     let entries = roots.into_iter().enumerate().map(|(root, cell)| Entry { cell, root, depth: 0 });
-    let mut lanes = vec![Lane::new(entries.rev().collect())];
+    let mut queues = vec![WorkQueue::new(entries.rev().collect())];
     let mut found = Found::default();
     let mut undecided = vec![0.0; origins.len()];
-    while !lanes.is_empty() {
+    while !queues.is_empty() {
         if let Some(reason) = budget.stop_reason() {
             found.stopped = Some(reason);
             break;
         }
-        run_round(&mut lanes, aim, budget);
-        for lane in &mut lanes {
-            budget.nodes -= lane.stats.nodes;
-            found.stats.absorb(std::mem::take(&mut lane.stats));
-            found.unsafe_boxes.append(&mut lane.unsafe_boxes);
+        run_round(&mut queues, aim, budget);
+        for queue in &mut queues {
+            budget.nodes -= queue.stats.nodes;
+            found.stats.absorb(std::mem::take(&mut queue.stats));
+            found.unsafe_boxes.append(&mut queue.unsafe_boxes);
             if aim == Aim::Witness && !found.unsafe_boxes.is_empty() {
                 return Found { stopped: None, ..found };
             }
-            for (root, inputs) in lane.unsure.drain(..) {
+            for (root, inputs) in queue.unsure.drain(..) {
                 undecided[root] += measure.share(&inputs);
                 found.stopped = Some(StopReason::CheckerUnsure);
             }
         }
-        share_work(&mut lanes);
+        steal_work(&mut queues);
     }
     if found.stopped.is_some() {
-        for entry in lanes.iter().flat_map(|lane| &lane.stack) {
+        for entry in queues.iter().flat_map(|queue| &queue.stack) {
             undecided[entry.root] += measure.share(&entry.cell.inputs());
         }
         let capped = origins.iter().zip(undecided).map(|(&all, part)| measure.share(all).min(part));
@@ -113,23 +102,23 @@ struct Entry<C> {
 }
 
 /// A stack of cells, and what it found in the current round.
-struct Lane<C> {
+struct WorkQueue<C> {
     stack: VecDeque<Entry<C>>,
     unsafe_boxes: Vec<InputBox>,
     unsure: Vec<(usize, InputBox)>,
     stats: Stats,
 }
 
-impl<C: Cell> Lane<C> {
+impl<C: Subproblem> WorkQueue<C> {
     fn new(stack: VecDeque<Entry<C>>) -> Self {
         Self { stack, unsafe_boxes: Vec::new(), unsure: Vec::new(), stats: Stats::default() }
     }
 
-    fn step(&mut self, deepest: usize) {
+    fn step(&mut self, max_depth: usize) {
         let Some(Entry { cell, root, depth }) = self.stack.pop_back() else { return };
         self.stats.nodes += 1;
         self.stats.depth = self.stats.depth.max(depth);
-        let at_the_limit = (depth >= deepest).then(|| cell.inputs());
+        let at_the_limit = (depth >= max_depth).then(|| cell.inputs());
         match cell.examine(&mut self.stats) {
             Finding::Split(_) if let Some(inputs) = at_the_limit => {
                 self.unsure.push((root, inputs))
@@ -145,37 +134,37 @@ impl<C: Cell> Lane<C> {
     }
 }
 
-fn run_round<C: Cell>(lanes: &mut [Lane<C>], aim: Aim, budget: &Budget) {
-    // Only the first lane with a witness counts, so the lanes after it may stop early.
+fn run_round<C: Subproblem>(queues: &mut [WorkQueue<C>], aim: Aim, budget: &Budget) {
+    // Only the first queue with a witness counts, so the queues after it may stop early.
     let first_with_witness = AtomicUsize::new(usize::MAX);
-    let run = |(number, lane): (usize, &mut Lane<C>)| {
+    let run = |(number, queue): (usize, &mut WorkQueue<C>)| {
         let quota = budget.nodes.saturating_sub(number as u64 * NODES_PER_ROUND);
-        while lane.stats.nodes < quota.min(NODES_PER_ROUND)
-            && !lane.stack.is_empty()
+        while queue.stats.nodes < quota.min(NODES_PER_ROUND)
+            && !queue.stack.is_empty()
             && number < first_with_witness.load(Ordering::Relaxed)
             && !budget.is_late()
         {
-            lane.step(budget.depth);
-            if aim == Aim::Witness && !lane.unsafe_boxes.is_empty() {
+            queue.step(budget.depth);
+            if aim == Aim::Witness && !queue.unsafe_boxes.is_empty() {
                 first_with_witness.fetch_min(number, Ordering::Relaxed);
             }
         }
     };
-    if budget.parallel && lanes.len() > 1 && rayon::current_num_threads() > 1 {
-        lanes.par_iter_mut().enumerate().with_max_len(1).for_each(run);
+    if budget.parallel && queues.len() > 1 && rayon::current_num_threads() > 1 {
+        queues.par_iter_mut().enumerate().with_max_len(1).for_each(run);
     } else {
-        lanes.iter_mut().enumerate().for_each(run);
+        queues.iter_mut().enumerate().for_each(run);
     }
 }
 
-/// Gives each free lane the shallowest cell that another can spare, as that has most work in it.
-fn share_work<C: Cell>(lanes: &mut Vec<Lane<C>>) {
-    lanes.retain(|lane| !lane.stack.is_empty());
-    let wanted = LANES.min(2 * lanes.len());
-    while lanes.len() < wanted {
-        let donors = lanes.iter_mut().filter(|lane| lane.stack.len() > 1);
-        let Some(donor) = donors.min_by_key(|lane| lane.stack[0].depth) else { break };
+/// Gives each free queue the shallowest cell that another can spare, as that has most work in it.
+fn steal_work<C: Subproblem>(queues: &mut Vec<WorkQueue<C>>) {
+    queues.retain(|queue| !queue.stack.is_empty());
+    let wanted = QUEUES.min(2 * queues.len());
+    while queues.len() < wanted {
+        let donors = queues.iter_mut().filter(|queue| queue.stack.len() > 1);
+        let Some(donor) = donors.min_by_key(|queue| queue.stack[0].depth) else { break };
         let taken = donor.stack.pop_front().into_iter().collect();
-        lanes.push(Lane::new(taken));
+        queues.push(WorkQueue::new(taken));
     }
 }

@@ -1,28 +1,26 @@
 //! Verdicts that say nothing about what a model learned.
 
+use super::verdict::Verdict;
 use crate::model::OutputKind;
 use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Property};
 
 /// Why a verdict on `property` is vacuous, if it is. For a violation, only the boxes that hold
-/// the `witness` count.
-pub(super) fn reason(
-    model: &Ensemble,
-    property: &Property,
-    witness: Option<&[f64]>,
-) -> Option<String> {
+/// the witness count.
+pub(super) fn reason(model: &Ensemble, property: &Property, verdict: &Verdict) -> Option<String> {
     let cannot_fail =
         |case: &Case| case.violation.clone().without_contradictions().clauses.is_empty();
     if property.cases().iter().all(cannot_fail) {
         return Some("no outputs at all could violate it".to_owned());
     }
-    let counts = |case: &&Case| witness.is_none_or(|input| case.inputs.contains(input));
+    let counts =
+        |case: &&Case| !matches!(verdict, Verdict::Violated(w) if !case.inputs.contains(&w.input));
     property.cases().iter().filter(counts).find_map(|case| {
-        let settled = case.violation.settled(model.absent());
-        if settled.clauses.is_empty() || settled.clauses.iter().any(Vec::is_empty) {
+        let rest = case.violation.without_absent(model.absent());
+        if rest.clauses.is_empty() || rest.clauses.iter().any(Vec::is_empty) {
             Some("it follows from an advisory that the model can never give".to_owned())
         } else if model.kind() == OutputKind::Scores
-            && settled.inequalities().any(|part| !part.is_comparison())
+            && rest.inequalities().any(|part| !part.is_comparison())
         {
             Some("it bounds a cost, but the model gives only class scores".to_owned())
         } else {
@@ -45,7 +43,7 @@ mod tests {
                 .map(|(relation, bound)| Requirement::Linear(vec![(0, 1.0)], relation, bound));
             let boxes = [InputBox::new([Interval::point(0.0)])];
             let property = Property::new("p", boxes, &Requirement::AnyOf(either.into()), 1);
-            reason(&model, &property.unwrap(), None).is_some()
+            reason(&model, &property.unwrap(), &Verdict::Holds).is_some()
         };
         assert!(is_vacuous(1.0, 1.0) && !is_vacuous(1.0, 2.0));
     }

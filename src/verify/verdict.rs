@@ -113,3 +113,10 @@ pub struct Outcome {
     /// The wall-clock time of all work after the model was loaded.
     pub seconds: f64,
 }
+
+impl Outcome {
+    /// For work that began at `start` and ends now.
+    pub(super) fn new(verdict: Verdict, stats: Stats, start: std::time::Instant) -> Self {
+        Self { verdict, vacuous: None, stats, seconds: start.elapsed().as_secs_f64() }
+    }
+}

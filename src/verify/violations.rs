@@ -1,6 +1,6 @@
 //! How bad a violation is: where it occurs, how often, and by how much.
 
-use super::extremes::deepest;
+use super::extremes::maximum_margin;
 use super::measure::Measure;
 use super::options::VerifyOptions;
 use super::query::{Query, engine_fault};
@@ -42,7 +42,12 @@ pub fn violations(
     if let Some(input) = boxes.iter().map(InputBox::middle).find(|input| !is_confirmed(input)) {
         return Err(engine_fault(&input));
     }
-    let (worst_margin, worst_input) = worst(&mut Query::new(model, options), property.cases())?;
+    let mut query = Query::new(model, options);
+    let worst = property.cases().iter().map(|case| maximum_margin(&mut query, case, 0.0));
+    let worst = worst.collect::<Result<Vec<_>>>()?;
+    let first = worst.iter().fold(&worst[0], |a, b| if b.margin.lo > a.margin.lo { b } else { a });
+    let most = worst.iter().map(|each| each.margin.hi).fold(first.margin.hi, f64::max);
+    let (worst_margin, worst_input) = (Interval::new(first.margin.lo, most), first.input.clone());
     Ok(Violations { boxes, complete, share, worst_margin, worst_input })
 }
 
@@ -82,13 +87,4 @@ pub(crate) fn list(model: &Ensemble, cases: &[Case], options: &VerifyOptions) ->
         }
     }
     Listing { complete: best.stopped.is_none(), boxes: merge_boxes(best.unsafe_boxes), share }
-}
-
-fn worst(query: &mut Query, cases: &[Case]) -> Result<(Interval, Vec<f64>)> {
-    let first = deepest(query, &cases[0], 0.0)?;
-    cases[1..].iter().try_fold((first.margin, first.input), |(margin, input), case| {
-        let next = deepest(query, case, 0.0)?;
-        let both = Interval::new(margin.lo.max(next.margin.lo), margin.hi.max(next.margin.hi));
-        Ok((both, if next.margin.lo > margin.lo { next.input } else { input }))
-    })
 }

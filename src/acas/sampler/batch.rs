@@ -11,15 +11,15 @@ const DRAWS_PER_ROW: usize = 100;
 /// It makes at least this many, so that bad luck alone does not stop it.
 const FEWEST_DRAWS: usize = 20_000;
 
-/// Counts for each of the sampler's properties.
-pub(in crate::acas) struct Tally {
+/// What became of the draws, by property.
+pub(in crate::acas) struct DrawCounts {
     /// By the property that rejected the draw.
     pub(super) rejected: Vec<usize>,
     /// The kept rows in each watched property's boxes.
     pub(super) covered: Vec<usize>,
 }
 
-impl Tally {
+impl DrawCounts {
     pub(super) fn new(sampler: &Sampler<'_>) -> Self {
         Self { rejected: vec![0; sampler.reject.len()], covered: vec![0; sampler.properties.len()] }
     }
@@ -38,19 +38,19 @@ pub(super) struct Batch<'a> {
     sampler: &'a Sampler<'a>,
     wanted: usize,
     pub rows: Dataset,
-    pub tally: Tally,
+    pub counts: DrawCounts,
 }
 
 impl<'a> Batch<'a> {
     pub fn new(sampler: &'a Sampler<'a>, wanted: usize) -> Self {
         let mut rows = no_samples();
         rows.reserve(wanted);
-        Self { sampler, wanted, rows, tally: Tally::new(sampler) }
+        Self { sampler, wanted, rows, counts: DrawCounts::new(sampler) }
     }
 
     /// How many more rows to draw: none once it is full or has given up.
     pub fn missing(&self) -> usize {
-        let hopeless = self.tally.redraws() > FEWEST_DRAWS.max(DRAWS_PER_ROW * self.rows.len());
+        let hopeless = self.counts.redraws() > FEWEST_DRAWS.max(DRAWS_PER_ROW * self.rows.len());
         if hopeless { 0 } else { self.wanted - self.rows.len() }
     }
 
@@ -73,11 +73,11 @@ impl<'a> Batch<'a> {
         let mut labels = Vec::with_capacity(points.len());
         for (point, (input, costs)) in points.iter().zip(answers) {
             if let Some(first) = reject.iter().position(|p| p.is_violated_by(input, costs)) {
-                self.tally.rejected[first] += 1;
+                self.counts.rejected[first] += 1;
                 labels.push(None);
                 continue;
             }
-            for (count, property) in self.tally.covered.iter_mut().zip(*properties) {
+            for (count, property) in self.counts.covered.iter_mut().zip(*properties) {
                 *count += usize::from(property.covers(input));
             }
             let pushed = self.rows.push(point, &costs.map(|cost| cost as f32));
@@ -90,11 +90,11 @@ impl<'a> Batch<'a> {
 
     /// Fails if it gave up, naming the property that rejected most.
     pub fn check_full(&self) -> Result<()> {
-        let worst = self.sampler.reject.iter().zip(&self.tally.rejected).max_by_key(|pair| pair.1);
+        let worst = self.sampler.reject.iter().zip(&self.counts.rejected).max_by_key(|pair| pair.1);
         let Some((property, rejected)) = worst.filter(|_| self.rows.len() < self.wanted) else {
             return Ok(());
         };
-        let (name, draws) = (property.name(), self.tally.redraws() + self.rows.len());
+        let (name, draws) = (property.name(), self.counts.redraws() + self.rows.len());
         let region = self.sampler.region;
         Err(Error::new(format!("`{name}` rejected {rejected} of {draws} draws in region {region}"))
             .fix(format!("check what `{name}` requires, or take it out of `reject` in [sample]")))

@@ -7,7 +7,7 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::batch::Tally;
+use super::batch::DrawCounts;
 use super::{BATCH_ROWS, Point, Purpose, Sampler, single_within};
 use crate::acas::{Advisory, Input};
 use crate::dataset::Dataset;
@@ -34,7 +34,7 @@ impl Sampler<'_> {
         data: &mut Dataset,
         count: usize,
         step: f64,
-    ) -> Result<Tally> {
+    ) -> Result<DrawCounts> {
         let starts = if count == 0 { Vec::new() } else { self.starts(data, step)? };
         let count = if starts.is_empty() { 0 } else { count };
         self.add(data, count, &[Purpose::Boundaries as u64], |batch, random| {

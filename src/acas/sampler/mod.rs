@@ -12,7 +12,7 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use self::batch::{Batch, Tally};
+use self::batch::{Batch, DrawCounts};
 use super::{Advisory, Input, Region};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
@@ -111,17 +111,17 @@ impl<'a> Sampler<'a> {
             .fix("draw more samples, or set `train_fraction` between 0 and 1"));
         }
         let (mut train, mut test) = (no_samples(), no_samples());
-        let mut tally = self.add_uniform(&mut train, train_rows, Purpose::Train)?;
-        tally.add(&self.add_uniform(&mut test, count - train_rows, Purpose::Test)?);
+        let mut counts = self.add_uniform(&mut train, train_rows, Purpose::Train)?;
+        counts.add(&self.add_uniform(&mut test, count - train_rows, Purpose::Test)?);
         let named = |properties: &[Property], counts: Vec<usize>| {
             properties.iter().map(|property| property.name().to_owned()).zip(counts).collect()
         };
         let report = SampleReport {
             train_rows,
             test_rows: test.len(),
-            redraws: tally.redraws(),
-            redraws_by_property: named(self.reject, tally.rejected),
-            draws_per_box: named(self.properties, tally.covered),
+            redraws: counts.redraws(),
+            redraws_by_property: named(self.reject, counts.rejected),
+            draws_per_box: named(self.properties, counts.covered),
         };
         Ok(Samples { train, test, report })
     }
@@ -132,7 +132,7 @@ impl<'a> Sampler<'a> {
         data: &mut Dataset,
         count: usize,
         purpose: Purpose,
-    ) -> Result<Tally> {
+    ) -> Result<DrawCounts> {
         let domain = Input::domain_box();
         self.add(data, count, &[purpose as u64], |batch, random| {
             batch.fill(|| point_in(&domain, random))?;
@@ -148,7 +148,7 @@ impl<'a> Sampler<'a> {
         count: usize,
         boxes: &[InputBox],
         place: &[u64],
-    ) -> Result<Tally> {
+    ) -> Result<DrawCounts> {
         let domain = Input::domain_box();
         let boxes: Vec<InputBox> = boxes.iter().filter_map(|b| b.intersect(&domain)).collect();
         self.add(data, if boxes.is_empty() { 0 } else { count }, place, |batch, random| {
@@ -167,7 +167,7 @@ impl<'a> Sampler<'a> {
         count: usize,
         place: &[u64],
         fill: impl Fn(&mut Batch<'_>, &mut Random) -> Result<()> + Sync,
-    ) -> Result<Tally> {
+    ) -> Result<DrawCounts> {
         limits::SAMPLES.check(data.len().saturating_add(count))?;
         data.reserve(count);
         let seed = self.seed_for(place);
@@ -175,7 +175,7 @@ impl<'a> Sampler<'a> {
             let mut batch = Batch::new(self, BATCH_ROWS.min(count - first));
             fill(&mut batch, &mut random::stream(seed, &[first as u64])).map(|()| batch)
         };
-        let mut tally = Tally::new(self);
+        let mut counts = DrawCounts::new(self);
         let firsts: Vec<usize> = (0..count).step_by(BATCH_ROWS).collect();
         // The first batch goes alone, so that a hopeless draw fails at once.
         let (head, rest) = firsts.split_at(firsts.len().min(1));
@@ -183,10 +183,10 @@ impl<'a> Sampler<'a> {
             for batch in firsts.par_iter().map(draw).collect::<Vec<_>>() {
                 let batch = batch?;
                 data.append(&batch.rows);
-                tally.add(&batch.tally);
+                counts.add(&batch.counts);
             }
         }
-        Ok(tally)
+        Ok(counts)
     }
 }
 

@@ -73,14 +73,8 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Specification> {
     let requirement = read_requirement(file.require.get_ref()).map_err(at(&file.require))?;
     let property =
         Property::new(name, boxes, &requirement, Advisory::COUNT).map_err(at(&file.require))?;
-    let source = text.to_owned();
-    Ok(Specification {
-        property,
-        regions,
-        description: file.description,
-        source,
-        vnnlib_units: None,
-    })
+    let (description, source) = (file.description, text.to_owned());
+    Ok(Specification { property, regions, description, source, vnnlib_units: None })
 }
 
 fn read_regions(list: &Value) -> Result<Vec<Region>> {

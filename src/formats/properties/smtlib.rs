@@ -35,7 +35,10 @@ pub(crate) fn write(model: &Ensemble, property: &Property) -> String {
         let sides = case.inputs.iter().enumerate();
         let bounds =
             sides.map(|(x, side)| format!("(<= {} X_{x} {})", exact(side.lo), exact(side.hi)));
-        joined("and", bounds.chain([condition(&case.violation.settled(model.absent()), exact)]))
+        joined(
+            "and",
+            bounds.chain([condition(&case.violation.without_absent(model.absent()), exact)]),
+        )
     });
     lines.push(format!("(assert {})", joined("or", cases)));
     lines.push("(check-sat)\n".to_owned());

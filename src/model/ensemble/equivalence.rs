@@ -1,6 +1,6 @@
 //! A proof that two ensembles are the same function, however their trees are laid out.
 
-use super::reachable::{Cell, Turn};
+use super::reachable::{PathBox, Turn};
 use super::{Ensemble, Node, Precision, Step, Tree};
 use crate::error::Result;
 
@@ -64,7 +64,7 @@ impl<'a> Terms<'a> {
 
 /// Walks both trees together through every cell in which neither has a choice left.
 fn trees_agree(a: &Tree, b: &Tree, output: usize) -> bool {
-    let mut cell = Cell::default();
+    let mut cell = PathBox::default();
     let mut pending = vec![(Tree::ROOT, Tree::ROOT, Turn::START)];
     while let Some((in_a, in_b, turn)) = pending.pop() {
         cell.take(turn);

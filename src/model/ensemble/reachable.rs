@@ -9,7 +9,7 @@ use crate::space::Interval;
 
 /// The inputs that reach one place in a depth-first walk.
 #[derive(Default)]
-pub(super) struct Cell {
+pub(super) struct PathBox {
     sides: BTreeMap<usize, Interval>,
     /// What each turn on the way here replaced.
     trail: Vec<(usize, Interval)>,
@@ -28,7 +28,7 @@ impl Turn {
     pub const START: Self = Self { depth: 0, input: 0, side: Interval::FINITE };
 }
 
-impl Cell {
+impl PathBox {
     fn side(&self, input: usize) -> Interval {
         self.sides.get(&input).copied().unwrap_or(Interval::FINITE)
     }
@@ -76,7 +76,7 @@ impl Tree {
         values: &[f64],
         width: usize,
     ) -> Result<Self> {
-        let mut cell = Cell::default();
+        let mut cell = PathBox::default();
         let mut nodes = vec![Node::Leaf(0)];
         let mut pending = vec![(Self::ROOT, Self::ROOT, Turn::START)];
         while let Some((from, to, turn)) = pending.pop() {

@@ -1,5 +1,6 @@
 //! Exact changes to an ensemble's sign, inputs and outputs.
 
+use super::tree::negate;
 use super::{Ensemble, Split, Step, Summation, Tree};
 use crate::error::Result;
 use crate::limits;
@@ -95,11 +96,6 @@ impl Ensemble {
         }
         Ok((trees, steps))
     }
-}
-
-/// Zero stays positive, which keeps it free to store and plain to read.
-pub(super) fn negate(values: &mut [f64]) {
-    values.iter_mut().for_each(|value| *value = 0.0 - *value);
 }
 
 fn placed<T: Copy>(values: &[T], places: &[usize], mut all: Vec<T>) -> Vec<T> {

@@ -192,7 +192,7 @@ impl Tree {
     }
 
     pub(super) fn negate(&mut self) {
-        super::transform::negate(&mut self.values);
+        negate(&mut self.values);
     }
 
     /// What a leaf adds to `output`, which may be one that the tree leaves alone.
@@ -244,6 +244,11 @@ impl Tree {
             };
         }
     }
+}
+
+/// Zero stays positive, which keeps it free to store and plain to read.
+pub(super) fn negate(values: &mut [f64]) {
+    values.iter_mut().for_each(|value| *value = 0.0 - *value);
 }
 
 #[cfg(test)]

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 
 use super::MOST_INPUTS;
-use super::sample::{Entry, Slope};
+use super::sample::{Entry, GradientPair};
 use crate::simd::{LANES, Simd, Vector, dispatch};
 
 /// The sums of the rows in each bin of one input, from the first bin that has any to the last.
 pub(super) struct Histogram {
     first: usize,
-    bins: Vec<Slope>,
+    bins: Vec<GradientPair>,
 }
 
 /// The gains of the cuts of one input that lie between rows.
@@ -19,7 +19,7 @@ pub(super) struct Gains {
     pub gains: Vec<f32>,
 }
 
-/// A slope is fetched this many entries before it is needed.
+/// A pair is fetched this many entries before it is needed.
 const LOOK_AHEAD: usize = 12;
 
 /// More than a byte needs, which keeps the inputs in different sets of the cache.
@@ -27,28 +27,32 @@ const SCRATCH_BINS: usize = 265;
 
 thread_local! {
     /// All zero between uses.
-    static SCRATCH: RefCell<Box<[[Slope; SCRATCH_BINS]]>> =
-        RefCell::new(vec![[Slope::default(); SCRATCH_BINS]; MOST_INPUTS].into());
+    static SCRATCH: RefCell<Box<[[GradientPair; SCRATCH_BINS]]>> =
+        RefCell::new(vec![[GradientPair::default(); SCRATCH_BINS]; MOST_INPUTS].into());
 }
 
 /// A histogram of `entries` for each of the first `inputs` inputs.
-pub(super) fn histograms(entries: &[Entry], slopes: &[Slope], inputs: usize) -> Vec<Histogram> {
-    SCRATCH.with_borrow_mut(|scratch| dispatch!(add_up(entries, slopes, &mut scratch[..inputs])))
+pub(super) fn histograms(
+    entries: &[Entry],
+    pairs: &[GradientPair],
+    inputs: usize,
+) -> Vec<Histogram> {
+    SCRATCH.with_borrow_mut(|scratch| dispatch!(add_up(entries, pairs, &mut scratch[..inputs])))
 }
 
 #[inline(always)]
 fn add_up<S: Simd>(
     simd: S,
     entries: &[Entry],
-    slopes: &[Slope],
-    scratch: &mut [[Slope; SCRATCH_BINS]],
+    pairs: &[GradientPair],
+    scratch: &mut [[GradientPair; SCRATCH_BINS]],
 ) -> Vec<Histogram> {
     for (at, entry) in entries.iter().enumerate() {
         if let Some(later) = entries.get(at + LOOK_AHEAD) {
-            simd.prefetch(slopes.as_ptr().wrapping_add(later.slope as usize).cast());
+            simd.prefetch(pairs.as_ptr().wrapping_add(later.pair as usize).cast());
         }
-        let slope = &slopes[entry.slope as usize];
-        let (gradient, curvature) = (simd.load(&slope.gradient), simd.load(&slope.curvature));
+        let pair = &pairs[entry.pair as usize];
+        let (gradient, curvature) = (simd.load(&pair.gradient), simd.load(&pair.curvature));
         for (bins, &bin) in scratch.iter_mut().zip(&entry.bins) {
             let sums = &mut bins[usize::from(bin)];
             sums.gradient = (simd.load(&sums.gradient) + gradient).store();
@@ -56,10 +60,10 @@ fn add_up<S: Simd>(
         }
     }
     let (first, last) = extent(entries);
-    let take = |(input, bins): (usize, &mut [Slope; SCRATCH_BINS])| {
+    let take = |(input, bins): (usize, &mut [GradientPair; SCRATCH_BINS])| {
         let used = &mut bins[first[input]..=last[input]];
         let histogram = Histogram { first: first[input], bins: used.to_vec() };
-        used.fill(Slope::default());
+        used.fill(GradientPair::default());
         histogram
     };
     scratch.iter_mut().enumerate().map(take).collect()

@@ -5,9 +5,10 @@ use std::array::from_fn;
 use rayon::prelude::*;
 
 use super::Boosted;
+use super::block::{Block, GROUPS};
 use super::loss::{Derivatives, Loss};
-use super::outline::Outline;
-use super::table::{BinnedRows, Block, GROUPS};
+use super::rows::TrainingRows;
+use super::structure::Structure;
 use crate::simd::{LANES, Lanes, Simd, Vector, dispatch};
 
 /// What is summed over a leaf's rows: the weight, the gradient, then each product of two
@@ -20,12 +21,12 @@ const fn vectors(lanes: usize) -> usize {
 
 /// The values of each leaf. One that no row reaches holds zeros.
 pub(super) fn fit(
-    pool: &BinnedRows,
-    outline: &Outline,
+    pool: &TrainingRows,
+    structure: &Structure,
     loss: Loss,
     settings: &Boosted,
 ) -> Vec<Lanes> {
-    let parts = pool.parts.par_iter().map(|part| dispatch!(add_up(part, outline, loss)));
+    let parts = pool.parts.par_iter().map(|part| dispatch!(add_up(part, structure, loss)));
     let parts: Vec<Vec<Lanes>> = parts.collect();
     let values = |leaf: usize| {
         let mut sums = [0.0; MOST_VECTORS * LANES];
@@ -36,17 +37,17 @@ pub(super) fn fit(
         }
         if sums[0] == 0.0 { Lanes::ZERO } else { newton_step(&sums, loss, settings) }
     };
-    (0..outline.leaves()).into_par_iter().with_min_len(256).map(values).collect()
+    (0..structure.leaves()).into_par_iter().with_min_len(256).map(values).collect()
 }
 
 #[inline(always)]
-fn add_up<S: Simd>(simd: S, part: &[Block], outline: &Outline, loss: Loss) -> Vec<Lanes> {
+fn add_up<S: Simd>(simd: S, part: &[Block], structure: &Structure, loss: Loss) -> Vec<Lanes> {
     let (lanes, vectors) = (loss.lanes.min(LANES), vectors(loss.lanes));
-    let mut sums = vec![Lanes::ZERO; outline.leaves() * vectors];
+    let mut sums = vec![Lanes::ZERO; structure.leaves() * vectors];
     let mut found = Derivatives::zero(simd);
     let mut terms = [simd.splat(0.0); MOST_VECTORS * LANES];
     for block in part {
-        let leaves = outline.leaves_of(simd, block);
+        let leaves = structure.leaves_of(simd, block);
         for (group, leaves) in (0..GROUPS).zip(leaves.as_chunks::<LANES>().0) {
             block.prefetch_next(simd, lanes, group);
             loss.derive(simd, block, group, &mut found);

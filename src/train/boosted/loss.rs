@@ -2,7 +2,7 @@
 //!
 //! Training works on scores, where the highest wins. They become costs once, at the end.
 
-use super::table::Block;
+use super::block::Block;
 use super::{Boosted, Objective};
 use crate::dataset::Dataset;
 use crate::model::OutputKind;

@@ -5,22 +5,23 @@
 //! pool is drawn again. Every sum is taken over fixed parts in a fixed order.
 
 mod bins;
+mod block;
 mod draw;
 mod gains;
 mod grow;
 mod leaves;
 mod loss;
-mod outline;
+mod rows;
 mod sample;
 mod settings;
-mod table;
+mod structure;
 
 pub use settings::{Boosted, Objective, RowCount};
 
 use self::bins::Borders;
 use self::loss::{Loss, Outputs};
-use self::outline::{Fitted, Outline};
-use self::table::BinnedRows;
+use self::rows::TrainingRows;
+use self::structure::{Fitted, Structure};
 use super::{FitContext, Learner, check_not_empty};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
@@ -41,9 +42,9 @@ impl Learner for Boosted {
         }
         let borders = Borders::new(data, self.bins);
         let outputs = Outputs::new(data, self);
-        let mut all = BinnedRows::new(data, &borders, &outputs);
-        let (mut pool, mut chosen, mut slopes) =
-            (BinnedRows::default(), BinnedRows::default(), Vec::new());
+        let mut all = TrainingRows::new(data, &borders, &outputs);
+        let (mut pool, mut chosen, mut pairs) =
+            (TrainingRows::default(), TrainingRows::default(), Vec::new());
         let mut fitted: Vec<Fitted> = Vec::with_capacity(self.trees);
         let mut caught_up = 0;
         let mut random = random::stream(context.seed, &[]);
@@ -57,17 +58,17 @@ impl Learner for Boosted {
                 pool.advance(&fitted[number - 1..], loss);
             }
             draw::rows(&pool, self.split_rows.or_all(), loss.lanes, &mut random, &mut chosen);
-            let entries = sample::entries(&chosen, loss, &mut slopes);
-            let search = grow::Search { slopes: &slopes, borders: &borders, settings: self };
-            let outline = match self.leaves {
-                None => Outline::Oblivious(grow::oblivious(&search, entries)),
-                Some(leaves) => Outline::Free(grow::best_first(&search, entries, leaves)),
+            let entries = sample::entries(&chosen, loss, &mut pairs);
+            let search = grow::Search { pairs: &pairs, borders: &borders, settings: self };
+            let structure = match self.leaves {
+                None => Structure::Oblivious(grow::oblivious(&search, entries)),
+                Some(leaves) => Structure::Free(grow::best_first(&search, entries, leaves)),
             };
-            let values = leaves::fit(&pool, &outline, loss, self);
-            fitted.push(Fitted { outline, values });
+            let values = leaves::fit(&pool, &structure, loss, self);
+            fitted.push(Fitted { structure, values });
             context.progress((number + 1) as f64 / self.trees as f64);
         }
-        drop((all, pool, chosen, slopes));
+        drop((all, pool, chosen, pairs));
 
         let trees =
             fitted.iter().map(|tree| tree.finish(&borders, &outputs)).collect::<Result<_>>();
@@ -86,7 +87,7 @@ mod tests {
     use crate::model::ensemble::{Node, Split};
     use crate::simd;
 
-    /// Enough rows for several parts of the table.
+    /// Enough rows for several parts.
     fn waves() -> Dataset {
         let mut random = random::stream(1, &[]);
         let mut data = Dataset::new(&["x", "y"], &["a", "b", "c", "d", "e"]).unwrap();

@@ -1,10 +1,10 @@
 //! What small random models seldom reach: long sums, extreme sizes, deep searches of many inputs.
 
-use rand::seq::SliceRandom;
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
 
-use super::for_seeds;
+use super::for_cases;
 use crate::model::OutputKind;
 use crate::model::ensemble::{Ensemble, Precision, Split, Step, Summation, Tree};
 use crate::property::{Property, Relation, Requirement};
@@ -23,39 +23,41 @@ const LEAVES: [&[f64]; 6] = [
 const WEIGHTS: [f64; 7] = [1.0, 1.0, 0.1, -0.3, 1e300, -1e-300, 5e-324];
 
 /// Two outputs of one input, which is cut at 0.5 at most.
-fn long_sum(random: &mut impl Rng) -> Ensemble {
-    let leaves = LEAVES.choose(random).unwrap();
-    let mut summation = Summation::plain(2);
-    summation.precision = *[Precision::Single, Precision::Double].choose(random).unwrap();
-    summation.start = vec![f64::from(*leaves.choose(random).unwrap() as f32); 2];
-    let steps = [
+fn long_sum() -> impl Strategy<Value = Ensemble> {
+    let steps = vec![
+        Step::RoundToSingle,
         Step::Add(vec![0.0, 1e-9]),
         Step::Add(vec![1e9, 1e9]),
         Step::Multiply(1e-29),
         Step::Divide(3e-5),
-        Step::RoundToSingle,
     ];
-    let count = random.gen_range(0..3);
-    summation.steps = steps.choose_multiple(random, count).cloned().collect();
-    let count = *[0, 2, 8, 60].choose(random).unwrap();
-    let mut stump = |_| {
-        let threshold = *[0.5, 0.5, 0.5, f64::INFINITY, f64::NEG_INFINITY].choose(random).unwrap();
-        let values = (0..4).map(|_| *leaves.choose(random).unwrap()).collect();
-        Tree::oblivious(vec![Split { input: 0, threshold }], values, 2).unwrap()
-    };
-    Ensemble::with_summation(1, (0..count).map(&mut stump).collect(), summation, OutputKind::Costs)
-        .unwrap()
+    let stump = || (0..5_usize, 0..15_u32.pow(4));
+    let stumps =
+        prop_oneof![1 => vec(stump(), 0..3), 1 => vec(stump(), 0..16), 1 => vec(stump(), 0..80)];
+    let precision = select(&[Precision::Double, Precision::Single][..]);
+    let parts = (select(&LEAVES[..]), 0..15_u32, precision, vec(select(steps), 0..3), stumps);
+    parts.prop_map(|(leaves, start, precision, mut steps, stumps)| {
+        let leaf = |choice: u32| leaves[choice as usize % 15 % leaves.len()];
+        let stump = |(threshold, choices): (usize, u32)| {
+            let threshold = [0.5, 0.5, 0.5, f64::INFINITY, f64::NEG_INFINITY][threshold];
+            let values = (0..4).map(|place| leaf(choices / 15_u32.pow(place))).collect();
+            Tree::oblivious(vec![Split { input: 0, threshold }], values, 2).unwrap()
+        };
+        steps.dedup();
+        let summation =
+            Summation { precision, start: vec![f64::from(leaf(start) as f32); 2], steps };
+        let trees = stumps.into_iter().map(stump).collect();
+        Ensemble::with_summation(1, trees, summation, OutputKind::Costs).unwrap()
+    })
 }
 
 #[test]
 fn long_and_extreme_sums_equal_brute_force() {
-    let held = for_seeds(5000, |seed| {
-        let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
-        let model = long_sum(random);
+    let cases = || (long_sum(), select(&WEIGHTS[..]), select(&WEIGHTS[..]), 0..2_usize, 0..3);
+    let held = for_cases(5000, cases, |(model, a, b, cell, kind)| {
         let cells = [[0.0], [1.0]].map(|input| (input, model.predict(&input)));
-        let [a, b] = [(); 2].map(|()| *WEIGHTS.choose(random).unwrap());
-        let output = &cells.choose(random).unwrap().1;
-        let (terms, bound) = match seed % 3 {
+        let output = &cells[cell].1;
+        let (terms, bound) = match kind {
             0 => (vec![(0, a), (1, -a)], 0.0),
             1 => (vec![(0, a)], a * output[0]),
             _ => (vec![(0, a), (1, b)], a * output[0] + b * output[1]),
@@ -69,11 +71,7 @@ fn long_and_extreme_sums_equal_brute_force() {
             let holds = !cells.iter().any(|(input, output)| property.is_violated_by(input, output));
             let outcome = verify(&model, &property, &VerifyOptions::default());
             let expected = if holds { "holds" } else { "violated" };
-            assert_eq!(
-                outcome.map(|o| o.verdict.name()),
-                Ok(expected),
-                "seed {seed}, {relation:?}"
-            );
+            assert_eq!(outcome.map(|o| o.verdict.name()), Ok(expected), "{relation:?}");
             holds
         });
         verdicts[0]
@@ -109,28 +107,31 @@ fn a_bound_that_large_terms_would_swallow_still_counts() {
 /// Trees that add nothing change no output, but their inputs make the engine search its other way.
 #[test]
 fn the_search_for_many_inputs_agrees_with_that_for_few() {
-    for_seeds(150, |seed| {
-        let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
-        // The deep trees have enough leaves to be ranked again in small cells.
-        let depth = if seed.is_multiple_of(2) { 3 } else { 7 };
-        let mut tree = |_| {
-            let split = |_| Split {
-                input: random.gen_range(0..3),
-                threshold: f64::from(random.gen_range(0..6)),
-            };
-            let splits = (0..depth).map(split).collect();
-            let values = (0..1 << depth).map(|_| random.gen_range(-1.0..1.0)).collect();
-            Tree::oblivious(splits, values, 1).unwrap()
-        };
-        let few =
-            Ensemble::new(12, 1, (0..25).map(&mut tree).collect(), OutputKind::Costs).unwrap();
-        let idle = |input| Tree::oblivious(vec![Split { input, threshold: 0.0 }], vec![0.0; 2], 1);
-        let many = few.clone().with_more_trees((3..12).map(|input| idle(input).unwrap())).unwrap();
-        let inputs = InputBox::new(vec![Interval::FINITE; 12]);
-        let [few, many] = [few, many].map(|model| {
-            output_range(&model, &inputs, &[(0, 1.0)], &VerifyOptions::default()).map(|r| r.bounds)
-        });
-        assert_eq!(Ok(few.unwrap()), many, "seed {seed}");
-        true
-    });
+    // The deep trees have enough leaves to be ranked again in small cells.
+    let tree = |depth: usize| {
+        let split =
+            (0..3_usize, 0..6_u8).prop_map(|(input, at)| Split { input, threshold: at.into() });
+        (vec(split, depth), 1.0..1e3).prop_map(move |(splits, frequency): (_, f64)| {
+            let values = (1..=1 << depth).map(|leaf| (frequency * f64::from(leaf * leaf)).sin());
+            Tree::oblivious(splits, values.collect(), 1).unwrap()
+        })
+    };
+    for_cases(
+        150,
+        || prop_oneof![vec(tree(3), 0..40), vec(tree(7), 0..40)],
+        |trees| {
+            let few = Ensemble::new(12, 1, trees, OutputKind::Costs).unwrap();
+            let idle =
+                |input| Tree::oblivious(vec![Split { input, threshold: 0.0 }], vec![0.0; 2], 1);
+            let many =
+                few.clone().with_more_trees((3..12).map(|input| idle(input).unwrap())).unwrap();
+            let inputs = InputBox::new(vec![Interval::FINITE; 12]);
+            let [few, many] = [few, many].map(|model| {
+                output_range(&model, &inputs, &[(0, 1.0)], &VerifyOptions::default())
+                    .map(|r| r.bounds)
+            });
+            assert_eq!(Ok(few.unwrap()), many);
+            true
+        },
+    );
 }

@@ -4,21 +4,17 @@ mod budgets;
 mod edges;
 mod random;
 
-use rayon::prelude::*;
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, any};
+use proptest::sample::{Index, select};
 
-pub(crate) use self::random::Random;
+pub(crate) use self::random::{Family, for_cases};
 use super::robustness::Radius;
 use super::*;
 use crate::model::ensemble::{Ensemble, Split};
 use crate::model::lowest;
 use crate::property::Property;
 use crate::space::{InputBox, Interval};
-
-/// Runs `test` on each seed, and returns how many it answered true for.
-pub(crate) fn for_seeds(usual: u64, test: impl Fn(u64) -> bool + Sync) -> f64 {
-    let count = std::env::var("ACASXU_TEST_CASES").map_or(usual, |count| count.parse().unwrap());
-    (0..count).into_par_iter().filter(|&seed| test(seed)).count() as f64 / count as f64
-}
 
 /// The cells of the grid that all thresholds and all faces make, within any of `boxes`.
 pub(crate) fn cells(model: &Ensemble, boxes: &[&InputBox]) -> Vec<InputBox> {
@@ -51,6 +47,12 @@ fn violating_cells(model: &Ensemble, property: &Property) -> (Vec<InputBox>, Vec
         .partition(|cell| property.is_violated_by(&cell.middle(), &model.predict(&cell.middle())))
 }
 
+const SEEDS: std::ops::Range<u64> = 0..999;
+
+fn queries() -> impl Strategy<Value = ((Ensemble, Property), u64)> {
+    (Family::any(Family::model_and_property), SEEDS)
+}
+
 fn every_search(seed: u64) -> [VerifyOptions; 4] {
     let vote = VerifyOptions::default().with_engine(Engine::Vote);
     let fast = VerifyOptions::default();
@@ -64,18 +66,11 @@ fn every_search(seed: u64) -> [VerifyOptions; 4] {
 
 #[test]
 fn verdicts_equal_brute_force() {
-    let held = for_seeds(4000, |seed| {
-        let mut random = Random::new(seed);
-        let model = random.model();
-        let property = random.property(&model);
+    let held = for_cases(4000, queries, |((model, property), seed)| {
         let holds = violating_cells(&model, &property).0.is_empty();
         for options in every_search(seed) {
             let verdict = verify(&model, &property, &options).map(|outcome| outcome.verdict.name());
-            assert_eq!(
-                verdict,
-                Ok(if holds { "holds" } else { "violated" }),
-                "seed {seed}, {options:?}"
-            );
+            assert_eq!(verdict, Ok(if holds { "holds" } else { "violated" }), "{options:?}");
         }
         holds
     });
@@ -84,16 +79,13 @@ fn verdicts_equal_brute_force() {
 
 #[test]
 fn violating_boxes_shares_and_margins_equal_brute_force() {
-    let partial = for_seeds(600, |seed| {
-        let mut random = Random::new(seed);
-        let model = random.model();
-        let property = random.property(&model);
+    let partial = for_cases(600, queries, |((model, property), seed)| {
         let (bad, good) = violating_cells(&model, &property);
         let margin = |cell: &InputBox| {
             let (input, output) = (cell.middle(), model.predict(&cell.middle()));
             let covering = property.cases().iter().filter(|case| case.inputs.contains(&input));
             covering
-                .map(|case| case.violation.settled(model.absent()).margin(&output))
+                .map(|case| case.violation.without_absent(model.absent()).margin(&output))
                 .fold(f64::NEG_INFINITY, f64::max)
         };
         let worst = bad.iter().chain(&good).map(margin).fold(f64::NEG_INFINITY, f64::max);
@@ -109,20 +101,20 @@ fn violating_boxes_shares_and_margins_equal_brute_force() {
             let holding = |cell: &InputBox| {
                 found.boxes.iter().filter(|b| b.intersect(cell).is_some()).count()
             };
-            assert!(found.complete && found.share.lo == found.share.hi, "seed {seed}");
-            assert!(good.iter().all(|cell| holding(cell) == 0), "seed {seed}");
+            assert!(found.complete && found.share.lo == found.share.hi);
+            assert!(good.iter().all(|cell| holding(cell) == 0));
             for cell in &bad {
                 let [lo, hi] = [0, 1].map(|end| {
                     cell.iter().map(|&side| <[f64; 2]>::from(side)[end]).collect::<Vec<_>>()
                 });
                 let holders =
                     |input: &[f64]| found.boxes.iter().filter(|b| b.contains(input)).count();
-                assert_eq!((holders(&lo), holders(&hi)), (1, 1), "seed {seed}");
+                assert_eq!((holders(&lo), holders(&hi)), (1, 1));
             }
             let Interval { lo, hi } = found.worst_margin;
             assert!(
                 lo == hi && (lo == worst || (lo - worst).abs() <= 1e-14 * size),
-                "seed {seed}: {lo}, {hi}, {worst}"
+                "{lo}, {hi}, {worst}"
             );
             // Volume means little for a side that is a few floats wide.
             let first = property.boxes().next().unwrap();
@@ -140,7 +132,7 @@ fn violating_boxes_shares_and_margins_equal_brute_force() {
                         .product()
                 };
                 let [bad, good] = [&bad, &good].map(|cells| cells.iter().map(volume).sum::<f64>());
-                assert!((found.share.lo - bad / (bad + good)).abs() < 1e-9, "seed {seed}");
+                assert!((found.share.lo - bad / (bad + good)).abs() < 1e-9);
             }
         }
         !bad.is_empty() && !good.is_empty()
@@ -150,51 +142,58 @@ fn violating_boxes_shares_and_margins_equal_brute_force() {
 
 #[test]
 fn ranges_and_classes_equal_brute_force() {
-    for_seeds(300, |seed| {
-        let mut random = Random::new(seed);
-        let (model, inputs) = (random.model(), random.inputs());
-        let classes: Vec<_> = equivalence_classes(&model, &inputs).unwrap().collect();
-        let outputs = cells(&model, &[&inputs]).into_iter().map(|cell| {
-            let output = model.predict(&cell.middle());
-            let holding: Vec<_> =
-                classes.iter().filter(|class| class.inputs.intersect(&cell).is_some()).collect();
-            assert!(matches!(holding[..], [class] if class.output == output), "seed {seed}");
-            output
-        });
-        let outputs: Vec<Vec<f64>> = outputs.collect();
-        let present: Vec<usize> = (0..model.outputs()).filter(|&y| !model.absent()[y]).collect();
-        let (a, b) = (random.pick(&present), random.pick(&present));
-        let terms = if a == b { vec![(a, 1.0)] } else { vec![(a, 1.0), (b, -1.0)] };
-        let value =
-            |output: &[f64]| terms.iter().map(|&(y, weight)| weight * output[y]).sum::<f64>();
-        let values = outputs.iter().map(|output| value(output));
-        let (least, most) =
-            (values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max));
+    let ranges = |family: Family| (family.model(), family.inputs(), any::<[Index; 2]>(), SEEDS);
+    for_cases(
+        300,
+        || Family::any(ranges),
+        |(model, inputs, [a, b], seed)| {
+            let classes: Vec<_> = equivalence_classes(&model, &inputs).unwrap().collect();
+            let outputs = cells(&model, &[&inputs]).into_iter().map(|cell| {
+                let output = model.predict(&cell.middle());
+                let holding: Vec<_> = classes
+                    .iter()
+                    .filter(|class| class.inputs.intersect(&cell).is_some())
+                    .collect();
+                assert!(matches!(holding[..], [class] if class.output == output));
+                output
+            });
+            let outputs: Vec<Vec<f64>> = outputs.collect();
+            let present: Vec<usize> =
+                (0..model.outputs()).filter(|&y| !model.absent()[y]).collect();
+            let (a, b) = (*a.get(&present), *b.get(&present));
+            let terms = if a == b { vec![(a, 1.0)] } else { vec![(a, 1.0), (b, -1.0)] };
+            let value =
+                |output: &[f64]| terms.iter().map(|&(y, weight)| weight * output[y]).sum::<f64>();
+            let values = outputs.iter().map(|output| value(output));
+            let (least, most) =
+                (values.clone().fold(f64::MAX, f64::min), values.fold(f64::MIN, f64::max));
 
-        let range =
-            output_range(&model, &inputs, &terms, &every_search(seed)[seed as usize % 3]).unwrap();
-        let Interval { lo, hi } = range.bounds;
-        assert!(range.is_exact(), "seed {seed}");
-        assert!(lo == least || a != b && lo == least.next_down(), "seed {seed}: {lo} for {least}");
-        assert!(hi == most || a != b && hi == most.next_up(), "seed {seed}: {hi} for {most}");
-        assert!(
-            value(&model.predict(&range.lowest_at)) <= lo.next_up()
-                && inputs.contains(&range.lowest_at)
-        );
-        true
-    });
+            let range =
+                output_range(&model, &inputs, &terms, &every_search(seed)[seed as usize % 3])
+                    .unwrap();
+            let Interval { lo, hi } = range.bounds;
+            assert!(range.is_exact());
+            assert!(lo == least || a != b && lo == least.next_down(), "{lo} for {least}");
+            assert!(hi == most || a != b && hi == most.next_up(), "{hi} for {most}");
+            assert!(
+                value(&model.predict(&range.lowest_at)) <= lo.next_up()
+                    && inputs.contains(&range.lowest_at)
+            );
+            true
+        },
+    );
 }
 
 #[test]
 fn stability_and_radii_equal_brute_force() {
-    let stable = for_seeds(600, |seed| {
-        let mut random = Random::new(seed);
-        let model = random.model();
-        let input: Vec<f64> =
-            (0..model.inputs()).map(|_| random.pick(&[-0.5, 0.0, 0.25, 0.5, 1.0, 1.5])).collect();
-        let epsilon: Vec<f64> = input.iter().map(|_| random.pick(&[0.25, 0.5, 1.0])).collect();
+    let near = |family: Family| {
+        let each = |values: &'static [f64]| vec(select(values), family.inputs);
+        (family.model(), each(&[0.0, -0.5, 0.25, 0.5, 1.0, 1.5]), each(&[0.25, 0.5, 1.0]))
+    };
+    let cases = || (Family::any(near), any::<bool>(), SEEDS);
+    let stable = for_cases(600, cases, |((model, input, epsilon), ties_change, seed)| {
         let clip = InputBox::new(vec![Interval::new(-0.5, 2.0); input.len()]);
-        let noise = Noise { epsilon, clip, ties_change: seed % 3 == 0 };
+        let noise = Noise { epsilon, clip, ties_change };
         let answer = lowest(&model.predict(&input));
         let changes = |input: &[f64]| {
             let output = model.predict(input);
@@ -221,16 +220,13 @@ fn stability_and_radii_equal_brute_force() {
         let options = every_search(seed)[seed as usize % 3];
         let (given, stability) = noise.stability(&model, &input, &options).unwrap();
         let is_stable = changing.iter().all(|cell| cell.intersect(&near).is_none());
-        assert_eq!((given, stability == Stability::Stable), (answer, is_stable), "seed {seed}");
+        assert_eq!((given, stability == Stability::Stable), (answer, is_stable));
         if let Stability::Unstable(witness) = stability {
             assert!(near.contains(&witness) && noise.clip.contains(&witness) && changes(&witness));
         }
         let splits: Vec<Split> = model.trees().iter().flat_map(|tree| tree.splits()).collect();
         let Radius { bounds, witness } = noise.radius(&model, &splits, &input, &options).unwrap();
-        assert!(
-            bounds == Interval::point(nearest) || nearest < 1e-300 && bounds.hi < 1e-300,
-            "seed {seed}"
-        );
+        assert!(bounds == Interval::point(nearest) || nearest < 1e-300 && bounds.hi < 1e-300);
         assert_eq!(witness.is_some_and(|witness| changes(&witness)), nearest.is_finite());
         is_stable
     });

@@ -4,7 +4,6 @@ use super::reach::Walker;
 use crate::error::Result;
 use crate::model::ensemble::Ensemble;
 use crate::space::InputBox;
-use crate::verify::query::check_box;
 
 /// A box of inputs that all reach the same leaves.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +22,7 @@ pub fn equivalence_classes<'a>(
     model: &'a Ensemble,
     inputs: &InputBox,
 ) -> Result<impl Iterator<Item = EquivalenceClass> + use<'a>> {
-    check_box(model, inputs)?;
+    inputs.check_fits(model.inputs())?;
     let mut pending = vec![(inputs.clone(), 0)];
     Ok(std::iter::from_fn(move || {
         loop {

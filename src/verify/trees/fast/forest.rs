@@ -29,9 +29,12 @@ pub(super) struct Fork {
     pub split: Split,
     pub parent: Option<Branch>,
     pub tree: u32,
-    /// Its low leaves run from the first of these to the second, and its high ones on to the third.
-    bounds: [u32; 3],
+    pub sides: Sides,
 }
+
+/// A fork's low leaves run from the first of these to the second, and its high ones on to the third.
+#[derive(Clone, Copy)]
+pub(super) struct Sides([u32; 3]);
 
 #[derive(Clone, Copy)]
 pub(super) struct Branch {
@@ -48,10 +51,10 @@ pub(super) struct Column {
     pub arithmetic: Arithmetic,
 }
 
-impl Fork {
-    pub fn leaves(&self, high: bool) -> Range<usize> {
+impl Sides {
+    pub fn leaves(self, high: bool) -> Range<usize> {
         let side = usize::from(high);
-        self.bounds[side] as usize..self.bounds[side + 1] as usize
+        self.0[side] as usize..self.0[side + 1] as usize
     }
 }
 
@@ -100,14 +103,14 @@ impl Forest {
                 (Visit::Fork(split), parent) => {
                     branch = Some(Branch { fork: self.forks.len() as u32, high: false });
                     let tree = self.trees.len() as u32;
-                    self.forks.push(Fork { split, parent, tree, bounds: [count; 3] });
+                    self.forks.push(Fork { split, parent, tree, sides: Sides([count; 3]) });
                 }
                 (Visit::Turn, Some(Branch { fork, .. })) => {
-                    self.forks[fork as usize].bounds[1] = count;
+                    self.forks[fork as usize].sides.0[1] = count;
                     branch = Some(Branch { fork, high: true });
                 }
                 (Visit::Join, Some(Branch { fork, .. })) => {
-                    self.forks[fork as usize].bounds[2] = count;
+                    self.forks[fork as usize].sides.0[2] = count;
                     branch = self.forks[fork as usize].parent;
                 }
                 (Visit::Leaf(leaf), _) => {

@@ -1,19 +1,19 @@
 //! One inequality on outputs, as an integer cost for each leaf.
 
 use super::forest::Forest;
-use super::rounding::GRAIN;
+use super::rounding::QUANTUM;
 use crate::property::Inequality;
 
-/// The costs of a form's dearest leaves add up to no more than this, so sums fit an `i32`.
+/// The costs of the trees' maximum leaves add up to no more than this, so sums fit an `i32`.
 const FULL_SCALE: f64 = (1 << 30) as f64;
 
 /// The total cost of an input is that of the leaves it reaches. The inequality is certainly false
 /// where the total is above `never_above`, and certainly true where it is below `always_below`.
 pub(super) struct Form {
     pub inequality: Inequality,
-    /// The cheapest leaf of each tree costs 0.
+    /// The minimum of each tree is 0.
     pub costs: Vec<i32>,
-    /// The sum of each tree's dearest leaf.
+    /// The sum of each tree's maximum.
     pub highest: i32,
     pub never_above: i64,
     pub always_below: i64,
@@ -47,10 +47,12 @@ impl Form {
             spreads.push(most - least);
         }
         if !(allowance < 1e250 && room.is_finite() && spread.is_finite()) {
-            return Ok(Self::undecidable(inequality, values.len()));
+            // The numbers overflow, so every box is too close to call.
+            let (costs, never_above, always_below) = (vec![0; values.len()], i64::MAX, i64::MIN);
+            return Ok(Self { inequality, costs, highest: 0, never_above, always_below });
         }
         let never_above =
-            room + smallest_win(forest, &inequality).map_or(allowance, |win| own_error - win);
+            room + smallest_gap(forest, &inequality).map_or(allowance, |gap| own_error - gap);
         let always_below = room - allowance;
         if never_above < 0.0 || spread < always_below {
             return Err(never_above >= 0.0);
@@ -66,12 +68,6 @@ impl Form {
             always_below: ((always_below * units) as i64)
                 .saturating_sub(forest.trees.len() as i64 + 2),
         })
-    }
-
-    /// A form whose numbers overflow. Every box is too close to call.
-    fn undecidable(inequality: Inequality, leaves: usize) -> Self {
-        let costs = vec![0; leaves];
-        Self { inequality, costs, highest: 0, never_above: i64::MAX, always_below: i64::MIN }
     }
 }
 
@@ -90,9 +86,9 @@ fn extremes(values: &[f64]) -> (f64, f64) {
 /// For a strict comparison of two exact sums, how far below zero the form is wherever it is true.
 ///
 /// The steps after the sums are monotone and alike, so one output can be lower only if its sum is
-/// lower by a whole grain. Without this, the many exact ties of a forest that counts votes would
+/// lower by a whole quantum. Without this, the many exact ties of a forest that counts votes would
 /// each be too close to call.
-fn smallest_win(forest: &Forest, inequality: &Inequality) -> Option<f64> {
+fn smallest_gap(forest: &Forest, inequality: &Inequality) -> Option<f64> {
     let [(a, weight), (b, _)] = inequality.terms[..] else { return None };
     let (first, second) = (forest.column(a).arithmetic, forest.column(b).arithmetic);
     let applies = inequality.strict
@@ -100,5 +96,5 @@ fn smallest_win(forest: &Forest, inequality: &Inequality) -> Option<f64> {
         && first.exact_sum
         && second.exact_sum
         && forest.finishes_alike(a, b);
-    applies.then_some(weight.abs() * first.scale * GRAIN / 2.0)
+    applies.then_some(weight.abs() * first.scale * QUANTUM / 2.0)
 }

@@ -10,6 +10,13 @@ pub(super) struct Goal {
     pub clauses: Vec<Vec<usize>>,
 }
 
+/// The clauses that one search looks for.
+pub(super) struct Target {
+    clauses: Vec<usize>,
+    /// The forms of those clauses, each once and in rising order.
+    pub forms: Vec<usize>,
+}
+
 /// Bounds on the total cost of a form.
 #[derive(Clone, Copy)]
 pub(super) struct Totals {
@@ -22,11 +29,9 @@ pub(super) enum Assessment {
     Unsafe,
     /// No split can decide this remainder of the condition in integers.
     TooClose(Condition),
-    /// The form most worth a split, and the [`Form::chance`] of the likeliest clause.
-    Open {
-        form: usize,
-        chance: f64,
-    },
+    /// The place in the target of the form most worth a split, and the [`Form::chance`] of the
+    /// likeliest clause.
+    Open(usize, f64),
 }
 
 impl Form {
@@ -84,20 +89,21 @@ impl Goal {
         Self { forms, clauses }
     }
 
-    /// The forms of `clauses`, each once.
-    pub fn forms_of(&self, clauses: &[usize]) -> Vec<usize> {
+    pub fn target(&self, clauses: Vec<usize>) -> Target {
         let mut forms: Vec<usize> =
             clauses.iter().flat_map(|&clause| &self.clauses[clause]).copied().collect();
         forms.sort_unstable();
         forms.dedup();
-        forms
+        Target { clauses, forms }
     }
 
-    /// Judges `clauses` by the `totals` of their forms.
-    pub fn assess(&self, clauses: &[usize], totals: impl Fn(usize) -> Totals) -> Assessment {
+    /// Judges `target` by the `totals` of the form at each place in it.
+    pub fn assess(&self, target: &Target, totals: impl Fn(usize) -> Totals) -> Assessment {
+        let place = |form: usize| target.forms.partition_point(|&other| other < form);
+        let totals = |form: usize| totals(place(form));
         let truth = |form: usize| self.forms[form].truth(totals(form));
         let open_clauses = || {
-            let all = clauses.iter().map(|&clause| &self.clauses[clause]);
+            let all = target.clauses.iter().map(|&clause| &self.clauses[clause]);
             all.filter(|clause| clause.iter().all(|&form| truth(form) != Some(false)))
                 .map(|clause| clause.iter().copied().filter(|&form| truth(form).is_none()))
         };
@@ -105,7 +111,7 @@ impl Goal {
         let mut any_open = false;
         for forms in open_clauses() {
             any_open = true;
-            // A clause falls with its weakest form.
+            // A clause is refuted once its least likely form is.
             let (mut weakest, mut is_met): (Option<(usize, f64)>, _) = (None, true);
             for form in forms {
                 is_met = false;
@@ -124,7 +130,7 @@ impl Goal {
             }
         }
         match likeliest {
-            Some((form, chance)) => Assessment::Open { form, chance },
+            Some((form, chance)) => Assessment::Open(place(form), chance),
             None if any_open => {
                 let inequality = |form: usize| self.forms[form].inequality.clone();
                 let clauses = open_clauses().map(|forms| forms.map(inequality).collect()).collect();

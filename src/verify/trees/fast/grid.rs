@@ -6,8 +6,8 @@ use super::forest::{Branch, Forest};
 use crate::model::ensemble::Split;
 use crate::space::InputBox;
 
-/// The distinct splits of a forest. They cut each input that matters, an *axis*, into *steps*:
-/// step `r` ends at the axis's threshold of rank `r`, and the last runs to the end of the box.
+/// The distinct splits of a forest. They cut each input that matters, an *axis*, into *bins*:
+/// bin `r` ends at the axis's threshold of rank `r`, and the last runs to the end of the box.
 pub(super) struct Grid {
     /// By axis, then by rank.
     pub cuts: Vec<Cut>,
@@ -27,15 +27,15 @@ pub(super) struct Cut {
 /// The position of a cut, and whether its high side is meant.
 pub(super) type Side = (usize, bool);
 
-/// The steps from `lo` to `hi` of one axis, both included.
+/// The bins from `lo` to `hi` of one axis, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Steps {
+pub(super) struct BinRange {
     pub lo: u32,
     pub hi: u32,
 }
 
-impl Steps {
-    /// Whether it has steps on this side of the cut of this rank.
+impl BinRange {
+    /// Whether it has bins on this side of the cut of this rank.
     pub fn reaches(self, rank: u32, high: bool) -> bool {
         if high { self.hi > rank } else { self.lo <= rank }
     }
@@ -44,7 +44,7 @@ impl Steps {
         self.reaches(rank, false) && self.reaches(rank, true)
     }
 
-    /// Its steps on this side of the cut of this rank.
+    /// Its bins on this side of the cut of this rank.
     pub fn side(self, rank: u32, high: bool) -> Self {
         if high {
             Self { lo: self.lo.max(rank + 1), ..self }
@@ -86,9 +86,9 @@ impl Grid {
         Self { cuts, first_cuts, cut_of_fork }
     }
 
-    /// All steps of each axis.
-    pub fn whole(&self) -> impl ExactSizeIterator<Item = Steps> {
-        self.first_cuts.windows(2).map(|pair| Steps { lo: 0, hi: (pair[1] - pair[0]) as u32 })
+    /// All bins of each axis.
+    pub fn whole(&self) -> impl ExactSizeIterator<Item = BinRange> {
+        self.first_cuts.windows(2).map(|pair| BinRange { lo: 0, hi: (pair[1] - pair[0]) as u32 })
     }
 
     /// The position of an axis's cut of this rank.
@@ -104,10 +104,10 @@ impl Grid {
         (self.cut_of_fork[branch.fork as usize] as usize, branch.high)
     }
 
-    /// The inputs of `whole` that lie in these steps of each axis.
-    pub fn inputs(&self, whole: &InputBox, steps: impl IntoIterator<Item = Steps>) -> InputBox {
+    /// The inputs of `whole` that lie in these bins of each axis.
+    pub fn inputs(&self, whole: &InputBox, bins: impl IntoIterator<Item = BinRange>) -> InputBox {
         let mut inputs = whole.clone();
-        for (pair, Steps { lo, hi }) in self.first_cuts.windows(2).zip(steps) {
+        for (pair, BinRange { lo, hi }) in self.first_cuts.windows(2).zip(bins) {
             let cuts = &self.cuts[pair[0]..pair[1]];
             let side = &mut inputs[cuts[0].split.input];
             if let Some(below) = lo.checked_sub(1) {

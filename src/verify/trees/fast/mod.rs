@@ -11,7 +11,7 @@ mod grid;
 mod rounding;
 mod sparse;
 
-use self::dense::DenseCell;
+use self::dense::{DenseCell, Extent};
 use self::forest::Forest;
 use self::goal::Goal;
 use self::grid::Grid;
@@ -20,12 +20,12 @@ use super::vote::VoteCell;
 use crate::model::ensemble::Ensemble;
 use crate::property::Condition;
 use crate::space::InputBox;
-use crate::verify::options::TreeOrder;
-use crate::verify::search::{Aim, Cell, Finding};
+use crate::verify::options::TreeOrder::Spread;
+use crate::verify::search::{Aim, Finding, Subproblem};
 use crate::verify::verdict::Stats;
 
 pub(in crate::verify) enum FastCell<'a> {
-    /// A box of the property that is not compiled yet.
+    /// A box of the property that is not compiled yet. The condition mentions no absent output.
     Whole(Setting<'a>, Condition),
     /// Few inputs matter, each with many thresholds.
     Dense(DenseCell<'a>),
@@ -36,10 +36,10 @@ pub(in crate::verify) enum FastCell<'a> {
 
 #[derive(Clone, Copy)]
 pub(in crate::verify) struct Setting<'a> {
-    model: &'a Ensemble,
-    inputs: &'a InputBox,
-    aim: Aim,
-    seed: u64,
+    pub model: &'a Ensemble,
+    pub inputs: &'a InputBox,
+    pub aim: Aim,
+    pub seed: u64,
 }
 
 /// One box of a property, compiled.
@@ -50,20 +50,7 @@ struct Problem<'a> {
     goal: Goal,
 }
 
-impl<'a> FastCell<'a> {
-    /// `violation` must not mention absent outputs.
-    pub fn new(
-        model: &'a Ensemble,
-        inputs: &'a InputBox,
-        violation: Condition,
-        aim: Aim,
-        seed: u64,
-    ) -> Self {
-        Self::Whole(Setting { model, inputs, aim, seed }, violation)
-    }
-}
-
-impl Cell for FastCell<'_> {
+impl Subproblem for FastCell<'_> {
     fn inputs(&self) -> InputBox {
         match self {
             Self::Whole(setting, _) => setting.inputs.clone(),
@@ -78,7 +65,7 @@ impl Cell for FastCell<'_> {
             Self::Whole(setting, violation) => setting.compile(violation, stats),
             Self::Dense(cell) => cell.examine(),
             Self::Sparse(cell) => cell.examine(),
-            Self::TooClose(cell) => cell.examine(stats).map(Self::TooClose),
+            Self::TooClose(cell) => cell.refine(stats, Self::TooClose),
         }
     }
 }
@@ -98,20 +85,19 @@ impl<'a> Setting<'a> {
         let problem = Problem { setting: self, forest, grid, goal };
         // To find a witness, each clause is a search of its own. A list needs them together.
         let clauses = 0..problem.goal.clauses.len();
-        let searches: Vec<Vec<usize>> = match self.aim {
-            Aim::Witness => clauses.map(|clause| vec![clause]).collect(),
-            Aim::Everything => vec![clauses.collect()],
+        let targets = match self.aim {
+            Aim::Witness => clauses.map(|clause| problem.goal.target(vec![clause])).collect(),
+            Aim::Everything => vec![problem.goal.target(clauses.collect())],
         };
-        Finding::Split(if DenseCell::suits(&problem) {
-            DenseCell::roots(problem, searches).map(FastCell::Dense).collect()
-        } else {
-            SparseCell::roots(problem, searches).map(FastCell::Sparse).collect()
+        Finding::Split(match Extent::whole(&problem.grid) {
+            Some(all) => DenseCell::roots(problem, all, targets).map(FastCell::Dense).collect(),
+            None => SparseCell::roots(problem, targets).map(FastCell::Sparse).collect(),
         })
     }
 
     /// Leaves what remains of the condition in `inputs` to the exact engine.
     fn too_close(self, inputs: InputBox, remaining: Condition) -> Finding<FastCell<'a>> {
-        let cell = VoteCell::new(self.model, inputs, remaining, TreeOrder::Spread, self.seed);
+        let cell = VoteCell::new(self.model, inputs, Box::new(remaining), Spread, self.seed);
         Finding::Split(vec![FastCell::TooClose(cell)])
     }
 }

@@ -3,7 +3,7 @@
 use crate::model::ensemble::{Precision, Step, Summation};
 
 /// Sums of multiples of this are exact even in `f32`, while they stay under [`EXACT_BELOW`].
-pub(super) const GRAIN: f64 = 1.0 / 1024.0;
+pub(super) const QUANTUM: f64 = 1.0 / 1024.0;
 const EXACT_BELOW: f64 = 8192.0;
 
 /// One output as `scale * sum + offset`, where the sum is that of its start and its leaves.
@@ -15,13 +15,19 @@ pub(super) struct Arithmetic {
     pub size: f64,
     /// At least the distance between the predicted output and the real-number one.
     pub error: f64,
-    /// Whether the sum is a multiple of [`GRAIN`] that is computed without rounding.
+    /// Whether the sum is a multiple of [`QUANTUM`] that is computed without rounding.
     pub exact_sum: bool,
 }
 
 impl Arithmetic {
     pub fn starting_at(start: f64) -> Self {
-        Self { scale: 1.0, offset: 0.0, size: start.abs(), error: 0.0, exact_sum: is_grainy(start) }
+        Self {
+            scale: 1.0,
+            offset: 0.0,
+            size: start.abs(),
+            error: 0.0,
+            exact_sum: is_quantised(start),
+        }
     }
 
     /// Adds a tree that gives one of `leaves`.
@@ -30,7 +36,7 @@ impl Arithmetic {
             |largest: f64, leaf: &f64| if leaf.abs() > largest { leaf.abs() } else { largest };
         self.size += leaves.iter().fold(0.0, larger);
         self.exact_sum =
-            self.exact_sum && self.size < EXACT_BELOW && leaves.iter().copied().all(is_grainy);
+            self.exact_sum && self.size < EXACT_BELOW && leaves.iter().copied().all(is_quantised);
         self.round(precision);
     }
 
@@ -68,7 +74,7 @@ impl Arithmetic {
     }
 }
 
-fn is_grainy(value: f64) -> bool {
-    let grains = value / GRAIN;
-    value.abs() < EXACT_BELOW && f64::from(grains as i32) == grains
+fn is_quantised(value: f64) -> bool {
+    let quanta = value / QUANTUM;
+    value.abs() < EXACT_BELOW && f64::from(quanta as i32) == quanta
 }

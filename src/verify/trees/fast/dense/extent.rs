@@ -1,27 +1,27 @@
 //! Boxes of a few axes, small enough to compare in a handful of instructions.
 
 use crate::verify::trees::fast::forest::{Branch, Forest};
-use crate::verify::trees::fast::grid::{Grid, Steps};
+use crate::verify::trees::fast::grid::{BinRange, Grid};
 
 pub(super) const AXES: usize = 8;
 
-/// An axis, and the last step of its low side.
+/// An axis, and the last bin of its low side.
 pub(super) type Cut = (usize, u16);
 
-/// The first and the last step of each axis.
+/// The first and the last bin of each axis.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
-pub(super) struct Extent {
+pub(in crate::verify::trees::fast) struct Extent {
     pub lo: [u16; AXES],
     pub hi: [u16; AXES],
 }
 
 impl Extent {
-    /// All of the grid, unless it has too many axes or steps.
+    /// All of the grid, unless it has too many axes or bins.
     pub fn whole(grid: &Grid) -> Option<Self> {
         let mut hi = [0; AXES];
-        for (axis, steps) in grid.whole().enumerate() {
-            *hi.get_mut(axis)? = steps.hi.try_into().ok()?;
+        for (axis, bins) in grid.whole().enumerate() {
+            *hi.get_mut(axis)? = bins.hi.try_into().ok()?;
         }
         Some(Self { lo: [0; AXES], hi })
     }
@@ -32,8 +32,9 @@ impl Extent {
         // A fork's extent waits in the place of its first leaf, until its low side takes that over.
         for (number, fork) in (0..).zip(&forest.forks) {
             let cut = grid.cut_of(Branch { fork: number, high: false });
-            let (cut, first) = ((cut.axis as usize, cut.rank as u16), fork.leaves(false).start);
-            extents[fork.leaves(true).start] = extents[first].side(cut, true);
+            let (cut, first) =
+                ((cut.axis as usize, cut.rank as u16), fork.sides.leaves(false).start);
+            extents[fork.sides.leaves(true).start] = extents[first].side(cut, true);
             extents[first] = extents[first].side(cut, false);
         }
         extents
@@ -48,7 +49,7 @@ impl Extent {
         self
     }
 
-    /// Whether the two share a step on every axis. It has no branch, so that it vectorises.
+    /// Whether the two share a bin on every axis. It has no branch, so that it vectorises.
     #[inline]
     pub fn meets(&self, other: &Self) -> bool {
         let gaps: [u16; AXES] = std::array::from_fn(|axis| {
@@ -58,7 +59,7 @@ impl Extent {
         gaps == [0; AXES]
     }
 
-    pub fn steps(self) -> impl Iterator<Item = Steps> {
-        self.lo.into_iter().zip(self.hi).map(|(lo, hi)| Steps { lo: lo.into(), hi: hi.into() })
+    pub fn bins(self) -> impl Iterator<Item = BinRange> {
+        self.lo.into_iter().zip(self.hi).map(|(lo, hi)| BinRange { lo: lo.into(), hi: hi.into() })
     }
 }

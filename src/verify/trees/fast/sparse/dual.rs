@@ -1,20 +1,20 @@
 //! A sharper lower bound for many inputs, by dual decomposition.
 //!
-//! The sum of each tree's cheapest leaf ignores that trees which share a cut must agree on its
-//! side. So each of them is charged a *toll* for going high. The tolls of one cut add up to zero,
-//! which leaves every input's total as it was, and any such tolls give a true bound. They are set
-//! so that the trees come to prefer the same side. All of it is in integers, and so exact.
+//! The sum of each tree's minimum ignores that trees which share a cut must agree on its side. So
+//! each of them gets a Lagrange multiplier, added to its leaves on the high side. Those of one cut
+//! add up to zero, which leaves every input's total as it was, so any such multipliers give a true
+//! bound. They are set by min-marginal averaging. All of it is in integers, and so exact.
 
 use std::ops::Range;
 
-use crate::verify::trees::fast::forest::Forest;
+use crate::verify::trees::fast::forest::{Forest, Sides};
 use crate::verify::trees::fast::grid::Grid;
 
-/// The cost of a leaf that is out of reach. Tolls cannot bring it down to [`IN_REACH`].
+/// The cost of a leaf that is out of reach. Multipliers cannot bring it down to [`IN_REACH`].
 const OUT_OF_REACH: i64 = 1 << 61;
 const IN_REACH: i64 = 1 << 60;
-/// Keeps every sum of tolls far from overflow.
-const LARGEST_TOLL: i64 = 1 << 31;
+/// Keeps every sum of multipliers far from overflow.
+const LARGEST_MULTIPLIER: i64 = 1 << 31;
 
 /// The trees that use each cut.
 pub(super) struct Users {
@@ -31,20 +31,11 @@ struct User {
     forks: Range<usize>,
 }
 
-/// The leaves below a fork. The low ones end where the high ones start.
-#[derive(Clone)]
-struct Sides {
-    low: Range<usize>,
-    high: Range<usize>,
-}
-
 impl Users {
     pub fn new(forest: &Forest, grid: &Grid) -> Self {
         let mut order: Vec<(u32, u32)> = grid.cut_of_fork.iter().copied().zip(0..).collect();
         order.sort_unstable();
         let fork = |&(_, fork): &(u32, u32)| &forest.forks[fork as usize];
-        let sides =
-            |entry| Sides { low: fork(entry).leaves(false), high: fork(entry).leaves(true) };
         let (mut of_cut, mut users) =
             (Vec::with_capacity(grid.cuts.len()), Vec::with_capacity(order.len()));
         let mut done = 0;
@@ -57,7 +48,7 @@ impl Users {
             }
             of_cut.push(first..users.len());
         }
-        Self { of_cut, users, forks: order.iter().map(sides).collect() }
+        Self { of_cut, users, forks: order.iter().map(|entry| fork(entry).sides).collect() }
     }
 
     /// The cuts that more than one tree uses.
@@ -66,35 +57,35 @@ impl Users {
     }
 }
 
-/// The leaf costs of one form with tolls included.
+/// The leaf costs of one form with multipliers included.
 ///
-/// A leaf pays the toll if it lies on the high side, and nothing on the low side. A leaf that has
-/// inputs on both pays the lesser of the two.
+/// A leaf gains the multiplier if it lies on the high side, and nothing on the low side. A leaf
+/// that has inputs on both gains the lesser of the two.
 #[derive(Clone)]
 pub(super) struct Dual {
     costs: Vec<i64>,
     /// For each user of a cut.
-    tolls: Vec<i64>,
+    multipliers: Vec<i64>,
 }
 
-/// How the trees that share a cut feel about it.
+/// How far the trees that share a cut disagree on its better side.
 #[derive(Clone, Copy)]
-pub(super) struct Dispute {
-    /// How much dearer the high side is than the low one, for all of them together.
-    pub preference: i64,
-    /// The tolls that it took to make them agree.
-    pub tolls: i64,
+pub(super) struct Disagreement {
+    /// The sum of their min-marginal differences: positive if the high side costs more.
+    pub difference: i64,
+    /// The total size of the multipliers that make them agree.
+    pub multipliers: i64,
 }
 
 impl Dual {
     pub fn new(costs: &[i32], users: &Users) -> Self {
         Self {
             costs: costs.iter().map(|&cost| cost.into()).collect(),
-            tolls: vec![0; users.users.len()],
+            multipliers: vec![0; users.users.len()],
         }
     }
 
-    /// The cost of a leaf with its tolls, unless it is out of reach.
+    /// The cost of a leaf with its multipliers, unless it is out of reach.
     pub fn cost(&self, leaf: usize) -> Option<i64> {
         Some(self.costs[leaf]).filter(|&cost| cost < IN_REACH)
     }
@@ -103,73 +94,72 @@ impl Dual {
         forest.trees.iter().map(|leaves| self.least(leaves.clone())).sum()
     }
 
-    /// Gives up the leaves on one side of a cut, whose tolls then have no more use.
+    /// Gives up the leaves on one side of a cut, whose multipliers then have no more use.
     pub fn rule_out(&mut self, users: &Users, cut: usize, high: bool) {
         for user in users.of_cut[cut].clone() {
-            self.set_toll(users, user, 0);
+            self.set_multiplier(users, user, 0);
             for sides in &users.forks[users.users[user].forks.clone()] {
-                let leaves = if high { &sides.high } else { &sides.low };
-                self.costs[leaves.clone()].fill(OUT_OF_REACH);
+                self.costs[sides.leaves(high)].fill(OUT_OF_REACH);
             }
         }
     }
 
-    /// Sets the tolls of an undecided cut so that its users share one preference equally.
-    /// There is no dispute once fewer than two of them can still reach it.
-    pub fn settle(
+    /// Sets the multipliers of an undecided cut so that its users have equal min-marginal
+    /// differences. There is no disagreement once fewer than two of them can still reach it.
+    pub fn average_marginals(
         &mut self,
         users: &Users,
         cut: usize,
-        preferences: &mut Vec<(usize, i64)>,
-    ) -> Option<Dispute> {
-        preferences.clear();
+        differences: &mut Vec<(usize, i64)>,
+    ) -> Option<Disagreement> {
+        differences.clear();
         let mut idle = Vec::new();
         for user in users.of_cut[cut].clone() {
-            match self.preference(users, user) {
-                Some(preference) => preferences.push((user, preference)),
-                None if self.tolls[user] != 0 => idle.push(user),
+            match self.marginal_difference(users, user) {
+                Some(difference) => differences.push((user, difference)),
+                None if self.multipliers[user] != 0 => idle.push(user),
                 None => {}
             }
         }
-        let total: i64 = preferences.iter().map(|&(_, preference)| preference).sum();
-        let count = preferences.len() as i64;
-        let mut dispute = Dispute { preference: total, tolls: 0 };
-        if preferences.iter().all(|(_, preference)| preference.abs() < LARGEST_TOLL) {
-            idle.into_iter().for_each(|user| self.set_toll(users, user, 0));
+        let total: i64 = differences.iter().map(|&(_, difference)| difference).sum();
+        let count = differences.len() as i64;
+        let mut found = Disagreement { difference: total, multipliers: 0 };
+        if differences.iter().all(|(_, difference)| difference.abs() < LARGEST_MULTIPLIER) {
+            idle.into_iter().for_each(|user| self.set_multiplier(users, user, 0));
             let mut undivided = total;
-            for (&(user, preference), sharers) in preferences.iter().zip((1..=count).rev()) {
+            for (&(user, difference), sharers) in differences.iter().zip((1..=count).rev()) {
                 let part = if sharers == 1 { undivided } else { total / count };
                 undivided -= part;
-                self.set_toll(users, user, part - preference);
-                dispute.tolls += (part - preference).abs();
+                self.set_multiplier(users, user, part - difference);
+                found.multipliers += (part - difference).abs();
             }
         }
-        (count > 1).then_some(dispute)
+        (count > 1).then_some(found)
     }
 
-    /// How much dearer the high side is to one user without its toll, if the cut is in its reach.
-    fn preference(&self, users: &Users, user: usize) -> Option<i64> {
+    /// One user's minimum on the high side less that on the low, without its multiplier, if the cut
+    /// is in its reach.
+    fn marginal_difference(&self, users: &Users, user: usize) -> Option<i64> {
         let User { leaves, forks } = &users.users[user];
         let forks = &users.forks[forks.clone()];
-        let cheapest = |side: fn(&Sides) -> &Range<usize>| {
+        let [low, high] = [false, true].map(|high| {
             forks
                 .iter()
-                .fold(OUT_OF_REACH, |least, sides| least.min(self.least(side(sides).clone())))
-        };
-        let (low, high) = (cheapest(|sides| &sides.low), cheapest(|sides| &sides.high));
+                .fold(OUT_OF_REACH, |least, sides| least.min(self.least(sides.leaves(high))))
+        });
         if low >= IN_REACH || high >= IN_REACH {
             return None;
         }
         let either =
             between(leaves, forks).fold(OUT_OF_REACH, |least, gap| least.min(self.least(gap)));
-        let toll = self.tolls[user];
-        let either = either - toll.min(0);
-        Some((high - toll).min(either) - low.min(either))
+        let multiplier = self.multipliers[user];
+        let either = either - multiplier.min(0);
+        Some((high - multiplier).min(either) - low.min(either))
     }
 
-    fn set_toll(&mut self, users: &Users, user: usize, toll: i64) {
-        let old = std::mem::replace(&mut self.tolls[user], toll);
-        if old == toll {
+    fn set_multiplier(&mut self, users: &Users, user: usize, multiplier: i64) {
+        let old = std::mem::replace(&mut self.multipliers[user], multiplier);
+        if old == multiplier {
             return;
         }
         let User { leaves, forks } = &users.users[user];
@@ -177,9 +167,9 @@ impl Dual {
         let mut add = |leaves: Range<usize>, amount: i64| {
             self.costs[leaves].iter_mut().for_each(|cost| *cost += amount);
         };
-        forks.iter().for_each(|sides| add(sides.high.clone(), toll - old));
-        if toll.min(0) != old.min(0) {
-            between(leaves, forks).for_each(|gap| add(gap, toll.min(0) - old.min(0)));
+        forks.iter().for_each(|sides| add(sides.leaves(true), multiplier - old));
+        if multiplier.min(0) != old.min(0) {
+            between(leaves, forks).for_each(|gap| add(gap, multiplier.min(0) - old.min(0)));
         }
     }
 
@@ -190,45 +180,49 @@ impl Dual {
 
 /// The runs of a tree's `leaves` that lie below none of `forks`.
 fn between(leaves: &Range<usize>, forks: &[Sides]) -> impl Iterator<Item = Range<usize>> {
-    let starts = [leaves.start].into_iter().chain(forks.iter().map(|sides| sides.high.end));
-    let ends = forks.iter().map(|sides| sides.low.start).chain([leaves.end]);
+    let starts = [leaves.start].into_iter().chain(forks.iter().map(|sides| sides.leaves(true).end));
+    let ends = forks.iter().map(|sides| sides.leaves(false).start).chain([leaves.end]);
     starts.zip(ends).map(|(start, end)| start..end)
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::any;
+
     use super::*;
     use crate::property::{Condition, Inequality};
     use crate::space::{InputBox, Interval};
-    use crate::verify::tests::{Random, for_seeds};
+    use crate::verify::tests::{Family, for_cases};
 
     #[test]
-    fn the_tolls_of_a_cut_always_add_up_to_zero() {
-        let charged = for_seeds(300, |seed| {
-            let mut random = Random::new(seed);
-            let model = random.model();
+    fn the_multipliers_of_a_cut_always_add_up_to_zero() {
+        let cases = || (Family::any(Family::model), vec(0..999, 1..40), vec(any::<u8>(), 1..20));
+        let in_use = for_cases(300, cases, |(model, costs, choices)| {
+            let mut choices = choices.into_iter().map(usize::from).cycle();
             let inputs = InputBox::new(vec![Interval::FINITE; model.inputs()]);
             let forest = Forest::new(&model, &inputs, &Condition::of(Inequality::at_most(0, 1)));
             let grid = Grid::new(&forest);
             let users = Users::new(&forest, &grid);
-            let costs: Vec<i32> = forest.leaves.iter().map(|_| random.below(999) as i32).collect();
+            let costs: Vec<i32> = costs.into_iter().cycle().take(forest.leaves.len()).collect();
             let mut dual = Dual::new(&costs, &users);
             let mut undecided: Vec<usize> = (0..grid.cuts.len()).collect();
-            let mut charged = false;
+            let mut in_use = false;
             while !undecided.is_empty() {
                 for &cut in &undecided {
-                    dual.settle(&users, cut, &mut Vec::new());
+                    dual.average_marginals(&users, cut, &mut Vec::new());
                 }
-                charged |= dual.tolls.iter().any(|&toll| toll != 0);
-                let cut = undecided.swap_remove(random.below(undecided.len()));
-                dual.rule_out(&users, cut, random.below(2) == 0);
+                in_use |= dual.multipliers.iter().any(|&multiplier| multiplier != 0);
+                let choice = choices.next().unwrap();
+                let cut = undecided.swap_remove(choice / 2 % undecided.len());
+                dual.rule_out(&users, cut, choice % 2 == 1);
                 for sharers in &users.of_cut {
-                    assert_eq!(dual.tolls[sharers.clone()].iter().sum::<i64>(), 0, "seed {seed}");
+                    assert_eq!(dual.multipliers[sharers.clone()].iter().sum::<i64>(), 0);
                 }
             }
-            assert!(dual.tolls.iter().all(|&toll| toll == 0), "seed {seed}");
-            charged
+            assert!(dual.multipliers.iter().all(|&multiplier| multiplier == 0));
+            in_use
         });
-        assert!(charged > 0.3, "only {charged} of the cases had tolls");
+        assert!(in_use > 0.3, "only {in_use} of the cases had multipliers");
     }
 }

@@ -4,14 +4,11 @@ use rayon::prelude::*;
 
 use super::MOST_INPUTS;
 use super::bins::{Bins, Borders};
+use super::block::{BLOCK_ROWS, Block, GROUPS, values_mut};
 use super::loss::{Derivatives, Loss, Outputs};
-use super::outline::Fitted;
+use super::structure::Fitted;
 use crate::dataset::Dataset;
 use crate::simd::{LANES, Lanes, Simd, Vector, dispatch};
-
-/// A set of a block's rows is one word.
-pub(super) const BLOCK_ROWS: usize = 64;
-pub(super) const GROUPS: usize = BLOCK_ROWS / LANES;
 
 /// The work is cut into this many parts, however many threads there are.
 const PARTS: usize = 8;
@@ -20,70 +17,14 @@ const PARTS: usize = 8;
 const STRETCH_ROWS: usize = 64 * BLOCK_ROWS;
 
 /// Even a settled row is drawn now and then, or a tree could upset it unseen.
-const LEAST_NEED: f32 = 1e-3;
-
-/// One value for each row of a block, in groups of eight.
-pub(super) type Column = [Lanes; GROUPS];
-
-#[inline(always)]
-pub(super) fn values(column: &Column) -> &[f32; BLOCK_ROWS] {
-    bytemuck::cast_ref(column)
-}
-
-#[inline(always)]
-pub(super) fn values_mut(column: &mut Column) -> &mut [f32; BLOCK_ROWS] {
-    bytemuck::cast_mut(column)
-}
-
-#[repr(C, align(64))]
-pub(super) struct Block {
-    /// By lane, the scores that the rows should get. Empty unless costs are fitted.
-    pub targets: Vec<Column>,
-    /// How many rows of the dataset each row stands for. It is zero where there is no row.
-    pub weights: Column,
-    /// How much each row should count in a draw, as of the last [`BinnedRows::advance`].
-    pub needs: Column,
-    /// The lane of each row's label.
-    pub labels: Column,
-    /// By input.
-    pub bins: [[u8; BLOCK_ROWS]; MOST_INPUTS],
-    /// By lane.
-    pub scores: [Column; LANES],
-}
-
-impl Block {
-    /// Fetches one group's share of the next block in memory, as far as it uses `lanes`. Blocks are
-    /// read across their columns, which the processor's own prefetching does not foresee.
-    #[inline(always)]
-    pub fn prefetch_next(&self, simd: impl Simd, lanes: usize, group: usize) {
-        const LINE: usize = 64;
-        let used = std::mem::offset_of!(Self, scores) + lanes * size_of::<Column>();
-        let lines = used.div_ceil(LINE * GROUPS);
-        let next = std::ptr::from_ref(self).wrapping_add(1).cast::<u8>();
-        for line in group * lines..(group + 1) * lines {
-            simd.prefetch(next.wrapping_add(line * LINE));
-        }
-    }
-
-    pub fn empty(target_lanes: usize) -> Self {
-        let zeros = Column::default();
-        Self {
-            targets: vec![zeros; target_lanes],
-            weights: zeros,
-            needs: zeros,
-            labels: zeros,
-            bins: [[0; BLOCK_ROWS]; MOST_INPUTS],
-            scores: [zeros; LANES],
-        }
-    }
-}
+const LEAST_IMPORTANCE: f32 = 1e-3;
 
 #[derive(Default)]
-pub(super) struct BinnedRows {
+pub(super) struct TrainingRows {
     pub parts: [Vec<Block>; PARTS],
 }
 
-impl BinnedRows {
+impl TrainingRows {
     /// All rows, with neighbours in space side by side. A block then meets few nodes of a tree and
     /// few bins of a histogram, and an evenly spaced draw covers the space evenly.
     pub fn new(data: &Dataset, borders: &Borders, outputs: &Outputs) -> Self {
@@ -105,16 +46,16 @@ impl BinnedRows {
             }
             block
         };
-        let mut table = Self::default();
-        table.parts.par_iter_mut().enumerate().for_each(|(number, part)| {
+        let mut all = Self::default();
+        all.parts.par_iter_mut().enumerate().for_each(|(number, part)| {
             let stretches = order.chunks(STRETCH_ROWS).skip(number).step_by(PARTS);
             part.reserve_exact(stretches.len() * STRETCH_ROWS / BLOCK_ROWS);
             part.extend(stretches.flat_map(|stretch| stretch.chunks(BLOCK_ROWS)).map(block));
         });
-        table
+        all
     }
 
-    /// Adds `trees` to every row's scores, and works out its need anew.
+    /// Adds `trees` to every row's scores, and works out its importance anew.
     pub fn advance(&mut self, trees: &[Fitted], loss: Loss) {
         self.parts.par_iter_mut().for_each(|part| dispatch!(advance(part, trees, loss)));
     }
@@ -127,7 +68,7 @@ fn advance<S: Simd>(simd: S, part: &mut [Block], trees: &[Fitted], loss: Loss) {
     let mut found = Derivatives::zero(simd);
     for block in part {
         for (leaves, tree) in leaves.iter_mut().zip(trees) {
-            *leaves = tree.outline.leaves_of(simd, block);
+            *leaves = tree.structure.leaves_of(simd, block);
         }
         for group in 0..GROUPS {
             let mut by_row = [zero; LANES];
@@ -149,8 +90,9 @@ fn advance<S: Simd>(simd: S, part: &mut [Block], trees: &[Fitted], loss: Loss) {
             for &gradient in &found.gradients[..loss.lanes] {
                 largest = largest.max(gradient.max(zero - gradient));
             }
-            let need = (largest + simd.splat(LEAST_NEED)) * simd.load(&block.weights[group]);
-            block.needs[group] = need.store();
+            let importance =
+                (largest + simd.splat(LEAST_IMPORTANCE)) * simd.load(&block.weights[group]);
+            block.importance[group] = importance.store();
         }
     }
 }

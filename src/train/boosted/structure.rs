@@ -2,8 +2,8 @@
 
 use super::MOST_INPUTS;
 use super::bins::Borders;
+use super::block::{BLOCK_ROWS, Block};
 use super::loss::Outputs;
-use super::table::{BLOCK_ROWS, Block};
 use crate::error::Result;
 use crate::model::ensemble::{Node, Split, Tree};
 use crate::simd::{Lanes, Simd};
@@ -26,13 +26,13 @@ pub(super) enum Fork {
 }
 
 /// A tree without its values.
-pub(super) enum Outline {
+pub(super) enum Structure {
     Oblivious(Vec<Cut>),
     /// The root is first.
     Free(Vec<Fork>),
 }
 
-impl Outline {
+impl Structure {
     pub fn leaves(&self) -> usize {
         match self {
             Self::Oblivious(cuts) => 1 << cuts.len(),
@@ -97,7 +97,7 @@ fn set_where(values: &mut [u16; 16], mask: u16, value: u16) {
 }
 
 pub(super) struct Fitted {
-    pub outline: Outline,
+    pub structure: Structure,
     pub values: Vec<Lanes>,
 }
 
@@ -110,11 +110,11 @@ impl Fitted {
         };
         let mut values = Vec::with_capacity(self.values.len() * outputs.count());
         values.extend(self.values.iter().flat_map(|scores| outputs.costs(scores)));
-        match &self.outline {
-            Outline::Oblivious(cuts) => {
+        match &self.structure {
+            Structure::Oblivious(cuts) => {
                 Tree::oblivious(cuts.iter().map(split).collect(), values, outputs.count())
             }
-            Outline::Free(forks) => {
+            Structure::Free(forks) => {
                 let node = |fork: &Fork| match fork {
                     Fork::Branch { cut, low } => {
                         let low = *low as usize;

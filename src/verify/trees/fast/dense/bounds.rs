@@ -1,7 +1,7 @@
 //! The bounds of one form, kept up to date as a cell shrinks.
 //!
-//! Each tree's leaves are ranked by cost once. A smaller cell only loses leaves, so its cheapest
-//! and its dearest are found by stepping inward from those of the cell before.
+//! Each tree's leaves are ranked by cost once. A smaller cell only loses leaves, so its minimum
+//! and its maximum are found by stepping inward from those of the cell before.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,12 +9,12 @@ use std::sync::Arc;
 use super::extent::Extent;
 use crate::verify::trees::fast::goal::Totals;
 
-/// A track gets a ranking of its own once one update steps over one in this many of the leaves
+/// A cell gets a ranking of its own once one update steps over one in this many of the leaves
 /// between its extremes. Few of those are then in reach, and the cells below would step over the
 /// rest again.
 const WASTEFUL: u64 = 3;
 
-/// All leaves, tree after tree, each tree's from the cheapest to the dearest.
+/// All leaves, tree after tree, each tree's by rising cost.
 pub(super) struct Ranking {
     /// A leaf's cost above its number, so that one comparison orders both.
     keys: Vec<u64>,
@@ -43,13 +43,13 @@ impl Ranking {
     /// A tree's leaves cover the cell, so there always is one.
     fn step_inward(&self, places: &mut [u32], step: i32, cell: &Extent) -> (i64, u64) {
         // Which trees have lost their leaf is hard to predict, so they are listed without a branch.
-        let (mut losers, mut count) = (vec![0; places.len()], 0);
+        let (mut moving, mut count) = (vec![0; places.len()], 0);
         for (tree, &place) in (0_u32..).zip(&*places) {
-            losers[count] = tree;
+            moving[count] = tree;
             count += usize::from(!self.extent(place).meets(cell));
         }
         let (mut change, mut steps) = (0, 0);
-        for &tree in &losers[..count] {
+        for &tree in &moving[..count] {
             let lost = places[tree as usize];
             let mut place = lost.wrapping_add_signed(step);
             while !self.extent(place).meets(cell) {
@@ -64,72 +64,72 @@ impl Ranking {
 }
 
 #[derive(Clone)]
-pub(super) struct Track {
+pub(super) struct FormBounds {
     /// For each tree whose cost may still vary, the places of its extreme leaves in the ranking.
-    cheapest: Vec<u32>,
-    dearest: Vec<u32>,
+    minima: Vec<u32>,
+    maxima: Vec<u32>,
     /// The ranking that those places are in, unless it is the one of the whole box.
     own: Option<Arc<Ranking>>,
     pub totals: Totals,
 }
 
-impl Track {
-    /// For the whole box, where each tree's cheapest leaf costs nothing.
+impl FormBounds {
+    /// For the whole box, where each tree's minimum is 0.
     pub fn whole(trees: &[Range<usize>], highest: i32) -> Self {
         Self {
-            cheapest: trees.iter().map(|leaves| leaves.start as u32).collect(),
-            dearest: trees.iter().map(|leaves| leaves.end as u32 - 1).collect(),
+            minima: trees.iter().map(|leaves| leaves.start as u32).collect(),
+            maxima: trees.iter().map(|leaves| leaves.end as u32 - 1).collect(),
             own: None,
             totals: Totals { lowest: 0, highest: highest.into() },
         }
     }
 
-    /// Moves on to the cheapest leaves that `cell` can reach, and returns the number of steps.
-    pub fn raise(&mut self, whole: &Ranking, cell: &Extent) -> u64 {
+    /// Moves on to the minimum leaves that `cell` can reach, and returns the number of steps.
+    pub fn raise_minima(&mut self, whole: &Ranking, cell: &Extent) -> u64 {
         let ranking = self.own.as_deref().unwrap_or(whole);
-        let (change, steps) = ranking.step_inward(&mut self.cheapest, 1, cell);
+        let (change, steps) = ranking.step_inward(&mut self.minima, 1, cell);
         self.totals.lowest += change;
         steps
     }
 
-    /// Moves on to the dearest leaves that `cell` can reach, after a raise of `steps`, and drops the
-    /// trees whose cost is then fixed.
-    pub fn lower(&mut self, whole: &Ranking, cell: &Extent, steps: u64) {
+    /// Moves on to the maximum leaves that `cell` can reach, after the minima took `steps`, and
+    /// drops the trees whose cost is then fixed.
+    pub fn lower_maxima(&mut self, whole: &Ranking, cell: &Extent, steps: u64) {
         let ranking = self.own.as_deref().unwrap_or(whole);
-        let (change, more_steps) = ranking.step_inward(&mut self.dearest, -1, cell);
+        let (change, more_steps) = ranking.step_inward(&mut self.maxima, -1, cell);
         self.totals.highest += change;
         let (mut kept, mut between) = (0, 0);
-        for tree in 0..self.cheapest.len() {
-            let (cheapest, dearest) = (self.cheapest[tree], self.dearest[tree]);
-            (self.cheapest[kept], self.dearest[kept]) = (cheapest, dearest);
-            let varies = ranking.cost(cheapest) < ranking.cost(dearest);
+        for tree in 0..self.minima.len() {
+            let (minimum, maximum) = (self.minima[tree], self.maxima[tree]);
+            (self.minima[kept], self.maxima[kept]) = (minimum, maximum);
+            let varies = ranking.cost(minimum) < ranking.cost(maximum);
             kept += usize::from(varies);
-            between += u64::from(varies) * u64::from(dearest - cheapest - u32::from(varies));
+            between += u64::from(varies) * u64::from(maximum - minimum - u32::from(varies));
         }
-        self.cheapest.truncate(kept);
-        self.dearest.truncate(kept);
+        self.minima.truncate(kept);
+        self.maxima.truncate(kept);
         if (steps + more_steps) * WASTEFUL > between && between > 8 * kept as u64 {
             let mut keys = Vec::new();
-            for (cheapest, dearest) in self.cheapest.iter_mut().zip(&mut self.dearest) {
+            for (minimum, maximum) in self.minima.iter_mut().zip(&mut self.maxima) {
                 let in_reach =
-                    (*cheapest..*dearest + 1).filter(|&place| ranking.extent(place).meets(cell));
-                *cheapest = keys.len() as u32;
+                    (*minimum..*maximum + 1).filter(|&place| ranking.extent(place).meets(cell));
+                *minimum = keys.len() as u32;
                 keys.extend(in_reach.map(|place| ranking.keys[place as usize]));
-                *dearest = keys.len() as u32 - 1;
+                *maximum = keys.len() as u32 - 1;
             }
             self.own = Some(Arc::new(Ranking { keys, extents: Arc::clone(&ranking.extents) }));
         }
     }
 
-    /// Each tree's cheapest leaf, and how much more its dearest costs.
-    pub fn voters<'a>(
+    /// Each tree's minimum leaf, weighted by the distance to its maximum.
+    pub fn weighted_minima<'a>(
         &'a self,
         whole: &'a Ranking,
     ) -> impl Iterator<Item = (&'a Extent, f32)> + Clone {
         let ranking = self.own.as_deref().unwrap_or(whole);
-        self.cheapest.iter().zip(&self.dearest).map(|(&cheapest, &dearest)| {
-            let spread = (ranking.cost(dearest) - ranking.cost(cheapest)) as f32;
-            (ranking.extent(cheapest), spread)
+        self.minima.iter().zip(&self.maxima).map(|(&minimum, &maximum)| {
+            let spread = (ranking.cost(maximum) - ranking.cost(minimum)) as f32;
+            (ranking.extent(minimum), spread)
         })
     }
 }

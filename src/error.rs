@@ -58,6 +58,12 @@ impl Error {
         &self.cause
     }
 
+    /// The place and the first line of the cause.
+    pub(crate) fn headline(&self) -> String {
+        let cause = self.cause.lines().next().unwrap_or_default().into();
+        Self { cause, fix: None, ..self.clone() }.to_string()
+    }
+
     /// The file at fault.
     pub fn file(&self) -> Option<&Path> {
         self.file.as_deref()

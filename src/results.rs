@@ -350,6 +350,16 @@ pub struct Failure {
     pub error: String,
 }
 
+impl Failure {
+    pub(crate) fn new(
+        region: impl Into<Option<Region>>,
+        step: impl ToString,
+        error: &Error,
+    ) -> Self {
+        Self { region: region.into(), step: step.to_string(), error: error.to_string() }
+    }
+}
+
 /// JSON has no infinity.
 pub(crate) fn finite(value: f64) -> Option<f64> {
     value.is_finite().then_some(value)

@@ -117,7 +117,8 @@ pub fn train(
     loop {
         let round = report.rounds.len();
         let progress = |share| progress((round as f64 + share) / (extra.rounds + 1) as f64);
-        let context = FitContext::new(sampler.seed_for(&[Purpose::Learner as u64]));
+        let mut context = FitContext::new(sampler.seed_for(&[Purpose::Learner as u64]));
+        context.cancel = sampler.cancel;
         let model = learner.fit(&data, &context.with_progress(&progress))?;
         check_shape(&model)?;
         if round == extra.rounds {

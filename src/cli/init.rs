@@ -6,7 +6,7 @@ use super::{Exit, output};
 use crate::acas::specification::BUILT_IN;
 use crate::error::Result;
 use crate::files;
-use crate::pipeline::{CONFIG_FILE, DEFAULT_CONFIG};
+use crate::pipeline::{CONFIG_FILE, default_config};
 
 /// Write pipeline.toml and properties/ to start from
 #[derive(clap::Args)]
@@ -24,7 +24,8 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let folder = args.dir.unwrap_or_default();
     let properties = BUILT_IN.map(|(name, text)| (format!("properties/{name}.toml"), text));
-    for (name, text) in [(CONFIG_FILE.to_owned(), DEFAULT_CONFIG)].into_iter().chain(properties) {
+    let config = default_config();
+    for (name, text) in [(CONFIG_FILE.to_owned(), &*config)].into_iter().chain(properties) {
         let path = folder.join(name);
         if path.symlink_metadata().is_err() {
             files::write(&path, text)?;

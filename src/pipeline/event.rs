@@ -25,18 +25,6 @@ pub enum Stage {
     Report,
 }
 
-impl Stage {
-    pub(crate) const ALL: [Self; 7] = [
-        Self::Fetch,
-        Self::Sample,
-        Self::Train,
-        Self::Evaluate,
-        Self::Verify,
-        Self::Plot,
-        Self::Report,
-    ];
-}
-
 /// A piece of work that is not up to date.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -51,6 +39,15 @@ pub struct Step {
     pub region: Option<Region>,
     /// Why it has to run.
     pub reason: String,
+    /// A first guess at its time, where training a model takes 100.
+    pub(super) effort: u16,
+}
+
+impl Step {
+    pub(super) fn new(stage: Stage, action: String, region: Option<Region>) -> Self {
+        let effort = if matches!(stage, Stage::Train | Stage::Verify) { 1 } else { 15 };
+        Self { stage, action, property: None, region, reason: String::new(), effort }
+    }
 }
 
 impl fmt::Display for Step {

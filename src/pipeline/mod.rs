@@ -1,39 +1,40 @@
 //! The study from end to end: what is out of date, and bringing it up to date.
 //!
-//! A [`Pipeline`] gathers the settings and resolves them into a `Study`. `plan` compares each
-//! step's inputs with the `journal`, `work` carries out the steps of one region, `gather` collects
-//! what is up to date, and `run` puts those together.
+//! A `Request` and its config resolve into a `Study`. `steps` compares each step's inputs with the
+//! journal in `store` and takes those that are out of date, and `reports` collects the outcome.
 
-mod command;
-mod config;
-mod evaluation;
 mod event;
-mod folder;
-mod gather;
-mod journal;
-mod maps;
-mod model;
+
+mod config;
+mod store;
+
 mod oracles;
-mod plan;
-mod run;
-mod shard;
-mod slurm;
 mod study;
-mod verdict;
-mod work;
+
+mod steps;
+
+mod progress;
+mod reports;
+mod run;
+pub(crate) mod summary;
+
+mod cluster;
 
 use std::fmt::Debug;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub(crate) use config::DEFAULT as DEFAULT_CONFIG;
-use config::{ModelSettings, Override, Recipe, Trainer};
+pub(crate) use cluster::Jobs;
+pub(crate) use config::{CONFIG_FILE, Override, Part, Request, default_config};
+use config::{CUSTOM, ModelSettings, Recipe, Trainer};
 pub(crate) use event::Observer;
 pub use event::{Event, Stage, Step};
-pub(crate) use run::{Part, Ran};
-pub(crate) use shard::Shard;
-pub(crate) use study::{CONFIG_FILE, Study};
+pub(crate) use progress::{Progress, plan_lines};
+pub(crate) use reports::{Finished, open};
+pub(crate) use run::{Ran, plan, run};
+pub(crate) use study::Study;
 
+use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::results::Results;
 use crate::train::Learner;
@@ -55,14 +56,7 @@ use crate::train::Learner;
 /// ```
 #[derive(Clone, Default)]
 #[must_use]
-pub struct Pipeline {
-    config: Option<PathBuf>,
-    out: Option<PathBuf>,
-    networks: Option<PathBuf>,
-    overrides: Vec<Override>,
-    added: Vec<ModelSettings>,
-    demo: bool,
-}
+pub struct Pipeline(Request);
 
 impl Pipeline {
     /// The pipeline with the built-in settings.
@@ -72,32 +66,33 @@ impl Pipeline {
 
     /// Takes the settings from this file.
     pub fn config(self, file: impl Into<PathBuf>) -> Self {
-        Self { config: Some(file.into()), ..self }
+        Self(Request { config: Some(file.into()), ..self.0 })
     }
 
     /// Writes to this folder, whatever the config says.
     pub fn out(self, folder: impl Into<PathBuf>) -> Self {
-        Self { out: Some(folder.into()), ..self }
+        Self(Request { out: Some(folder.into()), ..self.0 })
     }
 
     /// Takes the networks from this folder, and downloads none.
     pub fn networks(self, folder: impl Into<PathBuf>) -> Self {
-        Self { networks: Some(folder.into()), ..self }
+        Self(Request { networks: Some(folder.into()), ..self.0 })
     }
 
     /// Takes a small built-in policy as the oracle. It needs no files, and it is not ACAS Xu.
     pub fn demo(self, demo: bool) -> Self {
-        Self { demo, ..self }
+        Self(Request { demo, ..self.0 })
+    }
+
+    /// Stops the run soon after `cancel` is cancelled, with an error of kind
+    /// [`Cancelled`](crate::ErrorKind::Cancelled). The steps that had finished are kept.
+    pub fn cancel(self, cancel: Cancel) -> Self {
+        Self(Request { cancel, ..self.0 })
     }
 
     /// Changes one dotted key of the config, as `--set` does.
-    pub fn set(self, key: &str, value: impl ToString) -> Self {
-        self.set_by(format!("set({key:?})"), key, value.to_string())
-    }
-
-    /// As [`Self::set`]. An error in the value names `origin`.
-    pub(crate) fn set_by(mut self, origin: String, key: &str, value: String) -> Self {
-        self.overrides.push(Override { key: key.to_owned(), value, origin });
+    pub fn set(mut self, key: &str, value: impl ToString) -> Self {
+        self.0.overrides.push(Override::new(format!("set({key:?})"), key, value));
         self
     }
 
@@ -108,13 +103,13 @@ impl Pipeline {
         let identity = serde_json::json!({ "learner": format!("{learner:?}") });
         let trainer = Trainer::Linked(Arc::new(learner), identity);
         let recipe = Recipe::Train { learner: CUSTOM.into(), trainer, extra: Default::default() };
-        self.added.push(ModelSettings { name: name.into(), regions: None, recipe });
+        self.0.added.push(ModelSettings { name: name.into(), regions: None, recipe });
         self
     }
 
     /// The steps that [`Self::run`] would take, and why. Nothing is written.
     pub fn plan(&self) -> Result<Vec<Step>> {
-        Study::new(self)?.plan(Stage::Report, Part::Whole)
+        plan(&Study::new(self.0.clone())?, Stage::Report)
     }
 
     /// Brings every stage up to date, and writes the reports.
@@ -126,12 +121,9 @@ impl Pipeline {
 
     /// Brings one stage and all that it needs up to date, and tells `observer` how it goes.
     pub fn run_stage(&self, stage: Stage, observer: impl Fn(Event<'_>) + Sync) -> Result<Results> {
-        let study = Study::new(self)?;
+        let study = Study::new(self.0.clone())?;
         study.notes.iter().for_each(|note| observer(Event::Note(note)));
-        let ran = study.run(stage, Part::Whole, &observer)?;
+        let ran = run(&study, stage, &observer)?;
         ran.check().map(|()| ran.results)
     }
 }
-
-/// What results call a learner that was added with [`Pipeline::model`].
-const CUSTOM: &str = "custom";

@@ -5,13 +5,13 @@ use std::sync::{Mutex, PoisonError};
 
 use super::config::{Config, REGION, for_region};
 use super::event::{Event, Observer};
-use super::folder::Hashes;
-use super::journal::Inputs;
+use super::store::{Hashes, Inputs};
 use crate::acas::Region;
 use crate::acas::networks::{self, Fetcher, Mirror};
 use crate::acas::oracle::{self, Backend};
 use crate::error::{Error, Result};
 use crate::model::Model;
+use crate::results::Failure;
 
 enum Origin {
     Demo,
@@ -37,10 +37,10 @@ impl Oracles {
         let (settings, base) = (&config.networks, &config.base);
         let origin = match (&settings.files, given) {
             _ if demo => Origin::Demo,
-            (Some(pattern), _) if !pattern.contains(REGION) && config.regions.len() > 1 => {
+            (Some(pattern), _) if !pattern.contains(REGION) && config.regions.0.len() > 1 => {
                 let error = Error::new("one network cannot serve several regions")
                     .fix(format!("put {REGION} in the path, or run one region"));
-                return Err(config.source.blame(&["networks", "files"], error));
+                return Err(config.document.blame(&["networks", "files"], error));
             }
             (Some(pattern), _) => Origin::Own { base: base.clone(), pattern: pattern.clone() },
             (None, Some(folder)) => Origin::Given(folder.to_owned()),
@@ -87,27 +87,22 @@ impl Oracles {
         }
     }
 
-    /// Gets the networks of `regions`, and gives those that could not be had.
+    /// Gets the networks of `regions`, and lists those that could not be had.
     /// It is an error if none could.
-    pub fn fetch(
-        &self,
-        regions: &[Region],
-        observer: &dyn Observer,
-    ) -> Result<Vec<(Region, Error)>> {
+    pub fn fetch(&self, regions: &[Region], observer: &dyn Observer) -> Result<Vec<Failure>> {
         let missed = |&region: &Region| Some((region, self.locate(region, observer).err()?));
         let mut missing: Vec<_> = regions.iter().filter_map(missed).collect();
         if !missing.is_empty() && missing.len() == regions.len() {
             return Err(missing.swap_remove(0).1);
         }
-        Ok(missing)
+        Ok(missing.iter().map(|(region, error)| Failure::new(*region, "fetch", error)).collect())
     }
 
-    /// Copies the networks of a folder that was named for this run to where later runs look.
-    pub fn keep(&self, config: &Config, regions: &[Region]) -> Result<()> {
+    /// Copies a network from the folder that was named for this run to where later runs look.
+    pub fn keep(&self, config: &Config, region: Region) -> Result<()> {
         let Origin::Given(given) = &self.origin else { return Ok(()) };
         let folder = config.base.join(&config.networks.dir);
-        let mut fetcher = Fetcher::new(&folder, [Mirror::Folder(given.clone())]);
-        regions.iter().try_for_each(|&region| fetcher.fetch(region).map(drop))
+        Fetcher::new(&folder, [Mirror::Folder(given.clone())]).fetch(region).map(drop)
     }
 
     fn locate(&self, region: Region, observer: &dyn Observer) -> Result<Option<PathBuf>> {

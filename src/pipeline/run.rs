@@ -1,26 +1,14 @@
-//! A run from end to end: lock, plan, fetch, work on the regions, gather, report.
+//! A run from end to end: lock, plan, fetch, take the steps, report.
 
-use std::sync::{Barrier, Mutex, PoisonError};
-
+use super::config::Part;
 use super::event::{Event, Observer, Stage, Step};
-use super::plan::RegionPlan;
-use super::shard::Shard;
-use super::study::{REAL_MARK, Study};
-use super::work::{self, Tally};
+use super::reports;
+use super::steps::{self, Plan};
+use super::study::Study;
 use crate::acas::Region;
 use crate::error::{Error, Result};
+use crate::report;
 use crate::results::{Failure, Results};
-use crate::{files, report};
-
-/// How much of a run this process takes on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Part {
-    Whole,
-    /// Some of the regions, beside other processes. It writes no report.
-    Shard(Shard),
-    /// The maps and reports alone. A region that is not up to date is a failure.
-    Gather,
-}
 
 /// How a run ended.
 pub(crate) struct Ran {
@@ -39,163 +27,84 @@ impl Ran {
     }
 }
 
-impl Study {
-    /// The steps that [`Self::run`] would take. Nothing is written.
-    pub(crate) fn plan(&self, stage: Stage, part: Part) -> Result<Vec<Step>> {
-        let regions = self.regions_of(part);
-        self.check_sources(&regions, stage)?;
-        let mut plans = self.plan_regions(&regions, stage, &self.forced)?;
-        if part == Part::Gather {
-            plans.clear();
-        }
-        let is_needed = |plan: &&RegionPlan| stage == Stage::Fetch || !plan.pending.is_empty();
-        let needed = plans.iter().filter(is_needed).map(|plan| plan.region);
-        let fetches =
-            needed.filter(|&region| !self.oracles.is_expected(region)).map(|region| Step {
-                stage: Stage::Fetch,
-                action: "fetch".into(),
-                property: None,
-                region: Some(region),
-                reason: "the network is not here yet".into(),
-            });
-        Ok(fetches.chain(self.steps(&plans, stage, part)?).collect())
+/// The steps that [`run`] would take. Nothing is written.
+pub(crate) fn plan(study: &Study, goal: Stage) -> Result<Vec<Step>> {
+    steps::check_sources(study, goal)?;
+    let mut plan = Plan::new(study, Some(goal))?;
+    if study.request.part == Part::Gather {
+        plan.due_regions().into_iter().for_each(|region| plan.give_up(region));
     }
-
-    fn regions_of(&self, part: Part) -> Vec<Region> {
-        match part {
-            Part::Shard(shard) => shard.share(&self.regions),
-            Part::Whole | Part::Gather => self.regions.clone(),
-        }
-    }
-
-    /// The steps of `plans`, then those of the maps, which shards leave to the one that gathers.
-    fn steps(&self, plans: &[RegionPlan], stage: Stage, part: Part) -> Result<Vec<Step>> {
-        let in_regions = plans.iter().flat_map(|plan| &plan.pending).map(|(_, step)| step.clone());
-        let draws = stage >= Stage::Plot && !matches!(part, Part::Shard(_));
-        Ok(in_regions.chain(if draws { self.plan_maps(plans)? } else { Vec::new() }).collect())
-    }
-
-    pub(crate) fn run(&self, stage: Stage, part: Part, observer: &dyn Observer) -> Result<Ran> {
-        let (regions, is_shard) = (self.regions_of(part), matches!(part, Part::Shard(_)));
-        if stage == Stage::Fetch {
-            return self.fetch(&regions, observer);
-        }
-        self.check_sources(&regions, stage)?;
-        let _locks = if is_shard {
-            let names: Vec<String> = regions.iter().map(Region::to_string).collect();
-            self.folder.lock_parts(&names, observer)?
-        } else {
-            self.check_reports_are_ours()?;
-            vec![self.folder.lock(observer)?]
-        };
-        let forced = if part == Part::Gather { &[][..] } else { &self.forced };
-        let mut plans = self.plan_regions(&regions, stage, forced)?;
-        let mut tally = Tally::default();
-        match part {
-            Part::Gather => tally.failures.extend(plans.iter_mut().filter_map(unfinished)),
-            _ => tally.failures = self.fetch_for(&mut plans, observer)?,
-        }
-        let steps = self.steps(&plans, stage, part)?;
-        observer.on(Event::Planned(&steps));
-        if !self.demo && !self.folder.state(REAL_MARK).exists() {
-            files::write(&self.folder.state(REAL_MARK), "")?;
-        }
-        tally.add(self.work_on(plans, observer)?);
-        tally.failures.sort_by_key(|failure| failure.region);
-
-        let all: Vec<Region> = Region::all().collect();
-        let mut results = self.gather(if is_shard { &regions } else { &all })?;
-        results.failures = tally.failures;
-        if is_shard {
-            return Ok(Ran { results, reported: false });
-        }
-        let maps = self.draw_maps(&steps, &mut results, observer)?;
-        results.failures.extend(maps.failures);
-        // A run that only failed leaves the earlier reports as they are.
-        let only_failed = !results.failures.is_empty() && tally.changed + maps.changed == 0;
-        let keeps_earlier = only_failed && part == Part::Whole && self.has_reports();
-        let reported = stage > Stage::Sample && !keeps_earlier;
-        if reported && let Err(error) = self.write_reports(&results, observer) {
-            let step = "write the reports".into();
-            results.failures.push(Failure { region: None, step, error: error.to_string() });
-            return Ok(Ran { results, reported: false });
-        }
-        Ok(Ran { results, reported })
-    }
-
-    fn fetch(&self, regions: &[Region], observer: &dyn Observer) -> Result<Ran> {
-        let failures: Vec<_> =
-            self.oracles.fetch(regions, observer)?.iter().map(unfetched).collect();
-        let found = |region: &&Region| failures.iter().all(|other| other.region != Some(**region));
-        let found: Vec<Region> = regions.iter().filter(found).copied().collect();
-        self.oracles.keep(&self.config, &found)?;
-        let mut results = Results { demo: self.demo, failures, ..Results::default() };
-        for region in found {
-            results.networks.extend(self.oracles.hash(region)?.map(|hash| (region, hash)));
-        }
-        Ok(Ran { results, reported: false })
-    }
-
-    /// Gets the networks that `plans` need. A region that has none is taken out, as a failure.
-    fn fetch_for(
-        &self,
-        plans: &mut Vec<RegionPlan>,
-        observer: &dyn Observer,
-    ) -> Result<Vec<Failure>> {
-        let is_wanted = |plan: &&RegionPlan| {
-            !plan.pending.is_empty()
-                || !plan.done.is_empty() && self.oracles.is_expected(plan.region)
-        };
-        let wanted: Vec<Region> = plans.iter().filter(is_wanted).map(|plan| plan.region).collect();
-        let missing = self.oracles.fetch(&wanted, observer)?;
-        plans.retain(|plan| missing.iter().all(|(region, _)| *region != plan.region));
-        Ok(missing.iter().map(unfetched).collect())
-    }
-
-    /// A model whose files are missing in every region is a slip in the config: one error, at once.
-    fn check_sources(&self, regions: &[Region], stage: Stage) -> Result<()> {
-        for model in self.config.models.iter().filter(|_| stage > Stage::Sample) {
-            let served = regions.iter().filter(|&&region| model.serves(region));
-            let mut tries = served.map(|&region| self.model_inputs(model, region));
-            if let Some(Err(error)) = tries.next()
-                && tries.all(|other| other.is_err())
-            {
-                return Err(error.within(format!("model {}", model.name)));
-            }
-        }
-        Ok(())
-    }
-
-    /// Each thread takes one region at a time, which bounds the memory. A thread that finds no
-    /// region left helps with those of the others.
-    fn work_on(&self, mut plans: Vec<RegionPlan>, observer: &dyn Observer) -> Result<Tally> {
-        plans.retain(|plan| !plan.pending.is_empty());
-        let threads = rayon::current_num_threads();
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = pool.map_err(|error| Error::new(error).fix("ask for fewer --threads"))?;
-        let threads_each = (threads / plans.len().max(1)).max(1);
-        let (queue, all_started) = (Mutex::new(plans.into_iter()), Barrier::new(threads));
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-        // A parallel iterator would let a thread that waits for help start a second region.
-        let tallies = pool.broadcast(|_| {
-            all_started.wait();
-            let run = |plan| work::run(self, plan, threads_each, observer);
-            std::iter::from_fn(next).map(run).collect::<Vec<Tally>>()
+    let needed = if goal == Stage::Fetch {
+        study.regions.clone()
+    } else {
+        Vec::from_iter(plan.due_regions())
+    };
+    let fetches =
+        needed.into_iter().filter(|&at| !study.oracles.is_expected(at)).map(|region| Step {
+            reason: "the network is not here yet".into(),
+            ..Step::new(Stage::Fetch, "fetch".into(), Some(region))
         });
-        let mut total = Tally::default();
-        tallies.into_iter().flatten().for_each(|tally| total.add(tally));
-        Ok(total)
+    Ok(fetches.chain(plan.steps()).collect())
+}
+
+/// Brings `goal` and all that it needs up to date.
+pub(crate) fn run(study: &Study, goal: Stage, observer: &dyn Observer) -> Result<Ran> {
+    if goal == Stage::Fetch {
+        return fetch(study, observer);
     }
+    let part = study.request.part;
+    steps::check_sources(study, goal)?;
+    let _locks = if let Part::Shard { .. } = part {
+        study.folder.lock_regions(&study.regions, observer)?
+    } else {
+        reports::check_replaceable(study)?;
+        vec![study.folder.lock(observer)?]
+    };
+    let mut plan = Plan::new(study, Some(goal))?;
+    let mut failures = match part {
+        Part::Gather => plan.due_regions().into_iter().map(unfinished).collect(),
+        _ => {
+            let (due, mut needed) = (plan.due_regions(), plan.wanted_regions());
+            needed.retain(|&region| due.contains(&region) || study.oracles.is_expected(region));
+            study.oracles.fetch(&Vec::from_iter(needed), observer)?
+        }
+    };
+    failures.iter().filter_map(|failure| failure.region).for_each(|region| plan.give_up(region));
+    observer.on(Event::Planned(&plan.steps()));
+    if !study.request.demo {
+        study.folder.mark_real()?;
+    }
+    let made = |steps: Vec<Step>| steps.iter().filter(|step| step.stage > Stage::Sample).count();
+    let to_make = made(plan.steps());
+    failures.extend(steps::carry_out(&plan, study, observer)?);
+    failures.sort_by_key(|failure| (failure.region.is_none(), failure.region));
+
+    let mut results = Results { failures, ..reports::gather(study)? };
+    let mut reported = goal > Stage::Sample && !matches!(part, Part::Shard { .. });
+    // A run that only failed leaves the earlier reports as they are.
+    let only_failed = !results.failures.is_empty() && made(plan.steps()) == to_make;
+    reported &= !(only_failed && part == Part::Whole && reports::exist(study));
+    if reported && let Err(error) = reports::write(study, &results, observer) {
+        results.failures.push(Failure::new(None, "write the reports", &error));
+        reported = false;
+    }
+    Ok(Ran { results, reported })
 }
 
-fn unfetched((region, error): &(Region, Error)) -> Failure {
-    Failure { region: Some(*region), step: "fetch".into(), error: error.to_string() }
+fn fetch(study: &Study, observer: &dyn Observer) -> Result<Ran> {
+    let failures = study.oracles.fetch(&study.regions, observer)?;
+    let mut results = Results { demo: study.request.demo, failures, ..Results::default() };
+    for &region in &study.regions {
+        if results.failures.iter().all(|failure| failure.region != Some(region)) {
+            study.oracles.keep(&study.config, region)?;
+            results.networks.extend(study.oracles.hash(region)?.map(|hash| (region, hash)));
+        }
+    }
+    Ok(Ran { results, reported: false })
 }
 
-/// Gives up the steps that a shard left undone.
-fn unfinished(plan: &mut RegionPlan) -> Option<Failure> {
-    std::mem::take(&mut plan.pending).first()?;
+fn unfinished(region: Region) -> Failure {
     let error = Error::new("its shard did not finish")
         .fix("read that shard's log, then run or submit again: only what is missing will run");
-    Some(Failure { region: Some(plan.region), step: "gather".into(), error: error.to_string() })
+    Failure::new(region, "gather", &error)
 }

@@ -1,30 +1,24 @@
 //! A pipeline's settings, resolved: the config, its properties, its oracles and its folder.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::Pipeline;
-use super::config::{self, Config, Override, REGION, Recipe, Source};
-use super::event::Stage;
-use super::folder::{Folder, Hashes};
+use super::config::{self, Config, Recipe, Request};
 use super::oracles::Oracles;
+use super::store::{Folder, Hashes, Inputs};
 use crate::acas::Region;
+use crate::acas::import::{ImportOptions, load_model};
 use crate::acas::specification::{self, Specification};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::model::Model;
+use crate::plot::{Models, NETWORK};
 use crate::property::Property;
-
-/// The config that the program looks for in the working folder.
-pub(crate) const CONFIG_FILE: &str = "pipeline.toml";
-
-/// The most samples that the demo draws unless it is told to, so that it takes seconds.
-const DEMO_SAMPLES: i64 = 40_000;
-/// What the demo takes for "all": the regions that have a property of their own.
-const DEMO_REGIONS: &str = "1_1,1_9,2_9,3_3,4_5";
-/// This file, among a folder's records, says that a run which was no demo wrote there.
-pub(super) const REAL_MARK: &str = "not-a-demo";
+use crate::results::ModelRecord;
 
 pub(crate) struct Study {
+    pub request: Request,
     pub(super) config: Config,
     pub(super) folder: Folder,
     pub(super) oracles: Oracles,
@@ -33,49 +27,36 @@ pub(crate) struct Study {
     /// The properties whose violators are drawn again.
     pub(super) rejected: Vec<Specification>,
     /// The properties to verify.
-    pub specifications: Vec<Specification>,
+    pub(super) specifications: Vec<Specification>,
     /// The file that each came from, by name, unless it is built in.
     pub(super) property_paths: BTreeMap<String, PathBuf>,
-    /// The regions to work on.
+    /// The regions that this process works on.
     pub regions: Vec<Region>,
-    /// The stages whose steps run even if they are up to date.
-    pub forced: Vec<Stage>,
-    pub demo: bool,
     /// What was assumed.
     pub notes: Vec<String>,
 }
 
 impl Study {
-    pub fn new(pipeline: &Pipeline) -> Result<Self> {
-        let file = pipeline.config.as_deref();
-        let text = file.map_or(Ok(config::DEFAULT.into()), files::read_text)?;
-        let mut source = Source::new(&text, file)?;
-        if pipeline.demo {
-            shrink_for_demo(&mut source)?;
-        }
-        pipeline.overrides.iter().try_for_each(|change| source.set(change))?;
-        let base = file.and_then(Path::parent).unwrap_or(Path::new(""));
-        let config = Config::new(source, base, pipeline.added.clone())?;
-        check_imports(&config)?;
-        let mut notes = Vec::from_iter(files::replacement_note(&text));
+    pub fn new(request: Request) -> Result<Self> {
+        let config = Config::new(&request)?;
+        let mut notes = Vec::new();
         let (specifications, property_paths) = verified(&config, &mut notes)?;
         notes.extend(specifications.iter().filter_map(Specification::note));
-        let out = pipeline.out.clone().unwrap_or_else(|| base.join(&config.out));
-        if !pipeline.demo && pipeline.networks.is_some() && config.networks.files.is_some() {
+        let out = request.out.clone().unwrap_or_else(|| config.base.join(&config.out));
+        if !request.demo && request.networks.is_some() && config.networks.files.is_some() {
             notes.push("the oracles are those of `networks.files`, not of --networks".into());
         }
         Ok(Self {
-            folder: output_folder(out, pipeline.demo, &mut notes),
-            oracles: Oracles::new(&config, pipeline.networks.as_deref(), pipeline.demo)?,
+            folder: output_folder(out, request.demo, &mut notes),
+            oracles: Oracles::new(&config, request.networks.as_deref(), request.demo)?,
             hashes: Hashes::default(),
             rejected: rejected(&config, &specifications)?,
             specifications,
             property_paths,
-            regions: config.regions.clone(),
-            forced: Vec::new(),
-            demo: pipeline.demo,
+            regions: request.part.share(&config.regions.0),
             notes,
             config,
+            request,
         })
     }
 
@@ -84,46 +65,66 @@ impl Study {
         self.folder.root()
     }
 
-    /// The path of a file that the config names.
-    pub(super) fn path(&self, written: &str, region: Region) -> PathBuf {
-        self.config.base.join(config::for_region(written, region))
+    /// How the model of this name is read, if it is imported.
+    pub(super) fn import_options(&self, name: &str) -> Option<&ImportOptions> {
+        let Recipe::Import { options, .. } = &self.config.model_named(name)?.recipe else {
+            return None;
+        };
+        Some(options)
+    }
+
+    /// A network is stored as it came, so its file alone does not say which function it is.
+    pub(super) fn reading_inputs(&self, name: &str) -> Inputs {
+        Inputs::default().settings(&format!("model.{name}"), &self.import_options(name))
+    }
+
+    /// Reads a stored model.
+    pub(super) fn load(&self, record: &ModelRecord) -> Result<Arc<Model>> {
+        let path = self.folder.path(&record.file);
+        if self.folder.hash(&record.file)? != record.sha256 {
+            let error = Error::new("this is no longer the model that the results are about");
+            return Err(error.in_file(path).fix("bring them up to date with `acasxu run`"));
+        }
+        let options = self.import_options(&record.name).filter(|_| record.trees.is_none());
+        Ok(Arc::new(load_model(&path, options.unwrap_or(&ImportOptions::default()))?.model))
     }
 }
 
-/// Those of `specifications` that apply in `region`.
-pub(super) fn applying(
-    specifications: &[Specification],
-    region: Region,
-) -> impl Iterator<Item = &Specification> {
-    specifications.iter().filter(move |each| each.applies_to(region))
+/// The oracles of `regions` and the models of `records`, each read when it is asked for.
+pub(super) fn lazy_models<'a>(
+    study: impl Deref<Target = Study> + Send + Sync + 'a,
+    names: Vec<String>,
+    records: Vec<ModelRecord>,
+    regions: Vec<Region>,
+) -> Models<'a> {
+    let demo = study.request.demo;
+    let load = move |name: &str, region: Option<Region>| match region {
+        Some(region) if name == NETWORK && regions.contains(&region) => {
+            study.oracles.load(region).map(|oracle| Some(Arc::new(oracle)))
+        }
+        _ => {
+            let is_it =
+                |record: &&ModelRecord| record.name == name && Some(record.region) == region;
+            records.iter().find(is_it).map(|record| study.load(record)).transpose()
+        }
+    };
+    Models { names, demo, load: Box::new(load) }
 }
 
-/// The properties of [`applying`] by name, so that no model depends on how a config lists them.
+/// The properties that apply in `region`, by name, so that no model depends on how a config lists
+/// them.
 pub(super) fn properties(specifications: &[Specification], region: Region) -> Vec<Property> {
-    let mut all: Vec<_> =
-        applying(specifications, region).map(|each| each.property.clone()).collect();
+    let applying = specifications.iter().filter(|each| each.applies_to(region));
+    let mut all: Vec<_> = applying.map(|each| each.property.clone()).collect();
     all.sort_by_cached_key(|property| (property.name().len(), property.name().to_owned()));
     all.dedup();
     all
 }
 
-fn shrink_for_demo(source: &mut Source) -> Result<()> {
-    let count = source.get(&["sample", "count"]);
-    let count = count.and_then(|count| count.as_float().or(count.as_integer().map(|n| n as f64)));
-    let all = source.get(&["regions"]).and_then(toml::Value::as_str) == Some("all");
-    let mut set = |key: &str, value: String| {
-        source.set(&Override { key: key.into(), value, origin: "--demo".into() })
-    };
-    if count.is_some_and(|count| count > DEMO_SAMPLES as f64) {
-        set("sample.count", DEMO_SAMPLES.to_string())?;
-    }
-    if all { set("regions", DEMO_REGIONS.into()) } else { Ok(()) }
-}
-
 /// A demo never takes the place of real results.
 fn output_folder(out: PathBuf, demo: bool, notes: &mut Vec<String>) -> Folder {
     let folder = Folder::new(out);
-    if !demo || !folder.state(REAL_MARK).exists() {
+    if !demo || !folder.is_real() {
         return folder;
     }
     let (real, inner) = (folder.root().display(), folder.path("demo"));
@@ -131,29 +132,12 @@ fn output_folder(out: PathBuf, demo: bool, notes: &mut Vec<String>) -> Folder {
     output_folder(inner, demo, notes)
 }
 
-fn check_imports(config: &Config) -> Result<()> {
-    for model in &config.models {
-        let regions = config.regions.iter().filter(|&&region| model.serves(region)).count();
-        if let Recipe::Import { pattern, .. } = &model.recipe
-            && !pattern.contains(REGION)
-            && regions > 1
-        {
-            let error =
-                Error::new(format!("one file cannot serve {regions} regions")).fix(format!(
-                    "put {REGION} in the path, or name its region in this table: regions = \"1_1\""
-                ));
-            return Err(config.source.blame(&["model", &model.name, "import"], error));
-        }
-    }
-    Ok(())
-}
-
 /// The properties of `verify.properties`: files, folders, and names of built-in ones.
 fn verified(
     config: &Config,
     notes: &mut Vec<String>,
 ) -> Result<(Vec<Specification>, BTreeMap<String, PathBuf>)> {
-    let blame = |error| config.source.blame(&["verify", "properties"], error);
+    let blame = |error| config.document.blame(&["verify", "properties"], error);
     let mut all: Vec<Specification> = Vec::new();
     let mut paths = BTreeMap::new();
     for entry in &config.verify.properties.0 {
@@ -167,7 +151,7 @@ fn verified(
         } else if let Some(built_in) = named(&specification::built_in(), entry) {
             vec![built_in]
         } else if entry == "properties" {
-            if config.source.is_written(&["verify", "properties"]) {
+            if config.document.is_written(&["verify", "properties"]) {
                 notes.push(format!("there is no {}: checking the built-in ten", path.display()));
             }
             specification::built_in()
@@ -193,7 +177,7 @@ fn rejected(config: &Config, verified: &[Specification]) -> Result<Vec<Specifica
     let find = |name: &String| {
         named(&known, name).ok_or_else(|| {
             let names = known.iter().map(|each| each.property.name());
-            config.source.blame(&["sample", "reject"], config::unknown("property", name, names))
+            config.document.blame(&["sample", "reject"], config::unknown("property", name, names))
         })
     };
     config.sample.reject.0.iter().map(find).collect()

@@ -62,27 +62,39 @@ impl Map {
     }
 
     fn check_layout(&self) -> Result<()> {
-        let refuse = |cause: &str, fix: &str| Err(Error::new(cause).fix(fix));
+        let refuse = |key, cause: &str, fix: &str| Err(Error::new(cause).at_key(key).fix(fix));
         let settings = &self.settings;
         let over_heading = self.over.contains(&Sweep::Heading);
         if self.over.len() > 2 || matches!(self.over[..], [a, b] if a == b) {
-            return refuse("`over` names too much", "name one or two of psi, previous and tau");
+            return refuse(
+                "over",
+                "`over` names too much",
+                "name one or two of psi, previous and tau",
+            );
         }
         if over_heading && self.plane.varying().contains(&Input::Psi) {
-            return refuse("psi is both an axis and what the grid runs over", "choose one of them");
+            return refuse(
+                "over",
+                "psi is both an axis and what the grid runs over",
+                "choose one of them",
+            );
         }
         if settings.headings.is_some() && !over_heading {
-            return refuse("`headings` is set, but the grid is not over them", "set `over` to psi");
+            return refuse(
+                "headings",
+                "`headings` is set, but the grid is not over them",
+                "set `over` to psi",
+            );
         }
         let is_plain = |name: &String| !name.is_empty() && words::file_safe(name) == *name;
         if !settings.name.as_ref().is_none_or(is_plain) {
-            return refuse("`name` is not a plain file name", "use letters, digits, - and _");
+            return refuse("name", "`name` is not a plain file name", "use letters, digits, - and _");
         }
         within("headings", self.headings.len(), MOST_HEADINGS)?;
         within("columns", settings.columns.unwrap_or(1), MOST_COLUMNS)?;
         let sides = each("resolution", &settings.resolution, |&side| Ok(side))?.unwrap_or_default();
         if sides.len() > 2 {
-            return refuse("`resolution` has too many numbers", "give a width, or both sides");
+            return refuse("resolution", "`resolution` has too many numbers", "give a width, or both sides");
         }
         sides.into_iter().try_for_each(|side| within("resolution", side, MOST_CELLS_A_SIDE))
     }
@@ -192,22 +204,29 @@ fn each<T, U>(
 ) -> Result<Option<Vec<U>>> {
     let Some(list) = list else { return Ok(None) };
     if list.items().is_empty() {
-        return Err(Error::new(format!("`{key}` is empty")).fix("list something, or leave it out"));
+        return Err(Error::new(format!("`{key}` is empty"))
+            .at_key(key)
+            .fix("list something, or leave it out"));
     }
     let items: Result<Vec<U>> = list.items().iter().map(read).collect();
-    items.map(Some).map_err(|error| error.within(key))
+    items.map(Some).map_err(|error| error.within(key).at_key(key))
 }
 
 fn within(key: &str, count: usize, most: usize) -> Result<()> {
     if (1..=most).contains(&count) {
         return Ok(());
     }
-    Err(Error::new(format!("`{key}` asks for {count}")).fix(format!("ask for 1 to {most}")))
+    Err(Error::new(format!("`{key}` asks for {count}"))
+        .at_key(key)
+        .fix(format!("ask for 1 to {most}")))
 }
 
 fn plane(settings: &MapSettings) -> Result<Plane> {
-    let axis = |given: &Option<String>, usual| given.as_deref().map_or(Ok(usual), str::parse);
-    let (x, y) = (axis(&settings.x, Axis::Downrange)?, axis(&settings.y, Axis::Crossrange)?);
+    let axis = |key, given: &Option<String>, usual| {
+        given.as_deref().map_or(Ok(usual), str::parse).map_err(|error: Error| error.at_key(key))
+    };
+    let (x, y) =
+        (axis("x", &settings.x, Axis::Downrange)?, axis("y", &settings.y, Axis::Crossrange)?);
     let are_inputs = !x.is_position() && !y.is_position() && x != y;
     if !are_inputs && (x, y) != (Axis::Downrange, Axis::Crossrange) {
         return Err(Error::new(format!("a map cannot have x = {} and y = {}", x.name(), y.name()))
@@ -227,9 +246,11 @@ fn plane(settings: &MapSettings) -> Result<Plane> {
             return Err(Error::new(format!(
                 "{input} is given a value, but changes along the axes"
             ))
-            .fix(format!("leave {input} out, or choose other axes with x and y")));
+            .fix(format!("leave {input} out, or choose other axes with x and y"))
+            .at_key(input.name()));
         }
-        plane.through[input.index()] = fixed_value(input, given).map_err(|e| e.within(input))?;
+        plane.through[input.index()] =
+            fixed_value(input, given).map_err(|e| e.within(input).at_key(input.name()))?;
     }
     Ok(plane)
 }
@@ -264,6 +285,7 @@ fn scale(key: &str, axis: Axis, given: &Option<List<Quantity>>) -> Result<Scale>
     let range = range.filter(usable).ok_or_else(|| {
         Error::new(format!("`{key}` is not a range of {} that can be drawn", axis.name()))
             .fix("give a low end and a high end, in that order, near the domain")
+            .at_key(key)
     })?;
     Ok(Scale { axis, range, cells: 1 })
 }

@@ -152,6 +152,7 @@ impl Learner for RandomForest {
         let (rows, inputs) = (data.len(), data.inputs());
         let done = AtomicUsize::new(0);
         let tree = |number| {
+            context.cancel.check()?;
             let mut random = random::stream(context.seed, &[number as u64]);
             let inputs = index::sample(&mut random, inputs, share(inputs, self.input_fraction));
             let bootstrap = (0..share(rows, self.row_fraction)).map(|_| random.gen_range(0..rows));

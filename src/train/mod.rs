@@ -9,6 +9,7 @@ pub use forest::{DecisionTree, Impurity, RandomForest};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
+use crate::cancel::Cancel;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::model::ensemble::Ensemble;
@@ -27,13 +28,15 @@ pub trait Learner: Send + Sync {
 pub struct FitContext<'a> {
     /// The seed for all of its random choices.
     pub seed: u64,
+    /// A learner that takes long should check this now and then.
+    pub cancel: Cancel,
     progress: &'a (dyn Fn(f64) + Sync),
 }
 
 impl<'a> FitContext<'a> {
     /// A context that ignores progress.
     pub fn new(seed: u64) -> Self {
-        Self { seed, progress: &|_| () }
+        Self { seed, cancel: Cancel::default(), progress: &|_| () }
     }
 
     /// Passes progress on to `listener`.

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use self::batch::{Batch, DrawCounts};
 use super::{Advisory, Input, Region};
+use crate::cancel::Cancel;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::limits;
@@ -52,6 +53,7 @@ pub struct Sampler<'a> {
     pub(crate) reject: &'a [Property],
     /// The properties whose boxes are counted and aimed at.
     pub(crate) properties: &'a [Property],
+    pub(crate) cancel: Cancel,
 }
 
 /// Uniform samples of one region.
@@ -85,7 +87,7 @@ pub struct SampleReport {
 impl<'a> Sampler<'a> {
     /// A sampler that keeps every draw.
     pub fn new(oracle: &'a dyn Predictor, region: Region, seed: u64) -> Self {
-        Self { oracle, region, seed, reject: &[], properties: &[] }
+        Self { oracle, region, seed, reject: &[], properties: &[], cancel: Cancel::default() }
     }
 
     /// Draws again wherever the oracle violates one of `reject`.
@@ -98,6 +100,12 @@ impl<'a> Sampler<'a> {
     #[must_use]
     pub fn watching(self, properties: &'a [Property]) -> Self {
         Self { properties, ..self }
+    }
+
+    /// Stops drawing, and training on what it draws, when `cancel` is cancelled.
+    #[must_use]
+    pub fn until(self, cancel: Cancel) -> Self {
+        Self { cancel, ..self }
     }
 
     /// Draws `count` inputs uniformly from the domain, `train_fraction` of them for training.
@@ -172,6 +180,7 @@ impl<'a> Sampler<'a> {
         data.reserve(count);
         let seed = self.seed_for(place);
         let draw = |&first: &usize| {
+            self.cancel.check()?;
             let mut batch = Batch::new(self, BATCH_ROWS.min(count - first));
             fill(&mut batch, &mut random::stream(seed, &[first as u64])).map(|()| batch)
         };

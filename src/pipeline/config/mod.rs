@@ -1,7 +1,10 @@
 //! `pipeline.toml`, read and checked before any work begins.
 
+mod command;
+mod decode;
+mod document;
 mod model;
-mod source;
+mod request;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -9,8 +12,12 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Table;
 
-pub(crate) use model::{ModelSettings, Recipe, Trainer};
-pub(crate) use source::{DEFAULT, Override, Source, unknown};
+pub(crate) use command::{CommandSettings, MODEL, TRAIN};
+pub(crate) use decode::unknown;
+use document::Document;
+pub(crate) use document::{Override, default_config};
+pub(crate) use model::{CUSTOM, ModelSettings, Recipe, Trainer};
+pub(crate) use request::{Part, Request};
 use values::{Count, Names, Regions, TimeLimit};
 pub(crate) use values::{REGION, for_region};
 
@@ -18,24 +25,17 @@ use crate::acas::Region;
 use crate::acas::oracle::Backend;
 use crate::error::{Error, Result};
 use crate::formats::data::samples::SampleFormat;
-use crate::limits;
 use crate::plot::{Map, MapSettings};
 use crate::verify::{Engine, VerifyOptions};
+use crate::{files, limits};
 
-/// The file as serde sees it. [`Source`] has filled in the defaults.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Written {
-    seed: u64,
-    regions: Regions,
-    out: PathBuf,
-    networks: NetworkSettings,
-    sample: SampleSettings,
-    model: Table,
-    verify: VerifySettings,
-    map: Vec<MapSettings>,
-    slurm: SlurmSettings,
-}
+/// The config that the program looks for in the working folder.
+pub(crate) const CONFIG_FILE: &str = "pipeline.toml";
+
+/// The most samples that the demo draws unless it is told to, so that it takes seconds.
+const DEMO_SAMPLES: u64 = 40_000;
+/// What the demo takes for "all": the regions that have a property of their own.
+const DEMO_REGIONS: &str = "1_1,1_9,2_9,3_3,4_5";
 
 /// `[networks]`
 #[derive(Debug, Deserialize)]
@@ -86,47 +86,78 @@ pub(crate) struct SlurmSettings {
 }
 
 /// The settings of a study. Paths are as written, relative to `base`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Config {
-    pub base: PathBuf,
     pub seed: u64,
-    pub regions: Vec<Region>,
+    pub regions: Regions,
     pub out: PathBuf,
     pub networks: NetworkSettings,
     pub sample: SampleSettings,
-    /// A repaired model comes after its original.
-    pub models: Vec<ModelSettings>,
+    model: Table,
     pub verify: VerifySettings,
-    pub maps: Vec<(MapSettings, Map)>,
+    map: Vec<MapSettings>,
     pub slurm: SlurmSettings,
-    pub source: Source,
+    #[serde(skip)]
+    pub base: PathBuf,
+    /// The `model` tables, with each repaired model after its original.
+    #[serde(skip)]
+    pub models: Vec<ModelSettings>,
+    #[serde(skip)]
+    pub maps: Vec<(MapSettings, Map)>,
+    #[serde(skip)]
+    pub document: Document,
 }
 
 impl Config {
-    /// The config in `source`, with `added` models that come from Rust code.
-    pub fn new(source: Source, base: &Path, added: Vec<ModelSettings>) -> Result<Self> {
-        let written: Written = source.decode(&[], source.table.clone(), &[])?;
-        let models = model::read_all(&source, written.model, added)?;
-        let maps = read_maps(&source, written.map, &models)?;
-        let config = Self {
-            base: base.to_owned(),
-            seed: written.seed,
-            regions: written.regions.0,
-            out: written.out,
-            networks: written.networks,
-            sample: written.sample,
-            models,
-            verify: written.verify,
-            maps,
-            slurm: written.slurm,
-            source,
-        };
+    pub fn new(request: &Request) -> Result<Self> {
+        let file = request.config.as_deref();
+        let text = file.map_or_else(|| Ok(default_config()), files::read_text)?;
+        let mut document = Document::new(&text, file)?;
+        if request.demo {
+            shrink_for_demo(&mut document)?;
+        }
+        request.overrides.iter().try_for_each(|change| document.set(change))?;
+        let mut config: Self = document.decode(&[], document.table.clone(), &[])?;
+        config.base = file.and_then(Path::parent).unwrap_or(Path::new("")).to_owned();
+        config.models = model::read_all(&document, config.model.clone(), request.added.clone())?;
+        config.document = document;
+        for (position, settings) in std::mem::take(&mut config.map).into_iter().enumerate() {
+            let blame = |error| config.document.blame(&["map", &position.to_string()], error);
+            let map = config.new_map(&settings).map_err(blame)?;
+            config.maps.push((settings, map));
+        }
         config.check_sample()?;
+        config.models.iter().try_for_each(|model| config.check_import(model))?;
         Ok(config)
+    }
+
+    fn new_map(&self, settings: &MapSettings) -> Result<Map> {
+        let map = Map::new(settings)?;
+        map.chosen(&self.panel_names())?;
+        if self.maps.iter().any(|(_, other)| other.stem().eq_ignore_ascii_case(&map.stem())) {
+            return Err(Error::new(format!("two maps would be written to maps/{}", map.stem()))
+                .fix("give each map a `name` of its own"));
+        }
+        Ok(map)
+    }
+
+    fn check_import(&self, model: &ModelSettings) -> Result<()> {
+        let regions = self.regions.0.iter().filter(|&&region| model.serves(region)).count();
+        match &model.recipe {
+            Recipe::Import { pattern, .. } if regions > 1 && !pattern.contains(REGION) => {
+                let error = Error::new(format!("one file cannot serve {regions} regions")).fix(format!(
+                    "put {REGION} in the path, or name its region in this table: regions = \"1_1\""
+                ));
+                Err(self.document.blame(&["model", &model.name, "import"], error))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn check_sample(&self) -> Result<()> {
         let SampleSettings { count: Count(count), train_fraction, .. } = self.sample;
-        let blame = |key, error| self.source.blame(&["sample", key], error);
+        let blame = |key, error| self.document.blame(&["sample", key], error);
         limits::SAMPLES.check(count).map_err(|error| blame("count", error))?;
         if !(train_fraction > 0.0 && train_fraction < 1.0) {
             let error = Error::new(format!("{train_fraction} is not between 0 and 1"));
@@ -143,7 +174,7 @@ impl Config {
     pub fn text(&self, regions: &[Region]) -> String {
         let names: Vec<String> = regions.iter().map(Region::to_string).collect();
         let all = regions.len() == Region::all().count();
-        let mut table = self.source.table.clone();
+        let mut table = self.document.table.clone();
         table["regions"] = if all { "all".into() } else { names.into() };
         table.to_string()
     }
@@ -163,32 +194,22 @@ impl Config {
     }
 
     /// The names that a map may show: the oracle's, then each model's.
-    pub fn subjects(&self) -> Vec<String> {
-        subjects(&self.models)
+    pub fn panel_names(&self) -> Vec<String> {
+        let models = self.models.iter().map(|model| model.name.clone());
+        [crate::plot::NETWORK.to_owned()].into_iter().chain(models).collect()
+    }
+
+    /// The path of a file that the config names.
+    pub fn path(&self, written: &str, region: Region) -> PathBuf {
+        self.base.join(for_region(written, region))
     }
 }
 
-fn subjects(models: &[ModelSettings]) -> Vec<String> {
-    let models = models.iter().map(|model| model.name.clone());
-    [crate::plot::NETWORK.to_owned()].into_iter().chain(models).collect()
-}
-
-fn read_maps(
-    source: &Source,
-    written: Vec<MapSettings>,
-    models: &[ModelSettings],
-) -> Result<Vec<(MapSettings, Map)>> {
-    let mut maps: Vec<(MapSettings, Map)> = Vec::new();
-    for (position, settings) in written.into_iter().enumerate() {
-        let table = source.table["map"][position].as_table().cloned().unwrap_or_default();
-        let blame = |error| source.blame_within(&["map", &position.to_string()], &table, error);
-        let map = Map::new(&settings).map_err(blame)?;
-        map.chosen(&subjects(models)).map_err(blame)?;
-        if maps.iter().any(|(_, other)| other.stem().eq_ignore_ascii_case(&map.stem())) {
-            let error = Error::new(format!("two maps would be written to maps/{}", map.stem()));
-            return Err(blame(error.fix("give each map a `name` of its own")));
-        }
-        maps.push((settings, map));
+fn shrink_for_demo(document: &mut Document) -> Result<()> {
+    let count = document.table["sample"].get("count").cloned().map(Count::try_from);
+    let all = document.table["regions"].as_str() == Some("all");
+    if matches!(count, Some(Ok(Count(count))) if count > DEMO_SAMPLES) {
+        document.set(&Override::new("--demo", "sample.count", DEMO_SAMPLES))?;
     }
-    Ok(maps)
+    if all { document.set(&Override::new("--demo", "regions", DEMO_REGIONS)) } else { Ok(()) }
 }

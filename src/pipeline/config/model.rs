@@ -7,14 +7,18 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use super::source::{ORIGINS, Source, unknown};
+use super::command::CommandSettings;
+use super::decode::unknown;
+use super::document::{Document, ORIGINS};
 use super::values::{Regions, TimeLimit};
 use crate::acas::Region;
 use crate::acas::import::ImportOptions;
 use crate::acas::training::ExtraSamples;
 use crate::error::{Error, Result};
-use crate::pipeline::command::CommandSettings;
 use crate::train::{Boosted, DecisionTree, Learner, RandomForest};
+
+/// What results call a learner that comes from a user's Rust code.
+pub(crate) const CUSTOM: &str = "custom";
 
 type ReadTrainer = fn(&Keys<'_>, Table) -> Result<Trainer>;
 
@@ -89,29 +93,29 @@ const REPAIR_TIME: Duration = Duration::from_secs(600);
 
 /// One model's place in the config.
 struct Keys<'a> {
-    source: &'a Source,
+    document: &'a Document,
     name: &'a str,
 }
 
 impl Keys<'_> {
     fn decode<T: DeserializeOwned>(&self, table: Table, beside: &[&str]) -> Result<T> {
-        self.source.decode(&["model", self.name], table, &[&COMMON, beside].concat())
+        self.document.decode(&["model", self.name], table, &[&COMMON, beside].concat())
     }
 
     fn blame(&self, key: &[&str], error: Error) -> Error {
-        self.source.blame(&[&["model", self.name], key].concat(), error)
+        self.document.blame(&[&["model", self.name], key].concat(), error)
     }
 }
 
 /// The models in the order given, except that each repair follows its original.
 pub(super) fn read_all(
-    source: &Source,
+    document: &Document,
     tables: Table,
     added: Vec<ModelSettings>,
 ) -> Result<Vec<ModelSettings>> {
     let mut waiting = Vec::new();
     for (name, value) in tables {
-        let keys = Keys { source, name: &name };
+        let keys = Keys { document, name: &name };
         match value {
             Value::Table(table) => waiting.push(read(&keys, table)?),
             Value::Boolean(false) => {}
@@ -125,10 +129,10 @@ pub(super) fn read_all(
     let names: Vec<String> = waiting.iter().map(|model| model.name.clone()).collect();
     if names.is_empty() {
         let error = Error::new("there is no model").fix("add a table such as [model.paper]");
-        return Err(source.blame(&["model"], error));
+        return Err(document.blame(&["model"], error));
     }
     for (position, name) in names.iter().enumerate() {
-        check_name(name, &names[..position]).map_err(|e| Keys { source, name }.blame(&[], e))?;
+        check_name(name, &names[..position]).map_err(|e| Keys { document, name }.blame(&[], e))?;
     }
     let mut ordered: Vec<ModelSettings> = Vec::new();
     while !waiting.is_empty() {
@@ -137,7 +141,7 @@ pub(super) fn read_all(
             model.original().is_none_or(|from| ordered.iter().any(|model| model.name == from))
         };
         let Some(next) = waiting.iter().position(is_ready) else {
-            return Err(unreachable_original(source, &waiting, &names));
+            return Err(unreachable_original(document, &waiting, &names));
         };
         let mut model = waiting.remove(next);
         if let Some(original) = model.original().map(String::from).and_then(find) {
@@ -150,7 +154,7 @@ pub(super) fn read_all(
     Ok(ordered)
 }
 
-fn unreachable_original(source: &Source, repairs: &[ModelSettings], names: &[String]) -> Error {
+fn unreachable_original(document: &Document, repairs: &[ModelSettings], names: &[String]) -> Error {
     let from = |model: &ModelSettings| model.original().unwrap_or_default().to_owned();
     let (model, error) = match repairs.iter().find(|model| !names.contains(&from(model))) {
         Some(model) => {
@@ -162,7 +166,7 @@ fn unreachable_original(source: &Source, repairs: &[ModelSettings], names: &[Str
             (&repairs[0], error.fix("name a model that is trained or imported"))
         }
     };
-    Keys { source, name: &model.name }.blame(&["from"], error)
+    Keys { document, name: &model.name }.blame(&["from"], error)
 }
 
 /// A name becomes a folder, on file systems that may ignore case.
@@ -218,7 +222,7 @@ fn no_recipe(keys: &Keys<'_>, table: &Table) -> Error {
     if let Some(key) = table.keys().find(|key| ORIGINS.iter().any(|known| is_near(key, known))) {
         return keys.blame(&[key], unknown("key", key, ORIGINS));
     }
-    let mut models = keys.source.table["model"].as_table().into_iter().flat_map(Table::keys);
+    let mut models = keys.document.table["model"].as_table().into_iter().flat_map(Table::keys);
     let fix = match models.find(|other| *other != keys.name && is_near(keys.name, other)) {
         Some(other) => format!("did you mean `model.{other}`? If not, add one of them"),
         None => "add one, such as learner = \"boosted\"".into(),
@@ -230,8 +234,8 @@ fn built_in<L>(keys: &Keys<'_>, table: Table, check: fn(&L) -> Result<()>) -> Re
 where
     L: Learner + Serialize + DeserializeOwned + 'static,
 {
-    let learner: L = keys.decode(table.clone(), &[])?;
-    check(&learner).map_err(|e| keys.source.blame_within(&["model", keys.name], &table, e))?;
+    let learner: L = keys.decode(table, &[])?;
+    check(&learner).map_err(|error| keys.blame(&[], error))?;
     let settings = serde_json::to_value(&learner).map_err(Error::new)?;
     Ok(Trainer::Linked(Arc::new(learner), settings))
 }

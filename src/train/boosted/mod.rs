@@ -49,6 +49,7 @@ impl Learner for Boosted {
         let mut caught_up = 0;
         let mut random = random::stream(context.seed, &[]);
         for number in 0..self.trees {
+            context.cancel.check()?;
             let loss = Loss::for_tree(number, &outputs, self);
             if number % self.redraw_every == 0 {
                 all.advance(&fitted[caught_up..], loss);

@@ -12,10 +12,10 @@ fn init_writes_the_built_in_study_and_keeps_edits() {
     lab.run(quick);
     assert_eq!(lab.results().model_names(), ["paper", "repaired"]);
     assert_eq!(lab.acasxu("init").exits(0).stdout.lines().count(), 11);
-    assert_eq!(
-        lab.read("pipeline.toml"),
-        std::fs::read_to_string(repository("pipeline.toml")).unwrap()
-    );
+    let ours = std::fs::read_to_string(repository("pipeline.toml")).unwrap();
+    let mirror = "    \"../shared/networks\",\n";
+    assert!(ours.contains(mirror) && !lab.results().config.contains("shared"));
+    assert_eq!(lab.read("pipeline.toml"), ours.replace(mirror, ""));
     assert!(steps(&lab.run(quick)).is_empty());
     lab.write("pipeline.toml", "seed = 2");
     assert_has(&lab.acasxu("init").exits(0).stderr, &["pipeline.toml differs"]);

@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 
 use acasxu::{
-    Answer, Dataset, Ensemble, Event, FitContext, Learner, OutputKind, Pipeline, Result, Stage,
-    Tree,
+    Answer, Cancel, Dataset, Ensemble, ErrorKind, Event, FitContext, Learner, OutputKind, Pipeline,
+    Result, Stage, Tree,
 };
 
 use super::lab::{Lab, assert_has};
@@ -53,4 +53,41 @@ fn a_learner_that_panics_fails_only_its_own_steps() {
     let error = pipeline(&lab).model("broken", Always(9)).run().unwrap_err();
     assert_has(&error.to_string(), &["train broken, in region 1_1", "out of bounds"]);
     assert_eq!(lab.results().model_names(), ["small"]);
+}
+
+#[test]
+fn a_cancelled_run_stops_inside_a_step_and_keeps_the_finished_ones() {
+    let lab = Lab::new("[model.long]\nlearner = 'boosted'\ntrees = 900_000\ndepth = 1");
+    let long = pipeline(&lab);
+    let huge = pipeline(&lab).set("sample.count", 20_000_000);
+    for (pipeline, stopped) in [(huge, "sample"), (long, "train long")] {
+        let (cancel, ended) = (Cancel::token(), Mutex::new(Vec::new()));
+        let hear = |event: Event<'_>| match event {
+            Event::Started(step) if step.action == stopped => cancel.cancel(),
+            Event::Advanced(step, _) if step.action == stopped => panic!("{step} went on"),
+            Event::Failed(step, error) => panic!("{step}: {error}"),
+            Event::Skipped(step) => ended.lock().unwrap().push(step.action.clone()),
+            _ => {}
+        };
+        let error = pipeline.clone().cancel(cancel).run_stage(Stage::Report, hear).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Cancelled);
+        let left: Vec<String> = pipeline.plan().unwrap().into_iter().map(|s| s.action).collect();
+        assert_eq!((&*left[0], &left), (stopped, &ended.into_inner().unwrap()));
+    }
+}
+
+#[test]
+fn an_error_in_the_config_gives_its_key_line_and_fix() {
+    let lab = Lab::new("");
+    let cases = [
+        ("[model.a]\nlearner = 'boosted'\ndepth = 99", "model.a.depth", 3, "set it from 1 to 16"),
+        ("[sample]\ntrain_fraction = 'half'", "sample.train_fraction", 2, "without quotes"),
+        ("[[map]]\nname = 'a'\n\npsi = 9", "map.0.psi", 4, "90deg"),
+    ];
+    for (text, key, line, fix) in cases {
+        lab.write("pipeline.toml", text);
+        let error = pipeline(&lab).plan().unwrap_err();
+        assert_eq!((error.key(), error.line()), (Some(key), Some(line)));
+        assert_has(error.suggested_fix().unwrap(), &[fix]);
+    }
 }

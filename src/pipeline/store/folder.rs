@@ -11,18 +11,21 @@ use std::sync::{Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 
-use super::event::{Event, Observer};
+use crate::acas::Region;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::pipeline::event::{Event, Observer};
 
 const STATE: &str = ".acasxu";
+/// This file, among the records, says that a run which was no demo wrote here.
+const REAL_MARK: &str = "not-a-demo";
 
 /// The files that a step wrote, each with its hash.
-pub(super) type Written = BTreeMap<String, String>;
+pub(crate) type Written = BTreeMap<String, String>;
 
 /// The hashes of files, each read at most once in a run.
 #[derive(Debug, Default)]
-pub(super) struct Hashes(Mutex<HashMap<PathBuf, String>>);
+pub(crate) struct Hashes(Mutex<HashMap<PathBuf, String>>);
 
 impl Hashes {
     pub fn of(&self, path: &Path) -> Result<String> {
@@ -53,13 +56,13 @@ fn hash_file(path: &Path) -> io::Result<String> {
 }
 
 /// Held for as long as a process works. The system releases it however the process ends.
-pub(super) struct Lock {
+pub(crate) struct Lock {
     _file: File,
 }
 
 /// An output folder. Its files are named relative to it, with `/` between folders.
 #[derive(Debug)]
-pub(super) struct Folder {
+pub(crate) struct Folder {
     root: PathBuf,
     hashes: Hashes,
 }
@@ -86,6 +89,15 @@ impl Folder {
         self.hashes.of(&self.path(name))
     }
 
+    /// Whether a run that was no demo has written here.
+    pub fn is_real(&self) -> bool {
+        self.state(REAL_MARK).exists()
+    }
+
+    pub fn mark_real(&self) -> Result<()> {
+        if self.is_real() { Ok(()) } else { files::write(&self.state(REAL_MARK), "") }
+    }
+
     /// Waits for the whole folder, then clears away what interrupted runs left.
     pub fn lock(&self, observer: &dyn Observer) -> Result<Lock> {
         let lock = self.wait_for("folder", false, observer)?;
@@ -98,11 +110,12 @@ impl Folder {
         Ok(lock)
     }
 
-    /// Waits for some `parts` of the folder, which other shards then leave alone.
+    /// Waits for some `regions`, which other shards then leave alone.
     /// All shards must give them in the same order.
-    pub fn lock_parts(&self, parts: &[String], observer: &dyn Observer) -> Result<Vec<Lock>> {
+    pub fn lock_regions(&self, regions: &[Region], observer: &dyn Observer) -> Result<Vec<Lock>> {
         let shared = std::iter::once(self.wait_for("folder", true, observer));
-        shared.chain(parts.iter().map(|part| self.wait_for(part, false, observer))).collect()
+        let own = regions.iter().map(|region| self.wait_for(&region.to_string(), false, observer));
+        shared.chain(own).collect()
     }
 
     fn wait_for(&self, name: &str, shared: bool, observer: &dyn Observer) -> Result<Lock> {

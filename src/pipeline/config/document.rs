@@ -6,12 +6,17 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 use toml::{Table, Value};
 
+use super::decode::{COMPARE, Decoder};
 use crate::acas::Region;
 use crate::error::{Error, Result};
 use crate::limits;
 
-/// The built-in config, which also gives the default of every key.
-pub(crate) const DEFAULT: &str = include_str!("../../../pipeline.toml");
+/// The built-in config, which also gives the default of every key. It is the repository's own,
+/// less the mirror that only a checkout has beside it.
+pub(crate) fn default_config() -> String {
+    let lines = include_str!("../../../pipeline.toml").split_inclusive('\n');
+    lines.filter(|line| !line.contains("../shared")).collect()
+}
 
 /// The keys that say where a model comes from. Its table has one of them.
 pub(super) const ORIGINS: [&str; 3] = ["learner", "import", "from"];
@@ -27,34 +32,50 @@ pub(crate) struct Override {
     pub origin: String,
 }
 
+impl Override {
+    pub fn new(origin: impl Into<String>, key: &str, value: impl ToString) -> Self {
+        Self { key: key.into(), value: value.to_string(), origin: origin.into() }
+    }
+
+    /// Reads the `KEY=VALUE` of `--set`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let origin = format!("--set {text}");
+        let Some((key, value)) = text.split_once('=') else {
+            let fix = "write KEY=VALUE, such as --set model.paper.trees=400";
+            return Err(Error::new("there is no `=`").within(origin).fix(fix));
+        };
+        Ok(Self::new(origin, key, value))
+    }
+}
+
 /// A config file with the defaults beneath it and overrides on top.
-#[derive(Debug)]
-pub(crate) struct Source {
+#[derive(Debug, Default)]
+pub(crate) struct Document {
     file: Option<PathBuf>,
     text: String,
     overridden: Vec<(Vec<String>, String)>,
     pub(super) table: Table,
 }
 
-impl Source {
+impl Document {
     pub fn new(text: &str, file: Option<&Path>) -> Result<Self> {
-        let mut source = Self {
+        let mut document = Self {
             file: file.map(Path::to_owned),
             text: text.to_owned(),
             overridden: Vec::new(),
-            table: DEFAULT.parse().expect("the built-in config is valid"),
+            table: default_config().parse().expect("the built-in config is valid"),
         };
-        let written: Table = text.parse().map_err(|error| source.syntax_error(&error))?;
+        let written: Table = text.parse().map_err(|error| document.syntax_error(&error))?;
         for (key, value) in written {
-            match (source.table.get_mut(&key), value) {
+            match (document.table.get_mut(&key), value) {
                 // The user's models take the place of the default ones.
                 (Some(Value::Table(defaults)), Value::Table(keys)) if key != "model" => {
                     defaults.extend(keys);
                 }
-                (_, value) => drop(source.table.insert(key, value)),
+                (_, value) => drop(document.table.insert(key, value)),
             }
         }
-        Ok(source)
+        Ok(document)
     }
 
     fn syntax_error(&self, error: &toml::de::Error) -> Error {
@@ -66,10 +87,8 @@ impl Source {
             "the line has a no-break or other special space: type an ordinary one"
         } else if line.contains('\\') {
             "write a path with / between folders, or put it in single quotes"
-        } else if error.message().contains("duplicate") {
-            "give each key and each table once"
         } else {
-            "write `key = value`, with text in quotes and a point for decimals"
+            "write each key once, as `key = value`, with text in quotes and a point for decimals"
         };
         self.at(at, Error::new(format!("this is not valid TOML: {}", error.message())).fix(fix))
     }
@@ -109,11 +128,6 @@ impl Source {
         }
     }
 
-    pub fn get(&self, key: &[&str]) -> Option<&Value> {
-        let (first, rest) = key.split_first()?;
-        rest.iter().try_fold(self.table.get(*first)?, |value, part| value.get(part))
-    }
-
     /// Whether a file of the user's has this key.
     pub fn is_written(&self, key: &[&str]) -> bool {
         self.file.is_some() && self.find(key).0 == key.len()
@@ -126,7 +140,7 @@ impl Source {
         value: impl Into<Value>,
         beside: &[&str],
     ) -> Result<T> {
-        serde_path_to_error::deserialize(value.into()).map_err(|error| {
+        serde_path_to_error::deserialize(Decoder(value.into())).map_err(|error| {
             let below = error.path().iter().filter_map(|segment| match segment {
                 Segment::Map { key } => Some(key.clone()),
                 Segment::Seq { index } => Some(index.to_string()),
@@ -135,13 +149,15 @@ impl Source {
             let below: Vec<String> = below.collect();
             let beside = if below.len() == 1 { beside } else { &[] };
             let key: Vec<&str> = key.iter().copied().chain(below.iter().map(|s| &**s)).collect();
-            self.blame(&key, explain(error.inner().message(), beside))
+            self.blame(&key, error.into_inner().into_error(beside))
         })
     }
 
-    /// Points `error` at the place where `key` was given.
+    /// Points `error` at the place where `key` was given, or the key within it that `error` names.
     pub fn blame(&self, key: &[&str], error: Error) -> Error {
-        let error = error.within(format!("`{}`", key.join(".")));
+        let inner = error.key().map(String::from);
+        let key = &Vec::from_iter(key.iter().copied().chain(inner.as_deref()))[..];
+        let error = error.within(format!("`{}`", key.join("."))).at_key(&key.join("."));
         let (depth, span) = self.find(key);
         // Of a table that is partly written and partly set, the file answers for what it holds.
         let gave =
@@ -150,16 +166,6 @@ impl Source {
             (Some((_, origin)), _) => error.within(origin),
             (None, Some(at)) => self.at(at, error),
             (None, None) => self.in_file(error),
-        }
-    }
-
-    /// As [`Self::blame`], but at the key of the table that `error` names first, if it names one.
-    pub fn blame_within(&self, key: &[&str], table: &Table, error: Error) -> Error {
-        let text = error.to_string();
-        let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-        match words.find(|word| table.contains_key(*word)) {
-            Some(word) => self.blame(&[key, &[word]].concat(), error),
-            None => self.blame(key, error),
         }
     }
 
@@ -218,8 +224,7 @@ fn put(place: &mut Value, key: &[String], value: &Value) -> Result<()> {
         }
         (Value::Array(list), _) => Err(Error::new(format!("the list's length is {}", list.len()))
             .fix("number its items from 0, as in map.0.psi")),
-        _ => Err(Error::new(format!("what comes before `{first}` is not a table"))
-            .fix("compare the key with the file that `acasxu init` writes")),
+        _ => Err(Error::new(format!("what comes before `{first}` is not a table")).fix(COMPARE)),
     }
 }
 
@@ -235,60 +240,5 @@ fn loose_value(text: &str) -> Value {
         // To TOML, 1_1 is eleven.
         None if text.parse::<Region>().is_ok() => text.into(),
         None => text.parse().unwrap_or_else(|_| text.into()),
-    }
-}
-
-/// Turns a message of serde's into a cause and a fix.
-fn explain(message: &str, beside: &[&str]) -> Error {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    if message.starts_with("unknown field") {
-        let given = quoted.next().unwrap_or_default();
-        return unknown("key", given, quoted.chain(beside.iter().copied()));
-    }
-    if message.starts_with("unknown variant") {
-        return unknown("choice", quoted.next().unwrap_or_default(), quoted);
-    }
-    if let Some((cause, fix)) = message.split_once("\n  fix: ") {
-        return Error::new(cause).fix(fix);
-    }
-    let (found, wanted) = message.rsplit_once(", expected ").unwrap_or((message, ""));
-    let found = found.trim_start_matches("invalid type: ").trim_start_matches("invalid value: ");
-    let (wanted, fix) = match wanted {
-        "" => return Error::new(message).fix("see docs/configuration.md for what the key takes"),
-        "a string" | "path string" => ("text", "put it in quotes"),
-        "f32" | "f64" => ("a number", "write it without quotes, as in 0.5"),
-        "u8" | "u16" | "u32" | "u64" | "usize" => {
-            ("a whole number", "write one that is in range, without quotes, as in 2_000")
-        }
-        "a nonzero u16" => ("a whole number above 0", "write it without quotes, as in 8"),
-        "a boolean" => ("true or false", "write it without quotes"),
-        "a sequence" => ("a list", "put the items in [ ], and a table's name in [[ ]]"),
-        table if table == "a map" || table.starts_with("struct") => {
-            ("a table", "write its name in [ ], and its keys below")
-        }
-        other => (other, "see docs/configuration.md for what the key takes"),
-    };
-    Error::new(format!("expected {wanted}, and found {found}")).fix(fix)
-}
-
-/// The error for a name that is none of `known`. It suggests the nearest.
-pub(crate) fn unknown<'a>(
-    what: &str,
-    given: &str,
-    known: impl IntoIterator<Item = &'a str>,
-) -> Error {
-    let known: Vec<&str> = known.into_iter().collect();
-    let given_lower = given.to_lowercase();
-    let likeness = |name: &str| {
-        let shares_a_word = name.len().min(given.len()) > 2
-            && (name.contains(&given_lower) || given_lower.contains(name));
-        strsim::jaro_winkler(&given_lower, name).max(if shares_a_word { 0.8 } else { 0.0 })
-    };
-    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let error = Error::new(format!("unknown {what} `{given}`"));
-    match nearest {
-        Some(name) if likeness(name) > 0.75 => error.fix(format!("did you mean `{name}`?")),
-        Some(_) => error.fix(format!("use one of: {}", known.join(", "))),
-        None => error.fix("remove it"),
     }
 }

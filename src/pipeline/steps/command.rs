@@ -6,10 +6,6 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
-
-use super::config::for_region;
-use super::folder::Folder;
 use crate::acas::Region;
 use crate::acas::import::{ImportOptions, load_model};
 use crate::dataset::Dataset;
@@ -18,50 +14,13 @@ use crate::files;
 use crate::formats::data::samples::SampleFormat;
 use crate::model::Model;
 use crate::model::ensemble::Ensemble;
+use crate::pipeline::config::{CommandSettings, MODEL, TRAIN, for_region};
+use crate::pipeline::store::Folder;
 use crate::train::{FitContext, Learner};
 
-const TRAIN: &str = "{train}";
-const MODEL: &str = "{model}";
 /// How much of a failed program's output is shown.
 const SHOWN_LINES: usize = 30;
 const SHOWN_BYTES: u64 = 8 << 10;
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct CommandSettings {
-    /// The program and its arguments. No shell reads them.
-    command: Vec<String>,
-    /// The format of the file of training rows.
-    #[serde(default = "parquet")]
-    samples: SampleFormat,
-    /// Files that the result depends on, besides those among the arguments.
-    #[serde(default)]
-    watch: Vec<String>,
-}
-
-fn parquet() -> SampleFormat {
-    SampleFormat::Parquet
-}
-
-impl CommandSettings {
-    pub(super) fn check(&self) -> Result<()> {
-        if self.command.iter().skip(1).any(|argument| argument.contains(MODEL)) {
-            return Ok(());
-        }
-        Err(Error::new(format!("no argument tells the program where to write: {MODEL}"))
-            .fix(format!(r#"write a list such as ["python", "train.py", "{TRAIN}", "{MODEL}"]"#)))
-    }
-
-    /// The files, relative to `base`, whose content decides what the program learns.
-    pub(super) fn watched(&self, base: &Path, region: Region) -> Vec<String> {
-        let arguments = self.command.iter().map(|argument| match argument.split_once('=') {
-            Some((option, value)) if option.starts_with('-') => for_region(value, region),
-            _ => for_region(argument, region),
-        });
-        let listed = self.watch.iter().map(|name| for_region(name, region));
-        arguments.filter(|argument| base.join(argument).is_file()).chain(listed).collect()
-    }
-}
 
 /// The program, set up for one region.
 pub(super) struct CommandLearner<'a> {

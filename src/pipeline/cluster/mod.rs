@@ -1,0 +1,5 @@
+//! Spreading a study over several machines.
+
+mod slurm;
+
+pub(crate) use slurm::Jobs;

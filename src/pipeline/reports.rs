@@ -1,0 +1,94 @@
+//! Collecting the results that are up to date, and writing the reports.
+
+use std::sync::Arc;
+
+use super::event::Observer;
+use super::oracles::Oracles;
+use super::steps::Plan;
+use super::study::{Study, lazy_models};
+use crate::acas::specification::{self, Specification};
+use crate::error::{Error, Result};
+use crate::plot::{Models, NETWORK};
+use crate::report;
+use crate::results::{self, PropertyRecord, Results};
+
+const RESULTS: &str = "results.json";
+const VERDICTS: &str = "verdicts.csv";
+const SUMMARY: &str = "summary.md";
+const REPORT: &str = "report.html";
+
+/// What the output folder knows under the present settings, and nothing else.
+pub(super) fn gather(study: &Study) -> Result<Results> {
+    let built_in = specification::built_in();
+    let describe = |Specification { property, description, .. }: &Specification| PropertyRecord {
+        name: property.name().into(),
+        description: description.clone(),
+        file: study.property_paths.get(property.name()).map(|path| path.display().to_string()),
+        published: built_in.iter().any(|each| each.property == *property),
+    };
+    let mut results = Results {
+        format_version: results::FORMAT_VERSION,
+        version: env!("CARGO_PKG_VERSION").into(),
+        demo: study.request.demo,
+        notice: study.request.demo.then(|| results::DEMO_NOTICE.into()),
+        seed: study.config.seed,
+        properties: study.specifications.iter().map(describe).collect(),
+        ..Results::default()
+    };
+    Plan::new(study, None)?.report(study, &mut results);
+    let order = |name: &str| study.config.models.iter().position(|model| model.name == name);
+    results.models.sort_by_key(|model| order(&model.name));
+    results.verdicts.sort_by_key(|verdict| order(&verdict.model));
+    results.config = study.config.text(&results.regions());
+    Ok(results)
+}
+
+/// Fails before any work if a report could not be written at the end.
+pub(super) fn check_replaceable(study: &Study) -> Result<()> {
+    let path = study.folder.path(RESULTS);
+    let stored = std::fs::read(&path).unwrap_or_default();
+    let stored: serde_json::Value = serde_json::from_slice(&stored).unwrap_or_default();
+    if let Some(version) = stored["format_version"].as_u64() {
+        results::check_version(version).map_err(|error| error.in_file(path))?;
+    }
+    [RESULTS, VERDICTS, SUMMARY, REPORT].iter().try_for_each(|name| study.folder.check_ours(name))
+}
+
+pub(super) fn exist(study: &Study) -> bool {
+    study.folder.path(RESULTS).exists()
+}
+
+pub(super) fn write(study: &Study, results: &Results, observer: &dyn Observer) -> Result<()> {
+    let contents = [
+        (RESULTS, serde_json::to_string_pretty(results).map_err(Error::new)? + "\n"),
+        (VERDICTS, report::verdicts_csv(results)?),
+        (SUMMARY, report::summary(results)),
+        (REPORT, report::html::render(results, study.out())?),
+    ];
+    let write = |(name, text): &(&str, String)| study.folder.write(name, text.as_bytes(), observer);
+    contents.iter().try_for_each(|file| write(file).map(drop))
+}
+
+/// A run that has ended, with its models ready to be read.
+pub(crate) struct Finished {
+    pub results: Results,
+    pub models: Models<'static>,
+    pub specifications: Vec<Specification>,
+}
+
+/// Opens what the last run wrote. Nothing is run.
+pub(crate) fn open(mut study: Study) -> Result<Finished> {
+    if !exist(&study) {
+        return Err(Error::new("there are no results here")
+            .in_file(study.out())
+            .fix("run `acasxu run` first, or name the folder of a run with --out"));
+    }
+    let results = Results::read(study.folder.path(RESULTS))?;
+    if results.demo {
+        study.oracles = Oracles::new(&study.config, None, true)?;
+    }
+    let names = [NETWORK].into_iter().chain(results.model_names()).map(String::from).collect();
+    let specifications = study.specifications.clone();
+    let models = lazy_models(Arc::new(study), names, results.models.clone(), results.regions());
+    Ok(Finished { models: Models { demo: results.demo, ..models }, results, specifications })
+}

@@ -1,0 +1,23 @@
+//! The steps of a study: a file for each kind, the plan that orders them, and their one runner.
+//!
+//! A new kind is a file with an [`Action`](task::Action), and a line in `plan::all_tasks`.
+
+mod task;
+mod work;
+
+mod command;
+mod evaluate;
+mod map;
+mod model;
+mod sample;
+mod verify;
+
+mod plan;
+mod runner;
+
+#[cfg(test)]
+mod tests;
+
+pub(super) use model::check_sources;
+pub(super) use plan::Plan;
+pub(super) use runner::carry_out;

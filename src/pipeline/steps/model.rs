@@ -1,0 +1,241 @@
+//! The step that makes a model. Every later step reads it back from its file.
+
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use super::command::CommandLearner;
+use super::task::{Action, Done, Task};
+use super::work::Work;
+use crate::acas::import::{ImportOptions, load_model};
+use crate::acas::sampler::Sampler;
+use crate::acas::training::{self, ExtraSamples};
+use crate::acas::{Input, Region};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::formats::models::native::{self, Provenance};
+use crate::model::OutputKind;
+use crate::model::ensemble::Ensemble;
+use crate::pipeline::config::{CUSTOM, ModelSettings, Recipe, Trainer};
+use crate::pipeline::event::Stage;
+use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
+use crate::pipeline::study::{Study, properties};
+use crate::repair;
+use crate::report::several;
+use crate::results::{ModelRecord, RepairRecord, Results};
+use crate::train::Learner;
+use crate::verify::VerifyOptions;
+
+pub(super) fn task(settings: &ModelSettings, region: Region) -> Task<'_> {
+    let name = &settings.name;
+    let task =
+        |words| Task::new(Stage::Train, words, Key::model(name, region), Make { settings, region });
+    match &settings.recipe {
+        Recipe::Import { .. } => task(format!("import {name}")),
+        Recipe::Repair { from, .. } => Task {
+            needs: vec![Key::model(from, region)],
+            ..task(format!("repair {from} as {name}"))
+        },
+        Recipe::Train { .. } => {
+            let mut task = task(format!("train {name}"));
+            (task.uses_samples, task.step.effort) = (true, 100);
+            task
+        }
+    }
+}
+
+/// A model whose files are missing in every region is a slip in the config: one error, at once.
+pub(crate) fn check_sources(study: &Study, goal: Stage) -> Result<()> {
+    for settings in study.config.models.iter().filter(|_| goal > Stage::Sample) {
+        let served = study.regions.iter().filter(|&&region| settings.serves(region));
+        let mut tries = served.map(|&region| Make { settings, region }.sources(study));
+        if let Some(Err(error)) = tries.next()
+            && tries.all(|other| other.is_err())
+        {
+            return Err(error.within(format!("model {}", settings.name)));
+        }
+    }
+    Ok(())
+}
+
+struct Make<'a> {
+    settings: &'a ModelSettings,
+    region: Region,
+}
+
+/// The content of a model's file, and its record.
+type Made = (Vec<u8>, ModelRecord);
+
+impl Action for Make<'_> {
+    fn inputs(&self, study: &Study, _: &Journal, _: Option<&Product>) -> Result<Inputs> {
+        self.sources(study)
+    }
+
+    fn run(&self, work: &mut Work<'_>) -> Result<Done> {
+        let (study, recipe) = (work.study, &self.settings.recipe);
+        study.folder.check_ours(&self.file(native::EXTENSION))?;
+        if matches!(recipe, Recipe::Train { .. }) {
+            // Sampling is not part of the training time.
+            work.samples(self.region)?;
+        }
+        let started = Instant::now();
+        let (source, (bytes, mut record)) = match recipe {
+            Recipe::Train { learner, trainer, extra } => {
+                (&**learner, self.train(work, trainer, extra)?)
+            }
+            Recipe::Import { pattern, options } => {
+                ("import", self.import(study, pattern, options)?)
+            }
+            Recipe::Repair { from, timeout } => ("repair", self.repair(work, from, *timeout)?),
+        };
+        let seconds = started.elapsed().as_secs_f64();
+        let sha256 = study.folder.write(&record.file, &bytes, work.observer)?;
+        let words = match (&record.repair, record.trees) {
+            (Some(repair), _) if repair.added_trees == 0 => "nothing to repair".into(),
+            (Some(repair), _) => format!("{} added", several(repair.added_trees, "tree")),
+            (None, Some(trees)) => format!("{} in {seconds:.1} s", several(trees, "tree")),
+            (None, None) => "a network".into(),
+        };
+        let files = Written::from([(record.file.clone(), sha256.clone())]);
+        (record.sha256, record.source, record.train_seconds) = (sha256, source.into(), seconds);
+        Ok(Done { product: Product::Model(Box::new(record)), files, words })
+    }
+
+    fn report(&self, _: &Study, entry: Entry, results: &mut Results) {
+        if let Product::Model(record) = entry.product {
+            results.models.push(*record);
+        }
+    }
+}
+
+impl Make<'_> {
+    /// What the model depends on, apart from its samples and the model that it repairs.
+    fn sources(&self, study: &Study) -> Result<Inputs> {
+        let (key, region) = (format!("model.{}", self.settings.name), self.region);
+        let properties = properties(&study.specifications, region);
+        let mut inputs = Inputs::default().value("--demo", study.request.demo);
+        let (learner, trainer, extra) = match &self.settings.recipe {
+            Recipe::Repair { .. } => return Ok(inputs.properties("property", &properties)),
+            Recipe::Import { pattern, options } => {
+                let hash = study.hashes.of(&study.config.path(pattern, region))?;
+                return Ok(inputs.hash("the imported file", &hash).settings(&key, options));
+            }
+            Recipe::Train { learner, trainer, extra } => (learner, trainer, extra),
+        };
+        inputs = inputs
+            .value(format!("{key}.learner"), learner)
+            .settings(&format!("{key}.sample"), extra);
+        if extra.uses_properties() {
+            inputs = inputs.properties("property", &properties);
+        }
+        if learner == CUSTOM {
+            let program = std::env::current_exe().map_err(Error::new)?;
+            inputs = inputs.hash("the program", &study.hashes.of(&program)?);
+        }
+        match trainer {
+            Trainer::Linked(_, settings) => Ok(inputs.settings(&key, settings)),
+            Trainer::Command(command, options) => {
+                for name in command.watched(&study.config.base, region) {
+                    let hash = study.hashes.of(&study.config.base.join(&name))?;
+                    inputs = inputs.hash(name, &hash);
+                }
+                Ok(inputs.settings(&key, command).settings(&key, options))
+            }
+        }
+    }
+
+    fn file(&self, extension: &str) -> String {
+        format!("models/{}/{}.{extension}", self.settings.name, self.region)
+    }
+
+    fn made(
+        &self,
+        bytes: Vec<u8>,
+        extension: &str,
+        outputs: OutputKind,
+        trees: Option<usize>,
+    ) -> Made {
+        let record = ModelRecord {
+            name: self.settings.name.clone(),
+            region: self.region,
+            file: self.file(extension),
+            sha256: String::new(),
+            source: String::new(),
+            outputs,
+            bytes: bytes.len() as u64,
+            trees,
+            train_seconds: 0.0,
+            repair: None,
+            extra_samples: None,
+            evaluation: None,
+            notes: Vec::new(),
+            warning: None,
+        };
+        (bytes, record)
+    }
+
+    fn encoded(&self, ensemble: &Ensemble, demo: bool) -> Made {
+        let bytes =
+            native::encode(ensemble, &Provenance { region: Some(self.region.into()), demo });
+        self.made(bytes, native::EXTENSION, ensemble.kind(), Some(ensemble.trees().len()))
+    }
+
+    fn train(&self, work: &mut Work<'_>, trainer: &Trainer, extra: &ExtraSamples) -> Result<Made> {
+        let (study, region, notes) = (work.study, self.region, OnceLock::new());
+        let (samples, oracle) = (work.samples(region)?, study.oracles.load(region)?);
+        let learner: &dyn Learner = match trainer {
+            Trainer::Linked(learner, _) => &**learner,
+            Trainer::Command(settings, options) => &CommandLearner {
+                settings,
+                options,
+                base: &study.config.base,
+                folder: &study.folder,
+                region,
+                threads: work.threads,
+                notes: &notes,
+            },
+        };
+        let [rejected, watched] =
+            [&study.rejected, &study.specifications].map(|all| properties(all, region));
+        let sampler = Sampler::new(&oracle, region, study.config.seed);
+        let sampler = sampler.rejecting(&rejected).watching(&watched).until(study.request.cancel);
+        let trained = training::train(learner, &samples.train, &sampler, extra, &|share| {
+            work.advance(share)
+        })?;
+        let (bytes, record) = self.encoded(&trained.model, study.request.demo);
+        let extra_samples = (*extra != ExtraSamples::default()).then_some(trained.report);
+        let notes = notes.into_inner().unwrap_or_default();
+        Ok((bytes, ModelRecord { extra_samples, notes, ..record }))
+    }
+
+    fn import(&self, study: &Study, pattern: &str, options: &ImportOptions) -> Result<Made> {
+        let path = study.config.path(pattern, self.region);
+        let loaded = load_model(&path, options)?;
+        if let Some(other) = loaded.region.filter(|&other| other != self.region) {
+            let cause = format!("this is a model of region {other}, not of {}", self.region);
+            return Err(Error::new(cause).in_file(path).fix("check the path in `import`"));
+        }
+        let (bytes, record) = match loaded.model.ensemble() {
+            Some(ensemble) => self.encoded(ensemble, study.request.demo || loaded.demo),
+            None => {
+                self.made(files::read(&path)?, loaded.reading.extension, loaded.model.kind(), None)
+            }
+        };
+        Ok((bytes, ModelRecord { notes: loaded.notes, ..record }))
+    }
+
+    fn repair(&self, work: &mut Work<'_>, from: &str, timeout: Option<Duration>) -> Result<Made> {
+        let (study, model) = (work.study, work.model(from, self.region)?);
+        let original = model.trees("repair").map_err(|e| e.within(format!("model {from}")))?;
+        let options =
+            VerifyOptions { timeout, cancel: study.request.cancel, ..VerifyOptions::default() };
+        let repaired =
+            repair::repair(original, &properties(&study.specifications, self.region), &options)?;
+        let repair = RepairRecord {
+            from: from.into(),
+            added_trees: repaired.added_trees,
+            changed_share: repaired.changed_share(&Input::domain_box()),
+        };
+        let (bytes, record) = self.encoded(&repaired.model, study.request.demo);
+        Ok((bytes, ModelRecord { repair: Some(repair), ..record }))
+    }
+}

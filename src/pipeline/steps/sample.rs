@@ -1,0 +1,84 @@
+//! The steps that draw a region's samples, and that write them to files.
+
+use super::task::{Action, Done, Task};
+use super::work::Work;
+use crate::acas::Region;
+use crate::acas::sampler::Samples;
+use crate::error::Result;
+use crate::formats::data::samples::{self, SampleFormat};
+use crate::pipeline::event::Stage;
+use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
+use crate::pipeline::study::{Study, properties};
+use crate::results::{Results, SampleRecord};
+
+pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
+    let mut tasks = Vec::new();
+    for region in Region::all() {
+        tasks.push(Task::new(Stage::Sample, "sample".into(), Key::samples(region), Draw(region)));
+        if let Some(format) = study.config.sample.write {
+            let key = Key::new(format!("sample/{}", format.extension()), region);
+            let task = Task::new(Stage::Sample, "write samples".into(), key, Write(region, format));
+            tasks.push(Task { uses_samples: true, ..task });
+        }
+    }
+    tasks
+}
+
+/// What a region's samples depend on.
+pub(super) fn inputs(study: &Study, region: Region) -> Result<Inputs> {
+    Ok(study
+        .oracles
+        .inputs(region)?
+        .properties("rejected property", &properties(&study.rejected, region))
+        .value("seed", study.config.seed)
+        .value("sample.count", study.config.sample.count.0)
+        .value("sample.train_fraction", study.config.sample.train_fraction))
+}
+
+struct Draw(Region);
+
+impl Action for Draw {
+    fn inputs(&self, study: &Study, _: &Journal, _: Option<&Product>) -> Result<Inputs> {
+        inputs(study, self.0)
+    }
+
+    fn run(&self, work: &mut Work<'_>) -> Result<Done> {
+        let Samples { train, test, report } = &*work.samples(self.0)?;
+        let record = SampleRecord { region: self.0, report: report.clone(), files: Vec::new() };
+        let words = format!("{} rows, {} redrawn", train.len() + test.len(), report.redraws);
+        Ok(Done { product: Product::Samples(record), files: Written::new(), words })
+    }
+
+    fn report(&self, _: &Study, entry: Entry, results: &mut Results) {
+        if let Product::Samples(record) = entry.product {
+            results.samples.push(record);
+        }
+    }
+}
+
+struct Write(Region, SampleFormat);
+
+impl Action for Write {
+    fn run(&self, work: &mut Work<'_>) -> Result<Done> {
+        let Self(region, format) = *self;
+        let Samples { train, test, .. } = &*work.samples(region)?;
+        let mark = if work.study.request.demo { ".demo-not-acas-xu" } else { "" };
+        let name = |half| format!("samples/{region}{mark}.{half}.{}", format.extension());
+        let names = ["train", "test"].map(name);
+        let files = work.study.folder.write_through(&names, work.observer, |paths| {
+            samples::write(&paths[0], format, train)?;
+            samples::write(&paths[1], format, test)
+        })?;
+        Ok(Done { product: Product::Files, files, words: names.join(", ") })
+    }
+
+    fn report(&self, _: &Study, entry: Entry, results: &mut Results) {
+        if let Some(record) = results.samples.iter_mut().find(|record| record.region == self.0) {
+            record.files.extend(entry.files.into_keys());
+        }
+    }
+
+    fn inputs(&self, _: &Study, _: &Journal, _: Option<&Product>) -> Result<Inputs> {
+        Ok(Inputs::default())
+    }
+}

@@ -1,0 +1,153 @@
+//! The step that checks one property of one model, and looks into a violation.
+
+use std::slice;
+
+use super::task::{Action, Done, Task};
+use super::work::Work;
+use crate::acas::Region;
+use crate::acas::import::ImportOptions;
+use crate::error::Result;
+use crate::model::{Model, Predictor};
+use crate::pipeline::config::ModelSettings;
+use crate::pipeline::event::Stage;
+use crate::pipeline::store::{Budget, Entry, Inputs, Journal, Key, Product, Written};
+use crate::pipeline::study::Study;
+use crate::plot::{self, Violation};
+use crate::property::Property;
+use crate::results::{Answer, Results, VerdictRecord, ViolationRecord};
+use crate::verify::{self, Engine, StopReason, Verdict, VerifyOptions};
+
+pub(super) fn tasks<'a>(
+    study: &'a Study,
+    ModelSettings { name, .. }: &'a ModelSettings,
+    region: Region,
+) -> impl Iterator<Item = Task<'a>> {
+    study.specifications.iter().filter(move |each| each.applies_to(region)).map(move |each| {
+        let property = &each.property;
+        let key = Key::new(format!("verify/{name}/{}", property.name()), region);
+        let action = Verify { name, region, property };
+        let mut task = Task::new(Stage::Verify, format!("verify {name}"), key, action);
+        task.step.property = Some(property.name().into());
+        Task { needs: vec![Key::model(name, region)], ..task }
+    })
+}
+
+struct Verify<'a> {
+    name: &'a str,
+    region: Region,
+    property: &'a Property,
+}
+
+impl Action for Verify<'_> {
+    fn inputs(&self, study: &Study, _: &Journal, gave: Option<&Product>) -> Result<Inputs> {
+        let inputs = study
+            .reading_inputs(self.name)
+            .properties("property", slice::from_ref(self.property))
+            .value("seed", study.config.seed)
+            .settings("verify.engine", &study.config.verify.engine);
+        Ok(match gave {
+            // A witness is replayed on the oracle, and the violation is measured.
+            Some(Product::Verdict(record, _)) if record.verdict == Answer::Violated => inputs
+                .and(study.oracles.inputs(self.region)?)
+                .value("verify.measure_nodes", study.config.verify.measure_nodes.0),
+            _ => inputs,
+        })
+    }
+
+    fn why_retry(&self, study: &Study, gave: &Product) -> Option<&'static str> {
+        let Product::Verdict(_, Some(spent)) = gave else { return None };
+        budget(study).exceeds(spent).then_some("it was unknown, and the budget has grown")
+    }
+
+    fn run(&self, work: &mut Work<'_>) -> Result<Done> {
+        let (&Self { name, region, property }, study) = (self, work.study);
+        let model = work.model(name, region)?;
+        let options = study.config.verify_options().with_cancel(study.request.cancel);
+        //OPS
+        let outcome = match model.ensemble() {
+            Some(ensemble) => verify::verify(ensemble, property, &options)?,
+            None => verify::falsify(&*model, property, &options)?,
+        };
+        let mut record = VerdictRecord::new(name, Some(region), property.name(), &outcome);
+        let mut files = Written::new();
+        if let Some(witness) = &mut record.witness {
+            let costs = study.oracles.load(region)?.predict_rows(&witness.input)?;
+            witness.oracle_violates = Some(property.is_violated_by(&witness.input, &costs));
+            let nodes = study.config.verify.measure_nodes.0;
+            // The budget is in nodes alone, so that the bounds are the same on every machine.
+            let options = VerifyOptions {
+                engine: Engine::Fast,
+                timeout: None,
+                node_budget: Some(nodes),
+                ..options
+            };
+            if let (Some(ensemble), 1..) = (model.ensemble(), nodes) {
+                record.violation =
+                    Some(ViolationRecord::new(&verify::violations(ensemble, property, &options)?));
+            }
+            files = self.draw(work, &model, &witness.input)?;
+            record.map = files.keys().find(|name| name.ends_with(".svg")).cloned();
+        }
+        let ran_out =
+            matches!(outcome.verdict, Verdict::Unknown(u) if u.reason != StopReason::CheckerUnsure);
+        let vacuous = if record.vacuous { " (vacuous)" } else { "" };
+        let words = format!("{}{vacuous}", record.verdict.name());
+        Ok(Done {
+            product: Product::Verdict(record.into(), ran_out.then(|| budget(study))),
+            files,
+            words,
+        })
+    }
+
+    fn report(&self, study: &Study, entry: Entry, results: &mut Results) {
+        if let Product::Verdict(record, _) = entry.product {
+            let command = self.command(study, results);
+            results.verdicts.push(VerdictRecord { command, ..*record });
+        }
+    }
+}
+
+impl Verify<'_> {
+    fn draw(
+        &self,
+        work: &Work<'_>,
+        model: &std::sync::Arc<Model>,
+        input: &[f64],
+    ) -> Result<Written> {
+        let Self { name, region, property } = *self;
+        let stem = plot::witness_stem(name, region, property.name());
+        let names = ["svg", "png"].map(|extension| format!("maps/witnesses/{stem}.{extension}"));
+        let (region, demo) = (Some(region), work.study.request.demo);
+        let picture =
+            plot::witness_map(&Violation { name, subject: model, region, property, input, demo })?;
+        work.study.folder.write_through(&names, work.observer, |paths| {
+            paths.iter().try_for_each(|path| picture.write(path))
+        })
+    }
+
+    /// The command that gives the verdict again, when it is run in the output folder.
+    fn command(&self, study: &Study, results: &Results) -> Option<String> {
+        let model =
+            results.models.iter().rfind(|m| m.name == self.name && m.region == self.region)?;
+        // A stored network needs the options that it was imported with.
+        let options = study.import_options(self.name).filter(|_| model.trees.is_none());
+        if options.is_some_and(|options| *options != ImportOptions::default()) {
+            return None;
+        }
+        let name = self.property.name();
+        let property = match study.property_paths.get(name) {
+            Some(path) if !results.properties.iter().any(|p| p.name == name && p.published) => {
+                std::path::absolute(path).ok()?.to_str()?.to_owned()
+            }
+            _ => name.to_owned(),
+        };
+        let region = self.region.to_string();
+        let words = ["acasxu", "verify", &model.file, "--region", &region, "--property", &property];
+        shlex::try_join(words).ok()
+    }
+}
+
+fn budget(study: &Study) -> Budget {
+    let options = study.config.verify_options();
+    Budget { seconds: options.timeout.map(|time| time.as_secs_f64()), nodes: options.node_budget }
+}

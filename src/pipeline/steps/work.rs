@@ -1,0 +1,92 @@
+//! What the steps that run in turn on one thread share, so that it is made only once.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::acas::Region;
+use crate::acas::sampler::{Sampler, Samples};
+use crate::acas::specification;
+use crate::error::Result;
+use crate::evaluate::Predictions;
+use crate::model::Model;
+use crate::pipeline::event::{Event, Observer, Step};
+use crate::pipeline::store::{Journal, Key};
+use crate::pipeline::study::{Study, properties};
+
+pub(super) struct Work<'a> {
+    pub study: &'a Study,
+    pub journal: &'a Journal,
+    pub observer: &'a dyn Observer,
+    /// How many threads an outside program may use.
+    pub threads: usize,
+    /// Each evaluated model's answers on the test rows.
+    pub predictions: HashMap<Key, Predictions>,
+    running: Option<Step>,
+    samples: Latest<Region, Arc<Samples>>,
+    model: Latest<Key, Arc<Model>>,
+}
+
+/// What was last made, and what for. Keeping no more bounds the memory.
+type Latest<K, V> = Option<(K, Result<V>)>;
+
+fn remember<K: PartialEq, V: Clone>(
+    latest: &mut Latest<K, V>,
+    key: K,
+    make: impl FnOnce() -> Result<V>,
+) -> Result<V> {
+    latest.take_if(|(made_for, _)| *made_for != key);
+    latest.get_or_insert_with(|| (key, make())).1.clone()
+}
+
+impl<'a> Work<'a> {
+    pub fn new(
+        study: &'a Study,
+        journal: &'a Journal,
+        observer: &'a dyn Observer,
+        threads: usize,
+    ) -> Self {
+        let predictions = HashMap::new();
+        Self {
+            study,
+            journal,
+            observer,
+            threads,
+            predictions,
+            running: None,
+            samples: None,
+            model: None,
+        }
+    }
+
+    pub fn begin(&mut self, step: &Step) {
+        self.observer.on(Event::Started(self.running.insert(step.clone())));
+    }
+
+    /// Tells that this share of the running step is done.
+    pub fn advance(&self, share: f64) {
+        self.running.iter().for_each(|step| self.observer.on(Event::Advanced(step, share)));
+    }
+
+    /// A model that is up to date, read back from its file.
+    pub fn model(&mut self, name: &str, region: Region) -> Result<Arc<Model>> {
+        let load = || self.study.load(&self.journal.model(name, region));
+        remember(&mut self.model, Key::model(name, region), load)
+    }
+
+    pub fn samples(&mut self, region: Region) -> Result<Arc<Samples>> {
+        let Study { config, oracles, rejected, request, .. } = self.study;
+        remember(&mut self.samples, region, || {
+            let rejected = properties(rejected, region);
+            // Counting in the boxes of [verify] would make sampling depend on that list.
+            let mut counted = properties(&specification::built_in(), region);
+            counted.retain(|old| rejected.iter().all(|new| new.name() != old.name()));
+            counted.extend(rejected.iter().cloned());
+            Sampler::new(&oracles.load(region)?, region, config.seed)
+                .rejecting(&rejected)
+                .watching(&counted)
+                .until(request.cancel)
+                .draw(config.sample.count.0 as usize, config.sample.train_fraction)
+                .map(Arc::new)
+        })
+    }
+}

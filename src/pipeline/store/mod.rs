@@ -1,0 +1,9 @@
+//! The output folder: its files, who may write them, and the record of the steps that did.
+
+mod folder;
+mod inputs;
+mod journal;
+
+pub(super) use folder::{Folder, Hashes, Written};
+pub(super) use inputs::Inputs;
+pub(super) use journal::{Budget, Entry, Journal, Key, Product};

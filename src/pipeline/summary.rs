@@ -1,0 +1,72 @@
+//! What each stage has to say when it ends.
+
+use indexmap::IndexSet;
+
+use super::config::Part;
+use super::event::Stage;
+use super::run::Ran;
+use super::study::Study;
+use crate::report::{self, Table, region_list};
+use crate::results::Results;
+
+/// The rest of a longer list of violations is left to `summary.md`.
+const MOST_VIOLATIONS: usize = 12;
+
+pub(crate) fn tables(goal: Stage, ran: &Ran) -> Vec<Table> {
+    let results = &ran.results;
+    let (compared, repaired) = (report::comparison(results), report::repair_table(results));
+    let mut tables = match goal {
+        Stage::Sample => vec![report::sample_table(results)],
+        _ if !ran.reported => Vec::new(),
+        Stage::Fetch | Stage::Plot => Vec::new(),
+        Stage::Train => vec![compared, repaired],
+        Stage::Evaluate => {
+            let each = results.model_names().into_iter();
+            each.map(|name| report::accuracy_table(results, name)).chain([compared]).collect()
+        }
+        Stage::Verify => vec![violations(results), report::table_3(results)],
+        Stage::Report => vec![compared, violations(results), repaired, report::table_3(results)],
+    };
+    tables.retain(|table| !table.rows.is_empty());
+    tables
+}
+
+/// Where the results are.
+pub(crate) fn closing_lines(study: &Study, goal: Stage, ran: &Ran) -> Vec<String> {
+    let (results, out) = (&ran.results, study.out());
+    let line = match (goal, study.request.part) {
+        (Stage::Fetch, _) if results.demo => "The demo needs no networks.".into(),
+        (Stage::Fetch, _) => {
+            let regions = region_list(&Vec::from_iter(results.networks.keys().copied()));
+            format!("The networks of {regions} are in place.")
+        }
+        (_, Part::Shard { .. }) => {
+            let regions = region_list(&results.regions());
+            format!("This shard has {regions}. When all have ended, run with --gather.")
+        }
+        _ if !ran.reported => return Vec::new(),
+        (Stage::Plot, _) => {
+            return results.maps.iter().map(|file| out.join(file).display().to_string()).collect();
+        }
+        _ => format!(
+            "{} holds report.html, summary.md, results.json and verdicts.csv.",
+            out.display()
+        ),
+    };
+    vec![line]
+}
+
+/// What was assumed in reading the models, each thing once.
+pub(crate) fn assumptions(results: &Results) -> IndexSet<String> {
+    let models = results.models.iter();
+    models.flat_map(|m| m.notes.iter().map(|note| format!("model {}: {note}", m.name))).collect()
+}
+
+fn violations(results: &Results) -> Table {
+    let mut table = report::violation_table(results);
+    if table.rows.len() > MOST_VIOLATIONS {
+        let more = table.rows.drain(MOST_VIOLATIONS..).count();
+        table.notes.insert(0, format!("summary.md lists {more} more."));
+    }
+    table
+}

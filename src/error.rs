@@ -96,6 +96,13 @@ impl Error {
         Self { key: Some(key.into()), ..self }
     }
 
+    /// Says that the setting at fault is `table`, or lies within it.
+    #[must_use]
+    pub(crate) fn under(self, table: &str) -> Self {
+        let key = self.key().map_or(table.into(), |key| format!("{table}.{key}"));
+        self.at_key(&key)
+    }
+
     /// Says what the user can do about it.
     #[must_use]
     pub fn fix(mut self, fix: impl fmt::Display) -> Self {

@@ -15,7 +15,7 @@ const TEMPLATE: &str =
 const BAR_LENGTH: u64 = 1000;
 
 /// Does `work`, and shows the events that it tells of.
-pub(super) fn show<T>(work: impl FnOnce(&dyn Observer) -> T) -> T {
+pub(super) fn show<T>(work: impl FnOnce(Observer) -> T) -> T {
     let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
     let bar = ProgressBar::hidden().with_style(style);
     let shown = bar.clone();

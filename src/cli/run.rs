@@ -7,7 +7,7 @@ use super::{Exit, output, progress, summary};
 use crate::error::Result;
 use crate::pipeline::{self, CONFIG_FILE, Jobs, Override, Part, Request, Study};
 pub(super) use crate::pipeline::{Finished, Stage};
-use crate::results::{Answer, DEMO_NOTICE, Results};
+use crate::results::{DEMO_NOTICE, Results};
 
 const HEADING: &str = "Pipeline options";
 
@@ -168,13 +168,6 @@ fn execute(study: &Study, goal: Stage, args: &StageArgs, prints: bool) -> Result
     // Violations are a finished study's result, and no failure unless the user says so.
     let counts = |region| args.fail_on_violation && study.regions.contains(&region);
     let counted = ran.results.verdicts.iter().filter(|record| record.region.is_some_and(counts));
-    let answers: Vec<Answer> = counted.map(|record| record.verdict).collect();
-    let exit = if answers.contains(&Answer::Violated) {
-        Exit::Violated
-    } else if answers.contains(&Answer::Unknown) {
-        Exit::Undecided
-    } else {
-        Exit::Done
-    };
+    let exit = Exit::of_verdicts(counted);
     Ok((ran.results, exit))
 }

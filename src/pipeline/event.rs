@@ -83,12 +83,4 @@ pub enum Event<'a> {
 }
 
 /// Hears of a run's events, from whichever thread they happen on.
-pub(crate) trait Observer: Sync {
-    fn on(&self, event: Event<'_>);
-}
-
-impl<F: Fn(Event<'_>) + Sync> Observer for F {
-    fn on(&self, event: Event<'_>) {
-        self(event);
-    }
-}
+pub(crate) type Observer<'a> = &'a (dyn Fn(Event<'_>) + Sync);

@@ -89,7 +89,7 @@ impl Oracles {
 
     /// Gets the networks of `regions`, and lists those that could not be had.
     /// It is an error if none could.
-    pub fn fetch(&self, regions: &[Region], observer: &dyn Observer) -> Result<Vec<Failure>> {
+    pub fn fetch(&self, regions: &[Region], observer: Observer) -> Result<Vec<Failure>> {
         let missed = |&region: &Region| Some((region, self.locate(region, observer).err()?));
         let mut missing: Vec<_> = regions.iter().filter_map(missed).collect();
         if !missing.is_empty() && missing.len() == regions.len() {
@@ -105,7 +105,7 @@ impl Oracles {
         Fetcher::new(&folder, [Mirror::Folder(given.clone())]).fetch(region).map(drop)
     }
 
-    fn locate(&self, region: Region, observer: &dyn Observer) -> Result<Option<PathBuf>> {
+    fn locate(&self, region: Region, observer: Observer) -> Result<Option<PathBuf>> {
         Ok(Some(match &self.origin {
             Origin::Demo => return Ok(None),
             Origin::Own { base, pattern } => {
@@ -117,7 +117,7 @@ impl Oracles {
                 let fetched =
                     fetcher.lock().unwrap_or_else(PoisonError::into_inner).fetch(region)?;
                 if let Some(kept) = &fetched.set_aside {
-                    observer.on(Event::Warning(&format!(
+                    observer(Event::Warning(&format!(
                         "{} was not the published network, and is now {}; \
                          networks of your own go in `networks.files`",
                         fetched.path.display(),
@@ -125,7 +125,7 @@ impl Oracles {
                     )));
                 }
                 if let Some(mirror) = &fetched.from {
-                    observer.on(Event::Fetched(region, &mirror.to_string()));
+                    observer(Event::Fetched(region, &mirror.to_string()));
                 }
                 fetched.path
             }

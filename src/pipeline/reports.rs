@@ -58,7 +58,7 @@ pub(super) fn exist(study: &Study) -> bool {
     study.folder.path(RESULTS).exists()
 }
 
-pub(super) fn write(study: &Study, results: &Results, observer: &dyn Observer) -> Result<()> {
+pub(super) fn write(study: &Study, results: &Results, observer: Observer) -> Result<()> {
     let contents = [
         (RESULTS, serde_json::to_string_pretty(results).map_err(Error::new)? + "\n"),
         (VERDICTS, report::verdicts_csv(results)?),

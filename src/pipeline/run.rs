@@ -48,7 +48,7 @@ pub(crate) fn plan(study: &Study, goal: Stage) -> Result<Vec<Step>> {
 }
 
 /// Brings `goal` and all that it needs up to date.
-pub(crate) fn run(study: &Study, goal: Stage, observer: &dyn Observer) -> Result<Ran> {
+pub(crate) fn run(study: &Study, goal: Stage, observer: Observer) -> Result<Ran> {
     if goal == Stage::Fetch {
         return fetch(study, observer);
     }
@@ -70,7 +70,7 @@ pub(crate) fn run(study: &Study, goal: Stage, observer: &dyn Observer) -> Result
         }
     };
     failures.iter().filter_map(|failure| failure.region).for_each(|region| plan.give_up(region));
-    observer.on(Event::Planned(&plan.steps()));
+    observer(Event::Planned(&plan.steps()));
     if !study.request.demo {
         study.folder.mark_real()?;
     }
@@ -91,7 +91,7 @@ pub(crate) fn run(study: &Study, goal: Stage, observer: &dyn Observer) -> Result
     Ok(Ran { results, reported })
 }
 
-fn fetch(study: &Study, observer: &dyn Observer) -> Result<Ran> {
+fn fetch(study: &Study, observer: Observer) -> Result<Ran> {
     let failures = study.oracles.fetch(&study.regions, observer)?;
     let mut results = Results { demo: study.request.demo, failures, ..Results::default() };
     for &region in &study.regions {

@@ -13,6 +13,7 @@ use crate::acas::import::{ImportOptions, load_model};
 use crate::acas::specification::{self, Specification};
 use crate::error::{Error, Result};
 use crate::model::Model;
+use crate::operations::properties::named;
 use crate::plot::{Models, NETWORK};
 use crate::property::Property;
 use crate::results::ModelRecord;
@@ -39,7 +40,7 @@ pub(crate) struct Study {
 impl Study {
     pub fn new(request: Request) -> Result<Self> {
         let config = Config::new(&request)?;
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(config.note.clone());
         let (specifications, property_paths) = verified(&config, &mut notes)?;
         notes.extend(specifications.iter().filter_map(Specification::note));
         let out = request.out.clone().unwrap_or_else(|| config.base.join(&config.out));
@@ -148,7 +149,7 @@ fn verified(
                 if path.is_dir() { specification::property_files(&path)? } else { vec![path] };
             paths.extend(found.iter().map(|each| each.property.name().to_owned()).zip(files));
             found
-        } else if let Some(built_in) = named(&specification::built_in(), entry) {
+        } else if let Ok(built_in) = named(entry, &specification::built_in()) {
             vec![built_in]
         } else if entry == "properties" {
             if config.document.is_written(&["verify", "properties"]) {
@@ -175,16 +176,10 @@ fn verified(
 fn rejected(config: &Config, verified: &[Specification]) -> Result<Vec<Specification>> {
     let known = [verified, &specification::built_in()].concat();
     let find = |name: &String| {
-        named(&known, name).ok_or_else(|| {
+        named(name, &known).map_err(|_| {
             let names = known.iter().map(|each| each.property.name());
             config.document.blame(&["sample", "reject"], config::unknown("property", name, names))
         })
     };
     config.sample.reject.0.iter().map(find).collect()
-}
-
-fn named(specifications: &[Specification], name: &str) -> Option<Specification> {
-    let canonical = specification::canonical_name(name);
-    let find = |name: &str| specifications.iter().find(|each| each.property.name() == name);
-    find(name).or_else(|| find(&canonical)).cloned()
 }

@@ -88,13 +88,21 @@ impl Map {
         }
         let is_plain = |name: &String| !name.is_empty() && words::file_safe(name) == *name;
         if !settings.name.as_ref().is_none_or(is_plain) {
-            return refuse("name", "`name` is not a plain file name", "use letters, digits, - and _");
+            return refuse(
+                "name",
+                "`name` is not a plain file name",
+                "use letters, digits, - and _",
+            );
         }
         within("headings", self.headings.len(), MOST_HEADINGS)?;
         within("columns", settings.columns.unwrap_or(1), MOST_COLUMNS)?;
         let sides = each("resolution", &settings.resolution, |&side| Ok(side))?.unwrap_or_default();
         if sides.len() > 2 {
-            return refuse("resolution", "`resolution` has too many numbers", "give a width, or both sides");
+            return refuse(
+                "resolution",
+                "`resolution` has too many numbers",
+                "give a width, or both sides",
+            );
         }
         sides.into_iter().try_for_each(|side| within("resolution", side, MOST_CELLS_A_SIDE))
     }

@@ -74,7 +74,7 @@ impl<'a> Jobs<'a> {
     }
 
     /// Submits the scripts, and says which jobs they became.
-    pub fn submit(&self, observer: &dyn Observer) -> Result<String> {
+    pub fn submit(&self, observer: Observer) -> Result<String> {
         reports::check_replaceable(self.study)?;
         // Compute nodes are often offline.
         self.study.oracles.fetch(&self.regions, observer)?;

@@ -3,32 +3,39 @@
 use std::fmt;
 
 use serde::de::value::{MapDeserializer, SeqDeserializer};
-use serde::de::{self, Deserializer, Expected, IntoDeserializer, Unexpected, Visitor};
-use toml::Value;
+use serde::de::{
+    self, DeserializeOwned, Deserializer, Expected, IntoDeserializer, Unexpected, Visitor,
+};
+use toml::{Table, Value};
 
 use crate::error::Error;
 
+pub(super) const COMPARE: &str = "compare it with the file that `acasxu init` writes";
+
+/// Reads a `table` that may also have had the keys `beside`. An error has the key at fault.
+pub(super) fn decode<T: DeserializeOwned>(table: Table, beside: &[&str]) -> Result<T, Error> {
+    serde_path_to_error::deserialize(Decoder(table.into())).map_err(|fault| {
+        let key = fault.path().to_string().replace('[', ".").replace(']', "");
+        let error = match fault.into_inner() {
+            Fault::UnknownKey(given, known) if given == key => {
+                unknown("key", &given, [known, beside].concat())
+            }
+            Fault::UnknownKey(given, known) => unknown("key", &given, known.to_vec()),
+            Fault::Mismatch(found, wanted) => mismatch(&found, &wanted).fix(COMPARE),
+            Fault::Other(error) => error,
+        };
+        if key == "." { error } else { error.at_key(&key) }
+    })
+}
+
 /// Why a value cannot be a setting.
 #[derive(Debug)]
-pub(super) enum Fault {
+enum Fault {
     UnknownKey(String, &'static [&'static str]),
     /// What was found, and what serde expected.
     Mismatch(String, String),
     Other(Error),
 }
-
-impl Fault {
-    /// The error, in a table that may also have the keys `beside`.
-    pub fn into_error(self, beside: &[&str]) -> Error {
-        match self {
-            Self::UnknownKey(given, known) => unknown("key", &given, [known, beside].concat()),
-            Self::Mismatch(found, wanted) => mismatch(&found, &wanted).fix(COMPARE),
-            Self::Other(error) => error,
-        }
-    }
-}
-
-pub(super) const COMPARE: &str = "compare it with the file that `acasxu init` writes";
 
 fn mismatch(found: &str, wanted: &str) -> Error {
     Error::new(format!("expected {wanted}, and found {found}"))
@@ -69,7 +76,7 @@ impl de::Error for Fault {
 }
 
 /// A value on its way to becoming a setting.
-pub(super) struct Decoder(pub Value);
+struct Decoder(Value);
 
 impl Decoder {
     fn expecting<'de, V: Visitor<'de>>(

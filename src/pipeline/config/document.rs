@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
-use serde_path_to_error::Segment;
 use toml::{Table, Value};
 
-use super::decode::{COMPARE, Decoder};
+use super::decode::COMPARE;
 use crate::acas::Region;
 use crate::error::{Error, Result};
 use crate::limits;
@@ -133,30 +131,12 @@ impl Document {
         self.file.is_some() && self.find(key).0 == key.len()
     }
 
-    /// Reads the `value` found at `key`. Its table may also have had the keys `beside`.
-    pub fn decode<T: DeserializeOwned>(
-        &self,
-        key: &[&str],
-        value: impl Into<Value>,
-        beside: &[&str],
-    ) -> Result<T> {
-        serde_path_to_error::deserialize(Decoder(value.into())).map_err(|error| {
-            let below = error.path().iter().filter_map(|segment| match segment {
-                Segment::Map { key } => Some(key.clone()),
-                Segment::Seq { index } => Some(index.to_string()),
-                _ => None,
-            });
-            let below: Vec<String> = below.collect();
-            let beside = if below.len() == 1 { beside } else { &[] };
-            let key: Vec<&str> = key.iter().copied().chain(below.iter().map(|s| &**s)).collect();
-            self.blame(&key, error.into_inner().into_error(beside))
-        })
-    }
-
     /// Points `error` at the place where `key` was given, or the key within it that `error` names.
     pub fn blame(&self, key: &[&str], error: Error) -> Error {
         let inner = error.key().map(String::from);
-        let key = &Vec::from_iter(key.iter().copied().chain(inner.as_deref()))[..];
+        let key = &Vec::from_iter(
+            key.iter().copied().chain(inner.iter().flat_map(|inner| inner.split('.'))),
+        )[..];
         let error = error.within(format!("`{}`", key.join("."))).at_key(&key.join("."));
         let (depth, span) = self.find(key);
         // Of a table that is partly written and partly set, the file answers for what it holds.

@@ -107,6 +107,9 @@ pub(crate) struct Config {
     pub maps: Vec<(MapSettings, Map)>,
     #[serde(skip)]
     pub document: Document,
+    /// What reading the file had to assume.
+    #[serde(skip)]
+    pub note: Option<String>,
 }
 
 impl Config {
@@ -118,10 +121,12 @@ impl Config {
             shrink_for_demo(&mut document)?;
         }
         request.overrides.iter().try_for_each(|change| document.set(change))?;
-        let mut config: Self = document.decode(&[], document.table.clone(), &[])?;
+        let mut config: Self =
+            decode::decode(document.table.clone(), &[]).map_err(|e| document.blame(&[], e))?;
         config.base = file.and_then(Path::parent).unwrap_or(Path::new("")).to_owned();
-        config.models = model::read_all(&document, config.model.clone(), request.added.clone())?;
+        config.models = model::read_all(&document, &config.model, &request.added)?;
         config.document = document;
+        config.note = files::replacement_note(&text);
         for (position, settings) in std::mem::take(&mut config.map).into_iter().enumerate() {
             let blame = |error| config.document.blame(&["map", &position.to_string()], error);
             let map = config.new_map(&settings).map_err(blame)?;

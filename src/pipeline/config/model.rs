@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use super::command::CommandSettings;
-use super::decode::unknown;
+use super::decode::{decode, unknown};
 use super::document::{Document, ORIGINS};
 use super::values::{Regions, TimeLimit};
 use crate::acas::Region;
@@ -20,13 +20,13 @@ use crate::train::{Boosted, DecisionTree, Learner, RandomForest};
 /// What results call a learner that comes from a user's Rust code.
 pub(crate) const CUSTOM: &str = "custom";
 
-type ReadTrainer = fn(&Keys<'_>, Table) -> Result<Trainer>;
+type ReadTrainer = fn(Table) -> Result<Trainer>;
 
 /// Each value that `learner` may have.
 const LEARNERS: [(&str, ReadTrainer); 4] = [
-    ("boosted", |keys, table| built_in(keys, table, Boosted::check)),
-    ("decision-tree", |keys, table| built_in(keys, table, DecisionTree::check)),
-    ("random-forest", |keys, table| built_in(keys, table, RandomForest::check)),
+    ("boosted", |table| built_in(table, Boosted::check)),
+    ("decision-tree", |table| built_in(table, DecisionTree::check)),
+    ("random-forest", |table| built_in(table, RandomForest::check)),
     ("command", command),
 ];
 
@@ -91,82 +91,50 @@ struct RepairKeys {
 
 const REPAIR_TIME: Duration = Duration::from_secs(600);
 
-/// One model's place in the config.
-struct Keys<'a> {
-    document: &'a Document,
-    name: &'a str,
-}
-
-impl Keys<'_> {
-    fn decode<T: DeserializeOwned>(&self, table: Table, beside: &[&str]) -> Result<T> {
-        self.document.decode(&["model", self.name], table, &[&COMMON, beside].concat())
-    }
-
-    fn blame(&self, key: &[&str], error: Error) -> Error {
-        self.document.blame(&[&["model", self.name], key].concat(), error)
-    }
-}
-
 /// The models in the order given, except that each repair follows its original.
 pub(super) fn read_all(
     document: &Document,
-    tables: Table,
-    added: Vec<ModelSettings>,
+    tables: &Table,
+    added: &[ModelSettings],
 ) -> Result<Vec<ModelSettings>> {
+    let blame = |name: &str, error| document.blame(&["model", name], error);
     let mut waiting = Vec::new();
-    for (name, value) in tables {
-        let keys = Keys { document, name: &name };
-        match value {
-            Value::Table(table) => waiting.push(read(&keys, table)?),
-            Value::Boolean(false) => {}
-            _ => {
-                let fix = "give each model a table of its own, such as [model.paper]";
-                return Err(keys.blame(&[], Error::new("this is not a model's table").fix(fix)));
-            }
-        }
+    for (name, value) in tables.iter().filter(|(_, value)| value.as_bool() != Some(false)) {
+        waiting.push(read(name, value, tables).map_err(|error| blame(name, error))?);
     }
-    waiting.extend(added);
+    waiting.extend_from_slice(added);
     let names: Vec<String> = waiting.iter().map(|model| model.name.clone()).collect();
     if names.is_empty() {
         let error = Error::new("there is no model").fix("add a table such as [model.paper]");
         return Err(document.blame(&["model"], error));
     }
-    for (position, name) in names.iter().enumerate() {
-        check_name(name, &names[..position]).map_err(|e| Keys { document, name }.blame(&[], e))?;
+    for (position, model) in waiting.iter().enumerate() {
+        check_name(&model.name, &names[..position]).map_err(|error| blame(&model.name, error))?;
+        if let Some(from) = model.original().filter(|from| !names.iter().any(|name| name == from)) {
+            let others = names.iter().map(String::as_str).filter(|name| *name != model.name);
+            return Err(blame(&model.name, unknown("model", from, others).at_key("from")));
+        }
     }
     let mut ordered: Vec<ModelSettings> = Vec::new();
     while !waiting.is_empty() {
-        let find = |name| ordered.iter().find(|model| model.name == name);
-        let is_ready = |model: &ModelSettings| {
-            model.original().is_none_or(|from| ordered.iter().any(|model| model.name == from))
-        };
+        let find = |name: &str| ordered.iter().find(|model| model.name == name);
+        let is_ready =
+            |model: &ModelSettings| model.original().is_none_or(|from| find(from).is_some());
         let Some(next) = waiting.iter().position(is_ready) else {
-            return Err(unreachable_original(document, &waiting, &names));
+            let error = Error::new("the repairs go round in a circle").at_key("from");
+            return Err(blame(
+                &waiting[0].name,
+                error.fix("name a model that is trained or imported"),
+            ));
         };
         let mut model = waiting.remove(next);
-        if let Some(original) = model.original().map(String::from).and_then(find) {
-            let both =
-                Region::all().filter(|&region| original.serves(region) && model.serves(region));
+        if let Some(original) = model.original().and_then(find) {
+            let both = Region::all().filter(|&at| original.serves(at) && model.serves(at));
             model.regions = Some(both.collect());
         }
         ordered.push(model);
     }
     Ok(ordered)
-}
-
-fn unreachable_original(document: &Document, repairs: &[ModelSettings], names: &[String]) -> Error {
-    let from = |model: &ModelSettings| model.original().unwrap_or_default().to_owned();
-    let (model, error) = match repairs.iter().find(|model| !names.contains(&from(model))) {
-        Some(model) => {
-            let others = names.iter().filter(|name| **name != model.name);
-            (model, unknown("model", &from(model), others.map(String::as_str)))
-        }
-        None => {
-            let error = Error::new("the repairs go round in a circle");
-            (&repairs[0], error.fix("name a model that is trained or imported"))
-        }
-    };
-    Keys { document, name: &model.name }.blame(&["from"], error)
 }
 
 /// A name becomes a folder, on file systems that may ignore case.
@@ -184,67 +152,72 @@ fn check_name(name: &str, earlier: &[String]) -> Result<()> {
     Err(Error::new(cause).fix("rename the model"))
 }
 
-fn read(keys: &Keys<'_>, table: Table) -> Result<ModelSettings> {
-    let (common, rest) = split(table, &COMMON);
-    let Common { learner, import, from, regions, sample } = keys.decode(common, &[])?;
+/// Reads the table of one of `all` models.
+fn read(name: &str, value: &Value, all: &Table) -> Result<ModelSettings> {
+    let table = value.as_table().ok_or_else(|| {
+        Error::new("this is not a model's table")
+            .fix("give each model a table of its own, such as [model.paper]")
+    })?;
+    let (common, rest) = split(table.clone(), &COMMON);
+    let Common { learner, import, from, regions, sample } = decode(common, &[])?;
     if learner.is_none() && sample.is_some() && (import.is_some() || from.is_some()) {
-        let error = Error::new("only a model that is trained draws samples");
-        return Err(keys.blame(&["sample"], error.fix("move this to the model with `learner`")));
+        let error = Error::new("only a model that is trained draws samples").at_key("sample");
+        return Err(error.fix("move this to the model with `learner`"));
     }
     let recipe = match (learner, import, from) {
         (Some(learner), None, None) => {
             let tidy = learner.trim().to_lowercase().replace('_', "-");
             let Some(&(name, read_trainer)) = LEARNERS.iter().find(|known| known.0 == tidy) else {
-                let error = unknown("learner", &learner, LEARNERS.map(|known| known.0));
-                return Err(keys.blame(&["learner"], error));
+                return Err(
+                    unknown("learner", &learner, LEARNERS.map(|known| known.0)).at_key("learner")
+                );
             };
             let extra = sample.unwrap_or_default();
-            extra.check().map_err(|error| keys.blame(&["sample"], error))?;
-            Recipe::Train { learner: name.into(), trainer: read_trainer(keys, rest)?, extra }
+            extra.check().map_err(|error| error.under("sample"))?;
+            Recipe::Train { learner: name.into(), trainer: read_trainer(rest)?, extra }
         }
-        (None, Some(pattern), None) => Recipe::Import { pattern, options: keys.decode(rest, &[])? },
+        (None, Some(pattern), None) => Recipe::Import { pattern, options: decode(rest, &COMMON)? },
         (None, None, Some(from)) => {
-            let RepairKeys { timeout } = keys.decode(rest, &[])?;
+            let RepairKeys { timeout } = decode(rest, &COMMON)?;
             Recipe::Repair { from, timeout: timeout.map_or(Some(REPAIR_TIME), |limit| limit.0) }
         }
-        (None, None, None) => return Err(no_recipe(keys, &rest)),
+        (None, None, None) => return Err(no_recipe(name, &rest, all)),
         _ => {
-            let error = Error::new("it has more than one of `learner`, `import` and `from`");
-            return Err(keys.blame(&[], error.fix("keep one, and give the other its own table")));
+            return Err(Error::new("it has more than one of `learner`, `import` and `from`")
+                .fix("keep one, and give the other its own table"));
         }
     };
-    Ok(ModelSettings { name: keys.name.into(), regions: regions.map(|list| list.0), recipe })
+    Ok(ModelSettings { name: name.into(), regions: regions.map(|list| list.0), recipe })
 }
 
 /// The likely cause is a slip in one of the three keys, or in the model's name in `--set`.
-fn no_recipe(keys: &Keys<'_>, table: &Table) -> Error {
+fn no_recipe(name: &str, table: &Table, all: &Table) -> Error {
     let is_near = |a: &str, b: &str| a != b && strsim::osa_distance(&a.to_lowercase(), b) <= 2;
     if let Some(key) = table.keys().find(|key| ORIGINS.iter().any(|known| is_near(key, known))) {
-        return keys.blame(&[key], unknown("key", key, ORIGINS));
+        return unknown("key", key, ORIGINS).at_key(key);
     }
-    let mut models = keys.document.table["model"].as_table().into_iter().flat_map(Table::keys);
-    let fix = match models.find(|other| *other != keys.name && is_near(keys.name, other)) {
+    let fix = match all.keys().find(|other| is_near(name, other)) {
         Some(other) => format!("did you mean `model.{other}`? If not, add one of them"),
         None => "add one, such as learner = \"boosted\"".into(),
     };
-    keys.blame(&[], Error::new("it has none of `learner`, `import` and `from`").fix(fix))
+    Error::new("it has none of `learner`, `import` and `from`").fix(fix)
 }
 
-fn built_in<L>(keys: &Keys<'_>, table: Table, check: fn(&L) -> Result<()>) -> Result<Trainer>
+fn built_in<L>(table: Table, check: fn(&L) -> Result<()>) -> Result<Trainer>
 where
     L: Learner + Serialize + DeserializeOwned + 'static,
 {
-    let learner: L = keys.decode(table, &[])?;
-    check(&learner).map_err(|error| keys.blame(&[], error))?;
+    let learner: L = decode(table, &COMMON)?;
+    check(&learner)?;
     let settings = serde_json::to_value(&learner).map_err(Error::new)?;
     Ok(Trainer::Linked(Arc::new(learner), settings))
 }
 
-fn command(keys: &Keys<'_>, table: Table) -> Result<Trainer> {
+fn command(table: Table) -> Result<Trainer> {
     let (options, rest) = split(table, &ImportOptions::KEYS);
-    let settings: CommandSettings = keys.decode(rest, &ImportOptions::KEYS)?;
-    settings.check().map_err(|error| keys.blame(&["command"], error))?;
-    Ok(Trainer::Command(settings, keys.decode(options, &[])?))
+    let settings: CommandSettings = decode(rest, &[&COMMON[..], &ImportOptions::KEYS].concat())?;
+    settings.check().map_err(|error| error.at_key("command"))?;
+    Ok(Trainer::Command(settings, decode(options, &[])?))
 }
 
 /// The entries of `table` with these keys, and the others.

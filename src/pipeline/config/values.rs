@@ -62,15 +62,7 @@ impl TryFrom<Value> for TimeLimit {
 
     fn try_from(value: Value) -> Result<Self> {
         let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().into());
-        if text == "none" {
-            return Ok(Self(None));
-        }
-        let seconds = || Duration::try_from_secs_f64(text.parse().ok()?).ok();
-        let limit = seconds().or_else(|| humantime::parse_duration(&text).ok());
-        limit.map(|limit| Self(Some(limit))).ok_or_else(|| {
-            Error::new(format!("`{text}` is not a length of time"))
-                .fix("write such as \"60s\", \"5m\", \"2h\" or \"none\"")
-        })
+        crate::numbers::time_limit(&text).map(Self)
     }
 }
 

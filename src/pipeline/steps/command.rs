@@ -11,7 +11,6 @@ use crate::acas::import::{ImportOptions, load_model};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::formats::data::samples::SampleFormat;
 use crate::model::Model;
 use crate::model::ensemble::Ensemble;
 use crate::pipeline::config::{CommandSettings, MODEL, TRAIN, for_region};

@@ -64,7 +64,7 @@ impl Action for Plot<'_> {
         let regions = self.regions(study, work.journal);
         let records = regions.iter().flat_map(|&region| work.journal.models(region)).collect();
         let models = lazy_models(study, study.config.panel_names(), records, regions);
-        let draw = |paths: &[_]| self.map.write(&models, paths);
+        let draw = |paths: &[_]| crate::plot::write_map(self.map, &models, paths);
         let files = study.folder.write_through(&names, work.observer, draw)?;
         Ok(Done { product: Product::Files, files, words: names.join(", ") })
     }

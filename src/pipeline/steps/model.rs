@@ -6,20 +6,20 @@ use std::time::{Duration, Instant};
 use super::command::CommandLearner;
 use super::task::{Action, Done, Task};
 use super::work::Work;
+use crate::acas::Region;
 use crate::acas::import::{ImportOptions, load_model};
 use crate::acas::sampler::Sampler;
 use crate::acas::training::{self, ExtraSamples};
-use crate::acas::{Input, Region};
 use crate::error::{Error, Result};
-use crate::files;
-use crate::formats::models::native::{self, Provenance};
+use crate::formats::Provenance;
+use crate::formats::models::native;
 use crate::model::OutputKind;
 use crate::model::ensemble::Ensemble;
+use crate::operations::repair::{Changes, repair};
 use crate::pipeline::config::{CUSTOM, ModelSettings, Recipe, Trainer};
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::{Study, properties};
-use crate::repair;
 use crate::report::several;
 use crate::results::{ModelRecord, RepairRecord, Results};
 use crate::train::Learner;
@@ -217,7 +217,7 @@ impl Make<'_> {
         let (bytes, record) = match loaded.model.ensemble() {
             Some(ensemble) => self.encoded(ensemble, study.request.demo || loaded.demo),
             None => {
-                self.made(files::read(&path)?, loaded.reading.extension, loaded.model.kind(), None)
+                self.made(loaded.reading.bytes, loaded.reading.extension, loaded.model.kind(), None)
             }
         };
         Ok((bytes, ModelRecord { notes: loaded.notes, ..record }))
@@ -225,17 +225,11 @@ impl Make<'_> {
 
     fn repair(&self, work: &mut Work<'_>, from: &str, timeout: Option<Duration>) -> Result<Made> {
         let (study, model) = (work.study, work.model(from, self.region)?);
-        let original = model.trees("repair").map_err(|e| e.within(format!("model {from}")))?;
-        let options =
-            VerifyOptions { timeout, cancel: study.request.cancel, ..VerifyOptions::default() };
-        let repaired =
-            repair::repair(original, &properties(&study.specifications, self.region), &options)?;
-        let repair = RepairRecord {
-            from: from.into(),
-            added_trees: repaired.added_trees,
-            changed_share: repaired.changed_share(&Input::domain_box()),
-        };
-        let (bytes, record) = self.encoded(&repaired.model, study.request.demo);
+        let options = VerifyOptions { timeout, cancel: study.request.cancel, ..Default::default() };
+        let repaired = repair(&model, &properties(&study.specifications, self.region), &options);
+        let (repaired, Changes { added_trees, changed_share, .. }) = repaired?;
+        let repair = RepairRecord { from: from.into(), added_trees, changed_share };
+        let (bytes, record) = self.encoded(repaired.trees("storing it")?, study.request.demo);
         Ok((bytes, ModelRecord { repair: Some(repair), ..record }))
     }
 }

@@ -23,7 +23,7 @@ const SAVE_AFTER: Duration = Duration::from_millis(200);
 pub(crate) fn carry_out(
     plan: &Plan<'_>,
     study: &Study,
-    observer: &dyn Observer,
+    observer: Observer,
 ) -> Result<Vec<Failure>> {
     let threads = rayon::current_num_threads();
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
@@ -57,13 +57,13 @@ fn in_turn(tasks: &[&Task<'_>], mut work: Work<'_>) -> Vec<Failure> {
             saved = Instant::now();
         }
         match taken {
-            Ok(Some((step, words))) => work.observer.on(Event::Finished(&step, &words)),
+            Ok(Some((step, words))) => (work.observer)(Event::Finished(&step, &words)),
             Err(error) if !work.study.request.cancel.is_cancelled() => {
                 let step = Step { region: None, ..task.step.clone() };
                 failures.push(Failure::new(task.key.region, step, &error));
-                work.observer.on(Event::Failed(&task.step, &error));
+                (work.observer)(Event::Failed(&task.step, &error));
             }
-            _ => work.observer.on(Event::Skipped(&task.step)),
+            _ => (work.observer)(Event::Skipped(&task.step)),
         }
     }
     failures

@@ -5,7 +5,7 @@ use super::work::Work;
 use crate::acas::Region;
 use crate::acas::sampler::Samples;
 use crate::error::Result;
-use crate::formats::data::samples::{self, SampleFormat};
+use crate::formats::data::samples::SampleFormat;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::{Study, properties};
@@ -66,8 +66,8 @@ impl Action for Write {
         let name = |half| format!("samples/{region}{mark}.{half}.{}", format.extension());
         let names = ["train", "test"].map(name);
         let files = work.study.folder.write_through(&names, work.observer, |paths| {
-            samples::write(&paths[0], format, train)?;
-            samples::write(&paths[1], format, test)
+            format.write(&paths[0], train)?;
+            format.write(&paths[1], test)
         })?;
         Ok(Done { product: Product::Files, files, words: names.join(", ") })
     }

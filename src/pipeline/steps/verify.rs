@@ -1,21 +1,23 @@
 //! The step that checks one property of one model, and looks into a violation.
 
 use std::slice;
+use std::sync::Arc;
 
 use super::task::{Action, Done, Task};
 use super::work::Work;
 use crate::acas::Region;
 use crate::acas::import::ImportOptions;
 use crate::error::Result;
-use crate::model::{Model, Predictor};
+use crate::model::Model;
+use crate::operations::{self, Checked, VerifyRequest};
 use crate::pipeline::config::ModelSettings;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Budget, Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;
 use crate::plot::{self, Violation};
 use crate::property::Property;
-use crate::results::{Answer, Results, VerdictRecord, ViolationRecord};
-use crate::verify::{self, Engine, StopReason, Verdict, VerifyOptions};
+use crate::results::{Answer, Results, VerdictRecord};
+use crate::verify::{Engine, StopReason, Verdict, VerifyOptions};
 
 pub(super) fn tasks<'a>(
     study: &'a Study,
@@ -61,33 +63,23 @@ impl Action for Verify<'_> {
 
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (&Self { name, region, property }, study) = (self, work.study);
-        let model = work.model(name, region)?;
-        let options = study.config.verify_options().with_cancel(study.request.cancel);
-        //OPS
-        let outcome = match model.ensemble() {
-            Some(ensemble) => verify::verify(ensemble, property, &options)?,
-            None => verify::falsify(&*model, property, &options)?,
-        };
-        let mut record = VerdictRecord::new(name, Some(region), property.name(), &outcome);
-        let mut files = Written::new();
-        if let Some(witness) = &mut record.witness {
-            let costs = study.oracles.load(region)?.predict_rows(&witness.input)?;
-            witness.oracle_violates = Some(property.is_violated_by(&witness.input, &costs));
-            let nodes = study.config.verify.measure_nodes.0;
-            // The budget is in nodes alone, so that the bounds are the same on every machine.
-            let options = VerifyOptions {
-                engine: Engine::Fast,
-                timeout: None,
-                node_budget: Some(nodes),
-                ..options
-            };
-            if let (Some(ensemble), 1..) = (model.ensemble(), nodes) {
-                record.violation =
-                    Some(ViolationRecord::new(&verify::violations(ensemble, property, &options)?));
-            }
-            files = self.draw(work, &model, &witness.input)?;
-            record.map = files.keys().find(|name| name.ends_with(".svg")).cloned();
-        }
+        let (model, oracle) = (work.model(name, region)?, study.oracles.load(region)?);
+        let search = study.config.verify_options().with_cancel(study.request.cancel);
+        // The budget is in nodes alone, so that the bounds are the same on every machine.
+        let nodes = Some(study.config.verify.measure_nodes.0)
+            .filter(|&n| n > 0 && model.ensemble().is_some());
+        let measure = nodes.map(|_| VerifyOptions {
+            engine: Engine::Fast,
+            timeout: None,
+            node_budget: nodes,
+            ..search
+        });
+        let request =
+            VerifyRequest { name, region: Some(region), search, measure, oracle: Some(&oracle) };
+        let Checked { mut record, outcome, .. } = operations::verify(&model, property, &request)?;
+        let drawn = record.witness.as_ref().map(|witness| self.draw(work, &model, &witness.input));
+        let files = drawn.transpose()?.unwrap_or_default();
+        record.map = files.keys().find(|name| name.ends_with(".svg")).cloned();
         let ran_out =
             matches!(outcome.verdict, Verdict::Unknown(u) if u.reason != StopReason::CheckerUnsure);
         let vacuous = if record.vacuous { " (vacuous)" } else { "" };
@@ -108,12 +100,7 @@ impl Action for Verify<'_> {
 }
 
 impl Verify<'_> {
-    fn draw(
-        &self,
-        work: &Work<'_>,
-        model: &std::sync::Arc<Model>,
-        input: &[f64],
-    ) -> Result<Written> {
+    fn draw(&self, work: &Work<'_>, model: &Arc<Model>, input: &[f64]) -> Result<Written> {
         let Self { name, region, property } = *self;
         let stem = plot::witness_stem(name, region, property.name());
         let names = ["svg", "png"].map(|extension| format!("maps/witnesses/{stem}.{extension}"));

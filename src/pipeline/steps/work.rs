@@ -16,7 +16,7 @@ use crate::pipeline::study::{Study, properties};
 pub(super) struct Work<'a> {
     pub study: &'a Study,
     pub journal: &'a Journal,
-    pub observer: &'a dyn Observer,
+    pub observer: Observer<'a>,
     /// How many threads an outside program may use.
     pub threads: usize,
     /// Each evaluated model's answers on the test rows.
@@ -42,7 +42,7 @@ impl<'a> Work<'a> {
     pub fn new(
         study: &'a Study,
         journal: &'a Journal,
-        observer: &'a dyn Observer,
+        observer: Observer<'a>,
         threads: usize,
     ) -> Self {
         let predictions = HashMap::new();
@@ -59,12 +59,12 @@ impl<'a> Work<'a> {
     }
 
     pub fn begin(&mut self, step: &Step) {
-        self.observer.on(Event::Started(self.running.insert(step.clone())));
+        (self.observer)(Event::Started(self.running.insert(step.clone())));
     }
 
     /// Tells that this share of the running step is done.
     pub fn advance(&self, share: f64) {
-        self.running.iter().for_each(|step| self.observer.on(Event::Advanced(step, share)));
+        self.running.iter().for_each(|step| (self.observer)(Event::Advanced(step, share)));
     }
 
     /// A model that is up to date, read back from its file.

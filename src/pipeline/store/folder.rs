@@ -99,7 +99,7 @@ impl Folder {
     }
 
     /// Waits for the whole folder, then clears away what interrupted runs left.
-    pub fn lock(&self, observer: &dyn Observer) -> Result<Lock> {
+    pub fn lock(&self, observer: Observer) -> Result<Lock> {
         let lock = self.wait_for("folder", false, observer)?;
         // What cannot be cleared away does no harm.
         let _ = fs::remove_dir_all(self.state("scratch"));
@@ -112,13 +112,13 @@ impl Folder {
 
     /// Waits for some `regions`, which other shards then leave alone.
     /// All shards must give them in the same order.
-    pub fn lock_regions(&self, regions: &[Region], observer: &dyn Observer) -> Result<Vec<Lock>> {
+    pub fn lock_regions(&self, regions: &[Region], observer: Observer) -> Result<Vec<Lock>> {
         let shared = std::iter::once(self.wait_for("folder", true, observer));
         let own = regions.iter().map(|region| self.wait_for(&region.to_string(), false, observer));
         shared.chain(own).collect()
     }
 
-    fn wait_for(&self, name: &str, shared: bool, observer: &dyn Observer) -> Result<Lock> {
+    fn wait_for(&self, name: &str, shared: bool, observer: Observer) -> Result<Lock> {
         let path = self.state("locks").join(name);
         let open = || {
             fs::create_dir_all(self.state("locks"))?;
@@ -130,7 +130,7 @@ impl Folder {
             Err(TryLockError::Error(error)) => Err(error),
             Err(TryLockError::WouldBlock) => {
                 let note = format!("waiting for another run that uses {}", self.root.display());
-                observer.on(Event::Note(&note));
+                observer(Event::Note(&note));
                 if shared { file.lock_shared() } else { file.lock() }
             }
         };
@@ -163,7 +163,7 @@ impl Folder {
     }
 
     /// Writes a file whole or not at all, and gives its hash.
-    pub fn write(&self, name: &str, content: &[u8], observer: &dyn Observer) -> Result<String> {
+    pub fn write(&self, name: &str, content: &[u8], observer: Observer) -> Result<String> {
         self.replace(name, files::sha256(content), observer, |path| files::write(path, content))
     }
 
@@ -171,7 +171,7 @@ impl Folder {
     pub fn write_through(
         &self,
         names: &[String],
-        observer: &dyn Observer,
+        observer: Observer,
         fill: impl FnOnce(&[PathBuf]) -> Result<()>,
     ) -> Result<Written> {
         names.iter().try_for_each(|name| self.check_ours(name))?;
@@ -196,7 +196,7 @@ impl Folder {
         &self,
         name: &str,
         hash: String,
-        observer: &dyn Observer,
+        observer: Observer,
         write: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<String> {
         self.check_ours(name)?;
@@ -230,13 +230,13 @@ impl Folder {
     }
 
     /// Keeps a file that changed after we wrote it: it may be damage, or someone's edit.
-    fn set_aside(&self, name: &str, observer: &dyn Observer) -> Result<()> {
+    fn set_aside(&self, name: &str, observer: Observer) -> Result<()> {
         let path = self.path(name);
         let mut names = (1..).map(|number| self.path(&format!("replaced/{name}.{number}")));
         let kept = names.find(|kept| kept.symlink_metadata().is_err()).expect("names do not end");
         let made = kept.parent().map_or(Ok(()), fs::create_dir_all);
         made.and_then(|()| fs::rename(&path, &kept)).map_err(|e| files::write_error(&kept, &e))?;
-        observer.on(Event::Warning(&format!(
+        observer(Event::Warning(&format!(
             "{} changed after it was written; it is made again, and the changed one is now {}",
             path.display(),
             kept.display()

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use ureq::tls::{RootCerts, TlsConfig};
+
 use super::Region;
 use crate::error::{Error, Result};
 use crate::files;
@@ -110,7 +112,15 @@ pub(crate) struct Fetcher {
 
 impl Fetcher {
     pub fn new(folder: &Path, mirrors: impl IntoIterator<Item = Mirror>) -> Self {
+        #[allow(
+            deprecated,
+            reason = "the files are public and checked by hash, so need no secrecy"
+        )]
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
         let agent = ureq::Agent::config_builder()
+            .tls_config(tls.build())
             .timeout_resolve(Some(PATIENCE))
             .timeout_connect(Some(PATIENCE))
             .timeout_recv_response(Some(PATIENCE))

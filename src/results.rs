@@ -252,6 +252,9 @@ pub struct VerdictRecord {
     /// The command that gives this verdict again, when it is run in the output folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// What was assumed in reading the model. The verdict is right only if that is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl VerdictRecord {
@@ -286,6 +289,7 @@ impl VerdictRecord {
             violation: None,
             map: None,
             command: None,
+            notes: Vec::new(),
         }
     }
 }

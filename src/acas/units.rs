@@ -26,23 +26,23 @@ impl Dimension {
     fn units(self) -> &'static [Unit] {
         match self {
             Self::Distance => &[
-                (&["ft"], 1.0, 1.0),
+                (&["ft", "feet"], 1.0, 1.0),
                 (&["kft"], 1000.0, 1.0),
-                (&["m"], 1.0, FOOT_IN_METRES),
+                (&["m", "metres", "meters"], 1.0, FOOT_IN_METRES),
                 (&["km"], 1000.0, FOOT_IN_METRES),
                 (&["nmi", "nm"], NAUTICAL_MILE_IN_FEET, 1.0),
             ],
             // A degree sign that was not saved as UTF-8 reaches us as the replacement character.
             Self::Angle => &[
-                (&["rad"], 1.0, 1.0),
-                (&["deg", "°", "\u{fffd}"], PI, 180.0),
+                (&["rad", "radians"], 1.0, 1.0),
+                (&["deg", "degrees", "°", "\u{fffd}"], PI, 180.0),
                 (&["pi", "π"], PI, 1.0),
             ],
             Self::Speed => &[
                 (&["ft/s", "fps"], 1.0, 1.0),
-                (&["m/s"], 1.0, FOOT_IN_METRES),
-                (&["kt", "kn", "kts"], NAUTICAL_MILE_IN_FEET, 3600.0),
-                (&["km/h"], 1000.0 / FOOT_IN_METRES, 3600.0),
+                (&["m/s", "mps"], 1.0, FOOT_IN_METRES),
+                (&["kt", "kn", "kts", "knots"], NAUTICAL_MILE_IN_FEET, 3600.0),
+                (&["km/h", "kmh"], 1000.0 / FOOT_IN_METRES, 3600.0),
             ],
         }
     }

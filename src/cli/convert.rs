@@ -34,6 +34,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
+    crate::files::reserve([&args.output]);
     let saved = convert(&args.model, &args.output, args.to, &args.options.import(), args.raw)?;
     tell(&args.model, &saved.assumed);
     tell(&args.output, &saved.notes);

@@ -168,9 +168,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     }
     let paths = if args.output.is_empty() { vec!["map.png".into()] } else { args.output };
     paths.iter().try_for_each(|path| Format::of(path).map(drop))?;
-    for model in &args.files {
-        paths.iter().try_for_each(|path| crate::files::check_distinct(path, model))?;
-    }
+    crate::files::reserve(&paths);
     let map = Map::new(&settings)?;
     let (map, models): (Map, Models) = if args.files.is_empty() {
         let finished = run::open(args.stage)?;

@@ -1,6 +1,6 @@
 //! `acasxu predict`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::model_options::{ModelOptions, tell};
 use super::{Exit, output};
@@ -21,7 +21,7 @@ pub(super) struct Args {
     /// A CSV file of rho, theta, psi, v_own and v_int in feet, radians and ft/s, or - for standard input
     inputs: PathBuf,
 
-    /// Take the first columns by position, and print the scores and label of the model's own library
+    /// Take any model as it is, and print the scores and label of its own library
     #[arg(long, conflicts_with_all = ModelOptions::ADAPTING)]
     raw: bool,
 
@@ -30,17 +30,30 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let answers = if args.raw {
+    if args.raw {
         let mut content = formats::read_model(&args.model, args.options.import().reading())?.1;
         tell(&args.model, content.notes());
-        Answers::of_library(content, &args.inputs).map_err(|error| error.in_file(&args.model))?
-    } else {
-        let loaded = args.options.load(&args.model)?;
-        if loaded.demo {
-            output::note("the model learned the demo policy, not ACAS Xu");
+        let answers = Answers::of_library(&content, &args.inputs);
+        return print(answers.map_err(|error| error.in_file(&args.model))?, &args.inputs);
+    }
+    let loaded = args.options.load(&args.model)?;
+    if loaded.demo {
+        output::note("the model learned the demo policy, not ACAS Xu");
+    }
+    print(Answers::of_advisories(&loaded.model, &args.inputs)?, &args.inputs)
+}
+
+/// Prints each batch as it is answered, for as long as anyone reads.
+fn print(mut answers: Answers, table: &Path) -> Result<Exit> {
+    tell(table, &answers.assumed);
+    let mut failure = None;
+    output::print_with(|out| {
+        while let Ok(Some(lines)) = answers.next_lines().map_err(|error| failure = Some(error)) {
+            out.write_all(lines.as_bytes())?;
+            out.flush()?;
         }
-        Answers::of_advisories(&loaded.model, &args.inputs)?
-    };
-    tell(&args.inputs, &answers.notes);
-    output::print_with(|out| answers.write_csv(out)).map(|()| Exit::Done)
+        Ok(())
+    })?;
+    tell(table, &answers.notes());
+    failure.map_or(Ok(Exit::Done), Err)
 }

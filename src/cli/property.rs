@@ -56,10 +56,7 @@ enum Format {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    if let Some(out) = &args.out {
-        let mut read = args.names.iter().map(PathBuf::from).chain(args.model.clone());
-        read.try_for_each(|input| files::check_distinct(out, &input))?;
-    }
+    files::reserve(&args.out);
     let chosen = args.library.choose(&args.names, None)?;
     let text = match (args.to, &chosen[..], &args.model) {
         (None, all, _) => all.iter().map(describe).collect::<Vec<_>>().join("\n\n"),

@@ -6,6 +6,7 @@ use super::model_options::ModelOptions;
 use super::property_options::Library;
 use super::search_options::SearchOptions;
 use super::{Exit, output};
+use crate::acas::import::LoadedModel;
 use crate::error::Result;
 use crate::model::OutputKind;
 use crate::operations::range::{boxes, ranges};
@@ -48,7 +49,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let model = args.reading.load(&args.model)?.model;
+    let LoadedModel { model, notes, .. } = args.reading.load(&args.model)?;
     model.trees("a range").map_err(|error| error.in_file(&args.model))?;
     if model.kind() == OutputKind::Scores {
         output::note("the outputs are negated class scores, not costs: only differences mean much");
@@ -57,7 +58,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let boxes = boxes(&properties.unwrap_or_default(), &args.sides)?;
     let records = ranges(&model, &args.sums, &boxes, &args.search.options())?;
     match args.json {
-        true => output::print_json(&serde_json::json!({ "ranges": records }))?,
+        true => output::print_json(&serde_json::json!({ "ranges": records, "notes": notes }))?,
         false => output::print(verdict_text::ranges(&records))?,
     }
     Ok(Exit::decided(records.iter().all(|record| record.exact)))

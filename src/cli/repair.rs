@@ -56,7 +56,7 @@ struct Report {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let in_model = |error: Error| error.in_file(&args.model);
-    files::check_distinct(&args.out, &args.model)?;
+    files::reserve([&args.out]);
     let loaded = args.reading.load(&args.model)?;
     loaded.model.trees("a repair").map_err(in_model)?;
     let (region, specifications) = args.properties.choose(loaded.region)?;
@@ -72,7 +72,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 
     // The verdicts are about the file, as anyone else would read it.
     let written = load_model(&args.out, &ImportOptions::default())?.model;
-    let request = VerifyRequest { name, region, search, ..VerifyRequest::default() };
+    let request =
+        VerifyRequest { name, region, search, notes: &loaded.notes, ..VerifyRequest::default() };
     let checked = verify_each(&written, &properties, &request)?;
     let report =
         Report { changes, verdicts: checked.into_iter().map(|each| each.record).collect() };

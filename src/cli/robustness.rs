@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::model_options::{ModelOptions, tell};
 use super::search_options::SearchOptions;
 use super::{Exit, output};
-use crate::acas::import::load_classifier;
+use crate::acas::import::{load_classifier, sample_layout};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::data::labelled::{LabelColumn, Labelled, Layout};
@@ -74,22 +74,17 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    if let Some(rows) = &args.rows {
-        let mut read = [&args.model, &args.data].into_iter().chain(&args.labels);
-        read.try_for_each(|input| files::check_distinct(rows, input))?;
-    }
+    files::reserve(&args.rows);
     let classifier = load_classifier(&args.model, &args.reading.import())?;
     tell(&args.model, &classifier.notes);
     let model = &classifier.ensemble;
     let Args { epsilon, clip, ties_unstable, radius, .. } = args;
     let noise = NoiseSettings { epsilon, clip, ties_unstable }.for_model(&classifier)?;
     let layout = Layout {
-        inputs: model.inputs(),
-        input_names: &classifier.input_names,
-        classes: &classifier.labels,
         labels: args.labels.as_deref(),
         label_column: args.label_column,
         limit: args.limit,
+        ..sample_layout(&classifier)
     };
     let data = Labelled::read(&args.data, &layout)?;
     tell(&args.data, &data.notes);
@@ -103,7 +98,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let request = RobustnessRequest { noise, radius, witnesses, search, progress: &|| bar.inc(1) };
     let found = robustness(model, &data, &request);
     bar.finish_and_clear();
-    let (rows, counts) = found.map_err(|error| error.in_file(&args.data))?;
+    let (rows, mut counts) = found.map_err(|error| error.in_file(&args.data))?;
+    counts.notes = [&classifier.notes[..], &data.notes].concat();
 
     if args.json { output::print_json(&counts) } else { output::print(&counts) }?;
     if let Some(file) = &args.rows {

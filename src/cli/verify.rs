@@ -77,7 +77,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         ))
         .fix("leave out either it or the model; a model's region is given with --region"));
     }
-    args.boxes.iter().try_for_each(|boxes| files::check_distinct(boxes, path))?;
+    files::reserve(&args.boxes);
     let loaded = args.reading.load(path)?;
     let (region, specifications) = args.properties.choose(loaded.region)?;
     if region.is_none() && args.properties.property.is_empty() {
@@ -95,7 +95,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     };
     let (name, search) = (&path.display().to_string(), args.search.options());
     let measure = (args.violations || args.boxes.is_some()).then_some(search);
-    let request = VerifyRequest { name, region, search, measure, oracle: oracle.as_ref() };
+    let (oracle, notes) = (oracle.as_ref(), &loaded.notes[..]);
+    let request = VerifyRequest { name, region, search, measure, oracle, notes };
     let properties: Vec<_> = specifications.iter().map(|each| each.property.clone()).collect();
     let checked = verify_each(&loaded.model, &properties, &request).map_err(|e| e.in_file(path))?;
 

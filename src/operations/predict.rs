@@ -1,13 +1,16 @@
 //! A model's answers for many rows.
 
-use std::io::{self, Write};
-use std::path::Path;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use crate::acas::Advisory;
-use crate::acas::encounters::Encounters;
+use crate::acas::encounters::{self, Strays};
 use crate::error::{Error, Result};
+use crate::files::csv_cell;
+use crate::formats::data::batches::Batches;
+use crate::formats::data::columns;
 use crate::formats::data::table::CsvReader;
 use crate::formats::{Content, Shortest};
 use crate::model::{Model, Predictor, lowest};
@@ -36,81 +39,105 @@ pub fn predict(model: &dyn Predictor, rows: &[f64]) -> Result<Vec<f64>> {
     Ok(batches.collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// Outputs for the rows of a table, and the class that each row gets.
-pub(crate) struct Answers {
-    header: Vec<String>,
-    rows: Vec<(Vec<f64>, Option<usize>)>,
+/// The values to show for a row of outputs, and the class that it gets.
+type Answer<'a> = Box<dyn Fn(&[f64]) -> (Vec<f64>, Option<usize>) + Sync + 'a>;
+
+/// A model's answers for the rows of a table, as CSV. Each batch is answered as it is read.
+pub(crate) struct Answers<'a> {
+    path: PathBuf,
+    rows: Batches,
+    model: &'a dyn Predictor,
+    answer: Answer<'a>,
+    /// Until it has been given.
+    header: Option<String>,
     classes: Vec<String>,
-    /// What was assumed of the table.
-    pub notes: Vec<String>,
+    strays: Option<Strays>,
+    /// What was assumed of the table's columns.
+    pub assumed: Vec<String>,
 }
 
-impl Answers {
+impl<'a> Answers<'a> {
     /// The costs and the advisory for each row of physical inputs in the table at `path`.
-    pub fn of_advisories(model: &Model, path: &Path) -> Result<Self> {
-        let Encounters { rows, notes } = Encounters::read(path)?;
-        let costs = predict(model, rows.as_flattened())?;
-        let rows = costs.chunks(Advisory::COUNT).map(|row| (row.to_vec(), Some(lowest(row))));
+    pub fn of_advisories(model: &'a Model, path: &Path) -> Result<Self> {
+        let (table, mut assumed) = (CsvReader::open(path, model.inputs())?, Vec::new());
+        let columns = encounters::columns(&table, &mut assumed).map_err(|e| e.in_file(path))?;
         let classes = Advisory::ALL.map(|advisory| advisory.to_string()).to_vec();
-        let header = [&classes[..], &["advisory".into()]].concat();
-        Ok(Self { header, rows: rows.collect(), classes, notes })
+        Ok(Self {
+            path: path.into(),
+            rows: Batches::new(table, columns),
+            model,
+            answer: Box::new(|costs| (costs.to_vec(), Some(lowest(costs)))),
+            header: Some(classes.join(",") + ",advisory\n"),
+            classes,
+            strays: Some(Strays::default()),
+            assumed,
+        })
     }
 
-    /// The scores and the label that the model's own library gives for the first columns.
-    pub fn of_library(content: Content, path: &Path) -> Result<Self> {
-        let mut notes = Vec::new();
-        let (rows, classes): (Vec<_>, _) = match content {
+    /// The scores and the label that the model's own library gives. Its inputs are the columns
+    /// that have their names, or else the first ones.
+    pub fn of_library(content: &'a Content, path: &Path) -> Result<Self> {
+        let (model, answer, names, classes): (&dyn Predictor, Answer, _, _) = match content {
             Content::Trees(source) => {
-                let outputs = first_columns(&source.ensemble, path, &mut notes)?;
-                let rows = outputs.chunks(source.ensemble.outputs());
-                (rows.map(|row| source.library_answer(row)).collect(), source.class_names())
+                let answer = Box::new(|outputs: &[f64]| source.library_answer(outputs));
+                (&source.ensemble, answer, &source.input_names, source.class_names())
             }
             Content::Network(file) => {
-                let network = file.into_dense()?;
-                let outputs = first_columns(&network, path, &mut notes)?;
-                (
-                    outputs.chunks(network.outputs()).map(|row| (row.to_vec(), None)).collect(),
-                    vec![],
-                )
+                let answer = Box::new(|outputs: &[f64]| (outputs.to_vec(), file.class_of(outputs)));
+                (file.dense()?, answer, &file.input_names, file.class_names()?)
             }
         };
-        let header = rows.iter().take(1).flat_map(|(scores, class)| {
-            (0..scores.len())
-                .map(|output| format!("s{output}"))
-                .chain(class.map(|_| "label".into()))
+        let (table, mut assumed) = (CsvReader::open(path, model.inputs())?, Vec::new());
+        let in_table = |error: Error| error.in_file(path);
+        let columns = match encounters::match_names(&table, names).map_err(in_table)? {
+            Some(named) => named,
+            None => {
+                let first = table.first_columns(model.inputs()).map_err(in_table)?;
+                columns::by_position(&table, first.collect(), &mut assumed)
+            }
+        };
+        let (scores, class) = answer(&vec![0.0; model.outputs()]);
+        let header = (0..scores.len()).map(|output| format!("s{output}"));
+        let header: Vec<String> = header.chain(class.map(|_| "label".into())).collect();
+        Ok(Self {
+            path: path.into(),
+            rows: Batches::new(table, columns),
+            model,
+            answer,
+            header: Some(header.join(",") + "\n"),
+            classes: classes.iter().map(|class| csv_cell(class)).collect(),
+            strays: None,
+            assumed,
+        })
+    }
+
+    /// The lines for the next rows, with the header before the first. None at the end.
+    pub fn next_lines(&mut self) -> Result<Option<String>> {
+        let batch = self.rows.next_batch().map_err(|error| error.in_file(&self.path))?;
+        if batch.lines.is_empty() {
+            return Ok(self.header.take());
+        }
+        self.strays.iter_mut().for_each(|strays| strays.count(&batch));
+        let Self { model, answer, classes, .. } = &*self;
+        let lines = batch.values.par_chunks(BATCH_ROWS / 4 * model.inputs()).map(|rows| {
+            let mut lines = String::new();
+            for outputs in model.predict_rows(rows)?.chunks(model.outputs()) {
+                let (values, class) = answer(outputs);
+                values.iter().for_each(|&value| _ = write!(lines, "{},", Shortest(value)));
+                match class {
+                    Some(class) => lines += &classes[class],
+                    None => _ = lines.pop(),
+                }
+                lines.push('\n');
+            }
+            Ok(lines)
         });
-        Ok(Self { header: header.collect(), rows, classes, notes })
+        let lines = lines.collect::<Result<String>>()?;
+        Ok(Some(self.header.take().unwrap_or_default() + &lines))
     }
 
-    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut table = csv::Writer::from_writer(out);
-        if !self.header.is_empty() {
-            table.write_record(&self.header)?;
-        }
-        for (values, class) in &self.rows {
-            let values = values.iter().map(|&value| Shortest(value).to_string());
-            table.write_record(values.chain(class.map(|class| self.classes[class].clone())))?;
-        }
-        table.flush()
+    /// What a user should know of the rows that have been answered.
+    pub fn notes(&self) -> Vec<String> {
+        self.rows.notes().into_iter().chain(self.strays.as_ref().and_then(Strays::note)).collect()
     }
-}
-
-/// The outputs for the first columns of a table, which is never held whole.
-fn first_columns(model: &dyn Predictor, path: &Path, notes: &mut Vec<String>) -> Result<Vec<f64>> {
-    let mut run = |mut table: CsvReader| -> Result<Vec<f64>> {
-        let columns = table.first_columns(model.inputs())?;
-        let (mut rows, mut outputs) = (Vec::new(), Vec::new());
-        while let Some(row) = table.next_row()? {
-            for column in columns.clone() {
-                rows.push(table.number(&row, column)?);
-            }
-            if rows.len() >= 1 << 20 {
-                outputs.extend(predict(model, &std::mem::take(&mut rows))?);
-            }
-        }
-        outputs.extend(predict(model, &rows)?);
-        notes.extend(table.note());
-        Ok(outputs)
-    };
-    run(CsvReader::open(path)?).map_err(|error| error.in_file(path))
 }

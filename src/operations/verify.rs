@@ -23,6 +23,8 @@ pub struct VerifyRequest<'a> {
     pub measure: Option<VerifyOptions>,
     /// If set, a witness is tried on this model too.
     pub oracle: Option<&'a Model>,
+    /// What was assumed in reading the model: [`LoadedModel::notes`](crate::LoadedModel::notes).
+    pub notes: &'a [String],
 }
 
 /// The result of [`verify`].
@@ -56,6 +58,7 @@ pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Re
         None => verify::falsify(model, property, &request.search)?,
     };
     let mut record = VerdictRecord::new(request.name, request.region, property.name(), &outcome);
+    record.notes = request.notes.to_vec();
     let mut violations = None;
     if let Some(witness) = &mut record.witness {
         if let Some(oracle) = request.oracle {

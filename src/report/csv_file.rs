@@ -11,7 +11,7 @@ pub(crate) fn verdicts_csv(results: &Results) -> Result<String> {
         .chain(Input::ALL.map(Input::name))
         .chain(Advisory::ALL.map(Advisory::name))
         .chain(["tie", "oracle_violates", "share_low", "share_high", "worst_margin"])
-        .chain(["worst_margin_at_most", "reason", "oracle"]);
+        .chain(["worst_margin_at_most", "reason", "oracle", "notes"]);
     let oracle = if results.demo { "demo: not ACAS Xu" } else { "network" };
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(header).map_err(Error::new)?;
@@ -45,6 +45,7 @@ fn row(record: &VerdictRecord, oracle: &str) -> Vec<String> {
         cell(violation.map(|found| found.worst_margin_at_most.unwrap_or(f64::INFINITY))),
         cell(record.reason.as_ref()),
         oracle.into(),
+        csv_text(&record.notes.join(". ")),
     ]);
     row
 }

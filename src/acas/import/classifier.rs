@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::{ImportOptions, Outputs, Reading, as_advisory_source, input_names};
-use crate::acas::Advisory;
+use super::{ImportOptions, Outputs, Reading, as_advisory_source, input_names, matching};
+use crate::acas::{Advisory, encounters, names};
 use crate::error::Result;
+use crate::formats::data::labelled::Layout;
 use crate::formats::{self, Classifier, Meaning, SourceModel};
 
 /// Reads a tree model with any inputs and classes. One of ours, or one whose order or units are
@@ -29,6 +30,33 @@ pub(crate) fn load_classifier(path: &Path, options: &ImportOptions) -> Result<Cl
     };
     let (_, content) = formats::read_model(path, options.reading())?;
     content.into_trees().and_then(classifier).map_err(|error| error.in_file(path))
+}
+
+/// How the samples for a classifier are read. For an ACAS Xu model a column may have any unit, and
+/// a label is an advisory's name or number, whatever the model calls its classes.
+pub(crate) fn sample_layout(classifier: &Classifier) -> Layout<'_> {
+    let Classifier { ensemble, input_names, labels, .. } = classifier;
+    let is_acas = names::base_inputs(input_names).is_some() && advisories(labels).is_some();
+    let class_of: fn(&str, &[String]) -> _ = |label, classes| {
+        let wanted = label.parse().ok().or_else(|| matching::numbered(label))?;
+        advisories(classes)?.iter().position(|&advisory| advisory == wanted)
+    };
+    Layout {
+        inputs: ensemble.inputs(),
+        input_names,
+        classes: labels,
+        matcher: Some(encounters::match_names),
+        class_of: is_acas.then_some(class_of),
+        ..Layout::default()
+    }
+}
+
+/// The advisory of each class, if their names or numbers say. Two numbers are likelier no and yes.
+fn advisories(classes: &[String]) -> Option<Vec<Advisory>> {
+    let (order, basis) =
+        matching::advisories(classes.len(), classes, None, &mut Vec::new()).ok()?;
+    let is_yes_or_no = order.len() == 2 && matching::numbered(&classes[0]).is_some();
+    (basis == matching::Basis::Names && !is_yes_or_no).then_some(order)
 }
 
 /// Whether a library made the name up, as LightGBM does `Column_0`.

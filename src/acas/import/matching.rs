@@ -3,8 +3,11 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use crate::acas::{Advisory, Input};
+use super::ImportOptions;
+use crate::acas::names::listed;
+use crate::acas::{Advisory, Input, names};
 use crate::error::{Error, Result};
+use crate::formats::data::names::are_placeholders;
 use crate::formats::{Meaning, SourceModel};
 
 /// How an order came to be known.
@@ -18,44 +21,64 @@ pub(crate) enum Basis {
 const STATE_INPUTS: &str =
     "name the model's columns in its own order, as in --input-order rho,theta,psi,v_own,v_int";
 
-/// The input in each of the model's `count` columns.
+/// The input in each of the model's `count` columns, which have `names` or none.
 pub(super) fn inputs(
     count: usize,
     names: &[String],
-    stated: Option<&[String]>,
+    options: &ImportOptions,
+    notes: &mut Vec<String>,
 ) -> Result<(Vec<Input>, Basis)> {
     if count != Input::COUNT {
         return Err(Error::new(format!("the model takes {count} inputs, and ACAS Xu has 5")).fix(
             "train on rho, theta, psi, v_own and v_int; `predict --raw` and `robustness` take any model",
         ));
     }
-    if let Some(stated) = stated {
-        return Ok((stated_order(stated, count, "input_order", "inputs")?, Basis::Stated));
+    if let Some(stated) = &options.input_order {
+        let order = stated_order(stated, count, "input_order", "inputs")?;
+        notes.extend(objection(names, &order, options).map(|reason| {
+            format!("the inputs are taken as {}, as stated, although {reason}", listed(&order))
+        }));
+        return Ok((order, Basis::Stated));
     }
-    let known: Vec<Option<Input>> = names.iter().map(|name| name.parse().ok()).collect();
-    if let Some(order) = known.iter().copied().collect::<Option<Vec<_>>>().filter(|o| !o.is_empty())
-    {
+    if let Some(order) = names::base_inputs(names) {
         return Ok((distinct(order).map_err(|error| error.fix(STATE_INPUTS))?, Basis::Names));
     }
-    if !known.iter().zip(Input::ALL).all(|(known, usual)| known.is_none_or(|k| k == usual)) {
-        return Err(Error::new(format!(
-            "the inputs are named {}, which is neither the usual order nor all known names",
-            names.join(", ")
-        ))
-        .fix(STATE_INPUTS));
+    let (all, usual) = (listed(names), listed(&Input::ALL));
+    if let Some(reason) = objection(names, &Input::ALL, options) {
+        let cause = format!("the inputs {all} cannot be taken as {usual}: {reason}");
+        return Err(Error::new(cause).fix(format!(
+            "train on those five, in feet, radians and ft/s; if only the names mislead, {STATE_INPUTS}"
+        )));
+    }
+    if !are_placeholders(names) {
+        notes.push(format!(
+            "the inputs {all} are taken by position as {usual}; --input-order (input_order) states \
+             another order"
+        ));
     }
     Ok((Input::ALL.into(), Basis::Position))
+}
+
+/// What in a model's `names` speaks against its taking the inputs of `order`, in base units.
+fn objection(names: &[String], order: &[Input], options: &ImportOptions) -> Option<String> {
+    let other_unit = |(name, &input): (&String, &Input)| {
+        let (unit, base) = (names::other_unit(name, input)?, input.dimension().base_unit());
+        Some(format!("`{name}` is in {unit}, not in {base}"))
+    };
+    names::contradiction(names, order, options.normalised_inputs == Some(true))
+        .or_else(|| names.iter().zip(order).find_map(other_unit))
 }
 
 /// The advisory for each of a tree model's classes.
 pub(super) fn classes(
     source: &SourceModel,
     stated: Option<&[String]>,
+    notes: &mut Vec<String>,
 ) -> Result<(Vec<Advisory>, Basis)> {
     // "No" and "yes" are far likelier than COC and WL.
     let yes_or_no = matches!(source.meaning, Meaning::Binary { .. })
         && source.labels.iter().all(|label| label.parse().is_ok_and(|n: f64| n <= 1.0));
-    advisories(source.classes(), if yes_or_no { &[] } else { &source.labels }, stated)
+    advisories(source.classes(), if yes_or_no { &[] } else { &source.labels }, stated, notes)
 }
 
 /// The advisory for each of `count` outputs, which have `labels` or none.
@@ -63,6 +86,7 @@ pub(super) fn advisories(
     count: usize,
     labels: &[String],
     stated: Option<&[String]>,
+    notes: &mut Vec<String>,
 ) -> Result<(Vec<Advisory>, Basis)> {
     let state = "name the advisory for each output, as in --advisory-order COC,WL,WR,SL,SR";
     if !(2..=Advisory::COUNT).contains(&count) {
@@ -70,27 +94,42 @@ pub(super) fn advisories(
         return Err(Error::new(format!("the model has {outputs}, and ACAS Xu has 5 advisories"))
             .fix("train one output for each advisory; `predict --raw` takes any model"));
     }
+    let (named, all) = (labels.iter().filter_map(|label| label.parse().ok()), listed(labels));
+    let named: Vec<Advisory> = named.collect();
     if let Some(stated) = stated {
-        return Ok((stated_order(stated, count, "advisory_order", "outputs")?, Basis::Stated));
+        let order = stated_order(stated, count, "advisory_order", "outputs")?;
+        if named.len() == count && named != order {
+            notes.push(format!("the classes {all} are taken as {}, as stated", listed(&order)));
+        }
+        return Ok((order, Basis::Stated));
     }
-    let numbered = |label: &String| {
-        let number: f64 = label.parse().ok()?;
-        Advisory::ALL.into_iter().find(|advisory| advisory.index() as f64 == number)
-    };
-    let named: Vec<Advisory> = labels.iter().filter_map(|label| label.parse().ok()).collect();
-    let numbered: Vec<Advisory> = labels.iter().filter_map(numbered).collect();
+    let numbered: Vec<Advisory> = labels.iter().filter_map(|label| numbered(label)).collect();
     match [&named, &numbered].into_iter().find(|order| order.len() == count) {
         Some(order) => Ok((distinct(order.clone()).map_err(|e| e.fix(state))?, Basis::Names)),
         None if !named.is_empty() => {
-            let labels = labels.join(", ");
-            Err(Error::new(format!("of the classes {labels}, only some are advisories")).fix(state))
+            Err(Error::new(format!("of the classes {all}, only some are advisories")).fix(state))
         }
-        None if count == Advisory::COUNT => Ok((Advisory::ALL.into(), Basis::Position)),
+        None if count == Advisory::COUNT => {
+            notes.extend((!labels.is_empty()).then(|| {
+                format!(
+                    "the classes {all} are taken as {}; --advisory-order (advisory_order) states \
+                     another order",
+                    listed(&Advisory::ALL)
+                )
+            }));
+            Ok((Advisory::ALL.into(), Basis::Position))
+        }
         None => Err(Error::new(format!(
             "the model has {count} outputs, and does not say which of the 5 advisories they are"
         ))
         .fix(state)),
     }
+}
+
+/// The advisory whose number, from 0 to 4, is `label`.
+pub(super) fn numbered(label: &str) -> Option<Advisory> {
+    let number: f64 = label.replace(',', ".").parse().ok()?;
+    Advisory::ALL.into_iter().find(|advisory| advisory.index() as f64 == number)
 }
 
 fn stated_order<T>(names: &[String], count: usize, key: &str, what: &str) -> Result<Vec<T>>

@@ -7,16 +7,16 @@ mod matching;
 mod network;
 mod options;
 
-use std::fmt::Display;
 use std::path::Path;
 
 pub(crate) use adapter::Adapter;
-pub(crate) use classifier::load_classifier;
+pub(crate) use classifier::{load_classifier, sample_layout};
 pub(crate) use diagnosis::diagnose;
 pub(crate) use matching::Basis;
 pub use options::{ImportOptions, Outputs};
 
-use super::{Advisory, Input, Region};
+pub(crate) use super::names::listed;
+use super::{Input, Region};
 use crate::error::{Error, Result};
 use crate::formats::models::native;
 use crate::formats::{self, Content, Meaning, SourceModel};
@@ -45,6 +45,8 @@ pub(crate) struct Reading {
     pub adapter: Adapter,
     pub inputs_by: Basis,
     pub advisories_by: Basis,
+    /// What was assumed, and what is in doubt.
+    pub notes: Vec<String>,
     /// The extension under which the model is stored: a network keeps its own format.
     pub extension: &'static str,
     /// A network's file, to be stored. Trees are encoded anew.
@@ -78,6 +80,7 @@ impl LoadedModel {
             Content::Network(file) => {
                 let mut notes = file.notes.clone();
                 let (network, reading) = network::adapt(*file, options)?;
+                notes.extend(reading.notes.clone());
                 let assumed =
                     reading.adapter.normalised_inputs && options.normalised_inputs.is_none();
                 notes.extend(assumed.then(|| NORMALISED_NETWORK.into()));
@@ -105,7 +108,7 @@ pub(crate) fn as_advisory_source(
     mut source: SourceModel,
     options: &ImportOptions,
 ) -> Result<SourceModel> {
-    let Reading { adapter, advisories_by, .. } = Reading::of_trees(&source, options)?;
+    let Reading { adapter, notes: assumed, .. } = Reading::of_trees(&source, options)?;
     let mut notes = std::mem::take(&mut source.notes);
     if source.meaning == Meaning::Unsigned && options.outputs.is_none() {
         notes.push(
@@ -114,13 +117,7 @@ pub(crate) fn as_advisory_source(
                 .into(),
         );
     }
-    if advisories_by == Basis::Position && !source.labels.is_empty() {
-        notes.push(format!(
-            "the classes {} are taken as {}; --advisory-order (advisory_order) states another order",
-            listed(&source.labels),
-            listed(&Advisory::ALL)
-        ));
-    }
+    notes.extend(assumed);
     let keeps_leaves = Adapter { outputs: adapter.outputs, ..Adapter::none() } == adapter
         && adapter.outputs != Outputs::Scores;
     let counts = source.counts.take().filter(|_| keeps_leaves);
@@ -140,9 +137,10 @@ impl Reading {
     /// It is an error if the model does not have ACAS Xu's inputs and advisories.
     pub fn of_trees(source: &SourceModel, options: &ImportOptions) -> Result<Self> {
         let (count, names) = (source.ensemble.inputs(), &source.input_names);
-        let (inputs, inputs_by) = matching::inputs(count, names, options.input_order.as_deref())?;
+        let mut notes = Vec::new();
+        let (inputs, inputs_by) = matching::inputs(count, names, options, &mut notes)?;
         let (advisories, advisories_by) =
-            matching::classes(source, options.advisory_order.as_deref())?;
+            matching::classes(source, options.advisory_order.as_deref(), &mut notes)?;
         let outputs = options.outputs.unwrap_or(match (source.meaning, source.ensemble.kind()) {
             (Meaning::ClassScores | Meaning::Binary { .. }, _) => Outputs::Scores,
             (_, OutputKind::Scores) => Outputs::NegatedScores,
@@ -155,8 +153,8 @@ impl Reading {
             outputs,
             normalised_costs: options.normalised_costs.unwrap_or(false),
         };
-        Self { adapter, inputs_by, advisories_by, extension: native::EXTENSION, bytes: Vec::new() }
-            .checked()
+        let (extension, bytes) = (native::EXTENSION, Vec::new());
+        Self { adapter, inputs_by, advisories_by, notes, extension, bytes }.checked()
     }
 
     fn checked(self) -> Result<Self> {
@@ -188,8 +186,4 @@ fn misplaced_thresholds(ensemble: &Ensemble) -> Option<String> {
             listed(&inputs)
         )
     })
-}
-
-pub(crate) fn listed(items: &[impl Display]) -> String {
-    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }

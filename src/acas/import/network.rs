@@ -11,10 +11,12 @@ pub(super) fn adapt(file: NetworkFile, options: &ImportOptions) -> Result<(Netwo
     let stated = options.advisory_order.as_deref();
     let shape = [Input::COUNT, stated.map_or(Advisory::COUNT, <[_]>::len)];
     let network = file.open(shape)?;
-    let NetworkFile { gives_scores, labels, extension, bytes, .. } = file;
+    let NetworkFile { gives_scores, labels, input_names, extension, bytes, .. } = file;
+    let mut notes = Vec::new();
     let (inputs, inputs_by) =
-        matching::inputs(network.inputs(), &[], options.input_order.as_deref())?;
-    let (advisories, advisories_by) = matching::advisories(network.outputs(), &labels, stated)?;
+        matching::inputs(network.inputs(), &input_names, options, &mut notes)?;
+    let (advisories, advisories_by) =
+        matching::advisories(network.outputs(), &labels, stated, &mut notes)?;
     let outputs =
         options.outputs.unwrap_or(if gives_scores { Outputs::Scores } else { Outputs::Costs });
     let is_bare = !network.has_units();
@@ -25,6 +27,7 @@ pub(super) fn adapt(file: NetworkFile, options: &ImportOptions) -> Result<(Netwo
         outputs,
         normalised_costs: options.normalised_costs.unwrap_or(is_bare && outputs == Outputs::Costs),
     };
-    let reading = Reading { adapter, inputs_by, advisories_by, extension, bytes }.checked()?;
+    let reading =
+        Reading { adapter, inputs_by, advisories_by, notes, extension, bytes }.checked()?;
     Ok((reading.adapter.wrap(network), reading))
 }

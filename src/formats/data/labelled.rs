@@ -1,15 +1,18 @@
 //! Rows of inputs with their true classes, from CSV or IDX files.
 
+use std::collections::HashSet;
 use std::path::Path;
 
+use super::columns::{self, Column, Matcher};
 use super::idx;
-use super::table::{CsvReader, plain_name};
+use super::names::{LABEL_NAMES, is_identifier, is_label, only_match, plain_name};
+use super::table::CsvReader;
 use super::values::Values;
 use crate::error::{Error, Result};
 use crate::files::{self, Stream};
 
-/// What a header may call the column of labels.
-const LABEL_NAMES: [&str; 7] = ["label", "labels", "class", "target", "y", "digit", "advisory"];
+/// Finds a label among classes that have other names too.
+type ClassOf = fn(&str, &[String]) -> Option<usize>;
 
 /// Where a table without a header has its labels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -25,6 +28,10 @@ pub(crate) struct Layout<'a> {
     /// A header that has all of these decides the columns' order. It may be empty.
     pub input_names: &'a [String],
     pub classes: &'a [String],
+    /// Takes the place of matching the names letter by letter.
+    pub matcher: Option<Matcher>,
+    /// Takes the place of reading a label as a number.
+    pub class_of: Option<ClassOf>,
     /// A file with the labels alone: IDX, or text with one to a line.
     pub labels: Option<&'a Path>,
     pub label_column: Option<LabelColumn>,
@@ -48,7 +55,7 @@ impl Labelled {
         let stream = Stream::open(path)?;
         let (mut data, all_rows) = Self::parse(stream, layout).map_err(|e| e.in_file(path))?;
         if let Some(path) = layout.labels {
-            let labels = read_labels(Stream::open(path)?, layout.classes);
+            let labels = read_labels(Stream::open(path)?, layout);
             data.labels = labels.map_err(|error| error.in_file(path))?;
             let (found, rows) = (data.labels.len(), all_rows.unwrap_or(data.len()));
             if found < rows || found > rows && all_rows.is_some() {
@@ -81,20 +88,21 @@ impl Labelled {
     fn of_table(mut table: CsvReader, layout: &Layout, limit: usize) -> Result<Self> {
         let mut notes = Vec::new();
         let (columns, label) = columns(&table, layout, &mut notes)?;
+        table.will_read(&columns.iter().map(|column| column.place).collect::<Vec<_>>());
         let values = Values::Bytes(Vec::new());
         let mut data = Self { inputs: layout.inputs, values, labels: Vec::new(), notes };
         while data.len() < limit
             && let Some(row) = table.next_row()?
         {
-            for &column in &columns {
-                data.values.push(table.number(&row, column)?);
+            for column in &columns {
+                data.values.push(column.value(&table, &row)?);
             }
             if let Some(column) = label.filter(|_| layout.labels.is_none()) {
-                let class = class_of(row.text(column), layout.classes);
+                let class = class_of(row.text(column), layout);
                 data.labels.push(class.map_err(|error| error.at_line(row.line))?);
             }
         }
-        data.notes.extend(table.note());
+        data.notes.extend(table.notes());
         if let Some([rows, _]) = table.promised.filter(|&[rows, _]| rows.min(limit) != data.len()) {
             data.notes
                 .push(format!("its first line says {rows} rows, and {} were read", data.len()));
@@ -121,54 +129,53 @@ fn columns(
     table: &CsvReader,
     layout: &Layout,
     notes: &mut Vec<String>,
-) -> Result<(Vec<usize>, Option<usize>)> {
-    let header: Vec<String> = table.header.iter().map(|name| plain_name(name)).collect();
-    let place = |name: &str| header.iter().position(|found| found == name);
-    let find = |name: String| place(&name).or_else(|| only_match(&name, &header));
-    let named: Option<Vec<usize>> =
-        layout.input_names.iter().map(|n| find(plain_name(n))).collect();
-    let named = named.filter(|columns| !columns.is_empty());
-    let is_input = |column: &usize| named.as_ref().is_some_and(|inputs| inputs.contains(column));
-    let first = table.first_column();
-    let label = match layout.label_column {
-        Some(LabelColumn::First) => Some(first),
-        Some(LabelColumn::Last) => Some(table.width - 1),
-        None if table.width == layout.inputs && named.is_some() => None,
-        None => LABEL_NAMES.iter().filter_map(|name| place(name)).find(|column| !is_input(column)),
-    };
-    if let Some(named) = named {
-        let mut others = (0..table.width).filter(|c| !named.contains(c) && !header[*c].is_empty());
-        let only_other = others.next().filter(|_| others.next().is_none());
-        return Ok((named, label.or(only_other)));
+) -> Result<(Vec<Column>, Option<usize>)> {
+    let named = layout.matcher.unwrap_or(columns::by_name)(table, layout.input_names)?;
+    let heading = |column: usize| table.header.get(column).map_or("", String::as_str);
+    let mut others: Vec<usize> = (table.first_column()..table.width).collect();
+    if let Some(named) = &named {
+        let taken: HashSet<usize> = named.iter().map(|column| column.place).collect();
+        others.retain(|column| !taken.contains(column) && !heading(*column).is_empty());
     }
-    let label = match label {
-        None if table.width - first == layout.inputs + 1 => {
-            Some(guess_label_column(table, first, layout.classes, notes)?)
+    if named.is_some() || others.len() > layout.inputs {
+        others.retain(|&column| !is_identifier(heading(column)));
+    }
+    let called = |name: &&str| others.iter().copied().find(|&at| plain_name(heading(at)) == *name);
+    let label = match (layout.label_column, &others[..]) {
+        (Some(LabelColumn::First), _) => Some(table.first_column()),
+        (Some(LabelColumn::Last), _) => Some(table.width - 1),
+        _ if let Some(column) = LABEL_NAMES.iter().find_map(called) => Some(column),
+        (_, &[only]) if named.is_some() && layout.labels.is_none() => {
+            notes.push(format!("the labels are taken from the column `{:.40}`", heading(only)));
+            Some(only)
         }
-        stated => stated,
+        (_, &[first, .., last]) if named.is_none() && others.len() == layout.inputs + 1 => {
+            Some(guess_label_column(table, [first, last], layout, notes)?)
+        }
+        _ => None,
     };
-    let columns: Vec<usize> = (first..table.width).filter(|&c| Some(c) != label).collect();
-    if columns.len() != layout.inputs {
-        return Err(wrong_width(columns.len(), layout.inputs));
+    others.retain(|&column| Some(column) != label);
+    match named {
+        Some(named) => Ok((named, label)),
+        None if others.len() != layout.inputs => Err(wrong_width(others.len(), layout.inputs)),
+        None => Ok((columns::by_position(table, others, notes), label)),
     }
-    Ok((columns, label))
 }
 
 /// Of the two ends of a row, the one that holds classes. An image's corners are always zero, which
 /// is a class too, so such a column comes second.
 fn guess_label_column(
     table: &CsvReader,
-    first: usize,
-    classes: &[String],
+    [first, last]: [usize; 2],
+    layout: &Layout,
     notes: &mut Vec<String>,
 ) -> Result<usize> {
     if table.promised.is_some() {
         return Ok(first);
     }
-    let last = table.width - 1;
     let [at_first, at_last] = [first, last].map(|column| {
         let cells = || table.preview().map(|row| row.text(column));
-        let is_class = |cell: &&str| class_of(cell, classes).is_ok();
+        let is_class = |cell: &&str| class_of(cell, layout).is_ok();
         let mostly_classes = 2 * cells().filter(is_class).count() > cells().count();
         (mostly_classes, mostly_classes && cells().any(|cell| cell.parse() != Ok(0.0)))
     });
@@ -185,7 +192,8 @@ fn guess_label_column(
 }
 
 /// A label is a class's name, the same number as its name, or its position among named classes.
-fn class_of(label: &str, classes: &[String]) -> Result<usize> {
+fn class_of(label: &str, layout: &Layout) -> Result<usize> {
+    let classes = layout.classes;
     let number = |text: &str| text.replace(',', ".").parse::<f64>().ok();
     let by_number = || {
         let wanted = number(label)?;
@@ -196,7 +204,7 @@ fn class_of(label: &str, classes: &[String]) -> Result<usize> {
     };
     let class = (classes.iter().position(|class| class == label))
         .or_else(|| classes.iter().position(|class| class.eq_ignore_ascii_case(label)))
-        .or_else(by_number)
+        .or_else(|| layout.class_of.map_or_else(by_number, |find| find(label, classes)))
         .or_else(|| only_match(label, classes));
     class.ok_or_else(|| {
         Error::new(format!("the label `{label:.40}` is not one of the model's classes"))
@@ -204,31 +212,22 @@ fn class_of(label: &str, classes: &[String]) -> Result<usize> {
     })
 }
 
-/// The one of `names` that `name` can be, where the decoder replaced accented letters in either.
-fn only_match(name: &str, names: &[String]) -> Option<usize> {
-    let blurred = |name: &str| name.replace(|c: char| !c.is_ascii(), "\u{fffd}");
-    let mut matches =
-        (0..names.len()).filter(|&at| blurred(name) == names[at] || blurred(&names[at]) == name);
-    matches.next().filter(|_| matches.next().is_none())
-}
-
-fn read_labels(mut stream: Stream, classes: &[String]) -> Result<Vec<usize>> {
+fn read_labels(mut stream: Stream, layout: &Layout) -> Result<Vec<usize>> {
     if idx::recognises(&stream.peek(4)?) {
         let idx::Idx { values, width, rows } = idx::read(stream, usize::MAX)?;
         if width != 1 {
             return Err(Error::new(format!("its rows have {width} values each, not one label"))
                 .fix("give the images as the data, and the labels with --labels"));
         }
-        return values.get(0..rows).iter().map(|n| class_of(&n.to_string(), classes)).collect();
+        return values.get(0..rows).iter().map(|n| class_of(&n.to_string(), layout)).collect();
     }
     let bytes = stream.rest()?;
     let text = files::as_text(&bytes);
     let lines = text.lines().map(|line| line.trim().trim_matches('"')).zip(1..);
     let labels = lines.filter(|(label, _)| {
-        let is_heading = LABEL_NAMES.contains(&plain_name(label).as_str());
-        !label.is_empty() && (!is_heading || class_of(label, classes).is_ok())
+        !label.is_empty() && (!is_label(label) || class_of(label, layout).is_ok())
     });
-    labels.map(|(label, line)| class_of(label, classes).map_err(|e| e.at_line(line))).collect()
+    labels.map(|(label, line)| class_of(label, layout).map_err(|e| e.at_line(line))).collect()
 }
 
 fn wrong_width(found: usize, inputs: usize) -> Error {

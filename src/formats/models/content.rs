@@ -3,6 +3,7 @@
 use super::source::{SourceModel, unsupported};
 use crate::error::Result;
 use crate::model::network::NetworkModel;
+use crate::model::{Predictor, lowest};
 
 /// Choices for a file that has more than one meaning.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,6 +25,8 @@ pub(crate) struct NetworkFile {
     pub gives_scores: bool,
     /// The name of each class, or none if the file has none.
     pub labels: Vec<String>,
+    /// The name of each input, or none if the file has none.
+    pub input_names: Vec<String>,
     /// The usual extension of its format.
     pub extension: &'static str,
     /// The file, unzipped.
@@ -64,7 +67,15 @@ impl NetworkFile {
         bytes: &[u8],
     ) -> Self {
         let (labels, bytes, notes) = (Vec::new(), bytes.to_vec(), Vec::new());
-        Self { network, gives_scores: false, labels, extension, bytes, notes }
+        Self {
+            network,
+            gives_scores: false,
+            labels,
+            input_names: Vec::new(),
+            extension,
+            bytes,
+            notes,
+        }
     }
 
     /// Any other graph starts ONNX Runtime, and must have this many inputs and outputs.
@@ -76,10 +87,25 @@ impl NetworkFile {
         })
     }
 
-    pub fn into_dense(self) -> Result<NetworkModel> {
-        self.network.map_err(|OtherGraph { obstacle, .. }| {
+    pub fn dense(&self) -> Result<&NetworkModel> {
+        self.network.as_ref().map_err(|OtherGraph { obstacle, .. }| {
             unsupported(format!("the graph has {obstacle}, so it is not dense ReLU layers"))
                 .fix("run it on ONNX Runtime: `backend = \"ort\"` for an oracle, or without --raw")
         })
+    }
+
+    pub fn into_dense(self) -> Result<NetworkModel> {
+        self.dense().cloned()
+    }
+
+    /// The class that a classifier picks for these `outputs`.
+    pub fn class_of(&self, outputs: &[f64]) -> Option<usize> {
+        self.gives_scores.then(|| lowest(&outputs.iter().map(|score| -score).collect::<Vec<_>>()))
+    }
+
+    /// The name of each output of dense layers. Where the file has none, it is the position.
+    pub fn class_names(&self) -> Result<Vec<String>> {
+        let name = |at: usize| self.labels.get(at).cloned().unwrap_or_else(|| at.to_string());
+        Ok((0..self.dense()?.outputs()).map(name).collect())
     }
 }

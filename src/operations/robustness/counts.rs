@@ -45,6 +45,9 @@ impl Category {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Counts {
+    /// What was assumed in reading the model and the samples.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     pub samples: usize,
     pub robust: usize,
     pub fragile: usize,
@@ -84,6 +87,7 @@ impl Counts {
             unsolved: rows.len() - exact.len(),
         });
         Self {
+            notes: Vec::new(),
             samples: rows.len(),
             robust: count(Category::Robust),
             fragile: count(Category::Fragile),

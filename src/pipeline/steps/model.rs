@@ -230,6 +230,7 @@ impl Make<'_> {
         let (repaired, Changes { added_trees, changed_share, .. }) = repaired?;
         let repair = RepairRecord { from: from.into(), added_trees, changed_share };
         let (bytes, record) = self.encoded(repaired.trees("storing it")?, study.request.demo);
-        Ok((bytes, ModelRecord { repair: Some(repair), ..record }))
+        let notes = work.journal.model(from, self.region).notes;
+        Ok((bytes, ModelRecord { repair: Some(repair), notes, ..record }))
     }
 }

@@ -16,7 +16,7 @@ use crate::pipeline::store::{Budget, Entry, Inputs, Journal, Key, Product, Writt
 use crate::pipeline::study::Study;
 use crate::plot::{self, Violation};
 use crate::property::Property;
-use crate::results::{Answer, Results, VerdictRecord};
+use crate::results::{Answer, ModelRecord, Results, VerdictRecord};
 use crate::verify::{Engine, StopReason, Verdict, VerifyOptions};
 
 pub(super) fn tasks<'a>(
@@ -74,8 +74,14 @@ impl Action for Verify<'_> {
             node_budget: nodes,
             ..search
         });
-        let request =
-            VerifyRequest { name, region: Some(region), search, measure, oracle: Some(&oracle) };
+        let request = VerifyRequest {
+            name,
+            region: Some(region),
+            search,
+            measure,
+            oracle: Some(&oracle),
+            notes: &[],
+        };
         let Checked { mut record, outcome, .. } = operations::verify(&model, property, &request)?;
         let drawn = record.witness.as_ref().map(|witness| self.draw(work, &model, &witness.input));
         let files = drawn.transpose()?.unwrap_or_default();
@@ -94,7 +100,8 @@ impl Action for Verify<'_> {
     fn report(&self, study: &Study, entry: Entry, results: &mut Results) {
         if let Product::Verdict(record, _) = entry.product {
             let command = self.command(study, results);
-            results.verdicts.push(VerdictRecord { command, ..*record });
+            let notes = self.model(results).map(|model| model.notes.clone()).unwrap_or_default();
+            results.verdicts.push(VerdictRecord { command, notes, ..*record });
         }
     }
 }
@@ -112,10 +119,13 @@ impl Verify<'_> {
         })
     }
 
+    fn model<'r>(&self, results: &'r Results) -> Option<&'r ModelRecord> {
+        results.models.iter().rfind(|m| m.name == self.name && m.region == self.region)
+    }
+
     /// The command that gives the verdict again, when it is run in the output folder.
     fn command(&self, study: &Study, results: &Results) -> Option<String> {
-        let model =
-            results.models.iter().rfind(|m| m.name == self.name && m.region == self.region)?;
+        let model = self.model(results)?;
         // A stored network needs the options that it was imported with.
         let options = study.import_options(self.name).filter(|_| model.trees.is_none());
         if options.is_some_and(|options| *options != ImportOptions::default()) {

@@ -3,7 +3,10 @@
 mod advisories;
 mod convert;
 mod libraries;
+mod names;
+mod outputs;
 mod refusals;
+mod streaming;
 
 use std::ffi::OsStr;
 use std::io::Read;
@@ -16,6 +19,11 @@ use crate::support::{Ran, repository, run};
 /// A file in `tests/fixtures/models`.
 fn fixture(name: &str) -> PathBuf {
     repository("tests/fixtures/models").join(name)
+}
+
+/// A file in `tests/fixtures/cases`.
+fn case(name: &str) -> PathBuf {
+    repository("tests/fixtures/cases").join(name)
 }
 
 fn unzipped(path: &Path) -> Vec<u8> {
@@ -86,6 +94,12 @@ impl Csv {
     fn numbers(&self, name: &str) -> Vec<f64> {
         self.column(name).into_iter().map(|cell| cell.parse().unwrap()).collect()
     }
+}
+
+/// `step.txt` with these names for its inputs. It has the five classes, and one split: on input 0.
+fn step_named(folder: &Folder, names: &str) -> PathBuf {
+    let text = std::fs::read_to_string(case("step.txt")).unwrap();
+    folder.write("named.txt", text.replace("Column_0 Column_1 Column_2 Column_3 Column_4", names))
 }
 
 const ADVISORIES: [&str; 5] = ["COC", "WL", "WR", "SL", "SR"];

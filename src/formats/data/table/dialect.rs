@@ -5,6 +5,9 @@ use std::io::Read;
 
 use crate::error::{Error, Result};
 
+/// How much of a file is looked at to find its separator.
+pub(super) const SNIFFED_BYTES: usize = 1 << 16;
+
 /// Marks that only ever group thousands. The last is a no-break space that was not saved as UTF-8.
 const GROUP_MARKS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\'', '’', '\u{fffd}'];
 
@@ -13,6 +16,7 @@ pub(super) fn reader<R: Read>(text: R, separator: u8) -> csv::Reader<R> {
         .has_headers(false)
         .flexible(true)
         .delimiter(separator)
+        .buffer_capacity(SNIFFED_BYTES)
         .from_reader(text)
 }
 
@@ -31,6 +35,15 @@ pub(super) fn separator(head: &[u8]) -> u8 {
         (Reverse(numbers), others)
     };
     (*b",;\t| ").into_iter().min_by_key(rank).unwrap_or(b',')
+}
+
+/// Whether a whole line of `head` has this many numbers, and is no comment.
+pub(super) fn has_row(head: &[u8], numbers: usize) -> bool {
+    let whole = &head[..head.iter().rposition(|byte| b"\r\n".contains(byte)).unwrap_or(0)];
+    reader(whole, separator(whole)).into_records().flatten().any(|row| {
+        let found = row.iter().filter(|cell| looks_numeric(cell.trim())).count();
+        found >= numbers && (!row[0].starts_with('#') || row[0].len() > 1 && row.len() > 2)
+    })
 }
 
 /// Whether `text` is a number with either decimal mark.
@@ -65,24 +78,42 @@ pub(super) enum Decimal {
     Unknown,
 }
 
-impl Decimal {
-    pub fn used_in<'a>(cells: impl Iterator<Item = &'a str>, separator: u8) -> Self {
-        let (mut point, mut comma, mut any_comma) = (false, false, false);
+/// The decimal marks that the cells so far have shown.
+pub(super) struct Marks {
+    separator: u8,
+    point: bool,
+    comma: bool,
+    /// A comma that may be a decimal mark, or may group thousands.
+    any_comma: bool,
+}
+
+impl Marks {
+    pub fn new(separator: u8) -> Self {
+        Self { separator, point: false, comma: false, any_comma: false }
+    }
+
+    pub fn see<'a>(&mut self, cells: impl Iterator<Item = &'a str>) {
         for cell in cells.filter(|cell| cell.contains(['.', ','])) {
             let [as_point, as_comma] = ['.', ','].map(|mark| with_mark(cell, mark).is_some());
-            point |= as_point && !as_comma;
-            comma |= as_comma && !as_point;
-            any_comma |= as_comma && cell.contains(',');
-        }
-        match (point, comma) {
-            (true, false) => Self::Point,
-            (false, true) => Self::Comma,
-            // Semicolons are the sign of a country that writes 1.234 for a thousand and more.
-            (false, false) if !any_comma && separator != b';' => Self::Point,
-            _ => Self::Unknown,
+            self.point |= as_point && !as_comma;
+            self.comma |= as_comma && !as_point;
+            self.any_comma |= as_comma && cell.contains(',');
         }
     }
 
+    pub fn decimal(&self) -> Decimal {
+        let Self { separator, point, comma, any_comma } = *self;
+        match (point, comma) {
+            (true, false) => Decimal::Point,
+            (false, true) => Decimal::Comma,
+            // Semicolons are the sign of a country that writes 1.234 for a thousand and more.
+            (false, false) if !any_comma && separator != b';' => Decimal::Point,
+            _ => Decimal::Unknown,
+        }
+    }
+}
+
+impl Decimal {
     pub fn parse(self, text: &str) -> Result<f64> {
         let value = match self {
             Self::Point => text.parse().ok().or_else(|| with_mark(text, '.')),

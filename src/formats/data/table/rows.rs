@@ -9,9 +9,6 @@ use crate::error::{Error, Result};
 use crate::files::{self, Stream};
 use crate::limits;
 
-/// How much of a file is looked at to find its separator.
-const SNIFFED_BYTES: usize = 1 << 16;
-
 /// A row that is not empty.
 pub(crate) struct Row {
     /// Counted from 1.
@@ -41,6 +38,17 @@ impl Row {
             && self.text(0) != "#N/A"
     }
 
+    pub(super) fn numbers(&self) -> usize {
+        self.texts().filter(|text| dialect::looks_numeric(text)).count()
+    }
+
+    /// Whether it starts with `#` and goes on as data does: it has an id such as `#1`, or is a row
+    /// that was commented out. Silva's `# 10000 784` is neither.
+    pub(super) fn is_marked_data(&self, most: usize) -> bool {
+        let is_counts = self.text(0) == "#";
+        self.is_comment() && !is_counts && self.numbers() >= most.saturating_sub(1).max(2)
+    }
+
     /// Whether it belongs to the body of a table whose rows have up to `most` numbers.
     pub(super) fn is_data(&self, most: usize) -> bool {
         let numbers = || self.texts().filter(|text| dialect::looks_numeric(text));
@@ -56,33 +64,47 @@ pub(super) struct Rows {
     pub separator: u8,
     /// Says that bytes in the rows so far were not text.
     pub note: Option<String>,
+    /// Whether rows arrive one by one, so that reading ahead would hold up those that are here.
+    is_live: bool,
     reader: csv::Reader<PlainLines>,
     record: StringRecord,
 }
 
 impl Rows {
-    pub fn of(stream: Stream) -> Result<Self> {
+    /// If `first_row` says how many inputs a row has, no more than that row is waited for.
+    pub fn of(stream: Stream, first_row: Option<usize>) -> Result<Self> {
         let mut text = stream.decoded();
-        let head = text.peek(SNIFFED_BYTES)?;
+        let has_row = |head: &[u8]| first_row.is_some_and(|n| dialect::has_row(head, n.min(2)));
+        let head = text.peek_until(dialect::SNIFFED_BYTES, has_row)?;
         if head.starts_with(b"PK\x03\x04") || head.contains(&0) {
             return Err(Error::new("it is not a text table").fix("save the table as CSV"));
         }
         let separator = dialect::separator(&head);
-        let lines = PlainLines { text: text.chain(b"\n"), last: 0, line_bytes: 0 };
+        let text = text.chain(&b"\n"[..]);
+        let lines = PlainLines { text, last: 0, line_bytes: 0, given: 0, whole: 0 };
         Ok(Self {
             separator,
             note: None,
+            is_live: first_row.is_some(),
             reader: dialect::reader(lines, separator),
             record: StringRecord::new(),
         })
     }
 
-    pub fn next_row(&mut self) -> Result<Option<Row>> {
+    /// Whether the next row can be read with no wait.
+    fn is_at_hand(&self) -> bool {
+        let lines = self.reader.get_ref();
+        !self.is_live || self.reader.position().byte() < lines.whole
+    }
+
+    pub fn next_row(&mut self, wait: bool) -> Result<Option<Row>> {
         let failed = |error: csv::Error| match error.into_kind() {
             csv::ErrorKind::Io(error) => Stream::error(error),
             other => Error::new(format!("it is not a table: {other:?}")),
         };
-        while self.reader.read_record(&mut self.record).map_err(failed)? {
+        while (wait || self.is_at_hand())
+            && self.reader.read_record(&mut self.record).map_err(failed)?
+        {
             self.note =
                 self.note.take().or_else(|| files::replacement_note(self.record.as_slice()));
             let cells = match self.separator {
@@ -104,6 +126,9 @@ struct PlainLines {
     text: io::Chain<Stream, &'static [u8]>,
     last: u8,
     line_bytes: u64,
+    /// How many bytes it has given, and how many up to the end of the last line that is not empty.
+    given: u64,
+    whole: u64,
 }
 
 impl Read for PlainLines {
@@ -113,7 +138,12 @@ impl Read for PlainLines {
             let byte = buffer[at];
             if (std::mem::replace(&mut self.last, byte), byte) != (b'\r', b'\n') {
                 buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                self.line_bytes = if buffer[kept] == b'\n' { 0 } else { self.line_bytes + 1 };
+                self.given += 1;
+                if buffer[kept] != b'\n' {
+                    self.line_bytes += 1;
+                } else if std::mem::take(&mut self.line_bytes) > 0 {
+                    self.whole = self.given;
+                }
                 kept += 1;
             }
         }

@@ -1,8 +1,10 @@
 //! Reading users' files within limits, and writing ours whole or not at all.
 
+mod output;
+
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufWriter, Cursor, Read, Write};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs::UTF_8;
@@ -10,11 +12,15 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
+pub(crate) use self::output::{
+    DRAFT_PREFIX, check_distinct, reserve, write, write_error, write_with,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
 /// The bytes of a file, unzipped if it is gzipped.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    output::check_unreserved(path)?;
     Stream::stored(path)
         .and_then(Stream::unzipped)
         .and_then(Stream::rest)
@@ -51,17 +57,22 @@ pub(crate) struct Stream {
     /// How many there are, where that is known beforehand.
     size: usize,
     given: u64,
+    /// Whether the bytes come from another program or a terminal, in their own time.
+    pub is_pipe: bool,
 }
 
 impl Stream {
     /// A file, unzipped if it is gzipped. The path `-` is standard input.
     pub fn open(path: &Path) -> Result<Self> {
+        let file = if path == "-" { Path::new("/dev/stdin") } else { path };
+        output::check_unreserved(file)?;
         let stored = if path == "-" { Ok(Self::of(io::stdin())) } else { Self::stored(path) };
-        stored.and_then(Self::unzipped).map_err(|error| error.in_file(path))
+        let stream = stored.and_then(Self::unzipped).map_err(|error| error.in_file(path))?;
+        Ok(Self { is_pipe: !file.is_file(), ..stream })
     }
 
     pub fn of(bytes: impl Read + 'static) -> Self {
-        Self { bytes: Box::new(bytes), size: 0, given: 0 }
+        Self { bytes: Box::new(bytes), size: 0, given: 0, is_pipe: false }
     }
 
     fn stored(path: &Path) -> Result<Self> {
@@ -92,8 +103,19 @@ impl Stream {
 
     /// The next `count` bytes, or all that are left. They are still there to be read.
     pub fn peek(&mut self, count: usize) -> Result<Vec<u8>> {
-        let mut head = Vec::new();
-        self.bytes.by_ref().take(count as u64).read_to_end(&mut head).map_err(Self::error)?;
+        self.peek_until(count, |_| false)
+    }
+
+    /// As [`Self::peek`], but it waits for no more once those that have come are `enough`.
+    pub fn peek_until(&mut self, count: usize, enough: impl Fn(&[u8]) -> bool) -> Result<Vec<u8>> {
+        let (mut head, mut filled) = (vec![0; count], 0);
+        while filled < count && !enough(&head[..filled]) {
+            match self.bytes.read(&mut head[filled..]).map_err(Self::error)? {
+                0 => break,
+                more => filled += more,
+            }
+        }
+        head.truncate(filled);
         let rest = std::mem::replace(&mut self.bytes, Box::new(io::empty()));
         self.bytes = Box::new(Cursor::new(head.clone()).chain(rest));
         Ok(head)
@@ -119,53 +141,18 @@ impl Read for Stream {
     }
 }
 
-/// Writes a file and the folders above it. A reader sees the old content or the new, never a part.
-pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    write_with(path, |file| file.write_all(content.as_ref()))
-}
-
-/// As [`write`], for content too large to hold in memory.
-pub(crate) fn write_with(
-    path: &Path,
-    fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
-) -> Result<()> {
-    let attempt = || {
-        // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
-        if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
-            return fill(&mut File::create(path)?);
-        }
-        let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        // `File::create_new` gives the usual permissions, where a temporary file's are private.
-        let mut draft = tempfile::Builder::new()
-            .prefix(DRAFT_PREFIX)
-            .make_in(folder, |p| File::create_new(p))?;
-        let mut buffered = BufWriter::new(draft.as_file_mut());
-        fill(&mut buffered)?;
-        buffered.into_inner()?.sync_all()?;
-        draft.persist(path)?;
-        Ok(())
-    };
-    attempt().map_err(|error| write_error(path, &error))
-}
-
-/// How the name of a file still being written begins.
-pub(crate) const DRAFT_PREFIX: &str = ".acasxu-draft-";
-
-/// Refuses an `output` that is the file `input`, which would be lost.
-pub(crate) fn check_distinct(output: &Path, input: &Path) -> Result<()> {
-    if input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|o| o == input)) {
-        let error = Error::new("the output would replace the file that it is made from");
-        return Err(error.in_file(output).fix("choose another name"));
-    }
-    Ok(())
-}
-
 /// A name from a user's file, made so that no spreadsheet takes it for a formula.
 pub(crate) fn csv_text(name: &str) -> String {
     let is_formula =
         name.starts_with(['=', '+', '-', '@', '\t', '\r']) && name.parse::<f64>().is_err();
     if is_formula { format!("'{name}") } else { name.to_owned() }
+}
+
+/// [`csv_text`] as it stands in a file, with quotes where it needs them.
+pub(crate) fn csv_cell(name: &str) -> String {
+    let text = csv_text(name);
+    let needs_quotes = text.contains([',', '"', '\n', '\r']);
+    if needs_quotes { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
 }
 
 /// The paths in `folder`, in the order of their names.
@@ -194,16 +181,6 @@ fn unreadable(error: &io::Error) -> Error {
     Error::new(format!("cannot be read: {error}")).of_kind(ErrorKind::Io).fix(fix)
 }
 
-pub(crate) fn write_error(path: &Path, error: &io::Error) -> Error {
-    let fix = match error.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-            "free some disk space and run the command again"
-        }
-        _ => "choose a place where you may write a file",
-    };
-    Error::new(format!("cannot be written: {error}")).of_kind(ErrorKind::Io).in_file(path).fix(fix)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -217,16 +194,5 @@ mod tests {
             assert_eq!(as_text(&Stream::of(bytes).decoded().rest().unwrap()), "°\nb");
         }
         assert_eq!(as_text(b"\xc2\xb0 \xb0"), "° \u{fffd}");
-    }
-
-    #[test]
-    fn a_failed_write_leaves_the_old_file_and_no_draft() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("kept.txt");
-        write(&path, "old").unwrap();
-        let error = write_with(&path, |_| Err(io::ErrorKind::StorageFull.into())).unwrap_err();
-        assert!(error.to_string().contains("free some disk space"));
-        assert_eq!(read_text(&path).unwrap(), "old");
-        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     }
 }

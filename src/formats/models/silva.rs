@@ -66,7 +66,8 @@ impl<'a> Reader<'a> {
     }
 
     fn trees(&mut self, is_forest: bool) -> Result<Vec<Tree>> {
-        let count = if is_forest { self.word().and_then(|_| self.number("a count"))? } else { 1 };
+        let count: usize =
+            if is_forest { self.word().and_then(|_| self.number("a count"))? } else { 1 };
         limits::TREES.check(count)?;
         let trees = each_tree(0..count, |_, _| self.tree())?;
         match self.word() {

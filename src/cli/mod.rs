@@ -6,6 +6,7 @@ mod explore;
 mod flags;
 mod init;
 mod inspect;
+mod layout;
 mod model_options;
 mod output;
 mod plot;

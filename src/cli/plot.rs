@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::layout::LayoutArgs;
 use super::model_options::ModelOptions;
 use super::run::{self, Stage, StageArgs};
 use super::{Exit, output};
@@ -30,7 +31,7 @@ pub(super) struct Args {
     #[arg(value_name = "MODEL", conflicts_with_all = STAGE_FLAGS)]
     files: Vec<PathBuf>,
 
-    /// Where to save it: .png, .svg, or .csv for the numbers. May be repeated [default: map.png]
+    /// Where to save it: .pdf, .png, .svg, or .csv for the numbers. May be repeated [default: map.png]
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
 
@@ -116,9 +117,8 @@ struct MapArgs {
     #[arg(long, value_name = "N")]
     columns: Option<usize>,
 
-    /// The title [default: what is shown, and the region]
-    #[arg(long, value_name = "TEXT")]
-    title: Option<String>,
+    #[command(flatten)]
+    layout: LayoutArgs,
 }
 
 fn resolution(text: &str) -> Result<List<usize>, &'static str> {
@@ -134,8 +134,6 @@ impl MapArgs {
         let quantities =
             |texts: Vec<String>| list(texts.into_iter().map(Quantity::WithUnit).collect());
         MapSettings {
-            name: None,
-            title: self.title,
             region: self.region,
             models: list(self.models),
             rho: self.rho.map(Quantity::WithUnit),
@@ -152,7 +150,7 @@ impl MapArgs {
             over: list(self.over),
             headings: quantities(self.headings),
             columns: self.columns,
-            formats: None,
+            ..self.layout.settings()
         }
     }
 }

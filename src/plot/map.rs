@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use super::axis::{Axis, Scale};
-use super::draw::Format;
+use super::draw::{Format, Layout};
 use super::plane::{Plane, Point};
 use super::settings::{List, MapSettings, Show, Sweep};
 use super::words;
@@ -31,7 +31,8 @@ pub(crate) struct Map {
     pub(super) headings: Vec<f64>,
     /// An input to point out.
     pub(super) marked: Option<Point>,
-    formats: Vec<Format>,
+    pub(super) layout: Layout,
+    pub formats: Vec<Format>,
 }
 
 /// One place in a grid of panels.
@@ -54,6 +55,7 @@ impl Map {
             headings: each("headings", &settings.headings, heading)?
                 .unwrap_or(USUAL_HEADINGS.map(f64::to_radians).to_vec()),
             marked: None,
+            layout: settings.layout()?,
             formats: each("formats", &settings.formats, |word| word.parse())?
                 .unwrap_or(vec![Format::Png, Format::Svg]),
         };
@@ -162,6 +164,11 @@ impl Map {
         let square_cells = (plane.x.cells as f64 * plane.aspect()).round().max(1.0) as usize;
         plane.y.cells = given.get(1).copied().unwrap_or(square_cells);
         plane
+    }
+
+    /// The same in a CSV, where a grid of panels has fewer cells in each, as it does when drawn.
+    pub(super) fn plane_of_csv(&self, slice: Slice) -> Plane {
+        self.plane_of(slice, (self.slices().len() as f64).sqrt().ceil() as usize)
     }
 
     /// The input at these shares of a panel's width and height, from its lower left corner.

@@ -1,5 +1,6 @@
 //! Maps of advisories. Each group of modules imports only from those above it.
 
+#[allow(dead_code)]
 mod draw;
 
 // What to draw.
@@ -23,12 +24,14 @@ mod witness;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use draw::Format;
 pub use draw::Picture;
+#[allow(unused_imports)]
+pub(crate) use draw::{Chart, Datum, Format, Joined, Layout, Series, Side, draw_charts};
 pub(crate) use map::Map;
 pub(crate) use models::{Models, NETWORK, costs};
 pub(crate) use output::write_map;
-pub(crate) use settings::{List, MapSettings};
-pub(crate) use sheet::draw_map;
+pub(crate) use settings::{Caption, List, MapSettings};
+pub(crate) use sheet::{check_map, draw_map};
 pub(crate) use witness::{Violation, witness_map, witness_stem};
-pub(crate) use words::{DEMO_NOTICE, model_label, property_symbol, quantity};
+#[allow(unused_imports)]
+pub(crate) use words::{DEMO_NOTICE, heading, model_label, property_symbol, quantity};

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::draw::Format;
 use super::map::Map;
 use super::models::Models;
-use super::sheet::draw_map;
+use super::sheet::{check_map, draw_map};
 use super::words::DEMO_NOTICE;
 use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
-use crate::{files, limits};
+use crate::files;
 
 /// How many rows of cells are held in memory at a time.
 const ROWS_AT_ONCE: usize = 64;
@@ -18,6 +18,7 @@ const ROWS_AT_ONCE: usize = 64;
 /// Writes a map to each of `paths`, in the format that the extension names.
 pub(crate) fn write_map(map: &Map, models: &Models, paths: &[PathBuf]) -> Result<()> {
     let formats: Vec<Format> = paths.iter().map(|path| Format::of(path)).collect::<Result<_>>()?;
+    check_map(map, &models.names, &formats)?;
     let is_drawn = formats.iter().any(|&format| format != Format::Csv);
     let picture = is_drawn.then(|| draw_map(map, models)).transpose()?;
     paths.iter().zip(formats).try_for_each(|(path, format)| match &picture {
@@ -36,11 +37,7 @@ pub(crate) fn write_map(map: &Map, models: &Models, paths: &[PathBuf]) -> Result
 /// A row for each model and cell.
 fn write_cells(map: &Map, models: &Models, out: &mut dyn Write, path: &Path) -> Result<()> {
     let (names, slices) = (map.chosen(&models.names)?, map.slices());
-    // A grid of panels has fewer cells in each, as it does when drawn.
-    let columns = (slices.len() as f64).sqrt().ceil() as usize;
-    let first = map.plane_of(slices[0], columns);
-    let panels = slices.len() * names.len();
-    limits::PIXELS.check((first.x.cells * first.y.cells).saturating_mul(panels))?;
+    let first = map.plane_of_csv(slices[0]);
 
     let mut csv = csv::Writer::from_writer(out);
     let failed = |error: csv::Error| match error.kind() {
@@ -58,7 +55,7 @@ fn write_cells(map: &Map, models: &Models, out: &mut dyn Write, path: &Path) -> 
     for (name, &slice) in names.iter().flat_map(|name| slices.iter().map(move |s| (name, s))) {
         let Some(model) = (models.load)(name, slice.region)? else { continue };
         let labels = [files::csv_text(name), slice.region.map(String::from).unwrap_or_default()];
-        let plane = map.plane_of(slice, columns);
+        let plane = map.plane_of_csv(slice);
         let (xs, ys) = plane.grid_lines();
         for (ys, top) in ys.chunks(ROWS_AT_ONCE).zip((0..).step_by(ROWS_AT_ONCE)) {
             let answers = plane.sample_rows(&model, top..top + ys.len(), |_, costs| *costs)?;

@@ -1,6 +1,8 @@
 //! One framed picture of a plane, with its marks.
 
-use super::draw::{Align, Area, Canvas, GREY, PAPER, Place, Raster, Rect, Type};
+use std::sync::Arc;
+
+use super::draw::{Align, Area, Axes, Canvas, GREY, PAPER, Place, Raster, Rect, Type};
 use super::plane::{Plane, Point};
 use super::symbol::{self, DIFFERENT, Symbol};
 use crate::acas::Input;
@@ -10,7 +12,7 @@ pub(super) struct Panel {
     pub title: String,
     pub plane: Plane,
     /// `None` where there is no model to draw.
-    pub raster: Option<Raster>,
+    pub raster: Option<Arc<Raster>>,
     /// A property's box.
     pub outlined: Option<InputBox>,
     /// The cells that violate it.
@@ -20,6 +22,7 @@ pub(super) struct Panel {
 
 impl Panel {
     pub fn new(title: String, plane: Plane, raster: Option<Raster>) -> Self {
+        let raster = raster.map(Arc::new);
         Self { title, plane, raster, outlined: None, violating: None, witness: None }
     }
 
@@ -39,6 +42,10 @@ impl Panel {
                 self.witness.is_some_and(|at| self.shows(self.plane.coordinates(&at)))
             }
         }
+    }
+
+    pub fn axes(&self, frame: Rect) -> Axes {
+        Axes { frame, x: self.plane.x.ruler(), y: self.plane.y.ruler() }
     }
 
     fn shows(&self, (x, y): (f64, f64)) -> bool {

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::draw::Layout;
 use crate::acas::units::Quantity;
 use crate::acas::{Advisory, Region};
 use crate::error::{Error, Result};
@@ -13,7 +14,7 @@ use crate::error::{Error, Result};
 #[serde(deny_unknown_fields)]
 pub(crate) struct MapSettings {
     pub name: Option<String>,
-    pub title: Option<String>,
+    pub title: Option<Caption>,
     pub region: Option<Region>,
     pub models: Option<List<String>>,
     pub rho: Option<Quantity>,
@@ -31,6 +32,33 @@ pub(crate) struct MapSettings {
     pub headings: Option<List<Quantity>>,
     pub columns: Option<usize>,
     pub formats: Option<List<String>>,
+    pub subtitle: Option<Caption>,
+    pub legend: Option<bool>,
+    pub width: Option<String>,
+}
+
+impl MapSettings {
+    pub fn layout(&self) -> Result<Layout> {
+        let text = |caption: &Option<Caption>| match caption.as_ref()? {
+            Caption::Text(text) => Some(text.clone()),
+            Caption::Shown(is_shown) => (!is_shown).then(String::new),
+        };
+        let width = self.width.as_deref().map(Layout::parse_width).transpose();
+        Ok(Layout {
+            width: width.map_err(|error| error.at_key("width"))?,
+            title: text(&self.title),
+            subtitle: text(&self.subtitle),
+            no_legend: self.legend == Some(false),
+        })
+    }
+}
+
+/// A line above a picture: one's own words, or whether to have the usual ones.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a text, or false to leave it out")]
+pub(crate) enum Caption {
+    Text(String),
+    Shown(bool),
 }
 
 /// A list, whose brackets may be left out around a single item.

@@ -1,8 +1,8 @@
 //! The figure of a map: which panels it has, what fills them and what they are called.
 
 use super::content::{Content, View, colour_bar, fill, panel};
-use super::draw::{ColourBar, Picture};
-use super::figure::{Figure, ONE_COLUMN, Section};
+use super::draw::{ColourBar, Format, ONE_COLUMN, Picture};
+use super::figure::{Figure, Section};
 use super::map::{Map, Slice};
 use super::models::{Models, NETWORK};
 use super::panel::Panel;
@@ -14,14 +14,28 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
 
-pub(crate) fn draw_map(map: &Map, models: &Models) -> Result<Picture> {
-    let mut sheet = Sheet::plan(map, map.chosen(&models.names)?, models.demo);
-    let columns = sheet.most_columns();
-    let planes: Vec<Plane> = sheet.slices.iter().map(|&s| map.plane_of(s, columns)).collect();
-    let views = sheet.groups.concat();
-    let cells: usize = planes.iter().map(|plane| plane.x.cells * plane.y.cells).sum();
-    limits::PIXELS.check(cells.saturating_mul(views.len()))?;
+/// Refuses a map of these models that could not be saved in `formats`. No model is read for it.
+pub(crate) fn check_map(map: &Map, names: &[String], formats: &[Format]) -> Result<()> {
+    let sheet = Sheet::plan(map, map.chosen(names)?, false);
+    let cells = |plane: &Plane| plane.x.cells * plane.y.cells;
+    if formats.contains(&Format::Csv) {
+        let panels = sheet.slices.len() * sheet.names.len();
+        limits::PIXELS.check(cells(&map.plane_of_csv(sheet.slices[0])).saturating_mul(panels))?;
+    }
+    if formats.iter().all(|&format| format == Format::Csv) {
+        return Ok(());
+    }
+    let (planes, views) = (sheet.planes(), sheet.groups.concat());
+    limits::PIXELS.check(planes.iter().map(cells).sum::<usize>().saturating_mul(views.len()))?;
+    let empty = |_| planes.iter().map(|_| Content::NoModel).collect();
+    let blank = sheet.draw(views.iter().map(empty).collect(), &planes)?;
+    limits::PIXELS.check(if formats.contains(&Format::Png) { blank.pixels() } else { 0 })
+}
 
+pub(crate) fn draw_map(map: &Map, models: &Models) -> Result<Picture> {
+    check_map(map, &models.names, &[Format::Svg])?;
+    let mut sheet = Sheet::plan(map, map.chosen(&models.names)?, models.demo);
+    let (planes, views) = (sheet.planes(), sheet.groups.concat());
     let mut contents: Vec<Vec<Content>> = views.iter().map(|_| Vec::new()).collect();
     let mut loaded = (None, Vec::new());
     for (slice, plane) in sheet.slices.iter().zip(&planes) {
@@ -48,19 +62,7 @@ pub(crate) fn draw_map(map: &Map, models: &Models) -> Result<Picture> {
             .map(|subject| Some(subject.as_ref()?.ensemble()?.trees().len()))
             .collect();
     }
-    let mut contents = contents.into_iter();
-    let sections = sheet.groups.iter().flat_map(|group| {
-        sheet.sections(group, contents.by_ref().take(group.len()).collect(), &planes)
-    });
-    let is_narrow = columns == 1;
-    let figure = Figure {
-        sections: sections.collect(),
-        title: map.settings.title.clone().unwrap_or_else(|| sheet.title()),
-        notes: sheet.notes(),
-        demo: models.demo,
-        width: if is_narrow { ONE_COLUMN } else { (190.0 * columns as f64).max(2.0 * ONE_COLUMN) },
-    };
-    Ok(figure.draw())
+    sheet.draw(contents, &planes)
 }
 
 /// The arrangement of a map's panels.
@@ -85,6 +87,24 @@ impl<'a> Sheet<'a> {
         let groups = map.show.chunk_by(|a, b| is_flat(a) && is_flat(b));
         let groups = groups.map(|shows| shows.iter().flat_map(views).collect()).collect();
         Self { map, demo, slices: map.slices(), groups, trees: vec![None; names.len()], names }
+    }
+
+    fn planes(&self) -> Vec<Plane> {
+        self.slices.iter().map(|&slice| self.map.plane_of(slice, self.most_columns())).collect()
+    }
+
+    /// The picture, from the content of each view on each of `planes`.
+    fn draw(&self, contents: Vec<Vec<Content>>, planes: &[Plane]) -> Result<Picture> {
+        let mut contents = contents.into_iter();
+        let sections = self.groups.iter().flat_map(|group| {
+            self.sections(group, contents.by_ref().take(group.len()).collect(), planes)
+        });
+        let width = match self.most_columns() {
+            1 => ONE_COLUMN,
+            columns => (190.0 * columns as f64).max(2.0 * ONE_COLUMN),
+        };
+        let heading = words::heading(self.title(), self.notes(), self.demo);
+        Figure { heading, width, sections: sections.collect() }.draw(&self.map.layout)
     }
 
     /// Whether each view of a group has a section to itself, with a panel for each slice.

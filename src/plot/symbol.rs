@@ -1,14 +1,19 @@
 //! The colours and marks of a map, and what they mean.
 
-use super::draw::{Area, Canvas, Colour, GREY, Key, PAPER, Place, Raster, Rect};
+use super::draw::{Area, Canvas, Colour, GREY, INK, Key, PAPER, Place, Raster, Rect};
 use crate::acas::Advisory;
 
 pub(super) const ALIKE: Colour = Colour(0xfbfbfb);
 pub(super) const DIFFERENT: Colour = Colour(0x6a1b6e);
 
 /// An airliner seen from above, 20 units long, pointing right.
-const AIRCRAFT: &str = "M10 0Q9-1.4 6.5-1.4H2.5L-3-9H-5L-2-1.4H-6.5L-8.7-4H-10L-9 0\
-    L-10 4H-8.7L-6.5 1.4H-2L-5 9H-3L2.5 1.4H6.5Q9 1.4 10 0Z";
+#[rustfmt::skip]
+const AIRCRAFT: [Place; 21] = [
+    (10.0, 0.0), (8.9, -1.0), (6.5, -1.4), (2.5, -1.4), (-3.0, -9.0), (-5.0, -9.0), (-2.0, -1.4),
+    (-6.5, -1.4), (-8.7, -4.0), (-10.0, -4.0), (-9.0, 0.0), (-10.0, 4.0),
+    (-8.7, 4.0), (-6.5, 1.4), (-2.0, 1.4), (-5.0, 9.0), (-3.0, 9.0), (2.5, 1.4), (6.5, 1.4),
+    (8.9, 1.0), (10.0, 0.0),
+];
 
 /// Left is blue and right is orange, which every kind of colour blindness keeps apart.
 /// Stronger is darker.
@@ -22,7 +27,7 @@ pub(super) fn advisories(width: usize, cells: impl Iterator<Item = Option<Adviso
 
 /// An aircraft that is turned left by `heading` radians from pointing right.
 pub(super) fn aircraft(canvas: &mut Canvas, place: Place, length: f64, heading: f64) {
-    canvas.icon("aircraft", AIRCRAFT, place, length, heading);
+    canvas.icon("aircraft", (&AIRCRAFT, INK), place, length, heading);
 }
 
 /// An aircraft on a dial: it gives a direction, and no position.

@@ -3,8 +3,6 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::Arc;
 
-use resvg::usvg;
-
 use super::draw::{Colour, GREY};
 use super::symbol::{ALIKE, DIFFERENT};
 use super::*;
@@ -50,7 +48,7 @@ fn map(settings: &str) -> Map {
 
 /// The elements of an SVG with this class, each as a way to look up its attributes.
 fn elements(svg: &str, class: &str) -> Vec<std::collections::HashMap<String, String>> {
-    let document = usvg::roxmltree::Document::parse(svg).unwrap();
+    let document = roxmltree::Document::parse(svg).unwrap();
     let found = document.descendants().filter(|node| node.attribute("class") == Some(class));
     found
         .map(|node| node.attributes().map(|a| (a.name().into(), a.value().into())).collect())
@@ -62,43 +60,16 @@ fn colours_at<const N: usize>(picture: &Picture, places: [(f64, f64); N]) -> [Co
     let panel = &elements(picture.svg(), "panel")[0];
     let [x, y, width, height] =
         ["x", "y", "width", "height"].map(|a| panel[a].parse::<f64>().unwrap());
-    let pixels = resvg::tiny_skia::Pixmap::decode_png(&picture.png().unwrap()).unwrap();
-    let scale = f64::from(pixels.width()) / figure::ONE_COLUMN;
+    let file = std::io::Cursor::new(picture.png().unwrap());
+    let mut png = png::Decoder::new(file).read_info().unwrap();
+    let mut pixels = vec![0; png.output_buffer_size().unwrap()];
+    let columns = png.next_frame(&mut pixels).unwrap().width as usize;
+    let scale = columns as f64 / draw::ONE_COLUMN;
     places.map(|(across, up)| {
         let (column, row) = (scale * (x + across * width), scale * (y + (1.0 - up) * height));
-        let pixel = pixels.pixel(column as u32, row as u32).unwrap();
-        Colour(u32::from_be_bytes([0, pixel.red(), pixel.green(), pixel.blue()]))
+        let [red, green, blue] = pixels.as_chunks().0[row as usize * columns + column as usize];
+        Colour(u32::from_be_bytes([0, red, green, blue]))
     })
-}
-
-/// Each line of text with the box of its ink, as the rasteriser lays it out.
-fn labels(group: &usvg::Group) -> Vec<(String, usvg::Rect)> {
-    let of_node = |node: &usvg::Node| match node {
-        usvg::Node::Group(group) => labels(group),
-        usvg::Node::Text(text) => {
-            let ink =
-                text.flattened().bounding_box().unwrap().transform(text.abs_transform()).unwrap();
-            vec![(text.chunks().iter().map(|chunk| chunk.text()).collect(), ink)]
-        }
-        _ => Vec::new(),
-    };
-    group.children().iter().flat_map(of_node).collect()
-}
-
-#[track_caller]
-fn assert_legible(picture: &Picture) {
-    let tree = picture.tree().unwrap();
-    let labels = labels(tree.root());
-    assert!(labels.len() > 8);
-    for (place, (text, ink)) in labels.iter().enumerate() {
-        let (width, height) = (tree.size().width(), tree.size().height());
-        let is_inside =
-            ink.left() > 0.0 && ink.top() > 0.0 && ink.right() < width && ink.bottom() < height;
-        assert!(is_inside, "`{text}` is clipped: {ink:?}");
-        for (other, other_ink) in &labels[..place] {
-            assert!(ink.intersect(other_ink).is_none(), "`{text}` overlaps `{other}`");
-        }
-    }
 }
 
 #[test]
@@ -186,7 +157,7 @@ fn no_label_is_clipped_or_overlaps_another() {
         "x_range = '60kft'\ny_range = 100\nmodels = 'network'\nover = 'psi'\ncolumns = 8",
     ] {
         let picture = draw_map(&map(&format!("resolution = 12\n{settings}")), &models).unwrap();
-        assert_legible(&picture);
+        picture.assert_legible();
         assert!(picture.svg().contains("not ACAS Xu"));
     }
 }
@@ -195,8 +166,26 @@ fn no_label_is_clipped_or_overlaps_another() {
 fn a_name_stays_text() {
     let name = "<script>&\u{1}";
     let picture = draw_map(&map("resolution = 9"), &models(&[(name, quadrants())], false)).unwrap();
-    let labels = labels(picture.tree().unwrap().root());
-    assert!(labels.iter().any(|(text, _)| text == "<script>&\u{fffd}"));
+    let document = roxmltree::Document::parse(picture.svg()).unwrap();
+    assert!(document.descendants().any(|node| node.text() == Some("<script>&\u{fffd}")));
+}
+
+#[test]
+fn a_picture_past_the_limit_is_refused_before_a_model_is_read() {
+    let load = Box::new(|_: &str, _| panic!("a model was read"));
+    let models = Models { names: vec!["a".into(), "b".into()], demo: false, load };
+    let folder = tempfile::tempdir().unwrap();
+    for (settings, file) in [
+        // The cells are within the limit, and the page around them takes the PNG past it.
+        ("resolution = 10000", "map.png"),
+        ("resolution = [10, 10000]", "map.png"),
+        ("resolution = [10000, 10000]", "map.pdf"),
+        ("resolution = [10000, 6000]\nshow = 'disagreement'", "map.csv"),
+    ] {
+        let paths = ["first.svg", file].map(|name| folder.path().join(name));
+        let error = write_map(&map(settings), &models, &paths).unwrap_err();
+        assert_eq!(error.kind(), crate::ErrorKind::TooLarge, "{settings}");
+    }
 }
 
 /// The witness map of a model that fails to advise COC only for `rho` in this stretch.
@@ -224,11 +213,14 @@ fn a_violation_thinner_than_a_cell_is_marked_and_gets_a_close_up() {
     let witness = [30_001.0, 0.0, 0.0, 500.0, 500.0];
     let picture = violation_between(30_000.0, 30_002.0, Input::domain_box(), &witness).unwrap();
     let areas = elements(picture.svg(), "violating");
-    let width =
-        |panel: usize| areas[panel]["d"].split(['h', 'v']).nth(1).unwrap().parse::<u32>().unwrap();
+    let width = |panel: usize| {
+        let numbers = areas[panel]["d"].split(['M', ' ', 'H', 'V']).flat_map(str::parse);
+        let numbers: Vec<u32> = numbers.collect();
+        numbers[2] - numbers[0]
+    };
     assert_eq!(width(0), 1);
     assert!((30..70).contains(&width(2)), "{}", width(2));
-    assert_legible(&picture);
+    picture.assert_legible();
 }
 
 #[test]
@@ -240,7 +232,7 @@ fn a_box_with_no_width_in_most_inputs_is_still_readable() {
     let picture = violation_between(1550.0, 1700.0, inputs.clone(), &witness).unwrap();
     assert_eq!(elements(picture.svg(), "panel").len(), 2);
     assert_eq!(elements(picture.svg(), "violating")[1]["d"].matches('M').count(), 1);
-    assert_legible(&picture);
+    picture.assert_legible();
     let harmless = violation_between(100.0, 200.0, inputs, &witness);
     assert!(harmless.err().unwrap().to_string().contains("does not violate"));
 }

@@ -1,8 +1,8 @@
 //! The map of a violation: slices of the property's box through the witness.
 
 use super::axis::{Axis, Scale};
-use super::draw::{Area, Picture};
-use super::figure::{Figure, ONE_COLUMN, Section};
+use super::draw::{Area, Layout, ONE_COLUMN, Picture};
+use super::figure::{Figure, Section};
 use super::panel::Panel;
 use super::plane::{Plane, Point};
 use super::{models, symbol, words};
@@ -54,8 +54,8 @@ pub(crate) fn witness_map(violation: &Violation) -> Result<Picture> {
     let notes = [words::capitalised(&context.unwrap_or_default()), format!("{witness} {fixed}")];
     let title = format!("Model {name} violates {}{place}", words::property_symbol(property.name()));
     let section = Section { heading: None, columns: 2, panels: scene.panels()?, bars: Vec::new() };
-    Ok(Figure { title, notes: notes.into(), demo, width: ONE_COLUMN, sections: vec![section] }
-        .draw())
+    let heading = words::heading(title, notes.into(), demo);
+    Figure { heading, width: ONE_COLUMN, sections: vec![section] }.draw(&Layout::default())
 }
 
 struct Scene<'a> {

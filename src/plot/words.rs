@@ -1,12 +1,17 @@
 //! How pictures and pages name inputs, regions and numbers.
 
-use super::draw::number;
+use super::draw::{Heading, number};
 use super::models::NETWORK;
 use crate::acas::units::Dimension;
 use crate::acas::{Input, Region};
 
 /// What every picture and page of the demo says.
 pub(crate) const DEMO_NOTICE: &str = "Demo policy: this is not ACAS Xu.";
+
+/// The words at the top of a picture, which warn of the demo.
+pub(crate) fn heading(title: impl Into<String>, notes: Vec<String>, demo: bool) -> Heading {
+    Heading { title: title.into(), notes, warning: demo.then_some(DEMO_NOTICE) }
+}
 
 /// What a model is called. The oracle of the demo is no network.
 pub(crate) fn model_label(name: &str, demo: bool) -> &str {

@@ -139,7 +139,7 @@ impl Config {
 
     fn new_map(&self, settings: &MapSettings) -> Result<Map> {
         let map = Map::new(settings)?;
-        map.chosen(&self.panel_names())?;
+        crate::plot::check_map(&map, &self.panel_names(), &map.formats)?;
         if self.maps.iter().any(|(_, other)| other.stem().eq_ignore_ascii_case(&map.stem())) {
             return Err(Error::new(format!("two maps would be written to maps/{}", map.stem()))
                 .fix("give each map a `name` of its own"));

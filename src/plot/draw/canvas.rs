@@ -1,77 +1,55 @@
-//! SVG elements. All text passes through here, and is escaped here.
+//! The list of shapes that is being drawn, and the marks that every kind of picture uses.
 
-use std::fmt;
+use std::sync::Arc;
 
 use super::colour::{Colour, FAINT_INK, INK, PAPER, Raster};
 use super::contour::Area;
-use super::font::{FAMILIES, Type};
+use super::font::Type;
+use super::shape::{Align, Outline, Pen, Place, Placing, Rect, Shape, Text};
 
-/// A place on the page, measured right and down from its top left corner.
-pub(crate) type Place = (f64, f64);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Rect {
-    pub x: f64,
-    pub y: f64,
-    pub width: f64,
-    pub height: f64,
-}
-
-impl Rect {
-    pub fn bottom(self) -> f64 {
-        self.y + self.height
-    }
-
-    /// The place at these shares of its width and height, from the lower left corner.
-    pub fn at(self, across: f64, up: f64) -> Place {
-        (self.x + across * self.width, self.bottom() - up * self.height)
-    }
-}
-
-/// Writes the rectangle as the attributes of an element.
-impl fmt::Display for Rect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { x, y, width, height } = self;
-        write!(f, r#"x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}""#)
-    }
-}
-
-/// Which part of a line of text lies at its place.
-#[derive(Clone, Copy)]
-pub(crate) enum Align {
-    Start,
-    Middle,
-    End,
-    /// The middle of a line that reads upward.
-    Upward,
-}
+const THIN: Pen = Pen::solid(INK, 0.8);
+const FAINT: Pen = Pen::solid(FAINT_INK, 0.6);
+/// What is pointed out. It is none of the colours of a map.
+pub(crate) const HIGHLIGHT: Colour = Colour(0xd0006f);
 
 #[derive(Default)]
 pub(crate) struct Canvas {
-    body: String,
+    pub(super) shapes: Vec<Shape>,
 }
 
 impl Canvas {
-    fn add(&mut self, element: String) {
-        self.body.extend([&element, "\n"]);
+    pub fn shape(
+        &mut self,
+        class: &'static str,
+        outline: Outline,
+        fill: Option<Colour>,
+        pen: Option<Pen>,
+    ) {
+        self.shapes.push(Shape::Drawn { class, outline, fill, pen });
     }
 
-    /// One line of text with its baseline at `y`.
-    pub fn text(&mut self, text: &str, (x, y): Place, style: Type, align: Align) {
-        let place = match align {
-            Align::Upward => format!(r#"transform="translate({x:.1} {y:.1}) rotate(-90)""#),
-            _ => format!(r#"x="{x:.1}" y="{y:.1}""#),
-        };
-        let anchor = match align {
-            Align::Start => "",
-            Align::Middle | Align::Upward => r#" text-anchor="middle""#,
-            Align::End => r#" text-anchor="end""#,
-        };
-        let weight = if style.bold { r#" font-weight="bold""# } else { "" };
-        let (Type { size, colour, .. }, text) = (style, escaped(text));
-        self.add(format!(
-            r#"<text {place} font-size="{size}" fill="{colour}"{weight}{anchor}>{text}</text>"#
-        ));
+    pub fn fill(&mut self, outline: Outline, colour: Colour) {
+        self.shape("", outline, Some(colour), None);
+    }
+
+    pub fn stroke(&mut self, outline: Outline, pen: Pen) {
+        self.shape("", outline, None, Some(pen));
+    }
+
+    /// A line through `places`.
+    pub fn trace(&mut self, places: &[Place], pen: Pen) {
+        self.stroke(Outline::Lines(vec![places.to_vec()]), pen);
+    }
+
+    fn group(&mut self, class: &'static str, placing: Placing, draw: impl FnOnce(&mut Self)) {
+        let mut inside = Self::default();
+        draw(&mut inside);
+        self.shapes.push(Shape::Group { class, placing, shapes: inside.shapes });
+    }
+
+    /// One line of text with its baseline at `place`.
+    pub fn text(&mut self, text: &str, place: Place, style: Type, align: Align) {
+        self.shapes.push(Shape::Text(Text { text: printable(text), place, style, align }));
     }
 
     /// Lines of text that hang from `top`. Returns where they end.
@@ -82,78 +60,69 @@ impl Canvas {
         })
     }
 
-    pub fn line(&mut self, (x1, y1): Place, (x2, y2): Place) {
-        self.add(format!(
-            r#"<path d="M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}" stroke="{INK}" stroke-width=".8"/>"#
-        ));
+    pub fn line(&mut self, from: Place, to: Place) {
+        self.trace(&[from, to], THIN);
     }
 
     pub fn swatch(&mut self, rect: Rect, fill: Colour) {
-        self.add(format!(r#"<rect {rect} fill="{fill}" stroke="{FAINT_INK}" stroke-width=".6"/>"#));
+        self.shape("", Outline::Rect(rect), Some(fill), Some(FAINT));
     }
 
     /// A thin border. The explorer finds the panels by their `class`.
-    pub fn frame(&mut self, rect: Rect, class: &str) {
-        self.add(format!(
-            r#"<rect class="{class}" {rect} fill="none" stroke="{INK}" stroke-width=".8"/>"#
-        ));
+    pub fn frame(&mut self, rect: Rect, class: &'static str) {
+        self.shape(class, Outline::Rect(rect), None, Some(THIN));
     }
 
     /// A dashed line through `places` that shows on every colour.
     pub fn dashed(&mut self, places: &[Place]) {
-        let places: Vec<String> = places.iter().map(|(x, y)| format!("{x:.1} {y:.1}")).collect();
-        let path = places.join("L");
-        self.add(format!(r#"<g class="box" fill="none"><path d="M{path}" stroke="{PAPER}" stroke-width="2.4"/><path d="M{path}" stroke="{INK}" stroke-width="1.2" stroke-dasharray="4 2.5"/></g>"#));
+        self.trace(places, Pen::solid(PAPER, 2.4));
+        let pen = Pen::solid(INK, 1.2).dashed(4.0, 2.5);
+        self.shape("box", Outline::Lines(vec![places.to_vec()]), None, Some(pen));
     }
 
-    pub fn raster(&mut self, rect: Rect, raster: &Raster) {
-        let address = raster.address();
-        self.add(format!(r#"<image {rect} preserveAspectRatio="none" image-rendering="optimizeSpeed" style="image-rendering:pixelated" xlink:href="{address}"/>"#));
+    pub fn raster(&mut self, rect: Rect, raster: &Arc<Raster>) {
+        self.shapes.push(Shape::Cells(rect, raster.clone()));
     }
 
-    /// An area whose grid has its corner at `(x, y)` and cells `unit` long.
-    pub fn hatched(&mut self, Area { outline, hatching }: &Area, (x, y): Place, unit: f64) {
-        let (thin, halo) = (0.9 / unit, 1.6 / unit);
-        self.add(format!(r#"<g transform="translate({x:.1} {y:.1}) scale({unit:.5})" fill="none" stroke="{INK}" stroke-width="{thin:.2}"><path d="{hatching}" stroke="{PAPER}" stroke-width="{halo:.2}"/><path d="{hatching}"/><path class="violating" d="{outline}"/></g>"#));
+    /// An area whose grid has its corner at `origin` and cells `unit` long.
+    pub fn hatched(&mut self, Area { outline, hatching }: &Area, origin: Place, unit: f64) {
+        let (thin, halo) = (Pen::solid(INK, 0.9 / unit), Pen::solid(PAPER, 1.6 / unit));
+        self.group("", Placing { origin, scale: unit, angle: 0.0 }, |canvas| {
+            canvas.stroke(Outline::Lines(hatching.clone()), halo);
+            canvas.stroke(Outline::Lines(hatching.clone()), thin);
+            canvas.shape("violating", Outline::Lines(outline.clone()), None, Some(thin));
+        });
     }
 
-    /// The outline `path`, which is 20 units long, at this `length` and turned left by `angle`.
-    pub fn icon(&mut self, class: &str, path: &str, (x, y): Place, length: f64, angle: f64) {
-        let (turn, scale) = (0.0 - angle.to_degrees(), length / 20.0);
-        self.add(format!(r#"<g class="{class}" transform="translate({x:.1} {y:.1}) rotate({turn:.1}) scale({scale:.2})"><path d="{path}" stroke="{PAPER}" stroke-width="2.4" stroke-linejoin="round"/><path d="{path}" fill="{INK}"/></g>"#));
+    /// The closed line `corners`, which is 20 units long, at this `length` and turned left.
+    pub fn icon(
+        &mut self,
+        class: &'static str,
+        (corners, colour): (&[Place], Colour),
+        origin: Place,
+        length: f64,
+        angle: f64,
+    ) {
+        self.group(class, Placing { origin, scale: length / 20.0, angle }, |canvas| {
+            canvas.trace(corners, Pen::solid(PAPER, 2.4));
+            canvas.fill(Outline::Lines(vec![corners.to_vec()]), colour);
+        });
     }
 
-    pub fn disc(&mut self, (x, y): Place, radius: f64) {
-        self.add(format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius:.1}" fill="{PAPER}" stroke="{FAINT_INK}" stroke-width=".6"/>"#));
+    pub fn disc(&mut self, centre: Place, radius: f64) {
+        self.shape("", Outline::Circle(centre, radius), Some(PAPER), Some(FAINT));
     }
 
     /// A ring around a point, which shows on every colour and leaves the point in view.
-    pub fn ring(&mut self, (x, y): Place) {
-        let ring = format!(r#"cx="{x:.1}" cy="{y:.1}" r="5.5""#);
-        self.add(format!(r##"<g class="witness" fill="none"><circle {ring} stroke="{PAPER}" stroke-width="4.4"/><circle {ring} stroke="#d0006f" stroke-width="2.2"/></g>"##));
-    }
-
-    /// The whole document. `title` is for those who cannot see it.
-    pub fn finish(self, width: f64, height: f64, title: &str) -> String {
-        /// Screen pixels to a unit, where a viewer has no other size to go by.
-        const ZOOM: f64 = 1.5;
-        format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{}" height="{}" viewBox="0 0 {width} {height}" font-family="{FAMILIES}" role="img">
-<title>{}</title>
-<rect width="{width}" height="{height}" fill="{PAPER}"/>
-{}</svg>
-"#,
-            ZOOM * width,
-            ZOOM * height,
-            escaped(title),
-            self.body
-        )
+    pub fn ring(&mut self, centre: Place) {
+        let ring = || Outline::Circle(centre, 5.5);
+        self.stroke(ring(), Pen::solid(PAPER, 4.4));
+        self.shape("witness", ring(), None, Some(Pen::solid(HIGHLIGHT, 2.2)));
     }
 }
 
-/// `text` as the content of an element. What XML cannot hold at all is replaced.
-fn escaped(text: &str) -> String {
+/// `text` with what XML cannot hold replaced.
+pub(super) fn printable(text: &str) -> String {
     let allowed = |c: char| !c.is_control() && !matches!(c, '\u{fffe}' | '\u{ffff}');
-    let text: String = text.chars().map(|c| if allowed(c) { c } else { '\u{fffd}' }).collect();
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    text.chars().map(|c| if allowed(c) { c } else { '\u{fffd}' }).collect()
 }

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use base64::Engine;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Colour(pub u32);
 
@@ -57,9 +55,9 @@ impl Ramp {
 
 /// A grid of cells, row after row from the top left, each a position in the palette.
 pub(crate) struct Raster {
-    width: usize,
-    cells: Vec<u8>,
-    palette: Vec<Colour>,
+    pub(super) width: usize,
+    pub(super) cells: Vec<u8>,
+    pub(super) palette: Vec<Colour>,
 }
 
 impl Raster {
@@ -84,33 +82,21 @@ impl Raster {
         place.is_some_and(|place| self.cells.contains(&(place as u8)))
     }
 
-    /// A `data:` address that holds it as a PNG. As paths, a ragged map would take megabytes.
-    pub fn address(&self) -> String {
-        let palette: Vec<u8> = self.palette.iter().flat_map(|colour| colour.channels()).collect();
-        let png = encode_png(self.width, self.cells.len() / self.width, &self.cells, |png| {
-            png.set_color(png::ColorType::Indexed);
-            png.set_palette(palette);
-        });
-        format!("data:image/png;base64,{}", base64::engine::general_purpose::STANDARD.encode(png))
+    pub(super) fn height(&self) -> usize {
+        self.cells.len() / self.width
     }
-}
 
-/// A PNG of `samples`, whose kind `describe` sets.
-pub(super) fn encode_png(
-    width: usize,
-    height: usize,
-    samples: &[u8],
-    describe: impl FnOnce(&mut png::Encoder<&mut Vec<u8>>),
-) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
-    // Most rows of a map are nearly the row above, which leaves little for a slow search to find.
-    encoder.set_deflate_compression(png::DeflateCompression::Level(4));
-    encoder.set_filter(png::Filter::Up);
-    describe(&mut encoder);
-    encoder
-        .write_header()
-        .and_then(|mut png| png.write_image_data(samples).and_then(|()| png.finish()))
-        .expect("the samples fill the picture, and memory takes every write");
-    bytes
+    /// The red, green and blue of each colour of the palette.
+    pub(super) fn channels(&self) -> Vec<u8> {
+        self.palette.iter().flat_map(|colour| colour.channels()).collect()
+    }
+
+    /// The positions in the palette that cells have, the commonest first.
+    pub(super) fn colours_by_use(&self) -> Vec<u8> {
+        let mut counts = [0usize; 256];
+        self.cells.iter().for_each(|&cell| counts[usize::from(cell)] += 1);
+        let mut used: Vec<u8> = (0..=u8::MAX).filter(|&c| counts[usize::from(c)] > 0).collect();
+        used.sort_by_key(|&colour| std::cmp::Reverse(counts[usize::from(colour)]));
+        used
+    }
 }

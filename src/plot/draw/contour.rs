@@ -1,18 +1,19 @@
-//! A set of cells as SVG paths, in which a cell is one unit.
+//! A set of cells as lines, in which a cell is one unit.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
+
+use super::shape::Place;
 
 type Corner = (isize, isize);
 
 /// The cells from one line of hatching to the next.
 const HATCH_SPACING: usize = 8;
 
-/// The paths that mark an area.
+/// The lines that mark an area.
 pub(crate) struct Area {
-    pub outline: String,
-    /// Plain lines, as a pattern is slow to rasterise and is lost on the way to PDF.
-    pub hatching: String,
+    pub outline: Vec<Vec<Place>>,
+    /// Plain lines, as a pattern is slow to rasterise.
+    pub hatching: Vec<Vec<Place>>,
 }
 
 impl Area {
@@ -23,25 +24,25 @@ impl Area {
 }
 
 /// Lines that fall to the left through the cells that are set.
-fn hatching(cells: &[bool], width: usize) -> String {
+fn hatching(cells: &[bool], width: usize) -> Vec<Vec<Place>> {
     let height = cells.len() / width;
-    let mut path = String::new();
+    let mut lines = Vec::new();
     for diagonal in (0..width + height).step_by(HATCH_SPACING) {
         let rows: Vec<usize> =
             (diagonal.saturating_sub(width - 1)..height.min(diagonal + 1)).collect();
         let is_set = |row: &usize| cells[row * width + diagonal - row];
         for run in rows.chunk_by(|a, b| is_set(a) == is_set(b)).filter(|run| is_set(&run[0])) {
-            // Writing to a string cannot fail.
-            let _ = write!(path, "M{} {}l-{2} {2}", diagonal - run[0] + 1, run[0], run.len());
+            let (x, y, length) = ((diagonal - run[0] + 1) as f64, run[0] as f64, run.len() as f64);
+            lines.push(vec![(x, y), (x - length, y + length)]);
         }
     }
-    path
+    lines
 }
 
-/// Closed paths around the cells that are set, with holes wound the other way.
-fn outline(cells: &[bool], width: usize) -> String {
+/// Closed lines around the cells that are set, with holes wound the other way.
+pub(super) fn outline(cells: &[bool], width: usize) -> Vec<Vec<Place>> {
     let mut edges = edges(cells, width as isize);
-    let mut path = String::new();
+    let mut lines = Vec::new();
     while let Some((&start, _)) = edges.first_key_value() {
         let mut corners = vec![start];
         let mut at = start;
@@ -54,17 +55,9 @@ fn outline(cells: &[bool], width: usize) -> String {
             }
             at = next;
         }
-        // Writing to a string cannot fail.
-        let _ = write!(path, "M{} {}", start.0, start.1);
-        for (from, to) in corners.iter().zip(&corners[1..]) {
-            let _ = match (to.0 - from.0, to.1 - from.1) {
-                (0, down) => write!(path, "v{down}"),
-                (right, _) => write!(path, "h{right}"),
-            };
-        }
-        path.push('z');
+        lines.push(corners.into_iter().map(|(x, y)| (x as f64, y as f64)).collect());
     }
-    path
+    lines
 }
 
 /// From each corner, where the border leads, clockwise around the cells that are set.
@@ -95,18 +88,23 @@ fn take_edge(edges: &mut BTreeMap<Corner, Vec<Corner>>, from: Corner) -> Option<
 
 #[cfg(test)]
 mod tests {
+    use super::super::shape::Outline;
     use super::*;
+
+    fn path(lines: Vec<Vec<Place>>) -> String {
+        Outline::Lines(lines).to_string()
+    }
 
     #[test]
     fn a_ring_is_two_paths_wound_against_each_other() {
         let ring: Vec<bool> = (0..9).map(|cell| cell != 4).collect();
-        assert_eq!(outline(&ring, 3), "M0 0h3v3h-3v-3zM1 1v1h1v-1h-1z");
-        assert_eq!(outline(&[false; 4], 2), "");
+        assert_eq!(path(outline(&ring, 3)), r#"path d="M0 0H3V3H0V0ZM1 1V2H2V1H1Z""#);
+        assert!(outline(&[false; 4], 2).is_empty());
     }
 
     #[test]
     fn hatching_stays_inside_the_area() {
         let left_half: Vec<bool> = (0..100).map(|cell| cell % 10 < 5).collect();
-        assert_eq!(hatching(&left_half, 10), "M1 0l-1 1M5 4l-5 5");
+        assert_eq!(path(hatching(&left_half, 10)), r#"path d="M1 0L0 1M5 4L0 9""#);
     }
 }

@@ -2,14 +2,10 @@
 
 use std::sync::LazyLock;
 
-use resvg::usvg::{self, FontData, FontKey, FontResolver};
-use skrifa::instance::{LocationRef, Size};
-use skrifa::{FontRef, MetadataProvider};
+use tiny_skia::{Path, PathBuilder, Transform};
+use ttf_parser::{Face, GlyphId, OutlineBuilder};
 
 use super::colour::{Colour, FAINT_INK, INK};
-
-/// For viewers of an SVG that lack the font. Verdana has nearly the same widths.
-pub(super) const FAMILIES: &str = "'DejaVu Sans',Verdana,sans-serif";
 
 /// A size, weight and colour of type. A figure of one column is about 480 units wide.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,14 +30,25 @@ impl Type {
 
     /// The width of `text`, without kerning.
     pub fn width(self, text: &str) -> f64 {
-        static FACES: LazyLock<[FontRef<'static>; 2]> = LazyLock::new(|| {
-            [false, true].map(|bold| FontRef::new(face(bold)).expect("the built-in font is valid"))
-        });
-        let font = &FACES[usize::from(self.bold)];
-        let glyphs = font.charmap();
-        let metrics = font.glyph_metrics(Size::new(self.size as f32), LocationRef::default());
-        let advance = |c: char| metrics.advance_width(glyphs.map(c).unwrap_or_default());
-        text.chars().filter_map(advance).map(f64::from).sum()
+        let font = Font::of(self.bold);
+        self.size * text.chars().map(|letter| font.advance(font.glyph(letter))).sum::<f64>()
+    }
+
+    /// The letters of `text` as a path whose baseline starts at the origin.
+    pub(super) fn outline(self, text: &str) -> Option<Path> {
+        let font = Font::of(self.bold);
+        let scale = self.size as f32 / f32::from(font.face.units_per_em());
+        let (mut line, mut x) = (PathBuilder::new(), 0.0);
+        for glyph in text.chars().map(|letter| font.glyph(letter)) {
+            let mut letter = Letter::default();
+            font.face.outline_glyph(glyph, &mut letter);
+            let onto = Transform::from_row(scale, 0.0, 0.0, -scale, x as f32, 0.0);
+            if let Some(path) = letter.0.finish().and_then(|path| path.transform(onto)) {
+                line.push_path(&path);
+            }
+            x += self.size * font.advance(glyph);
+        }
+        line.finish()
     }
 
     /// `text` in lines no wider than `width`. A word is broken only if no line could hold it.
@@ -71,23 +78,54 @@ impl Type {
     }
 }
 
-fn face(bold: bool) -> &'static [u8] {
-    if bold { dejavu::sans::bold() } else { dejavu::sans::regular() }
+pub(super) struct Font {
+    pub bytes: &'static [u8],
+    pub face: Face<'static>,
 }
 
-/// Gives the rasteriser our two faces, and no font of the system.
-pub(super) struct BuiltIn;
-
-impl FontResolver for BuiltIn {
-    fn select_font(&self, font: &usvg::Font) -> Option<FontKey> {
-        Some(FontKey(u64::from(font.weight() > 400)))
+impl Font {
+    pub fn of(bold: bool) -> &'static Self {
+        static FONTS: LazyLock<[Font; 2]> = LazyLock::new(|| {
+            let read = |bytes| Face::parse(bytes, 0).expect("the built-in font is valid");
+            let files = [dejavu::sans::regular(), dejavu::sans::bold()];
+            files.map(|bytes| Font { bytes, face: read(bytes) })
+        });
+        &FONTS[usize::from(bold)]
     }
 
-    fn select_fallback(&self, _: char, _: &usvg::Font, _: &[FontKey]) -> Option<FontKey> {
-        None
+    /// A letter that the font lacks gets its empty box.
+    pub fn glyph(&self, letter: char) -> GlyphId {
+        self.face.glyph_index(letter).unwrap_or_default()
     }
 
-    fn load(&self, key: FontKey) -> Option<FontData> {
-        Some(FontData::new(face(key.0 == 1), 0))
+    /// As a share of the size of the type.
+    fn advance(&self, glyph: GlyphId) -> f64 {
+        let advance = self.face.glyph_hor_advance(glyph).unwrap_or(0);
+        f64::from(advance) / f64::from(self.face.units_per_em())
+    }
+}
+
+#[derive(Default)]
+struct Letter(PathBuilder);
+
+impl OutlineBuilder for Letter {
+    fn move_to(&mut self, x: f32, y: f32) {
+        self.0.move_to(x, y);
+    }
+
+    fn line_to(&mut self, x: f32, y: f32) {
+        self.0.line_to(x, y);
+    }
+
+    fn quad_to(&mut self, x1: f32, y1: f32, x: f32, y: f32) {
+        self.0.quad_to(x1, y1, x, y);
+    }
+
+    fn curve_to(&mut self, x1: f32, y1: f32, x2: f32, y2: f32, x: f32, y: f32) {
+        self.0.cubic_to(x1, y1, x2, y2, x, y);
+    }
+
+    fn close(&mut self) {
+        self.0.close();
     }
 }

@@ -1,9 +1,12 @@
 //! Legends and colour bars.
 
-use super::canvas::{Align, Canvas, Rect};
+use std::sync::Arc;
+
+use super::canvas::Canvas;
 use super::colour::{Ramp, Raster};
 use super::font::Type;
 use super::ruler::{Ruler, Spacing};
+use super::shape::Rect;
 use crate::space::Interval;
 
 const ROW_HEIGHT: f64 = 19.0;
@@ -16,7 +19,7 @@ pub(crate) trait Key {
 }
 
 /// Lays `symbols` out in as many columns as fit across `area`. Returns where they end.
-pub(crate) fn legend<K: Key>(canvas: &mut Canvas, symbols: &[K], area: Rect) -> f64 {
+pub(super) fn legend<K: Key>(canvas: &mut Canvas, symbols: &[K], area: Rect) -> f64 {
     const GAP: f64 = 14.0;
     let width_of = |symbol: &K| SYMBOL_WIDTH + Type::SMALL.width(&symbol.label()) + GAP;
     let widths = |columns: usize| -> Vec<f64> {
@@ -29,12 +32,15 @@ pub(crate) fn legend<K: Key>(canvas: &mut Canvas, symbols: &[K], area: Rect) -> 
     let mut top = area.y;
     for row in symbols.chunks(widths.len().max(1)) {
         let mut x = area.x;
+        let mut most_lines = 1;
         for (symbol, width) in row.iter().zip(&widths) {
             symbol.draw(canvas, Rect { x, y: top + 3.0, width: 16.0, height: 12.0 });
-            canvas.text(&symbol.label(), (x + SYMBOL_WIDTH, top + 13.3), Type::SMALL, Align::Start);
+            let lines = Type::SMALL.wrap(&symbol.label(), width - SYMBOL_WIDTH);
+            canvas.lines(&lines, (x + SYMBOL_WIDTH, top + 1.3), Type::SMALL);
+            most_lines = most_lines.max(lines.len());
             x += width;
         }
-        top += ROW_HEIGHT;
+        top += ROW_HEIGHT + (most_lines - 1) as f64 * Type::SMALL.leading();
     }
     top
 }
@@ -63,7 +69,7 @@ impl ColourBar {
     pub fn logarithmic(label: String, ramp: Ramp, highest: f64) -> Self {
         let top = if highest > 0.0 { highest.log10() } else { 0.0 };
         let range = Interval::new(top.ceil() - 4.0, top);
-        Self { label, ramp, ruler: Ruler { range, spacing: Spacing::Logarithmic } }
+        Self { label, ramp, ruler: Ruler { range, spacing: Spacing::Floored } }
     }
 
     pub fn level(&self, value: f64) -> u8 {
@@ -77,7 +83,8 @@ impl ColourBar {
         let bar =
             Rect { y: top + 2.0, width: (area.width - 16.0).min(400.0), height: 10.0, ..area };
         let levels = (0..Ramp::LEVELS).map(Some);
-        canvas.raster(bar, &Raster::new(Ramp::LEVELS.into(), levels, self.ramp.colours()));
+        canvas
+            .raster(bar, &Arc::new(Raster::new(Ramp::LEVELS.into(), levels, self.ramp.colours())));
         canvas.frame(bar, "bar");
         self.ruler.draw_below(canvas, bar, true);
         bar.bottom() + 26.0

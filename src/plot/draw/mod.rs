@@ -1,18 +1,34 @@
-//! Drawing as SVG with real text, and saving it. Nothing here knows of aircraft.
+//! Drawing as a list of shapes, which is saved as SVG, PNG or PDF. Nothing here knows of aircraft.
+
+mod colour;
+mod font;
+mod shape;
 
 mod canvas;
-mod colour;
 mod contour;
-mod font;
-mod legend;
+mod pdf;
 mod picture;
-mod ruler;
+mod png;
+mod svg;
 
-pub(super) use canvas::{Align, Canvas, Place, Rect};
-pub(super) use colour::{Colour, GREY, PAPER, Ramp, Raster};
+mod axes;
+mod chart;
+mod legend;
+mod page;
+mod ruler;
+mod series;
+
+pub(super) use axes::{AXIS_TITLE, Axes, X_AXIS, axis_titles};
+pub(super) use canvas::Canvas;
+pub(crate) use chart::{Chart, Side, draw_charts};
+pub(super) use colour::{Colour, GREY, INK, PAPER, Ramp, Raster};
 pub(super) use contour::Area;
 pub(super) use font::Type;
-pub(super) use legend::{ColourBar, Key, legend};
+pub(super) use legend::{ColourBar, Key};
+pub(crate) use page::{Heading, Layout};
+pub(super) use page::{MARGIN, ONE_COLUMN, Page};
 pub(crate) use picture::Format;
 pub use picture::Picture;
-pub(super) use ruler::{Ruler, Spacing, TICK_ROOM, number};
+pub(super) use ruler::{Ruler, Spacing, number};
+pub(crate) use series::{Datum, Joined, Series};
+pub(super) use shape::{Align, Place, Rect};

@@ -1,7 +1,8 @@
 //! The ticks of an axis.
 
-use super::canvas::{Align, Canvas, Rect};
+use super::canvas::Canvas;
 use super::font::Type;
+use super::shape::{Align, Rect};
 use crate::space::Interval;
 
 /// From a frame to the labels of its ticks.
@@ -20,15 +21,23 @@ pub(crate) enum Spacing {
     /// At multiples of 1, 2 or 5 times a power of ten.
     Decimal,
     Degrees,
-    /// At powers of ten. The range holds logarithms, and its low end stands for all below it.
+    /// The range holds logarithms.
     Logarithmic,
+    /// The same, and its low end stands for all below it.
+    Floored,
+}
+
+impl Spacing {
+    /// What the range of a ruler holds for `value`.
+    pub(super) fn along(self, value: f64) -> f64 {
+        if matches!(self, Self::Logarithmic | Self::Floored) { value.log10() } else { value }
+    }
 }
 
 impl Ruler {
     /// How far along `value` lies, from 0 at the low end to 1 at the high end.
     pub fn share(&self, value: f64) -> f64 {
-        let value = if self.spacing == Spacing::Logarithmic { value.log10() } else { value };
-        (value - self.range.lo) / self.range.width()
+        (self.spacing.along(value) - self.range.lo) / self.range.width()
     }
 
     /// The share and the label of each tick along the bottom of a frame this wide.
@@ -42,39 +51,36 @@ impl Ruler {
 
     /// The finest ticks, nine at most, whose labels stay apart when each takes up `room`.
     fn ticks(&self, length: f64, room: impl Fn(&str) -> f64) -> Vec<(f64, String)> {
-        /// An end that misses a round value by this share of a step still gets its tick.
-        const SLACK: f64 = 1e-4;
         let Self { range, spacing } = *self;
-        let ten = 10f64.powi((range.width() / 10.0).log10().floor() as i32);
-        let steps: &[f64] = match spacing {
-            Spacing::Decimal => &[1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0].map(|step| step * ten),
-            Spacing::Degrees => &[15.0, 30.0, 45.0, 90.0, 180.0],
-            Spacing::Logarithmic => &[1.0, 2.0, 4.0],
+        let whole = |range: Interval| {
+            let ten = 10f64.powi((range.width() / 10.0).log10().floor() as i32);
+            [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0].map(|step| multiples(range, step * ten))
         };
-        let with_step = |&step: &f64| {
-            let tick = |multiple: i64| {
-                let value = multiple as f64 * step;
-                let at = ((value - range.lo) / range.width()).clamp(0.0, 1.0);
-                let bound = if at == 0.0 { "≤" } else { "" };
-                let label = match (spacing, value) {
-                    (Spacing::Logarithmic, -5.0..=5.0) => {
-                        bound.to_owned() + &number(10f64.powf(value), 5)
-                    }
-                    (Spacing::Logarithmic, _) => format!("{bound}1e{value}"),
-                    _ => number(value, (-step.log10() - SLACK).ceil().max(0.0) as usize),
-                };
-                (at, label)
+        let choices: Vec<Vec<(f64, String)>> = match spacing {
+            Spacing::Decimal => whole(range).into(),
+            Spacing::Degrees => [15.0, 30.0, 45.0, 90.0, 180.0].map(|s| multiples(range, s)).into(),
+            // Within one power of ten, there may be no rounder values than these.
+            Spacing::Logarithmic if range.width() < 1.0 => {
+                whole(Interval::new(10f64.powf(range.lo), 10f64.powf(range.hi))).into()
+            }
+            Spacing::Logarithmic => {
+                let coarse = [1, 2, 4, 8].map(|step| powers(range, step, &[1.0]));
+                [powers(range, 1, &[1.0, 2.0, 5.0])].into_iter().chain(coarse).collect()
+            }
+            Spacing::Floored => [1, 2, 4].map(|step| powers(range, step, &[1.0])).into(),
+        };
+        let placed = |(value, label): (f64, String)| match self.share(value).clamp(0.0, 1.0) {
+            at if at < 1e-9 && spacing == Spacing::Floored => (0.0, format!("≤{label}")),
+            at => (at, label),
+        };
+        let fits = |ticks: &Vec<(f64, String)>| {
+            let is_apart = |two: &[(f64, String)]| {
+                room(&two[0].1).max(room(&two[1].1)) <= length * (two[1].0 - two[0].0)
             };
-            let (first, last) =
-                ((range.lo / step - SLACK).ceil(), (range.hi / step + SLACK).floor());
-            let ticks: Vec<_> = (first as i64..=last as i64).map(tick).collect();
-            ticks.iter().all(|tick| room(&tick.1) <= length * step / range.width()).then_some(ticks)
+            ticks.len() <= 9 && ticks.windows(2).all(is_apart)
         };
-        steps
-            .iter()
-            .filter(|&step| range.width() / step < 8.5)
-            .find_map(with_step)
-            .unwrap_or_default()
+        let mut choices = choices.into_iter().map(|ticks| ticks.into_iter().map(placed).collect());
+        choices.find(fits).unwrap_or_default()
     }
 
     pub fn draw_below(&self, canvas: &mut Canvas, frame: Rect, labelled: bool) {
@@ -101,6 +107,28 @@ impl Ruler {
             }
         }
     }
+}
+
+/// An end that misses a round value by this share of a step still gets its tick.
+const SLACK: f64 = 1e-4;
+
+/// The multiples of `step` in `range`, each with its label.
+fn multiples(range: Interval, step: f64) -> Vec<(f64, String)> {
+    let (first, last) = ((range.lo / step - SLACK).ceil(), (range.hi / step + SLACK).floor());
+    let decimals = (-step.log10() - SLACK).ceil().max(0.0) as usize;
+    let values = (first as i64..=last as i64).take(100).map(|multiple| multiple as f64 * step);
+    values.map(|value| (value, number(value, decimals))).collect()
+}
+
+/// Each of `digits` times every `step`th power of ten, where its logarithm is in `range`.
+fn powers(range: Interval, step: i32, digits: &[f64]) -> Vec<(f64, String)> {
+    let exponents = (range.lo.floor() as i32..=range.hi.ceil() as i32).filter(|n| n % step == 0);
+    let tick = |exponent: i32, digit: f64| match (digit * 10f64.powi(exponent), exponent) {
+        (value, -5..=5) => (value, number(value, 5)),
+        (value, _) => (value, format!("{digit}e{exponent}")),
+    };
+    let ticks = exponents.flat_map(|exponent| digits.iter().map(move |&d| tick(exponent, d)));
+    ticks.filter(|tick| (range.lo - SLACK..=range.hi + SLACK).contains(&tick.0.log10())).collect()
 }
 
 /// A number with at most this many decimals, and a true minus sign.

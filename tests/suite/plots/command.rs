@@ -75,7 +75,7 @@ fn a_map_that_cannot_be_drawn_says_why_and_writes_nothing() {
         ("--show disagreement", "two models"),
         ("--show cost:UP", "not an advisory"),
         ("--over tau", "{region}"),
-        ("-o map.jpg", ".png, .svg or .csv"),
+        ("-o map.jpg", ".pdf, .png, .svg or .csv"),
     ] {
         plot(&folder, &format!("{MODEL} -o map.png {flags}")).fails_with(&[words, "fix:"]);
     }

@@ -53,6 +53,8 @@ mod repair;
 
 mod acas;
 
+mod simulate;
+
 mod evaluate;
 mod plot;
 mod results;
@@ -85,6 +87,10 @@ pub use repair::{Repair, repair};
 pub use results::{
     Answer, Failure, ModelRecord, PropertyRecord, RepairRecord, Results, SampleRecord,
     VerdictRecord, ViolationRecord, WitnessRecord,
+};
+pub use simulate::{
+    CloseCall, Comparison, Encounter, EncounterSet, Histogram, NmacCell, Percentiles, Policy,
+    Simulation,
 };
 pub use space::{InputBox, Interval};
 pub use train::{Boosted, FitContext, Learner, Objective, RowCount};

@@ -24,6 +24,8 @@ pub(crate) const CLAUSES: Limit = Limit { what: "clauses in a property", most: 1
 pub(crate) const COMPARISONS: Limit = Limit { what: "comparisons in a property", most: 5_000_000 };
 pub(crate) const PIECES: Limit = Limit { what: "pieces of overlapping boxes", most: 20_000 };
 pub(crate) const SAMPLES: Limit = Limit { what: "samples", most: 500_000_000 };
+pub(crate) const ENCOUNTERS: Limit = Limit { what: "encounters", most: 10_000_000_000 };
+pub(crate) const FLIGHT_SECONDS: Limit = Limit { what: "seconds in an encounter", most: 10_000 };
 pub(crate) const PIXELS: Limit = Limit { what: "pixels", most: 100_000_000 };
 
 impl Limit {

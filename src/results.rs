@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::evaluate::Evaluation;
 use crate::files;
 use crate::model::OutputKind;
+use crate::simulate::Simulation;
 use crate::space::Interval;
 use crate::verify::{Outcome, Stats, Verdict, Violations};
 
@@ -52,6 +53,8 @@ pub struct Results {
     pub models: Vec<ModelRecord>,
     /// One record for each model, region and property, in the same order.
     pub verdicts: Vec<VerdictRecord>,
+    /// One record for each set of encounters and each model that flew it, after the oracle's.
+    pub simulations: Vec<Simulation>,
     /// The files that each `[[map]]` gave.
     pub maps: Vec<String>,
     /// The regions with results that are left out, because other settings made them.

@@ -48,6 +48,16 @@ impl Advisory {
         ["COC", "WL", "WR", "SL", "SR"][self.index()]
     }
 
+    /// Its rate of turn in degrees a second, left positive.
+    pub(crate) const fn turn_rate(self) -> f64 {
+        [0.0, 1.5, -1.5, 3.0, -3.0][self.index()]
+    }
+
+    /// Its position as one character, for a flight's list of advisories.
+    pub(crate) const fn digit(self) -> char {
+        (b'0' + self as u8) as char
+    }
+
     /// Its name in words, such as "weak left".
     pub(crate) const fn words(self) -> &'static str {
         ["clear of conflict", "weak left", "weak right", "strong left", "strong right"]

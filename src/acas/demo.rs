@@ -6,8 +6,6 @@ use super::{Advisory, Input, Region};
 use crate::error::Result;
 use crate::model::Predictor;
 
-/// Each advisory's rate of turn, in degrees a second, left positive.
-const TURN_RATES: [f64; Advisory::COUNT] = [0.0, 1.5, -1.5, 3.0, -3.0];
 const LEGS: usize = 6;
 const LEG_SECONDS: f64 = 6.0;
 
@@ -28,7 +26,8 @@ pub(super) struct DemoPolicy {
 
 impl DemoPolicy {
     pub fn new(region: Region) -> Self {
-        let previous = TURN_RATES[region.previous_advisory().index()];
+        let rates = Advisory::ALL.map(Advisory::turn_rate);
+        let previous = region.previous_advisory().turn_rate();
         let turn_cost = |rate: f64| {
             rate.abs() * COST_PER_TURN_RATE
                 + if rate * previous < 0.0 { REVERSAL_COST } else { 0.0 }
@@ -40,8 +39,8 @@ impl DemoPolicy {
         };
         let fade = libm::exp(-f64::from(region.tau_seconds()) / FADE_SECONDS);
         Self {
-            headings: TURN_RATES.map(headings),
-            turn_costs: TURN_RATES.map(turn_cost),
+            headings: rates.map(headings),
+            turn_costs: rates.map(turn_cost),
             collision_cost: COLLISION_COST * fade,
         }
     }

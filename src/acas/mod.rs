@@ -5,7 +5,7 @@ mod demo;
 pub(crate) mod encounters;
 pub(crate) mod import;
 mod input;
-mod names;
+pub(crate) mod names;
 pub(crate) mod networks;
 pub mod oracle;
 mod region;

@@ -97,7 +97,7 @@ fn words(name: &str) -> Vec<String> {
 }
 
 /// A name without the part in brackets at its end, and that part.
-fn in_brackets(name: &str) -> (&str, Option<&str>) {
+pub(crate) fn in_brackets(name: &str) -> (&str, Option<&str>) {
     match name.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '['])) {
         // In `x[0]` it is a position.
         Some((bare, unit)) if unit.parse::<usize>().is_err() => {

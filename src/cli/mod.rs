@@ -19,6 +19,7 @@ mod repair;
 mod robustness;
 mod run;
 mod search_options;
+mod simulate;
 mod summary;
 mod tables;
 mod verify;
@@ -71,6 +72,7 @@ enum Command {
     #[command(after_help = "Examples:\n  acasxu evaluate --regions 1_1,2_9")]
     Evaluate(run::StageArgs),
     Verify(verify::Args),
+    Simulate(simulate::Args),
     Plot(plot::Args),
     /// Write the reports, after whatever they need
     #[command(after_help = "Examples:\n  acasxu report --out sweeps/seed-2 --set seed=2")]
@@ -97,6 +99,7 @@ impl Command {
             Self::Train(args) => run::run_stage(run::Stage::Train, args),
             Self::Evaluate(args) => run::run_stage(run::Stage::Evaluate, args),
             Self::Verify(args) => verify::run(args),
+            Self::Simulate(args) => simulate::run(args),
             Self::Plot(args) => plot::run(args),
             Self::Report(args) => run::run_stage(run::Stage::Report, args),
             Self::Inspect(args) => inspect::run(args),

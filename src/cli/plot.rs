@@ -20,7 +20,7 @@ Examples:
   acasxu plot 'models/{region}.json' --over regions -o sheet.png";
 
 /// What only the pipeline reads. `--networks` is not among them, as the environment may set it.
-const STAGE_FLAGS: [&str; 9] =
+pub(super) const STAGE_FLAGS: [&str; 9] =
     ["config", "out", "regions", "samples", "set", "dry_run", "force", "demo", "fail_on_violation"];
 
 /// Draw maps of advisories: of model files, or of the pipeline's models

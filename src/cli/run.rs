@@ -124,7 +124,7 @@ impl StageArgs {
 
 pub(super) fn run(Args { stage: args, cluster }: Args) -> Result<Exit> {
     let part = cluster.shard.unwrap_or(if cluster.gather { Part::Gather } else { Part::Whole });
-    let study = args.study(Stage::Fetch..=Stage::Report, part)?;
+    let study = args.study(Stage::ALL, part)?;
     if cluster.executor == Executor::Local {
         return execute(&study, Stage::Report, &args, true).map(|(_, exit)| exit);
     }

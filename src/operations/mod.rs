@@ -35,6 +35,7 @@ pub(crate) mod range;
 pub(crate) mod repair;
 pub(crate) mod robustness;
 pub(crate) mod save;
+pub(crate) mod simulate;
 pub(crate) mod verify;
 
 pub use evaluate::evaluate;
@@ -42,6 +43,7 @@ pub use oracle::{SampleOptions, demo_oracle, oracle, sample};
 pub use plot::{MapOptions, plot};
 pub use predict::predict;
 pub use save::{SaveOptions, Saved, save};
+pub use simulate::{Encounters, SimulateOptions, simulate};
 pub use verify::{Checked, VerifyRequest, verify};
 
 pub use crate::acas::sampler::Samples;

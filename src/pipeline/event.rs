@@ -21,8 +21,15 @@ pub enum Stage {
     Verify,
     /// Draw the maps.
     Plot,
-    /// All of these.
+    /// Every stage, and the reports.
     Report,
+    /// Fly each model through encounters.
+    Simulate,
+}
+
+impl Stage {
+    /// A new stage goes last, so that the others keep their numbers.
+    pub(crate) const ALL: std::ops::RangeInclusive<Self> = Self::Fetch..=Self::Simulate;
 }
 
 /// A piece of work that is not up to date.
@@ -68,7 +75,7 @@ pub enum Event<'a> {
     Planned(&'a [Step]),
     /// A step has begun.
     Started(&'a Step),
-    /// This share of a step, from 0 to 1, is done. Only training tells.
+    /// This share of a step, from 0 to 1, is done. Only the long ones tell.
     Advanced(&'a Step, f64),
     /// A step is done, and this is its outcome in a few words.
     Finished(&'a Step, &'a str),

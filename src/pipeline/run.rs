@@ -70,6 +70,7 @@ pub(crate) fn run(study: &Study, goal: Stage, observer: Observer) -> Result<Ran>
         }
     };
     failures.iter().filter_map(|failure| failure.region).for_each(|region| plan.give_up(region));
+    steps::skipped_flights(study, goal).iter().for_each(|line| observer(Event::Note(line)));
     observer(Event::Planned(&plan.steps()));
     if !study.request.demo {
         study.folder.mark_real()?;

@@ -41,6 +41,7 @@ impl Study {
     pub fn new(request: Request) -> Result<Self> {
         let config = Config::new(&request)?;
         let mut notes = Vec::from_iter(config.note.clone());
+        notes.extend_from_slice(&config.flights.notes);
         let (specifications, property_paths) = verified(&config, &mut notes)?;
         notes.extend(specifications.iter().filter_map(Specification::note));
         let out = request.out.clone().unwrap_or_else(|| config.base.join(&config.out));

@@ -24,6 +24,7 @@ pub(crate) fn tables(goal: Stage, ran: &Ran) -> Vec<Table> {
             let each = results.model_names().into_iter();
             each.map(|name| report::accuracy_table(results, name)).chain([compared]).collect()
         }
+        Stage::Simulate => vec![report::simulation_table(&results.simulations)],
         Stage::Verify => vec![violations(results), report::table_3(results)],
         Stage::Report => vec![compared, violations(results), repaired, report::table_3(results)],
     };

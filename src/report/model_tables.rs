@@ -27,6 +27,7 @@ pub(crate) fn comparison(results: &Results) -> Table {
          oracle, beyond the best one. Speed is on one thread. Vacuous pairs are among those held."
             .into(),
     );
+    super::simulation_tables::add_flights(&mut table, results);
     table
 }
 

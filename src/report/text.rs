@@ -24,6 +24,7 @@ pub(crate) fn summary(results: &Results) -> String {
     let mut tables = vec![
         super::table_3(results),
         super::comparison(results),
+        super::simulation_table(&results.simulations),
         super::violation_table(results),
         super::repair_table(results),
     ];

@@ -5,6 +5,7 @@ mod decode;
 mod document;
 mod model;
 mod request;
+mod simulate;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use document::Document;
 pub(crate) use document::{Override, default_config};
 pub(crate) use model::{CUSTOM, ModelSettings, Recipe, Trainer};
 pub(crate) use request::{Part, Request};
+use simulate::{Flights, SimulateSettings};
 use values::{Count, Names, Regions, TimeLimit};
 pub(crate) use values::{REGION, for_region};
 
@@ -96,6 +98,7 @@ pub(crate) struct Config {
     pub sample: SampleSettings,
     model: Table,
     pub verify: VerifySettings,
+    simulate: SimulateSettings,
     map: Vec<MapSettings>,
     pub slurm: SlurmSettings,
     #[serde(skip)]
@@ -105,6 +108,8 @@ pub(crate) struct Config {
     pub models: Vec<ModelSettings>,
     #[serde(skip)]
     pub maps: Vec<(MapSettings, Map)>,
+    #[serde(skip)]
+    pub flights: Flights,
     #[serde(skip)]
     pub document: Document,
     /// What reading the file had to assume.
@@ -132,6 +137,8 @@ impl Config {
             let map = config.new_map(&settings).map_err(blame)?;
             config.maps.push((settings, map));
         }
+        let flights = config.simulate.resolve(&config.base, config.seed);
+        config.flights = flights.map_err(|error| config.document.blame(&["simulate"], error))?;
         config.check_sample()?;
         config.models.iter().try_for_each(|model| config.check_import(model))?;
         Ok(config)

@@ -10,6 +10,7 @@ mod evaluate;
 mod map;
 mod model;
 mod sample;
+mod simulate;
 mod verify;
 
 mod plan;
@@ -21,3 +22,4 @@ mod tests;
 pub(super) use model::check_sources;
 pub(super) use plan::Plan;
 pub(super) use runner::carry_out;
+pub(super) use simulate::skipped_flights;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::task::Task;
-use super::{evaluate, map, model, sample, verify};
+use super::{evaluate, map, model, sample, simulate, verify};
 use crate::acas::Region;
 use crate::error::Result;
 use crate::pipeline::config::{Part, Request};
@@ -24,6 +24,7 @@ pub(super) fn all_tasks(study: &Study) -> Vec<Task<'_>> {
             tasks.extend(verify::tasks(study, settings, region));
         }
     }
+    tasks.extend(simulate::tasks(study));
     tasks.extend(map::tasks(study));
     tasks
 }

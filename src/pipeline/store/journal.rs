@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::evaluate::Evaluation;
 use crate::files;
 use crate::results::{self, ModelRecord, SampleRecord, VerdictRecord};
+use crate::simulate::Simulation;
 
 /// Where the journal keeps a step. One that serves several regions has none.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +71,7 @@ pub(crate) enum Product {
     },
     /// A verdict, and the budget that ran out if that is why it is unknown.
     Verdict(Box<VerdictRecord>, Option<Budget>),
+    Simulation(Box<Simulation>),
 }
 
 /// One finished step.

@@ -1,0 +1,252 @@
+//! Flying policies through encounters, and searching for their collisions.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::model_files;
+use super::oracle::{demo_oracle, of_region};
+use crate::acas::import::ImportOptions;
+use crate::acas::{Input, Region};
+use crate::cancel::Cancel;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::model::Model;
+use crate::plot::NETWORK;
+use crate::simulate::file::{self, Rows};
+use crate::simulate::search::{self, Found, Ranges};
+use crate::simulate::{Conditions, Encounter, EncounterSet, Policy, Run, Simulation, Source};
+
+/// The word for the demo policy, where a policy's path would stand.
+const DEMO: &str = "demo";
+
+/// Which encounters to fly.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Encounters {
+    /// The first `count` of a standard set.
+    Set(EncounterSet),
+    /// The rows of a CSV file.
+    File(PathBuf),
+    /// These, which results call `given`.
+    List(Vec<Encounter>),
+}
+
+impl Encounters {
+    /// The standard set of this name, or else the file.
+    pub fn named(name: &str) -> Result<Self> {
+        Self::named_in(name, Path::new(""))
+    }
+
+    pub(crate) fn named_in(name: &str, folder: &Path) -> Result<Self> {
+        let path = folder.join(name);
+        match name.parse() {
+            Ok(set) => Ok(Self::Set(set)),
+            Err(_) if name.contains(['.', '/']) || path.exists() => Ok(Self::File(path)),
+            Err(error) => Err(error.fix("use aimed, wide, turning or vertical, or a CSV file")),
+        }
+    }
+
+    /// The encounters, and what was assumed in reading them.
+    pub(crate) fn open(&self, count: u64) -> Result<(Source, Vec<String>)> {
+        let (source, notes) = match self {
+            Self::Set(set) => (Source::Set { set: *set, count }, Vec::new()),
+            Self::File(path) => file::read(path)?,
+            Self::List(starts) => {
+                let ids = (1..).map(|number: usize| number.to_string());
+                (Source::list("given", ids.zip(starts.iter().copied()).collect()), Vec::new())
+            }
+        };
+        source.check().map(|()| (source, notes))
+    }
+}
+
+/// What [`simulate`] flies, and how.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SimulateOptions {
+    /// The default is the set `aimed`.
+    pub encounters: Vec<Encounters>,
+    /// How many of each standard set. The default is 100,000.
+    pub count: u64,
+    /// The seed of the sets and the noise. The default is 1.
+    pub seed: u64,
+    /// The seconds of tau that the regions `*_1` to `*_9` stand for.
+    pub taus: [u32; 9],
+    /// The standard deviation of the error in each input. The default is none.
+    pub noise: [f64; Input::COUNT],
+    /// The seconds from an advisory to the turn. The default is none.
+    pub delay: u32,
+    /// The position of the policy that the others are compared with. The default is the first.
+    pub baseline: usize,
+    /// A CSV file to write with a row for each flight.
+    pub rows: Option<PathBuf>,
+    /// Stops the flights.
+    pub cancel: Cancel,
+}
+
+impl Default for SimulateOptions {
+    fn default() -> Self {
+        let Conditions { seed, taus, noise, delay } = Conditions::default();
+        let (encounters, count) = (vec![Encounters::Set(EncounterSet::Aimed)], 100_000);
+        let cancel = Cancel::default();
+        Self { encounters, count, seed, taus, noise, delay, baseline: 0, rows: None, cancel }
+    }
+}
+
+impl SimulateOptions {
+    pub(crate) fn conditions(&self) -> Result<Conditions> {
+        let Self { seed, taus, noise, delay, .. } = *self;
+        let conditions = Conditions { seed, taus, noise, delay };
+        conditions.check().map(|()| conditions)
+    }
+}
+
+/// Flies each policy through the same encounters, and gives a result for each set and policy.
+/// They are the same at any number of threads.
+///
+/// ```
+/// use acasxu::operations::{self, SimulateOptions};
+/// use acasxu::{EncounterSet, Policy};
+///
+/// let regions = EncounterSet::Aimed.regions().into_iter();
+/// let demo = Policy::new("demo", regions.map(|at| (at, operations::demo_oracle(at))));
+/// let mut options = SimulateOptions::default();
+/// options.count = 200;
+/// let flown = &operations::simulate(&[demo], &options)?[0];
+/// assert!(flown.unequipped_nmacs == 200 && flown.nmacs < 20);
+/// # Ok::<(), acasxu::Error>(())
+/// ```
+pub fn simulate(policies: &[Policy], options: &SimulateOptions) -> Result<Vec<Simulation>> {
+    let sources = options.encounters.iter().map(|each| Ok(each.open(options.count)?.0));
+    simulate_sources(policies, &sources.collect::<Result<Vec<_>>>()?, options, &|_| ())
+}
+
+/// As [`simulate`], on encounters that are open. `progress` hears how many more have been flown.
+pub(crate) fn simulate_sources(
+    policies: &[Policy],
+    sources: &[Source],
+    options: &SimulateOptions,
+    progress: &(dyn Fn(u64) + Sync),
+) -> Result<Vec<Simulation>> {
+    let conditions = &options.conditions()?;
+    let baseline = policies.get(options.baseline).ok_or_else(|| {
+        Error::new("there is no policy to fly first").fix("give one, and count `baseline` from 0")
+    })?;
+    let regions = regions_of(sources, conditions);
+    policies.iter().try_for_each(|policy| policy.check(&regions))?;
+    with_rows(options, |mut rows| {
+        let mut all = Vec::new();
+        for source in sources {
+            let mut fly = |policy: &Policy, against: Option<&Simulation>| {
+                let (baseline, cancel) = (against.map(|found| (baseline, found)), options.cancel);
+                let run = Run { policy, source, conditions, baseline, cancel, progress };
+                let Some(rows) = &mut rows else { return run.fly(None) };
+                run.fly(Some(&mut |flown| rows.add(policy.name(), source.name(), &flown)))
+            };
+            let first = fly(baseline, None)?;
+            for (at, policy) in policies.iter().enumerate() {
+                let is_baseline = at == options.baseline;
+                all.push(if is_baseline { first.clone() } else { fly(policy, Some(&first))? });
+            }
+        }
+        Ok(all)
+    })
+}
+
+/// Searches `options.count` encounters for each policy's collisions, which go to `options.rows`.
+pub(crate) fn search(
+    policies: &[Policy],
+    ranges: &Ranges,
+    options: &SimulateOptions,
+) -> Result<Vec<Found>> {
+    let conditions = options.conditions()?;
+    let search =
+        |policy| search::search(policy, ranges, options.count, &conditions, options.cancel);
+    let all: Vec<Found> = policies.iter().map(search).collect::<Result<_>>()?;
+    with_rows(options, |rows| {
+        let Some(rows) = rows else { return Ok(()) };
+        let mut each = all.iter().flat_map(|of| of.collisions.iter().map(move |one| (of, one)));
+        each.try_for_each(|(found, flown)| rows.add(&found.model, "search", flown))
+    })?;
+    Ok(all)
+}
+
+/// Does `work` with the table of `options.rows`, which is kept only if the work ends well.
+fn with_rows<T>(
+    options: &SimulateOptions,
+    work: impl FnOnce(Option<&mut Rows<'_>>) -> Result<T>,
+) -> Result<T> {
+    let Some(path) = &options.rows else { return work(None) };
+    for each in &options.encounters {
+        if let Encounters::File(input) = each {
+            files::check_distinct(path, input)?;
+        }
+    }
+    let mut outcome = None;
+    let written = files::write_with(path, |out: &mut (dyn Write + Send)| {
+        let mut rows = Rows::new(out, path)?;
+        match outcome.insert(work(Some(&mut rows))) {
+            Ok(_) => rows.finish(),
+            Err(_) => Err(io::ErrorKind::Interrupted.into()),
+        }
+    });
+    let outcome = outcome.transpose()?;
+    written.map(|()| outcome.expect("the file was filled"))
+}
+
+/// The regions that flights through any of `sources` may reach.
+pub(crate) fn regions_of(sources: &[Source], conditions: &Conditions) -> Vec<Region> {
+    let each = Vec::from_iter(sources.iter().flat_map(|source| source.regions(conditions)));
+    Region::all().filter(|region| each.contains(region)).collect()
+}
+
+/// Policies that a user named.
+pub(crate) struct Policies {
+    pub policies: Vec<Policy>,
+    /// The position of the oracle among them, or else 0.
+    pub baseline: usize,
+    /// Whether any comes from the demo policy.
+    pub demo: bool,
+    pub notes: Vec<String>,
+}
+
+/// Opens `paths` for flights through `regions`. The words `network` and `demo` stand for the
+/// oracles, unless a file has that name.
+pub(crate) fn open_policies(
+    paths: &[PathBuf],
+    labels: &[String],
+    regions: &[Region],
+    networks: Option<&Path>,
+    options: ImportOptions,
+) -> Result<Policies> {
+    if labels.len() > paths.len() {
+        let error = Error::new("there are more labels than policies");
+        return Err(error.fix("give one --label for each"));
+    }
+    let word = |path: &Path| [NETWORK, DEMO].into_iter().find(|&w| path == w && !path.exists());
+    let stored = Vec::from_iter(paths.iter().filter(|path| word(path).is_none()).cloned());
+    let opened = model_files::open(&stored, &[], regions, None, options)?;
+    let mut names = opened.models.names.iter();
+    let mut policies: Vec<Policy> = Vec::new();
+    for (at, path) in paths.iter().enumerate() {
+        let own = word(path).or_else(|| names.next().map(String::as_str)).unwrap_or_default();
+        let mut name = labels.get(at).map_or(own, String::as_str).to_owned();
+        if policies.iter().any(|other| other.name() == name) {
+            name = format!("{name} ({})", at + 1);
+        }
+        policies.push(Policy::load(&name, regions, |region| match word(path) {
+            None => (opened.models.load)(own, Some(region)),
+            Some(DEMO) => Ok(Some(Arc::new(demo_oracle(region)))),
+            Some(_) => of_region(region, false, networks.or(Some("networks".as_ref())))
+                .map(|found| found.map(Arc::new)),
+        })?);
+    }
+    let is_network = |policy: &Policy| {
+        policy.model(regions[0]).is_some_and(|model| matches!(**model, Model::Network(_)))
+    };
+    let baseline = paths.iter().position(|path| word(path).is_some());
+    let baseline = baseline.or_else(|| policies.iter().position(is_network)).unwrap_or(0);
+    let demo = opened.models.demo || paths.iter().any(|path| word(path) == Some(DEMO));
+    Ok(Policies { policies, baseline, demo, notes: opened.notes })
+}

@@ -1,0 +1,128 @@
+//! The step that flies one model, or the oracle, through one set of encounters.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::task::{Action, Done, Task};
+use super::work::Work;
+use crate::acas::Region;
+use crate::error::Result;
+use crate::numbers;
+use crate::pipeline::config::ModelSettings;
+use crate::pipeline::event::Stage;
+use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
+use crate::pipeline::study::Study;
+use crate::plot::NETWORK;
+use crate::results::Results;
+use crate::simulate::{Policy, Run, Source};
+
+pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
+    let mut tasks = Vec::new();
+    for (source, regions) in &study.config.flights.sources {
+        let able = study.config.models.iter().filter(|model| serves(model, regions));
+        for name in [NETWORK].into_iter().chain(able.map(|model| model.name.as_str())) {
+            let words = format!("simulate {name} on {}", source.name());
+            let fly = Fly { name, source, regions };
+            let mut task = Task::new(Stage::Simulate, words, key(name, source), fly);
+            if name != NETWORK {
+                let models = regions.iter().map(|&region| Key::model(name, region));
+                task.needs = models.chain([key(NETWORK, source)]).collect();
+            }
+            // A run of fewer regions does not take it on, but reports it while it is up to date.
+            if covers(study, regions) {
+                task.regions.clone_from(regions);
+            }
+            tasks.push(task);
+        }
+    }
+    tasks
+}
+
+/// The line that says what a run for `goal` cannot fly.
+pub(crate) fn skipped_flights(study: &Study, goal: Stage) -> Option<String> {
+    let mut skipped: Vec<String> = Vec::new();
+    for (source, regions) in &study.config.flights.sources {
+        let unable = study.config.models.iter().filter(|model| !serves(model, regions));
+        match covers(study, regions) {
+            true => skipped.extend(unable.map(|m| format!("{} on {}", m.name, source.name()))),
+            false => skipped.push(source.name().into()),
+        }
+    }
+    let list = skipped.join(", ");
+    ([Stage::Simulate, Stage::Report].contains(&goal) && !skipped.is_empty()).then(|| {
+        format!("not simulated: {list} (flights need the regions *_1, and all 45 out of plane)")
+    })
+}
+
+fn key(name: &str, source: &Source) -> Key {
+    Key::new(format!("simulate/{name}/{}", source.name()), None)
+}
+
+fn serves(model: &ModelSettings, regions: &[Region]) -> bool {
+    regions.iter().all(|&region| model.serves(region))
+}
+
+fn covers(study: &Study, regions: &[Region]) -> bool {
+    regions.iter().all(|region| study.config.regions.0.contains(region))
+}
+
+struct Fly<'a> {
+    name: &'a str,
+    source: &'a Source,
+    regions: &'a [Region],
+}
+
+impl Fly<'_> {
+    fn policy(&self, name: &str, study: &Study, journal: &Journal) -> Result<Policy> {
+        Policy::load(name, self.regions, |region| match name {
+            NETWORK => study.oracles.load(region).map(|oracle| Some(Arc::new(oracle))),
+            _ => study.load(&journal.model(name, region)).map(Some),
+        })
+    }
+}
+
+impl Action for Fly<'_> {
+    fn inputs(&self, study: &Study, _: &Journal, _: Option<&Product>) -> Result<Inputs> {
+        let mut inputs = study.reading_inputs(self.name);
+        inputs = inputs.settings("simulate", &study.config.flights.conditions);
+        inputs = match self.source {
+            Source::Set { count, .. } => inputs.value("simulate.count", count),
+            Source::List { name, .. } => {
+                inputs.hash(name, &study.hashes.of(&study.config.base.join(name))?)
+            }
+        };
+        self.regions.iter().try_fold(inputs, |all, &at| Ok(all.and(study.oracles.inputs(at)?)))
+    }
+
+    fn run(&self, work: &mut Work<'_>) -> Result<Done> {
+        let (study, journal, source) = (work.study, work.journal, self.source);
+        let baseline = match journal.entry(&key(NETWORK, source)).map(|entry| entry.product) {
+            Some(Product::Simulation(found)) if self.name != NETWORK => {
+                Some((self.policy(NETWORK, study, journal)?, found))
+            }
+            _ => None,
+        };
+        let flown = AtomicU64::new(0);
+        let run = Run {
+            policy: &self.policy(self.name, study, journal)?,
+            source,
+            conditions: &study.config.flights.conditions,
+            baseline: baseline.as_ref().map(|(oracle, found)| (oracle, &**found)),
+            cancel: study.request.cancel,
+            progress: &|more| {
+                let done = flown.fetch_add(more, Ordering::Relaxed) + more;
+                work.advance(done as f64 / source.count() as f64);
+            },
+        };
+        let found = run.fly(None)?;
+        let nmacs = numbers::several(found.nmacs as usize, "NMAC");
+        let words = format!("{nmacs} in {}", numbers::count(found.count));
+        Ok(Done { product: Product::Simulation(found.into()), files: Written::new(), words })
+    }
+
+    fn report(&self, _: &Study, entry: Entry, results: &mut Results) {
+        if let Product::Simulation(found) = entry.product {
+            results.simulations.push(*found);
+        }
+    }
+}

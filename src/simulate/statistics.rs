@@ -1,0 +1,82 @@
+//! Intervals and tests for counts of rare events.
+
+use crate::space::Interval;
+
+/// The normal quantile of a 95% interval.
+const Z: f64 = 1.959_963_984_540_054;
+
+/// Wilson's 95% interval of a chance that came up `hits` times in `count`.
+pub(super) fn wilson(hits: u64, count: u64) -> Interval {
+    let (k, n) = (hits as f64, count as f64);
+    let (middle, half) = (k + Z * Z / 2.0, Z * (k * (n - k) / n + Z * Z / 4.0).sqrt());
+    let lo = if hits == 0 { 0.0 } else { (middle - half) / (n + Z * Z) };
+    Interval::new(lo, if hits == count { 1.0 } else { (middle + half) / (n + Z * Z) })
+}
+
+/// The 95% interval of `above / below`, which count events in the same `count` trials and share
+/// `both` of them. It combines the two Wilson intervals by the method of variance estimates recovery
+/// (MOVER). `below` is not 0.
+pub(super) fn paired_ratio(above: u64, below: u64, both: u64, count: u64) -> Interval {
+    let [p, q, joint] = [above, below, both].map(|hits| hits as f64 / count as f64);
+    let (of_p, of_q) = (wilson(above, count), wilson(below, count));
+    let spread = (p * (1.0 - p) * q * (1.0 - q)).sqrt();
+    let correlation = if spread > 0.0 { (joint - p * q) / spread } else { 0.0 };
+    // Each end is a root of a x^2 - 2 b x + c.
+    let terms = |p_end: f64, q_end: f64| {
+        let (a, c) = (q_end * (2.0 * q - q_end), p_end * (2.0 * p - p_end));
+        let b = p * q - correlation * ((p - p_end) * (q - q_end)).abs();
+        (a, b + (b * b - a * c).max(0.0).sqrt(), c)
+    };
+    let ((_, low_sum, c), (a, high_sum, _)) = (terms(of_p.lo, of_q.hi), terms(of_p.hi, of_q.lo));
+    Interval::new(if above == 0 { 0.0 } else { c / low_sum }, high_sum / a)
+}
+
+/// The two-sided chance that a fair coin splits as unevenly as `a` to `b`.
+pub(super) fn mcnemar(a: u64, b: u64) -> f64 {
+    let (fewer, n) = (a.min(b), (a + b) as f64);
+    let log_factorial = |k: f64| libm::lgamma(k + 1.0);
+    let chance = |k: f64| {
+        let ways = log_factorial(n) - log_factorial(k) - log_factorial(n - k);
+        libm::exp(ways - n * std::f64::consts::LN_2)
+    };
+    let tail = (0..=fewer).rev().map(|k| chance(k as f64)).take_while(|&term| term > 0.0);
+    (2.0 * tail.fold(0.0, |sum, term| sum + term)).min(1.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+
+    #[test]
+    fn the_figures_are_those_of_the_formulas_by_hand() {
+        let Interval { lo, hi } = wilson(81, 263);
+        assert!((lo - 0.2553).abs() < 1e-4 && (hi - 0.3662).abs() < 1e-4);
+        assert_eq!(wilson(0, 100).lo, 0.0);
+        // Of the 1,024 ways to toss ten coins, 22 have at most one head or at most one tail.
+        assert!((mcnemar(9, 1) - 22.0 / 1024.0).abs() < 1e-12);
+        assert_eq!([mcnemar(0, 0), mcnemar(7, 7), mcnemar(0, 5000)], [1.0, 1.0, 0.0]);
+    }
+
+    #[test]
+    fn the_ratios_interval_holds_the_truth_19_times_in_20() {
+        let mut random = crate::random::stream(1, &[]);
+        // The chances of an event below, and of one above with and without it.
+        for (base, kept, induced) in [(1.0, 0.03, 0.0), (0.1, 0.1, 0.02), (0.2, 0.9, 0.0)] {
+            let truth = (base * kept + (1.0 - base) * induced) / base;
+            let covers = |_: &u32| {
+                let mut counts = [0; 3];
+                for _ in 0..400 {
+                    let below = random.gen_bool(base);
+                    let above = random.gen_bool(if below { kept } else { induced });
+                    let found = [above, below, above && below];
+                    counts.iter_mut().zip(found).for_each(|(sum, is)| *sum += u64::from(is));
+                }
+                paired_ratio(counts[0], counts[1], counts[2], 400).contains(truth)
+            };
+            let covered = (0..1000).filter(covers).count();
+            assert!((925..=980).contains(&covered), "{covered} for {base}");
+        }
+    }
+}

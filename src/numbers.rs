@@ -34,13 +34,29 @@ pub(crate) fn rate(rate: Option<f64>) -> String {
     rate.map_or(NONE.into(), |rate| format!("{rate:.4}"))
 }
 
-/// A share as a percentage, or the bounds on it.
+/// A share as a percentage. Bounds that differ are rounded outward, to the digits that matter
+/// beside the gap between them.
 pub(crate) fn share(share: Interval) -> String {
     // Nearly all is not all.
     if share.lo >= 0.9995 && share.lo < 1.0 - 1e-9 {
         return "over 99.9%".into();
     }
-    bounds(Interval::new(100.0 * share.lo, 100.0 * share.hi), "%")
+    let (lo, hi) = (100.0 * share.lo, 100.0 * share.hi);
+    if short(lo) == short(hi) {
+        return format!("{}%", short(lo));
+    }
+    let outward = |end: f64, round: fn(f64) -> f64, slack: f64| {
+        let [gap, size] = [hi - lo, end].map(|value| value.log10().floor());
+        let unit = 10f64.powf(gap.max(size - 2.0).min(size - 1.0).min(0.0));
+        // The slack keeps 0.07, which is a hair over 7%, from becoming 7.1%.
+        if end == 0.0 { "0".into() } else { precise(round(end / unit + slack) * unit) }
+    };
+    format!("{}% to {}%", outward(lo, f64::floor, 1e-9), outward(hi, f64::ceil, -1e-9))
+}
+
+/// As [`share`], with six digits if the bounds agree on them.
+pub(crate) fn precise_share(bounds: Interval) -> String {
+    if percent(bounds.lo) == percent(bounds.hi) { percent(bounds.lo) } else { share(bounds) }
 }
 
 /// A value that is known to lie in `bounds`.
@@ -99,6 +115,19 @@ mod tests {
     fn numbers_are_short_but_never_rounded_to_nothing() {
         assert_eq!(count(2_000_000), "2,000,000");
         assert_eq!([1234.5, 0.012345, 3e-9, 0.0].map(short), ["1234", "0.0123", "3.00e-9", "0"]);
-        assert_eq!(share(Interval::new(0.01, 0.5)), "1.00% to 50.0%");
+    }
+
+    #[test]
+    fn a_share_has_only_the_digits_that_its_bounds_support() {
+        for (bounds, text) in [
+            ([0.123456, 0.123456], "12.3456%"),
+            ([0.12341, 0.12349], "12.3%"),
+            ([0.12341, 0.12719], "12.3% to 12.8%"),
+            ([0.129999, 0.450001], "12% to 46%"),
+            ([0.00012345, 0.07], "0.012% to 7%"),
+            ([0.0, 1.0], "0% to 100%"),
+        ] {
+            assert_eq!(precise_share(bounds.into()), text);
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::units::Dimension;
 use crate::error::{Error, Result};
-use crate::space::{InputBox, Interval};
+use crate::space::{Circle, InputBox, Interval};
 
 /// The angles' bound as the networks' own files give it, a little above pi.
 #[allow(clippy::approx_constant)]
@@ -57,6 +57,13 @@ impl Input {
     /// The box of all five domains.
     pub fn domain_box() -> InputBox {
         InputBox::new(Self::ALL.map(Self::domain))
+    }
+
+    /// How it wraps around, if it is an angle.
+    pub(crate) fn circle(self) -> Option<Circle> {
+        let (input, domain) = (self.index(), self.domain());
+        let circle = Circle { input, domain, period: std::f64::consts::TAU };
+        (self.dimension() == Dimension::Angle).then_some(circle)
     }
 
     pub(crate) const fn dimension(self) -> Dimension {

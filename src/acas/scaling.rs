@@ -8,6 +8,11 @@ impl Scaling {
     #[allow(clippy::excessive_precision)]
     pub const COST: Self = Self { mean: 7.5188840201005975, range: 373.94992 };
 
+    /// That of a weighted sum of values that each have this one.
+    pub fn of_sum(self, terms: &[(usize, f64)]) -> Self {
+        Self { mean: self.mean * terms.iter().map(|term| term.1).sum::<f64>(), ..self }
+    }
+
     #[allow(clippy::approx_constant)]
     pub const fn of(input: Input) -> Self {
         let (mean, range) = match input {

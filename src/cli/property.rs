@@ -67,7 +67,12 @@ pub(super) fn run(args: Args) -> Result<Exit> {
                 &one.property,
             )
         }
-        (Some(_), [one], _) => to_vnnlib(one, args.units)?,
+        (Some(_), [one], _) => {
+            let mut notes = Vec::new();
+            let text = to_vnnlib(one, args.units, &mut notes)?;
+            notes.iter().for_each(output::note);
+            text
+        }
         (Some(_), ..) => return Err(Error::new("a file holds one property").fix("name just one")),
     };
     match &args.out {

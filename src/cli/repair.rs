@@ -13,9 +13,10 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::operations::repair::{Changes, repair};
 use crate::operations::verify::{VerifyRequest, verify_each};
-use crate::operations::{ModelFormat, SaveOptions, save};
+use crate::operations::{ModelFormat, SaveOptions, oracle, save};
 use crate::report::verdict_text;
 use crate::results::VerdictRecord;
+use crate::verify::Deadline;
 
 /// Add trees to a model until it provably meets its properties
 #[derive(clap::Args)]
@@ -32,6 +33,14 @@ pub(super) struct Args {
     /// Where to write the repaired model
     #[arg(long = "output", short, value_name = "OUT", alias = "out")]
     out: PathBuf,
+
+    /// A network to try the repaired inputs on [default: the region's, if it is in --networks or ./networks]
+    #[arg(long, value_name = "FILE")]
+    oracle: Option<PathBuf>,
+
+    /// The folder of the 45 networks
+    #[arg(long, value_name = "DIR", env = "ACASXU_NETWORKS")]
+    networks: Option<PathBuf>,
 
     /// Print the result as JSON
     #[arg(long)]
@@ -66,12 +75,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     }
     let properties: Vec<_> = specifications.into_iter().map(|each| each.property).collect();
     let (name, search) = (&args.out.display().to_string(), args.search.options());
-    let (repaired, changes) = repair(&loaded.model, &properties, &search).map_err(in_model)?;
+    let oracle =
+        oracle::chosen(args.oracle.as_deref(), region, loaded.demo, args.networks.as_deref())?;
+    let deadline = Deadline::for_each_of(properties.len(), &search);
+    let (repaired, mut changes) = repair(&loaded.model, &properties, &search).map_err(in_model)?;
+    oracle.iter().try_for_each(|oracle| changes.compare_with(oracle, &properties))?;
     let format = Some(ModelFormat::Native);
     save(&repaired, &args.out, &SaveOptions { format, region, demo: loaded.demo })?;
 
     // The verdicts are about the file, as anyone else would read it.
     let written = load_model(&args.out, &ImportOptions::default())?.model;
+    let search = deadline.rest();
     let request =
         VerifyRequest { name, region, search, notes: &loaded.notes, ..VerifyRequest::default() };
     let checked = verify_each(&written, &properties, &request)?;

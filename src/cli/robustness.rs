@@ -79,7 +79,6 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     tell(&args.model, &classifier.notes);
     let model = &classifier.ensemble;
     let Args { epsilon, clip, ties_unstable, radius, .. } = args;
-    let noise = NoiseSettings { epsilon, clip, ties_unstable }.for_model(&classifier)?;
     let layout = Layout {
         labels: args.labels.as_deref(),
         label_column: args.label_column,
@@ -88,6 +87,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     };
     let data = Labelled::read(&args.data, &layout)?;
     tell(&args.data, &data.notes);
+    let noise = NoiseSettings { epsilon, clip, ties_unstable }.for_model(&classifier, &data)?;
     if data.len() > 0 && data.label(0).is_none() {
         output::note("the data has no labels, so every answer counts as right; see --labels");
     }

@@ -15,7 +15,7 @@ pub(super) struct SearchOptions {
     #[arg(long)]
     engine: Option<Engine>,
 
-    /// The time for each query, such as 500ms, 2min or none [default: 60s, unless nodes are counted]
+    /// The time for each property or sample, or for all of a range, such as 500ms, 2min or none [default: 60s, unless nodes are counted]
     #[arg(long, value_name = "TIME", value_parser = timeout)]
     timeout: Option<Duration>,
 

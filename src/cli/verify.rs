@@ -8,7 +8,6 @@ use super::property_options::PropertyOptions;
 use super::run::{self, Stage, StageArgs};
 use super::search_options::SearchOptions;
 use super::{Exit, output};
-use crate::acas::oracle::{self, Backend};
 use crate::acas::specification::Units;
 use crate::error::{Error, Result};
 use crate::files;
@@ -86,13 +85,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     if args.vnncomp && specifications.len() != 1 {
         return Err(Error::new("--vnncomp answers one property").fix("name it with --property"));
     }
-    let oracle = match (&args.oracle, region) {
-        (Some(file), _) => Some(oracle::load(file, Backend::Native)?),
-        (None, Some(region)) => {
-            operations::oracle::of_region(region, loaded.demo, args.stage.networks.as_deref())?
-        }
-        (None, None) => None,
-    };
+    let (file, networks) = (args.oracle.as_deref(), args.stage.networks.as_deref());
+    let oracle = operations::oracle::chosen(file, region, loaded.demo, networks)?;
     let (name, search) = (&path.display().to_string(), args.search.options());
     let measure = (args.violations || args.boxes.is_some()).then_some(search);
     let (oracle, notes) = (oracle.as_ref(), &loaded.notes[..]);
@@ -109,7 +103,13 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             output::warn(format_args!("the verdict is vacuous: {reason}"));
         }
         let stated = specifications[0].vnnlib_units.or(args.properties.library.vnnlib_units);
-        output::print(verdict_text::competition(records[0], stated.unwrap_or(Units::Normalised)))?;
+        let units = stated.unwrap_or(Units::Normalised);
+        let written = |input| specifications[0].witness_as_written(&loaded.model, input, units);
+        let witness = records[0].witness.as_ref().map(|found| written(&found.input)).transpose()?;
+        if witness.as_ref().is_some_and(|witness| !witness.is_confirmed) {
+            output::warn("the violation lies within rounding of the witness, but not at it");
+        }
+        output::print(verdict_text::competition(records[0].verdict, witness.as_ref()))?;
     } else {
         checked
             .iter()

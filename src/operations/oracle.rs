@@ -38,6 +38,20 @@ pub(crate) fn of_region(
     }
 }
 
+/// The network in `file`, or else the oracle that [`of_region`] finds.
+pub(crate) fn chosen(
+    file: Option<&Path>,
+    region: Option<Region>,
+    demo: bool,
+    networks: Option<&Path>,
+) -> Result<Option<Model>> {
+    match (file, region) {
+        (Some(file), _) => oracle::load(file, Backend::Native).map(Some),
+        (None, Some(region)) => of_region(region, demo, networks),
+        (None, None) => Ok(None),
+    }
+}
+
 /// What [`sample`] draws.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

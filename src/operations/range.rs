@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use crate::acas::specification::{Specification, read_side, weighted_sum};
+use crate::acas::specification::{Side, Specification, weighted_sum};
 use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
-use crate::model::Model;
-use crate::space::{InputBox, Interval};
-use crate::verify::{OutputRange, VerifyOptions, output_range};
+use crate::model::{Model, Predictor};
+use crate::space::{InputBox, Interval, product};
+use crate::verify::{Deadline, OutputRange, VerifyOptions, output_range};
 
 /// The range of one sum of outputs over one box, as `range --json` prints it.
 #[derive(Serialize)]
@@ -22,31 +22,90 @@ pub(crate) struct RangeRecord {
     pub highest_at: Vec<f64>,
 }
 
+/// A box to find ranges over.
+#[derive(PartialEq)]
+pub(crate) struct RangeBox {
+    written: InputBox,
+    /// The boxes meant: more than one if an angle crosses its seam.
+    parts: Vec<InputBox>,
+}
+
 /// The range of each of `sums`, such as `COC - SR`, over each box. With none, of each output.
+/// The timeout is for all of them together.
 pub(crate) fn ranges(
     model: &Model,
     sums: &[String],
-    boxes: &[InputBox],
+    boxes: &[RangeBox],
     options: &VerifyOptions,
 ) -> Result<Vec<RangeRecord>> {
-    let ensemble = model.trees("a range")?;
+    let (ensemble, deadline) = (model.trees("a range")?, Deadline::starting_now(options));
     let present = Advisory::ALL.into_iter().filter(|advisory| !model.absent()[advisory.index()]);
     let each_output: Vec<String> = present.map(|advisory| advisory.to_string()).collect();
-    let mut records = Vec::new();
-    for inputs in boxes {
-        for sum in if sums.is_empty() { &each_output } else { sums } {
-            let range = terms(sum)
-                .and_then(|terms| output_range(ensemble, inputs, &terms, options))
-                .map_err(|error| error.within(format!("in `{sum}`")))?;
-            options.cancel.check()?;
-            let (output, inputs, exact) = (sum.clone(), inputs.clone(), range.is_exact());
-            let OutputRange { bounds, reached, lowest_at, highest_at } = range;
-            let record =
-                RangeRecord { output, inputs, exact, bounds, reached, lowest_at, highest_at };
-            records.push(record);
+    let parts = || boxes.iter().flat_map(|each| &each.parts);
+    let Some(hull) = InputBox::hull(parts()) else { return Ok(Vec::new()) };
+    // Bounds that take no search hold in every box, and serve those for which no time is left.
+    let no_search = options.with_node_budget(0);
+    let read = |text| {
+        let sum = terms(text).and_then(|terms| {
+            let outer = output_range(ensemble, &hull, &terms, &no_search)?.bounds;
+            Ok(Sum { text, terms, outer })
+        });
+        sum.map_err(|error| error.within(format!("in `{text}`")))
+    };
+    let sums = if sums.is_empty() { &each_output } else { sums };
+    let sums: Vec<Sum> = sums.iter().map(|text| read(text)).collect::<Result<_>>()?;
+
+    let range = |&(sum, inputs): &(&Sum, &InputBox), options: &VerifyOptions| {
+        options.cancel.check()?;
+        match deadline.is_past() && hull != *inputs {
+            true => sum.unsearched(model, inputs),
+            false => output_range(ensemble, inputs, &sum.terms, options),
         }
+    };
+    let pairs = || boxes.iter().flat_map(|each| sums.iter().map(move |sum| (sum, each)));
+    let jobs = pairs().flat_map(|(sum, each)| each.parts.iter().map(move |part| (sum, part)));
+    let mut found =
+        deadline.share(&Vec::from_iter(jobs), range, OutputRange::is_exact)?.into_iter();
+    options.cancel.check()?;
+    let record = |(sum, each): (&Sum, &RangeBox)| {
+        let range = found.by_ref().take(each.parts.len()).reduce(union)?;
+        let (output, inputs, exact) = (sum.text.to_owned(), each.written.clone(), range.is_exact());
+        let OutputRange { bounds, reached, lowest_at, highest_at } = range;
+        Some(RangeRecord { output, inputs, exact, bounds, reached, lowest_at, highest_at })
+    };
+    Ok(pairs().filter_map(record).collect())
+}
+
+/// A weighted sum of outputs.
+struct Sum<'a> {
+    text: &'a str,
+    terms: Vec<(usize, f64)>,
+    /// Bounds on it in all the boxes.
+    outer: Interval,
+}
+
+impl Sum<'_> {
+    fn unsearched(&self, model: &Model, inputs: &InputBox) -> Result<OutputRange> {
+        let middle = inputs.middle();
+        let outputs = model.predict_rows(&middle)?;
+        let value = self.terms.iter().map(|&(output, weight)| weight * outputs[output]).sum();
+        let reached = Interval::point(self.outer.nearest(value));
+        Ok(OutputRange {
+            bounds: self.outer,
+            reached,
+            lowest_at: middle.clone(),
+            highest_at: middle,
+        })
     }
-    Ok(records)
+}
+
+fn union(a: OutputRange, b: OutputRange) -> OutputRange {
+    OutputRange {
+        bounds: a.bounds.hull(b.bounds),
+        reached: a.reached.hull(b.reached),
+        lowest_at: if b.reached.lo < a.reached.lo { b.lowest_at } else { a.lowest_at },
+        highest_at: if b.reached.hi > a.reached.hi { b.highest_at } else { a.highest_at },
+    }
 }
 
 fn terms(sum: &str) -> Result<Vec<(usize, f64)>> {
@@ -57,10 +116,8 @@ fn terms(sum: &str) -> Result<Vec<(usize, f64)>> {
 }
 
 /// The boxes of `properties`, or else the domain, with `sides` such as `rho=1500..1800` put in.
-pub(crate) fn boxes(properties: &[Specification], sides: &[String]) -> Result<Vec<InputBox>> {
-    let mut boxes =
-        Vec::from_iter(properties.iter().flat_map(|each| each.property.boxes()).cloned());
-    boxes.extend(properties.is_empty().then(Input::domain_box));
+pub(crate) fn boxes(properties: &[Specification], sides: &[String]) -> Result<Vec<RangeBox>> {
+    let mut set: Vec<(usize, Side)> = Vec::new();
     for given in sides {
         let (name, range) = given.split_once('=').ok_or_else(|| {
             Error::new(format!("`--box {given}` has no `=`")).fix("write it like rho=1500..1800")
@@ -68,9 +125,18 @@ pub(crate) fn boxes(properties: &[Specification], sides: &[String]) -> Result<Ve
         let (lo, hi) = range.split_once("..").unwrap_or((range, range));
         let [lo, hi] = [lo, hi].map(|end| Some(end).filter(|end| !end.trim().is_empty()));
         let input: Input = name.parse()?;
-        let side = read_side(input, lo, hi)?;
-        boxes.iter_mut().for_each(|inputs| inputs[input.index()] = side);
+        set.push((input.index(), Side::read(input, lo, hi)?));
     }
+    let with_sides = |mut written: InputBox| {
+        let mut parts = Vec::from_iter(written.iter().map(|&side| vec![side]));
+        for (input, side) in &set {
+            (written[*input], parts[*input]) = (side.written, side.parts.clone());
+        }
+        RangeBox { written, parts: product(&parts) }
+    };
+    let own = properties.iter().flat_map(|each| each.property.boxes()).cloned();
+    let mut boxes =
+        Vec::from_iter(own.chain(properties.is_empty().then(Input::domain_box)).map(with_sides));
     boxes.dedup();
     Ok(boxes)
 }

@@ -1,14 +1,20 @@
 //! Repairing a model, and saying how much that changed.
 
 use indexmap::IndexMap;
+use rand::Rng;
+use rand::seq::SliceRandom;
 use serde::Serialize;
 
 use crate::acas::{Advisory, Input};
 use crate::error::Result;
-use crate::model::Model;
-use crate::property::{Property, disjoint_cases};
-use crate::space::Interval;
+use crate::model::{Model, Predictor};
+use crate::property::{Case, Property, disjoint_cases};
+use crate::random;
+use crate::space::{BoxIndex, InputBox, Interval};
 use crate::verify::VerifyOptions;
+
+/// How many inputs of each property are drawn from the patched boxes, to be tried on the oracle.
+const DRAWS: usize = 2000;
 
 /// How a repaired model differs from its original, as `repair --json` prints it.
 #[derive(Serialize)]
@@ -19,6 +25,42 @@ pub(crate) struct Changes {
     pub changed_share: Interval,
     /// Of each property's boxes.
     pub changed_share_by_property: IndexMap<String, Interval>,
+    /// Unknown without an oracle.
+    #[serde(rename = "overrides_oracle")]
+    pub overrides: Option<Vec<Override>>,
+    /// For each property, some inputs at which the original violated it.
+    #[serde(skip)]
+    repaired_inputs: Vec<Vec<f64>>,
+}
+
+/// A property that the oracle itself violates where it was repaired, so that the repaired model
+/// departs from the oracle there.
+#[derive(Serialize)]
+pub(crate) struct Override {
+    pub property: String,
+    /// How many repaired inputs were tried on the oracle, and at how many it violates.
+    pub tried: usize,
+    pub violating: usize,
+    /// One of those.
+    pub input: Vec<f64>,
+}
+
+impl Changes {
+    /// Finds out, by sampling, for which of the repair's `properties` it overrides `oracle`.
+    pub fn compare_with(&mut self, oracle: &Model, properties: &[Property]) -> Result<()> {
+        let mut overrides = Vec::new();
+        for (property, rows) in properties.iter().zip(&self.repaired_inputs) {
+            let found = violating(oracle, property, rows)?;
+            overrides.extend(found.get(..Input::COUNT).map(|input| Override {
+                property: property.name().to_owned(),
+                tried: rows.len() / Input::COUNT,
+                violating: found.len() / Input::COUNT,
+                input: input.to_vec(),
+            }));
+        }
+        self.overrides = Some(overrides);
+        Ok(())
+    }
 }
 
 /// The model with trees added until it provably meets `properties`.
@@ -29,15 +71,37 @@ pub(crate) fn repair(
 ) -> Result<(Model, Changes)> {
     let repair = crate::repair::repair(model.trees("a repair")?, properties, options)?;
     let share_of = |property: &Property| {
-        let cases = disjoint_cases(property.cases())?;
-        let boxes: Vec<_> = cases.iter().map(|case| &case.inputs).collect();
-        Ok((property.name().to_owned(), repair.changed_share_of(&boxes)))
+        let cases = disjoint_cases(property.cases(), &|| options.cancel.check())?;
+        Ok((property.name().to_owned(), repair.changed_share_of(&Case::boxes(&cases))))
     };
+    let repaired_inputs = |property| violating(model, property, &draw(&repair.boxes(), property));
     let changes = Changes {
         added_trees: repair.added_trees,
         added_advisories: repair.added_outputs.iter().map(|&at| Advisory::ALL[at].name()).collect(),
         changed_share: repair.changed_share(&Input::domain_box()),
         changed_share_by_property: properties.iter().map(share_of).collect::<Result<_>>()?,
+        overrides: None,
+        repaired_inputs: properties.iter().map(repaired_inputs).collect::<Result<_>>()?,
     };
     Ok((Model::Ensemble(repair.model), changes))
+}
+
+/// Rows of inputs from those of `boxes` that lie in the boxes of `property`.
+fn draw(boxes: &[&InputBox], property: &Property) -> Vec<f64> {
+    let (index, mut random) = (BoxIndex::new(property.boxes()), random::stream(0, &[]));
+    let boxes = Vec::from_iter(boxes.iter().filter(|each| index.meeting(each).next().is_some()));
+    let mut rows = Vec::new();
+    for _ in 0..DRAWS {
+        let Some(inputs) = boxes.choose(&mut random) else { break };
+        rows.extend(inputs.iter().map(|side| side.lo + side.width() * random.r#gen::<f64>()));
+    }
+    rows
+}
+
+/// The `rows` at which `model` violates `property`.
+fn violating(model: &Model, property: &Property, rows: &[f64]) -> Result<Vec<f64>> {
+    let (index, outputs) = (BoxIndex::new(property.boxes()), model.predict_rows(rows)?);
+    let each = rows.chunks(model.inputs()).zip(outputs.chunks(model.outputs()));
+    let found = each.filter(|(input, output)| property.is_violated_in(&index, input, output));
+    Ok(found.flat_map(|(input, _)| input).copied().collect())
 }

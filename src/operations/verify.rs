@@ -19,7 +19,7 @@ pub struct VerifyRequest<'a> {
     pub region: Option<Region>,
     /// The engine and the budget.
     pub search: VerifyOptions,
-    /// If set, a violation is measured, with this engine and budget.
+    /// If set, a violation is measured, with this engine and budget. The verdict's time counts.
     pub measure: Option<VerifyOptions>,
     /// If set, a witness is tried on this model too.
     pub oracle: Option<&'a Model>,
@@ -53,6 +53,7 @@ pub struct Checked {
 /// # Ok::<(), acasxu::Error>(())
 /// ```
 pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Result<Checked> {
+    let measure = request.measure.as_ref().map(verify::Deadline::starting_now);
     let outcome = match model.ensemble() {
         Some(ensemble) => verify::verify(ensemble, property, &request.search)?,
         None => verify::falsify(model, property, &request.search)?,
@@ -65,7 +66,7 @@ pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Re
             let costs = oracle.predict_rows(&witness.input)?;
             witness.oracle_violates = Some(property.is_violated_by(&witness.input, &costs));
         }
-        if let Some(options) = &request.measure {
+        if let Some(options) = &measure.map(|deadline| deadline.rest()) {
             let ensemble = model.trees("a list of violations")?;
             let found = violations.insert(verify::violations(ensemble, property, options)?);
             record.violation = Some(ViolationRecord::new(found));

@@ -30,6 +30,16 @@ impl Condition {
         Ok(Self { clauses })
     }
 
+    /// As [`Self::any`], for a list that may repeat one condition many times in a row.
+    pub fn any_of<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
+        let mut parts = Vec::from_iter(parts);
+        parts.dedup();
+        match parts[..] {
+            [only] => Ok(only.clone()),
+            _ => Self::any(parts.into_iter().cloned()),
+        }
+    }
+
     /// Met when all of `parts` are.
     pub fn all(parts: impl IntoIterator<Item = Self>) -> Result<Self> {
         let mut clauses = vec![Vec::new()];
@@ -41,14 +51,6 @@ impl Condition {
                 .collect();
         }
         Ok(Self { clauses })
-    }
-
-    /// Met exactly where this one is not.
-    pub fn negated(&self) -> Result<Self> {
-        let failed = |clause: &Vec<Inequality>| Self {
-            clauses: clause.iter().map(|part| vec![part.negated()]).collect(),
-        };
-        Self::all(self.clauses.iter().map(failed))
     }
 
     /// The same condition without the clauses in which two inequalities exclude each other.

@@ -7,17 +7,24 @@ mod requirement;
 
 pub(crate) use condition::Condition;
 pub(crate) use inequality::Inequality;
-pub(crate) use overlap::{disjoint_cases, pieces};
+pub(crate) use overlap::{disjoint_cases, each_piece};
 pub use requirement::{Relation, Requirement};
 
 use crate::error::{Error, Result};
-use crate::space::InputBox;
+use crate::limits;
+use crate::space::{BoxIndex, InputBox};
 
 /// A box of inputs, and the outputs that are unsafe in it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Case {
     pub inputs: InputBox,
     pub violation: Condition,
+}
+
+impl Case {
+    pub fn boxes(cases: &[Self]) -> Vec<&InputBox> {
+        cases.iter().map(|case| &case.inputs).collect()
+    }
 }
 
 /// A requirement on a model's outputs that must be met throughout a union of input boxes.
@@ -37,6 +44,8 @@ impl Property {
         outputs: usize,
     ) -> Result<Self> {
         let violation = requirement.violation(outputs)?;
+        let boxes = Vec::from_iter(boxes);
+        limits::COMPARISONS.check(boxes.len().saturating_mul(violation.inequalities().count()))?;
         let cases = boxes.into_iter().map(|inputs| Case { inputs, violation: violation.clone() });
         Self::from_cases(name.into(), cases.collect(), outputs)
     }
@@ -78,6 +87,11 @@ impl Property {
     /// If `output` is shorter than the property expects.
     pub fn is_violated_by(&self, input: &[f64], output: &[f64]) -> bool {
         self.cases.iter().any(|case| case.inputs.contains(input) && case.violation.is_met(output))
+    }
+
+    /// As [`Self::is_violated_by`], for many inputs: `index` is that of its boxes.
+    pub(crate) fn is_violated_in(&self, index: &BoxIndex, input: &[f64], output: &[f64]) -> bool {
+        index.meeting(&InputBox::point(input)).any(|at| self.cases[at].violation.is_met(output))
     }
 
     /// If `input` and `output` violate it, whether that is only because a tie counts.

@@ -1,46 +1,54 @@
 //! Repairing any other zone: shift the outputs in each box that violates, and nowhere else.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
 use super::patch::{Change, Patch, gap};
 use super::zone::Zone;
-use super::{no_room, out_of_budget, shift};
+use super::{check_size, in_time, no_room, out_of_budget, shift};
 use crate::error::Result;
+use crate::limits;
 use crate::model::ensemble::Ensemble;
 use crate::space::{InputBox, Interval, merge_boxes};
-use crate::verify::{Query, StopReason, VerifyOptions, bound_outputs, refine};
+use crate::verify::{Deadline, Query, StopReason, bound_outputs, refine};
 
-pub(super) fn patch(model: &Ensemble, zone: &Zone, options: &VerifyOptions) -> Result<Patch> {
-    let found = Query::new(model, options).all_unsafe(std::slice::from_ref(&zone.case));
+pub(super) fn patch(model: &Ensemble, zone: &Zone, deadline: &Deadline) -> Result<Patch> {
+    let mut query = Query::new(model, &deadline.rest());
+    query.budget.boxes = limits::PATCH_BOXES.most as usize;
+    let most_cuts = query.budget.nodes;
+    let found = query.all_unsafe(std::slice::from_ref(&zone.case));
+    check_size(found.unsafe_boxes.len()).map_err(|error| error.within(zone.names()))?;
     if let Some(reason) = found.stopped {
         return Err(out_of_budget(&zone.names(), reason));
     }
-    let boxes = merge_boxes(found.unsafe_boxes).into_par_iter();
-    let (budget, cuts) = (Query::new(model, options).budget, AtomicU64::new(0));
-    let count_a_cut = || match cuts.fetch_add(1, Ordering::Relaxed) {
-        made if made >= budget.nodes => Err(out_of_budget(&zone.names(), StopReason::NodeBudget)),
-        _ if budget.is_late() => Err(out_of_budget(&zone.names(), StopReason::Timeout)),
-        _ => Ok(()),
+    let boxes = merge_boxes(found.unsafe_boxes, || deadline.is_past());
+    let (cuts, count) = (AtomicU64::new(0), AtomicUsize::new(boxes.len()));
+    let count_a_cut = |parts: usize| {
+        if cuts.fetch_add(1, Ordering::Relaxed) >= most_cuts {
+            return Err(out_of_budget(&zone.names(), StopReason::NodeBudget));
+        }
+        check_size(count.fetch_add(parts - 1, Ordering::Relaxed))
     };
-    let parts: Vec<Patch> =
-        boxes.map(|inputs| patch_box(model, zone, inputs, count_a_cut)).collect::<Result<_>>()?;
-    let (shifts, changes): (Vec<_>, Vec<_>) =
-        parts.into_iter().map(|p| (p.shifts, p.changes)).unzip();
-    Ok(Patch { shifts: shifts.concat(), changes: changes.concat() })
+    let each = |inputs| patch_box(model, zone, inputs, deadline, count_a_cut);
+    boxes
+        .into_par_iter()
+        .map(each)
+        .try_reduce(Patch::default, |mut all, next| all.append(next).map(|()| all))
 }
 
 fn patch_box(
     model: &Ensemble,
     zone: &Zone,
     inputs: InputBox,
-    count_a_cut: impl Fn() -> Result<()>,
+    deadline: &Deadline,
+    count_a_cut: impl Fn(usize) -> Result<()>,
 ) -> Result<Patch> {
     let violation = zone.case.violation.without_absent(model.absent());
     let mut patch = Patch::default();
     let mut pending = vec![inputs];
     while let Some(inputs) = pending.pop() {
+        in_time(deadline)?;
         let bounds = bound_outputs(model, &inputs);
         let gap = gap(model, &bounds);
         if let Some(shift) = shift::avoiding(&violation, &bounds, gap)? {
@@ -50,9 +58,10 @@ fn patch_box(
             continue;
         }
         // The outputs vary too much here for one shift to suit them all.
-        count_a_cut()?;
-        let parts = refine(model, &inputs).ok_or_else(|| no_room(&zone.names(), &inputs.middle()));
-        pending.extend(parts?);
+        let parts =
+            refine(model, &inputs).ok_or_else(|| no_room(&zone.names(), &inputs.middle()))?;
+        count_a_cut(parts.len())?;
+        pending.extend(parts);
     }
     Ok(patch)
 }

@@ -2,22 +2,26 @@
 //!
 //! It reads the added trees themselves, not the plan that they were built from.
 
-use super::out_of_budget;
+use num_bigint::BigUint;
+use rayon::prelude::*;
+
+use super::ranking::Ranking;
 use super::zone::Zone;
+use super::{in_time, out_of_budget};
 use crate::error::{Error, Result};
 use crate::model::ensemble::Ensemble;
-use crate::property::{Case, Condition, Inequality};
-use crate::space::{InputBox, Interval};
-use crate::verify::{EquivalenceClass, Query, VerifyOptions, bound_outputs, equivalence_classes};
+use crate::property::Case;
+use crate::space::{BoxIndex, InputBox, Interval};
+use crate::verify::{Deadline, EquivalenceClass, Query, bound_outputs, equivalence_classes};
 
-/// A patch can have a great many boxes, and each case holds its own copy of a condition.
+/// A patch can have a great many boxes, so only this many are held at a time.
 const BOXES_AT_ONCE: usize = 1000;
 
 pub(super) fn prove(
     original: &Ensemble,
     repaired: &Ensemble,
     zones: &[&Zone],
-    options: &VerifyOptions,
+    deadline: &Deadline,
 ) -> Result<()> {
     let everything = InputBox::new(vec![Interval::FINITE; original.inputs()]);
     let mut patches = &repaired.trees()[original.trees().len()..];
@@ -29,45 +33,51 @@ pub(super) fn prove(
         check_added_outputs_never_win(original, &base, &everything)?;
     }
     let patches = Ensemble::new(base.inputs(), base.outputs(), patches.to_vec(), base.kind())?;
-    let fine: Vec<Condition> =
-        zones.iter().map(|zone| zone.case.violation.negated()).collect::<Result<_>>()?;
+    let index = BoxIndex::new(zones.iter().map(|zone| &zone.case.inputs));
+    let mut forbidden: Vec<Vec<usize>> = Vec::new();
+    for alike in zones.chunk_by(|a, b| a.case.violation == b.case.violation) {
+        in_time(deadline)?;
+        let ranking = Ranking::of(&alike[0].case.violation, base.outputs());
+        let outputs = ranking.map_or(Vec::new(), |ranking| ranking.forbidden);
+        forbidden.extend(std::iter::repeat_n(outputs, alike.len()));
+    }
 
-    let case = |class: EquivalenceClass| {
-        let holds_it = |zone: &&Zone| class.inputs.without(&zone.case.inputs).is_empty();
-        let zone = zones.iter().position(holds_it).ok_or_else(|| unconfined(&class.inputs))?;
-        let mut violation = fine[zone].clone();
-        // Such a zone is patched as a whole, inputs that were fine included, so the shifts matter.
-        if zones[zone].forbidden(base.outputs()).is_some() {
-            violation =
-                Condition::all([displaced_by(&class.output), violation])?.without_contradictions();
+    let check = |EquivalenceClass { inputs, output: shifts }: EquivalenceClass| {
+        in_time(deadline)?;
+        let holds_it = |&zone: &usize| inputs.without(&zones[zone].case.inputs).is_empty();
+        let zone = index.meeting(&inputs).find(holds_it).ok_or_else(|| unconfined(&inputs))?;
+        // Sums are monotone, so raising forbidden outputs displaces only a forbidden advisory.
+        let is_harmless = |(output, &shift): (usize, &f64)| {
+            shift == 0.0 || shift > 0.0 && forbidden[zone].contains(&output)
+        };
+        if shifts.iter().enumerate().all(is_harmless) {
+            return Ok(());
         }
-        Ok(Case { inputs: class.inputs, violation })
+        let violation = zones[zone].case.violation.clone();
+        check_all_violate(original, Case { inputs, violation }, deadline)
     };
     let is_patched = |class: &EquivalenceClass| class.output.iter().any(|&shift| shift != 0.0);
-    let mut cases =
-        equivalence_classes(&patches, &everything)?.filter(is_patched).map(case).peekable();
-    let mut query = Query::new(original, options);
-    while cases.peek().is_some() {
-        let batch: Vec<Case> = cases.by_ref().take(BOXES_AT_ONCE).collect::<Result<_>>()?;
-        let found = query.first_unsafe(&batch);
-        match (found.unsafe_boxes.first(), found.stopped) {
-            (Some(inputs), _) => return Err(unconfined(inputs)),
-            (None, Some(reason)) => return Err(out_of_budget("the model", reason)),
-            (None, None) => {}
-        }
+    let mut classes = equivalence_classes(&patches, &everything)?.filter(is_patched).peekable();
+    while classes.peek().is_some() {
+        let batch = Vec::from_iter(classes.by_ref().take(BOXES_AT_ONCE));
+        let checked: Vec<Result<()>> = batch.into_par_iter().map(check).collect();
+        checked.into_iter().collect::<Result<()>>()?;
     }
     Ok(())
 }
 
-/// The advisory is one that `shifts` could displace. Sums are monotone, so an advisory stays unless
-/// it is raised or another is lowered.
-fn displaced_by(shifts: &[f64]) -> Condition {
-    let others = |output: usize| (0..shifts.len()).filter(move |&other| other != output);
-    let may_lose =
-        |&output: &usize| shifts[output] > 0.0 || others(output).any(|y| shifts[y] < 0.0);
-    let is_advised =
-        |output| others(output).map(|other| Inequality::preferred(output, other)).collect();
-    Condition { clauses: (0..shifts.len()).filter(may_lose).map(is_advised).collect() }
+/// The violating boxes are disjoint, so they fill the case's if they hold as many inputs. Searching
+/// for an input that does not violate would take the negated condition, which can be vast.
+fn check_all_violate(model: &Ensemble, case: Case, deadline: &Deadline) -> Result<()> {
+    let mut query = Query::new(model, &deadline.rest());
+    query.budget.parallel = false;
+    let found = query.all_unsafe(std::slice::from_ref(&case));
+    if let Some(reason) = found.stopped {
+        return Err(out_of_budget("the model", reason));
+    }
+    let count = |inputs: &InputBox| inputs.iter().map(|side| side.floats()).product::<BigUint>();
+    let is_filled = found.unsafe_boxes.iter().map(count).sum::<BigUint>() == count(&case.inputs);
+    if is_filled { Ok(()) } else { Err(unconfined(&case.inputs)) }
 }
 
 fn check_added_outputs_never_win(
@@ -115,10 +125,11 @@ mod tests {
         let inputs = InputBox::new([Interval::new(0f64.next_up(), 3.0)]);
         let cheap = Requirement::Linear(vec![(0, 1.0)], Relation::AtMost, 1.0);
         let properties = [Property::new("cheap", [inputs], &cheap, 2).unwrap()];
-        let zones = Zone::all(&properties).unwrap();
+        let deadline = Deadline::starting_now(&crate::VerifyOptions::default());
+        let zones = Zone::all(&properties, &deadline).unwrap();
         let is_confined = |end| {
             let repaired = model.clone().with_more_trees([bump(end, [-9.0, 0.0])]).unwrap();
-            prove(&model, &repaired, &[&zones[0]], &VerifyOptions::default()).is_ok()
+            prove(&model, &repaired, &[&zones[0]], &deadline).is_ok()
         };
         assert_eq!([1.0, 2.0, 4.0].map(is_confined), [true, false, false]);
     }

@@ -1,14 +1,24 @@
 //! Shifts of the outputs on disjoint boxes, and the one tree that makes them.
 
+use super::{check_size, in_time};
 use crate::error::Result;
 use crate::model::ensemble::{Ensemble, Node, Precision, Split, Step, Tree};
 use crate::space::{InputBox, Interval};
+use crate::verify::Deadline;
 
 #[derive(Default)]
 pub(super) struct Patch {
     /// Each box with what it adds to each output.
     pub shifts: Vec<(InputBox, Vec<f64>)>,
     pub changes: Vec<Change>,
+}
+
+impl Patch {
+    pub fn append(&mut self, mut other: Self) -> Result<()> {
+        self.shifts.append(&mut other.shifts);
+        self.changes.append(&mut other.changes);
+        check_size(self.shifts.len())
+    }
 }
 
 /// A box, and bounds on the part of it where the advisory changes.
@@ -41,9 +51,8 @@ pub(super) fn leaf_value(model: &Ensemble, shift: f64) -> f64 {
 }
 
 /// `model` with a last tree that makes the shifts. Elsewhere it adds zero, which changes no bit.
-pub(super) fn apply(model: &Ensemble, patches: &[Patch]) -> Result<Ensemble> {
-    let shifts: Vec<&(InputBox, Vec<f64>)> =
-        patches.iter().flat_map(|patch| &patch.shifts).collect();
+pub(super) fn apply(model: &Ensemble, patch: &Patch, deadline: &Deadline) -> Result<Ensemble> {
+    let shifts = &patch.shifts;
     if shifts.is_empty() {
         return Ok(model.clone());
     }
@@ -54,6 +63,7 @@ pub(super) fn apply(model: &Ensemble, patches: &[Patch]) -> Result<Ensemble> {
     let everything = InputBox::new(vec![Interval::FINITE; model.inputs()]);
     let mut pending = vec![(Tree::ROOT, everything, (0..shifts.len()).collect::<Vec<_>>())];
     while let Some((node, cell, inside)) = pending.pop() {
+        in_time(deadline)?;
         let boxes: Vec<&InputBox> = inside.iter().map(|&at| &shifts[at].0).collect();
         let Some(split) = best_split(&cell, &boxes) else {
             nodes[node] = Node::Leaf(inside.first().map_or(0, |at| at + 1));

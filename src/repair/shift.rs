@@ -51,8 +51,12 @@ fn solve(
             shift = larger;
         }
         let Some(next) = clauses.get(chosen.len()) else { return Ok(Some(shift)) };
+        // A clause that an earlier choice falsifies leaves nothing to choose.
+        let settled = next.iter().position(|constraint| chosen.contains(&constraint));
+        let choices = settled.map_or(&next[..], |at| &next[at..=at]);
         pending.extend(
-            next.iter()
+            choices
+                .iter()
                 .rev()
                 .map(|constraint| ([&chosen[..], &[constraint]].concat(), shift.clone())),
         );
@@ -62,6 +66,7 @@ fn solve(
 }
 
 /// One way to falsify a clause: the weighted sum of the shifts must reach `needed`.
+#[derive(PartialEq)]
 struct Constraint {
     terms: Vec<(usize, f64)>,
     needed: f64,

@@ -15,11 +15,11 @@ fn property(family: Family, name: &'static str) -> impl Strategy<Value = Propert
         )
     };
     let either = (bound(), family.ranking()).prop_map(|(a, b)| Requirement::AnyOf(vec![a, b]));
-    (family.inputs(), prop_oneof![3 => family.ranking(), 1 => bound(), 1 => either]).prop_map(
-        move |(inputs, requirement)| {
-            Property::new(name, [inputs], &requirement, family.outputs).unwrap()
-        },
-    )
+    let rankings = proptest::collection::vec(family.ranking(), 2..4).prop_map(Requirement::AnyOf);
+    let requirement = prop_oneof![3 => family.ranking(), 1 => bound(), 1 => either, 2 => rankings];
+    (family.inputs(), requirement).prop_map(move |(inputs, requirement)| {
+        Property::new(name, [inputs], &requirement, family.outputs).unwrap()
+    })
 }
 
 #[test]
@@ -94,9 +94,12 @@ fn cutting_a_box_until_shifts_suit_it_keeps_to_the_budget() {
         .map(|(relation, bound)| Requirement::Linear(vec![(0, 1.0)], relation, bound));
     let boxes = [InputBox::new(vec![Interval::new(0.0, 1.0); 10])];
     let property = Property::new("band", boxes, &Requirement::AllOf(band.into()), 1).unwrap();
-    let zones = Zone::all(std::slice::from_ref(&property)).unwrap();
-    let shifts = |options| cells::patch(&model, &zones[0], &options).map(|p| p.shifts.len());
     let unlimited = VerifyOptions::default();
+    let zones = Zone::all(std::slice::from_ref(&property), &Deadline::starting_now(&unlimited));
+    let zones = zones.unwrap();
+    let shifts = |options| {
+        cells::patch(&model, &zones[0], &Deadline::starting_now(&options)).map(|p| p.shifts.len())
+    };
     assert_eq!(shifts(unlimited), Ok(1024));
     assert!(shifts(unlimited.with_node_budget(100)).is_err());
     assert!(shifts(unlimited.with_node_budget(5000)).is_ok());

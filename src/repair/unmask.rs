@@ -11,7 +11,9 @@ use crate::verify::bound_outputs;
 /// The absent outputs without which some of `zones` cannot be repaired.
 pub(super) fn needed(model: &Ensemble, zones: &[&Zone]) -> Result<Vec<usize>> {
     let can_do_without = |absent: &[bool]| -> Result<bool> {
-        zones.iter().try_fold(true, |all, zone| {
+        let mut alike = zones.chunk_by(|a, b| a.case.violation == b.case.violation);
+        alike.try_fold(true, |all, zones| {
+            let zone = zones[0];
             Ok(all && is_avoidable(&zone.case.violation.without_absent(absent), model.outputs())?)
         })
     };

@@ -1,8 +1,9 @@
 //! The pieces of the input space in which the same properties apply throughout.
 
-use super::shift;
+use super::{in_time, shift};
 use crate::error::{Error, Result};
-use crate::property::{Case, Condition, Inequality, Property, pieces};
+use crate::property::{Case, Condition, Property, each_piece};
+use crate::verify::Deadline;
 
 pub(super) struct Zone<'a> {
     /// The box, and the outputs that violate any of its properties.
@@ -13,17 +14,21 @@ pub(super) struct Zone<'a> {
 
 impl<'a> Zone<'a> {
     /// Disjoint zones that cover the boxes of all `properties`.
-    pub fn all(properties: &'a [Property]) -> Result<Vec<Self>> {
+    pub fn all(properties: &'a [Property], deadline: &Deadline) -> Result<Vec<Self>> {
         let named =
             |property: &'a Property| property.cases().iter().map(|case| (property.name(), case));
         let cases: Vec<(&str, &Case)> = properties.iter().flat_map(named).collect();
-        let zone = |(inputs, holders): (_, Vec<usize>)| {
-            let members: Vec<_> =
+        let boxes = Vec::from_iter(cases.iter().map(|(_, case)| &case.inputs));
+        let mut zones = Vec::new();
+        each_piece(&boxes, &|| in_time(deadline), |inputs, holders| {
+            let mut members: Vec<_> =
                 holders.iter().map(|&at| (cases[at].0, &cases[at].1.violation)).collect();
-            let violation = Condition::any(members.iter().map(|member| member.1.clone()))?;
-            Ok(Self { case: Case { inputs, violation }, members })
-        };
-        pieces(cases.iter().map(|(_, case)| &case.inputs))?.into_iter().map(zone).collect()
+            members.dedup();
+            let violation = Condition::any_of(members.iter().map(|member| member.1))?;
+            zones.push(Self { case: Case { inputs, violation }, members });
+            Ok(())
+        })?;
+        Ok(zones)
     }
 
     pub fn names(&self) -> String {
@@ -52,27 +57,5 @@ impl<'a> Zone<'a> {
             }
         }
         Err(clash(format!("{} contradict each other", self.names())))
-    }
-
-    /// The outputs that may not be lowest, if that is all that the properties here ask.
-    pub fn forbidden(&self, outputs: usize) -> Option<Vec<usize>> {
-        let clauses = &self.case.violation.clauses;
-        let is_at_most = |part: &Inequality, low: usize| {
-            (0..outputs).find(|&high| *part == Inequality::at_most(low, high))
-        };
-        // Each clause must say that one output is at or below some others, and no more.
-        let read = |clause: &Vec<Inequality>| {
-            let low = clause.first()?.terms[0].0;
-            let highs: Option<Vec<usize>> =
-                clause.iter().map(|part| is_at_most(part, low)).collect();
-            Some((low, highs?))
-        };
-        let read: Vec<(usize, Vec<usize>)> = clauses.iter().map(read).collect::<Option<_>>()?;
-        let (forbidden, allowed): (Vec<usize>, Vec<usize>) =
-            (0..outputs).partition(|&output| read.iter().any(|(low, _)| *low == output));
-        let names_all_allowed =
-            |highs: &[usize]| allowed.iter().all(|output| highs.contains(output));
-        (!allowed.is_empty() && read.iter().all(|(_, highs)| names_all_allowed(highs)))
-            .then_some(forbidden)
     }
 }

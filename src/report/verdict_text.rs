@@ -4,13 +4,13 @@ use std::io::{self, Write};
 
 use super::phrases;
 use crate::acas::Input;
-use crate::acas::specification::Units;
+use crate::acas::specification::WrittenWitness;
 use crate::formats::Shortest;
 use crate::formats::properties::vnnlib;
-use crate::numbers::{between, duration, percent, precise, several};
+use crate::numbers::{between, duration, percent, precise, precise_share, several};
 use crate::operations::Checked;
 use crate::operations::range::RangeRecord;
-use crate::operations::repair::Changes;
+use crate::operations::repair::{Changes, Override};
 use crate::results::{Answer, VerdictRecord};
 use crate::space::Interval;
 use crate::verify::{Stats, Violations};
@@ -41,7 +41,7 @@ pub(crate) fn verdict(Checked { record, violations, .. }: &Checked, with_stats: 
         let rest = if *complete { "" } else { " so far; the budget ran out" };
         add(
             "share",
-            format!("{} of the box, in {} boxes{rest}", between(*share, percent), boxes.len()),
+            format!("{} of the box, in {} boxes{rest}", precise_share(*share), boxes.len()),
         );
         add(
             "margin",
@@ -63,12 +63,9 @@ pub(crate) fn verdict(Checked { record, violations, .. }: &Checked, with_stats: 
 }
 
 /// The answer as VNN-COMP writes it.
-pub(crate) fn competition(record: &VerdictRecord, units: Units) -> String {
-    match (&record.witness, record.verdict) {
-        (Some(witness), _) => {
-            let (input, output) = units.express(&witness.input, &witness.costs());
-            vnnlib::answer(&input, &output)
-        }
+pub(crate) fn competition(verdict: Answer, witness: Option<&WrittenWitness>) -> String {
+    match (witness, verdict) {
+        (Some(witness), _) => vnnlib::answer(&witness.input, &witness.output),
         (None, Answer::Holds) => "unsat".to_owned(),
         (None, _) => "unknown".to_owned(),
     }
@@ -121,7 +118,7 @@ pub(crate) fn repair(file: &str, changes: &Changes, verdicts: &[VerdictRecord]) 
             "Wrote {file} with {}. The advisory changes on {} of the domain,\n\
              and it is proved to change only where a property was violated.",
             several(trees, "more tree"),
-            between(changes.changed_share, percent)
+            precise_share(changes.changed_share)
         ),
     }];
     let added = changes.added_advisories.iter();
@@ -131,9 +128,16 @@ pub(crate) fn repair(file: &str, changes: &Changes, verdicts: &[VerdictRecord]) 
         let vacuous = if *vacuous { " (vacuous)" } else { "" };
         let changed = match share.hi {
             0.0 => String::new(),
-            _ => format!("; the advisory changes on {} of its box", between(share, percent)),
+            _ => format!("; the advisory changes on {} of its box", precise_share(share)),
         };
         lines.push(format!("{property}: {}{vacuous}{changed}", verdict.name()));
+    }
+    for Override { property, violating, tried, input } in changes.overrides.iter().flatten() {
+        lines.push(format!(
+            "The repair overrides the oracle, which itself violates {property} at {violating} of \
+             {tried} repaired inputs tried,\nsuch as {}.",
+            phrases::input(input)
+        ));
     }
     lines.join("\n")
 }

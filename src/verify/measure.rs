@@ -1,6 +1,7 @@
 //! Shares of a set of boxes, by volume.
 
-use crate::property::pieces;
+use super::deadline::Deadline;
+use crate::property::each_piece;
 use crate::space::{InputBox, Interval};
 
 /// Volume over the inputs that the boxes leave free, so that a box with a fixed input has some.
@@ -26,10 +27,16 @@ impl<'a> Measure<'a> {
     }
 
     /// At most the share of all the boxes together, which is less than 1 where they overlap.
-    pub fn union(&self) -> f64 {
-        match pieces(self.boxes.iter().copied()) {
-            Ok(pieces) => pieces.iter().map(|(piece, _)| self.share(piece)).sum(),
-            Err(_) => self.boxes.iter().map(|inputs| self.share(inputs)).fold(0.0, f64::max),
+    /// It is that share itself unless `deadline` passes.
+    pub fn union(&self, deadline: &Deadline) -> f64 {
+        let mut sum = 0.0;
+        let add = |piece, _| {
+            sum += self.share(&piece);
+            Ok(())
+        };
+        match each_piece(self.boxes, &|| deadline.check(), add) {
+            Ok(()) => sum,
+            Err(_) => self.boxes.iter().map(|inputs| self.share(inputs)).fold(sum, f64::max),
         }
     }
 }

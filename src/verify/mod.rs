@@ -1,5 +1,6 @@
 //! Proving or refuting properties of tree ensembles. `docs/verdicts.md` says what an answer means.
 
+mod deadline;
 mod extremes;
 mod falsify;
 mod measure;
@@ -14,6 +15,7 @@ mod vacuity;
 mod verdict;
 mod violations;
 
+pub(crate) use deadline::Deadline;
 pub(crate) use extremes::maximum_margin;
 pub use extremes::{OutputRange, output_range};
 pub use falsify::falsify;

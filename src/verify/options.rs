@@ -83,6 +83,8 @@ pub(crate) struct Budget {
     pub nodes: u64,
     /// A cell this many cuts deep is not cut again, and may stay undecided.
     pub depth: usize,
+    /// A list that has more boxes than this is not continued.
+    pub boxes: usize,
     /// Whether a search may use the other threads too.
     pub parallel: bool,
 }
@@ -94,6 +96,7 @@ impl Budget {
             cancel: options.cancel,
             nodes: options.node_budget.unwrap_or(u64::MAX),
             depth: usize::MAX,
+            boxes: usize::MAX,
             parallel: true,
         }
     }

@@ -1,7 +1,8 @@
 //! From a model and a property to a verdict.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use super::deadline::Deadline;
 use super::measure::Measure;
 use super::options::{Budget, Engine, VerifyOptions};
 use super::search::{Aim, Found, search};
@@ -15,14 +16,19 @@ use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Property};
 use crate::space::InputBox;
 
+/// The time after a timeout in which to work out how much of overlapping boxes was proved.
+const TIME_TO_MEASURE: Duration = Duration::from_millis(50);
+
 /// Proves or refutes `property` for `model`, as [`Ensemble::predict`] computes it.
 pub fn verify(model: &Ensemble, property: &Property, options: &VerifyOptions) -> Result<Outcome> {
     let start = Instant::now();
     property.check_fits(model.inputs(), model.outputs())?;
     let mut found = Query::new(model, options).first_unsafe(property.cases());
     if found.stopped.is_some() {
-        let boxes: Vec<&InputBox> = property.boxes().collect();
-        found.undecided_share = (found.undecided_share / Measure::over(&boxes).union()).min(1.0);
+        let timeout = options.timeout.map(|_| TIME_TO_MEASURE);
+        let deadline = Deadline::starting_now(&VerifyOptions { timeout, ..*options });
+        let union = Measure::over(&Case::boxes(property.cases())).union(&deadline);
+        found.undecided_share = (found.undecided_share / union).min(1.0);
     }
     let verdict = conclude(model, &found, |input, output| {
         property.witness_is_a_tie(input, output).ok_or_else(|| engine_fault(input))
@@ -101,7 +107,7 @@ impl<'a> Query<'a> {
 
     fn search(&mut self, cases: &[Case], aim: Aim) -> Found {
         let Self { model, options: VerifyOptions { engine, tree_order, seed, .. }, .. } = *self;
-        let origins: Vec<&InputBox> = cases.iter().map(|case| &case.inputs).collect();
+        let origins = Case::boxes(cases);
         let each =
             cases.iter().map(|case| (&case.inputs, case.violation.without_absent(model.absent())));
         match engine {

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::model::ensemble::{Ensemble, Split};
 use crate::model::lowest;
 use crate::property::{Case, Condition, Inequality};
-use crate::space::{InputBox, Interval};
+use crate::space::{Circle, InputBox, Interval, product};
 
 /// The changes to an input that a model should withstand.
 #[derive(Clone, Debug)]
@@ -15,6 +15,8 @@ pub(crate) struct Noise {
     pub epsilon: Vec<f64>,
     /// The values that changed inputs are kept to.
     pub clip: InputBox,
+    /// The inputs that wrap around, which are not clipped.
+    pub circles: Vec<Circle>,
     /// Whether another class that only ties with the answer counts as a change.
     pub ties_change: bool,
 }
@@ -45,13 +47,28 @@ impl Noise {
         options: &VerifyOptions,
     ) -> Result<(usize, Stability)> {
         let mut probe = Probe::new(self, model, input, options);
-        let sides = input.iter().zip(&self.epsilon).zip(self.clip.iter()).map(|((&x, e), clip)| {
-            Interval::new((x - e).max(clip.lo).min(x), (x + e).min(clip.hi).max(x))
-        });
-        Ok((probe.answer, probe.within(InputBox::new(sides))?))
+        let side = |(index, &x): (usize, &f64)| {
+            let (e, clip) = (self.epsilon[index], self.clip[index]);
+            match self.circle(index, x) {
+                Some(circle) => circle.parts(Interval::new(x - e, x + e)),
+                None => {
+                    vec![Interval::new((x - e).max(clip.lo).min(x), (x + e).min(clip.hi).max(x))]
+                }
+            }
+        };
+        Ok((probe.answer, probe.within(&Vec::from_iter(input.iter().enumerate().map(side)))?))
     }
 
-    /// `splits` are all those of the model; the answer can change only across one of them.
+    /// How this input wraps around from `x`. A value outside the domain is taken as it is.
+    fn circle(&self, index: usize, x: f64) -> Option<Circle> {
+        self.circles
+            .iter()
+            .copied()
+            .find(|circle| circle.input == index && circle.domain.contains(x))
+    }
+
+    /// `splits` are all those of the model; the answer can change only across one of them, or
+    /// across a seam.
     pub fn radius(
         &self,
         model: &Ensemble,
@@ -61,14 +78,19 @@ impl Noise {
     ) -> Result<Radius> {
         let crossings = self.crossings(splits, input);
         let mut distances: Vec<f64> =
-            [0.0].into_iter().chain(crossings.iter().map(|c| c.0)).collect();
+            [0.0].into_iter().chain(crossings.iter().map(|c| c.distance)).collect();
         distances.dedup();
         let reaching = |distance: f64| {
-            let mut inputs = InputBox::point(input);
-            for &(_, index, x) in crossings.iter().take_while(|crossing| crossing.0 <= distance) {
-                inputs[index] = Interval::new(inputs[index].lo.min(x), inputs[index].hi.max(x));
+            let mut sides = Vec::from_iter(input.iter().map(|&x| vec![Interval::point(x)]));
+            for crossing in crossings.iter().take_while(|crossing| crossing.distance <= distance) {
+                let (parts, reached) =
+                    (&mut sides[crossing.input], Interval::point(crossing.value));
+                match parts.get_mut(usize::from(crossing.past_the_seam)) {
+                    Some(part) => *part = part.hull(reached),
+                    None => parts.push(reached),
+                }
             }
-            inputs
+            sides
         };
         // Distances before `low` keep the answer, and the one at `high` changes it.
         let (mut low, mut high, mut witness) = (0, distances.len(), None);
@@ -76,7 +98,7 @@ impl Noise {
         while low < high {
             // Small boxes are far cheaper, so grow slowly until a change is found.
             let next = (low + low / 2).min(low.midpoint(high));
-            match probe.within(reaching(distances[next]))? {
+            match probe.within(&reaching(distances[next]))? {
                 Stability::Stable => low = next + 1,
                 Stability::Unstable(changed) => (high, witness) = (next, Some(changed)),
                 Stability::Unsolved => break,
@@ -86,31 +108,75 @@ impl Noise {
         Ok(Radius { bounds: Interval::new(at(low), at(high)), witness })
     }
 
-    /// For each split, the distance, the input and the nearest value on its other side; nearest first.
-    fn crossings(&self, splits: &[Split], input: &[f64]) -> Vec<(f64, usize, f64)> {
-        let crossing = |&Split { input: index, threshold }: &Split| {
-            let (x, clip) = (input[index], self.clip[index]);
-            let beyond = if x <= threshold { threshold.next_up() } else { threshold };
-            let allowed = Interval::new(clip.lo.min(x), clip.hi.max(x)).contains(beyond);
-            let distance = ((beyond - x).abs() / self.epsilon[index]).max(f64::MIN_POSITIVE);
-            (allowed && distance.is_finite()).then_some((distance, index, beyond))
+    /// The nearest values beyond each split and seam; nearest first.
+    fn crossings(&self, splits: &[Split], input: &[f64]) -> Vec<Crossing> {
+        let mut crossings = Vec::new();
+        let mut add = |input: usize, change: f64, value: f64, past_the_seam: bool| {
+            let distance = (change.abs() / self.epsilon[input]).max(f64::MIN_POSITIVE);
+            if self.epsilon[input] > 0.0 && distance.is_finite() {
+                crossings.push(Crossing { distance, input, value, past_the_seam });
+            }
         };
-        let mut crossings: Vec<_> = splits.iter().filter_map(crossing).collect();
-        crossings.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        // Only the nearer seam counts: by the time the other is reached, so is every value.
+        let seam = |index: usize| {
+            let Circle { domain, period, .. } = self.circle(index, input[index])?;
+            let is_up = input[index] > domain.middle();
+            Some(if is_up {
+                (domain.hi, domain.lo, period)
+            } else {
+                (domain.lo, domain.hi, -period)
+            })
+        };
+        for &Circle { input: index, .. } in &self.circles {
+            if let Some((near_end, far_end, _)) = seam(index) {
+                add(index, near_end - input[index], near_end, false);
+                add(index, near_end - input[index], far_end, true);
+            }
+        }
+        for &Split { input: index, threshold } in splits {
+            let (x, clip) = (input[index], self.clip[index]);
+            let allowed = self.circle(index, x).map_or(clip.hull(Interval::point(x)), |c| c.domain);
+            let beyond = if x <= threshold { threshold.next_up() } else { threshold };
+            if allowed.contains(beyond) {
+                add(index, beyond - x, beyond, false);
+            }
+            if let Some((near_end, _, turn)) = seam(index) {
+                let beyond = if turn > 0.0 { threshold.next_up() } else { threshold };
+                if allowed.contains(beyond) {
+                    add(index, (beyond + turn - x).abs().max((near_end - x).abs()), beyond, true);
+                }
+            }
+        }
+        crossings.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
         crossings
     }
 }
 
+/// A value of one input at which the answer may first differ.
+struct Crossing {
+    /// As a multiple of epsilon.
+    distance: f64,
+    input: usize,
+    value: f64,
+    past_the_seam: bool,
+}
+
 /// Searches around one input for another answer.
 struct Probe<'a> {
+    noise: &'a Noise,
     query: Query<'a>,
     input: &'a [f64],
     answer: usize,
-    case: Case,
+    changed: Condition,
 }
 
 impl<'a> Probe<'a> {
-    fn new(noise: &Noise, model: &'a Ensemble, input: &'a [f64], options: &VerifyOptions) -> Self {
+    fn new(
+        noise: &'a Noise,
+        model: &'a Ensemble,
+        input: &'a [f64],
+        options: &VerifyOptions,
+    ) -> Self {
         let answer = lowest(&model.predict(input));
         let beaten_by = |rival| {
             vec![Inequality { strict: !noise.ties_change, ..Inequality::at_most(rival, answer) }]
@@ -119,19 +185,22 @@ impl<'a> Probe<'a> {
             (0..model.outputs()).filter(|&rival| rival != answer).map(beaten_by).collect();
         let mut query = Query::new(model, options);
         query.budget.parallel = false;
-        let case = Case { inputs: InputBox::new([]), violation: Condition { clauses } };
-        Self { query, input, answer, case }
+        Self { noise, query, input, answer, changed: Condition { clauses } }
     }
 
-    fn within(&mut self, inputs: InputBox) -> Result<Stability> {
-        self.case.inputs = inputs;
-        let found = self.query.first_unsafe(std::slice::from_ref(&self.case));
+    /// Searches the inputs that have each value in one of its intervals.
+    fn within(&mut self, sides: &[Vec<Interval>]) -> Result<Stability> {
+        let case = |inputs| Case { inputs, violation: self.changed.clone() };
+        let found = self.query.first_unsafe(&Vec::from_iter(product(sides).into_iter().map(case)));
         let Some(changing) = found.unsafe_boxes.first() else {
             return Ok(found.stopped.map_or(Stability::Stable, |_| Stability::Unsolved));
         };
-        let nearest: Vec<f64> =
-            changing.iter().zip(self.input).map(|(side, &x)| side.nearest(x)).collect();
-        if !self.case.violation.is_met(&self.query.model.predict(&nearest)) {
+        let nearest = |(index, &x): (usize, &f64)| match self.noise.circle(index, x) {
+            Some(circle) => circle.nearest(changing[index], x),
+            None => changing[index].nearest(x),
+        };
+        let nearest: Vec<f64> = self.input.iter().enumerate().map(nearest).collect();
+        if !self.changed.is_met(&self.query.model.predict(&nearest)) {
             return Err(engine_fault(&nearest));
         }
         Ok(Stability::Unstable(nearest))

@@ -66,7 +66,8 @@ pub(super) fn search<C: Subproblem>(
     let mut found = Found::default();
     let mut undecided = vec![0.0; origins.len()];
     while !queues.is_empty() {
-        if let Some(reason) = budget.stop_reason() {
+        let is_full = found.unsafe_boxes.len() > budget.boxes;
+        if let Some(reason) = budget.stop_reason().or(is_full.then_some(StopReason::NodeBudget)) {
             found.stopped = Some(reason);
             break;
         }

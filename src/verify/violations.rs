@@ -1,14 +1,19 @@
 //! How bad a violation is: where it occurs, how often, and by how much.
 
-use super::extremes::maximum_margin;
+use super::deadline::Deadline;
+use super::extremes::{MaximumMargin, maximum_margin};
 use super::measure::Measure;
 use super::options::VerifyOptions;
 use super::query::{Query, engine_fault};
 use super::search::Found;
 use crate::error::Result;
+use crate::model::Predictor;
 use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Property, disjoint_cases};
-use crate::space::{InputBox, Interval, merge_boxes};
+use crate::space::{BoxIndex, InputBox, Interval, merge_boxes};
+
+/// The boxes that are confirmed between two looks at the clock.
+const CONFIRMED_AT_ONCE: usize = 256;
 
 /// The inputs that violate a property.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,27 +33,55 @@ pub struct Violations {
     pub worst_input: Vec<f64>,
 }
 
-/// Lists the violations of `property`. The list, the share and the worst margin each have the
-/// budget of `options`; memory grows with the list.
+/// Lists the violations of `property`. The list, the share and the worst margin share the timeout
+/// of `options`, and each has its node budget; memory grows with the list.
 pub fn violations(
     model: &Ensemble,
     property: &Property,
     options: &VerifyOptions,
 ) -> Result<Violations> {
     property.check_fits(model.inputs(), model.outputs())?;
-    let cases = disjoint_cases(property.cases())?;
-    let Listing { boxes, complete, share } = list(model, &cases, options);
-    let is_confirmed = |input: &Vec<f64>| property.is_violated_by(input, &model.predict(input));
-    if let Some(input) = boxes.iter().map(InputBox::middle).find(|input| !is_confirmed(input)) {
-        return Err(engine_fault(&input));
+    let deadline = Deadline::starting_now(options);
+    let worst = |options| maximum_margin(&mut Query::new(model, &options), property.cases(), 0.0);
+    let (mut found, first_turn) = (worst(deadline.part(3))?, deadline.part(2).timeout);
+    let Listing { boxes, complete, share } =
+        match disjoint_cases(property.cases(), &|| deadline.check()) {
+            Err(_) if deadline.is_past() => {
+                Listing { boxes: Vec::new(), complete: false, share: Interval::new(0.0, 1.0) }
+            }
+            cases => list(model, &cases?, &deadline.rest()),
+        };
+    confirm(model, property, &boxes, &deadline)?;
+    // A quick list leaves the margin more time than it had.
+    let has_more = options.node_budget.is_none() && deadline.rest().timeout > first_turn;
+    if has_more && found.margin.lo < found.margin.hi {
+        found = worst(deadline.rest())?;
     }
-    let mut query = Query::new(model, options);
-    let worst = property.cases().iter().map(|case| maximum_margin(&mut query, case, 0.0));
-    let worst = worst.collect::<Result<Vec<_>>>()?;
-    let first = worst.iter().fold(&worst[0], |a, b| if b.margin.lo > a.margin.lo { b } else { a });
-    let most = worst.iter().map(|each| each.margin.hi).fold(first.margin.hi, f64::max);
-    let (worst_margin, worst_input) = (Interval::new(first.margin.lo, most), first.input.clone());
+    let MaximumMargin { margin: worst_margin, input: worst_input } = found;
     Ok(Violations { boxes, complete, share, worst_margin, worst_input })
+}
+
+/// Replays the middle of each box by plain prediction, for as long as there is time.
+fn confirm(
+    model: &Ensemble,
+    property: &Property,
+    boxes: &[InputBox],
+    deadline: &Deadline,
+) -> Result<()> {
+    let index = BoxIndex::new(property.boxes());
+    for some in boxes.chunks(CONFIRMED_AT_ONCE) {
+        let rows: Vec<f64> = some.iter().flat_map(InputBox::middle).collect();
+        let outputs = model.predict_rows(&rows)?;
+        for (input, output) in rows.chunks(model.inputs()).zip(outputs.chunks(model.outputs())) {
+            if !property.is_violated_in(&index, input, output) {
+                return Err(engine_fault(input));
+            }
+        }
+        if deadline.is_past() {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// The unsafe inputs of some cases, as in [`Violations`].
@@ -60,17 +93,17 @@ pub(crate) struct Listing {
 
 /// The boxes of `cases` must be disjoint.
 pub(crate) fn list(model: &Ensemble, cases: &[Case], options: &VerifyOptions) -> Listing {
-    let origins: Vec<&InputBox> = cases.iter().map(|case| &case.inputs).collect();
+    let (origins, deadline) = (Case::boxes(cases), Deadline::starting_now(options));
     let measure = Measure::over(&origins);
     let bounds = |found: &Found| {
         let listed = found.unsafe_boxes.iter().fold(0.0, |sum, inputs| sum + measure.share(inputs));
         Interval::new(listed.min(1.0), (listed + found.undecided_share).min(1.0))
     };
-    let mut best = Query::new(model, options).all_unsafe(cases);
+    let mut best = Query::new(model, &deadline.part(2)).all_unsafe(cases);
     let mut share = bounds(&best);
     // A search that ran out spent itself on fine detail in one corner. Ever deeper passes over the
-    // whole box bound the share far better.
-    let mut query = Query::new(model, options);
+    // whole box bound the share far better. They leave some time for merging.
+    let mut query = Query::new(model, &deadline.part(2));
     for depth in (4..).step_by(4) {
         if best.stopped.is_none() || query.budget.nodes == 0 || query.budget.is_late() {
             break;
@@ -86,5 +119,6 @@ pub(crate) fn list(model: &Ensemble, cases: &[Case], options: &VerifyOptions) ->
             share.hi = next.hi.min(share.hi).max(share.lo);
         }
     }
-    Listing { complete: best.stopped.is_none(), boxes: merge_boxes(best.unsafe_boxes), share }
+    let boxes = merge_boxes(best.unsafe_boxes, || deadline.is_past());
+    Listing { complete: best.stopped.is_none(), boxes, share }
 }

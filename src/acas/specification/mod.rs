@@ -1,20 +1,23 @@
 //! Properties of ACAS Xu models as users keep them: TOML or VNN-LIB files.
 
 mod sentence;
+mod side;
 mod toml_file;
+mod vnnlib_export;
 mod vnnlib_file;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use sentence::weighted_sum;
-pub(crate) use toml_file::read_side;
-pub(crate) use vnnlib_file::{Units, to_vnnlib};
+pub(crate) use side::Side;
+pub(crate) use vnnlib_export::to_vnnlib;
+pub(crate) use vnnlib_file::{Units, WrittenWitness};
 
 use super::{Input, Region};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::files;
 use crate::property::Property;
-use crate::space::InputBox;
+use crate::space::Interval;
 
 macro_rules! embedded {
     ($($name:literal)*) => {
@@ -40,6 +43,10 @@ pub struct Specification {
     pub(crate) source: String,
     /// The units that a VNN-LIB file was taken to be in.
     pub(crate) vnnlib_units: Option<Units>,
+    /// The property in the numbers of that file.
+    written: Option<Property>,
+    /// What in the file may not mean what its author did.
+    doubt: Option<String>,
 }
 
 impl Specification {
@@ -61,9 +68,14 @@ impl Specification {
     /// What was assumed in reading it, for the user to check.
     pub(crate) fn note(&self) -> Option<String> {
         let name = self.property.name();
-        let units =
-            self.vnnlib_units.map(|units| format!("{name} is VNN-LIB, read in {units} units"));
-        units.or_else(|| Some(format!("in {name}, {}", files::replacement_note(&self.source)?)))
+        let doubt = self.doubt.clone().or_else(|| files::replacement_note(&self.source));
+        match (self.vnnlib_units, doubt) {
+            (Some(units), None) => Some(format!("{name} is VNN-LIB, read in {units} units")),
+            (Some(units), Some(doubt)) => {
+                Some(format!("{name} is VNN-LIB, read in {units} units; {doubt}"))
+            }
+            (None, doubt) => doubt.map(|doubt| format!("in {name}, {doubt}")),
+        }
     }
 }
 
@@ -108,10 +120,22 @@ fn read(path: &Path, units: Option<Units>) -> Result<Specification> {
 
 fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Specification> {
     if text.trim_start().starts_with([';', '(']) {
-        vnnlib_file::parse(name, text, units)
-    } else {
-        toml_file::parse(name, text)
+        return vnnlib_file::parse(name, text, units);
     }
+    toml_file::parse(name, text).map_err(|error| match text.lines().any(is_marabou_bound) {
+        true => Error::new("it is in Marabou's property format, which acasxu does not read")
+            .of_kind(ErrorKind::Unsupported)
+            .fix("rewrite it as VNN-LIB, in which `x0 >= 0.6` is `(assert (>= X_0 0.6))`"),
+        false => error,
+    })
+}
+
+/// Whether `line` is like `x0 >= 0.6`.
+fn is_marabou_bound(line: &str) -> bool {
+    let [name, "<=" | ">=", _] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+        return false;
+    };
+    name.strip_prefix(['x', 'y']).is_some_and(|number| number.parse::<usize>().is_ok())
 }
 
 /// The file's name without `.gz` and the extension before it.
@@ -145,16 +169,13 @@ pub(crate) fn property_files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// A box may overhang the domain, as published ones do, but it may not miss it.
-fn check_meets_domain(inputs: &InputBox) -> Result<()> {
-    for (input, side) in Input::ALL.into_iter().zip(inputs.iter()) {
-        let domain = input.domain();
-        if side.intersect(domain).is_empty() {
-            let unit = input.dimension().base_unit();
-            return Err(Error::new(format!(
-                "{input} from {} to {} is outside its domain, {} to {} {unit}",
-                side.lo, side.hi, domain.lo, domain.hi
-            )));
-        }
+fn check_side_meets_domain(input: Input, side: Interval) -> Result<()> {
+    let (domain, unit) = (input.domain(), input.dimension().base_unit());
+    if side.intersect(domain).is_empty() {
+        return Err(Error::new(format!(
+            "{input} from {} to {} is outside its domain, {} to {} {unit}",
+            side.lo, side.hi, domain.lo, domain.hi
+        )));
     }
     Ok(())
 }
@@ -177,7 +198,7 @@ mod tests {
             "(declare-network n (declare-input X real [1,5]) (declare-output Y real [5]))
             (assert (and (= X[0,0] 0) (= X[0,1] 0) (= X[0,2] 0) (= X[0,3] 0) (= (* 2 X[0,4]) 0.1)))
             (assert (not (< (- Y[0] (* 3 Y[4])) 7)))";
-        let exported = to_vnnlib(&built_in()[5], Units::Normalised).unwrap();
+        let exported = to_vnnlib(&built_in()[5], Units::Normalised, &mut Vec::new()).unwrap();
         for seed in [BUILT_IN[2].1, nested, second_version, &exported] {
             assert!(parse("seed", seed, None).is_ok(), "{seed}");
             crate::formats::tests::fuzz::fuzz(seed, seed.as_bytes(), |bytes, _| {

@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::{Specification, check_meets_domain, sentence};
-use crate::acas::units::signed_terms;
+use super::{Side, Specification, sentence};
 use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::property::{Property, Requirement};
-use crate::space::{InputBox, Interval};
+use crate::space::product;
 
 const FORMAT_VERSION: u32 = 1;
 const LAYOUT: &str = "a property file has `require`, one or more `[[box]]` tables, and may have \
@@ -24,8 +23,7 @@ struct Version {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    #[serde(rename = "format_version")]
-    _format_version: Option<u32>,
+    format_version: Option<u32>,
     #[serde(default)]
     description: String,
     regions: Option<Spanned<Value>>,
@@ -38,19 +36,23 @@ struct File {
 pub(super) fn parse(name: &str, text: &str) -> Result<Specification> {
     let line = |offset: usize| text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
     let at = |value: &Spanned<Value>| {
-        let line = line(value.span().start);
-        move |error: Error| error.at_line(line)
+        let offset = value.span().start;
+        move |error: Error| error.at_line(line(offset))
     };
     let syntax = |error: toml::de::Error| {
         let line = line(error.span().map_or(0, |span| span.start));
         Error::new(error.message().trim()).fix(LAYOUT).at_line(line)
     };
-    let Version { format_version } = toml::from_str(text).map_err(syntax)?;
+    let file = toml::from_str::<File>(text);
+    let format_version = match &file {
+        Ok(file) => file.format_version,
+        Err(_) => toml::from_str::<Version>(text).map_err(syntax)?.format_version,
+    };
     if let Some(version) = format_version.filter(|&version| version > FORMAT_VERSION) {
         return Err(Error::new(format!("the property has format version {version}"))
             .fix(format!("this acasxu reads up to version {FORMAT_VERSION}: update it")));
     }
-    let file: File = toml::from_str(text).map_err(syntax)?;
+    let file = file.map_err(syntax)?;
 
     let listed = |list: &Spanned<Value>| read_regions(list.get_ref()).map_err(at(list));
     let mut regions = file.regions.as_ref().map_or_else(|| Ok(Region::all().collect()), listed)?;
@@ -61,20 +63,31 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Specification> {
             .fix("list a region in `regions` that is not in `except`"));
     }
 
-    let mut boxes = Vec::new();
+    let (mut boxes, mut doubt) = (Vec::new(), None);
     for table in &file.boxes {
-        let mut inputs = Input::domain_box();
+        let mut sides = Input::ALL.map(|input| vec![input.domain()]);
         let mut given = Vec::new();
         for (key, value) in table {
-            set_side(&mut inputs, &mut given, key, value.get_ref()).map_err(at(value))?;
+            let (input, side) = read_side(&given, key, value.get_ref()).map_err(at(value))?;
+            given.push(input);
+            doubt = doubt.or(side.doubt(input));
+            sides[input.index()] = side.parts;
         }
-        boxes.push(inputs);
+        boxes.extend(product(&sides));
     }
     let requirement = read_requirement(file.require.get_ref()).map_err(at(&file.require))?;
     let property =
         Property::new(name, boxes, &requirement, Advisory::COUNT).map_err(at(&file.require))?;
     let (description, source) = (file.description, text.to_owned());
-    Ok(Specification { property, regions, description, source, vnnlib_units: None })
+    Ok(Specification {
+        property,
+        regions,
+        description,
+        source,
+        vnnlib_units: None,
+        written: None,
+        doubt,
+    })
 }
 
 fn read_regions(list: &Value) -> Result<Vec<Region>> {
@@ -90,7 +103,7 @@ fn read_regions(list: &Value) -> Result<Vec<Region>> {
     Ok(regions)
 }
 
-fn set_side(inputs: &mut InputBox, given: &mut Vec<Input>, key: &str, value: &Value) -> Result<()> {
+fn read_side(given: &[Input], key: &str, value: &Value) -> Result<(Input, Side)> {
     if ["description", "regions", "except", "require"].contains(&key) {
         return Err(Error::new(format!("`{key}` is inside a box")).fix(LAYOUT));
     }
@@ -98,7 +111,6 @@ fn set_side(inputs: &mut InputBox, given: &mut Vec<Input>, key: &str, value: &Va
     if given.contains(&input) {
         return Err(Error::new(format!("the box gives {input} twice")).fix("remove one"));
     }
-    given.push(input);
     let shape = || {
         Error::new(format!("the bounds of {input} are not understood"))
             .fix("write one value, `[low, high]`, `{ min = low }` or `{ max = high }`")
@@ -117,43 +129,7 @@ fn set_side(inputs: &mut InputBox, given: &mut Vec<Input>, key: &str, value: &Va
         point => (Some(point), Some(point)),
     };
     let (lo, hi) = (lo.map(text).transpose()?, hi.map(text).transpose()?);
-    inputs[input.index()] = read_side(input, lo.as_deref(), hi.as_deref())?;
-    Ok(())
-}
-
-/// The values of `input` between two bounds with units. A missing bound is the domain's.
-pub(crate) fn read_side(input: Input, lo: Option<&str>, hi: Option<&str>) -> Result<Interval> {
-    let value = |text: Option<&str>| text.map(|text| input.dimension().parse(text)).transpose();
-    if let Some(point) = lo.filter(|&text| lo == hi && could_be_a_range(input, text)) {
-        return Err(Error::new(format!("`{point}` could be a range or a difference"))
-            .fix("give a range as two bounds: `[low, high]` in a file, `low..high` in a flag"));
-    }
-    let domain = input.domain();
-    let side = match (value(lo)?, value(hi)?) {
-        (Some(lo), Some(hi)) => Interval::new(lo, hi),
-        (Some(lo), None) => Interval::new(lo, domain.hi.max(lo)),
-        (None, Some(hi)) => Interval::new(domain.lo.min(hi), hi),
-        (None, None) => domain,
-    };
-    if side.is_empty() {
-        return Err(Error::new(format!("{input} from {} to {} is empty", side.lo, side.hi))
-            .fix("put the lower bound first; for an angle that wraps around, use two boxes"));
-    }
-    let mut inputs = Input::domain_box();
-    inputs[input.index()] = side;
-    check_meets_domain(&inputs).map_err(|error| error.fix("check the number and its unit"))?;
-    Ok(side)
-}
-
-/// Whether `text` is a value, a minus sign and a larger value, as in `0.2-0.4` or `20-40deg`.
-fn could_be_a_range(input: Input, text: &str) -> bool {
-    let text = text.trim().replace('−', "-");
-    let [first, second] = signed_terms(&text)[..] else { return false };
-    let Some(second) = second.strip_prefix('-') else { return false };
-    let value = |text: &str| input.dimension().parse(text).ok();
-    let number = |text: &str| value(text.trim_end_matches(|c: char| !c.is_ascii_digit()));
-    let rises = |ends: Option<(f64, f64)>| ends.is_some_and(|(low, high)| low < high);
-    rises(value(first).zip(value(second))) || rises(first.parse().ok().zip(number(second)))
+    Ok((input, Side::read(input, lo.as_deref(), hi.as_deref())?))
 }
 
 fn read_requirement(value: &Value) -> Result<Requirement> {
@@ -176,6 +152,7 @@ fn read_requirement(value: &Value) -> Result<Requirement> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::space::Interval;
 
     fn file(head: &str, side: &str) -> Result<Specification> {
         parse("test", &format!("{head}\n[[box]]\n{side}\n"))
@@ -196,12 +173,34 @@ mod tests {
     }
 
     #[test]
+    fn angles_wrap_unless_they_pass_pi_only_by_rounding() {
+        let read = |sides: &str| file("require = 'advisory is COC'", sides).unwrap();
+        let covers = |sides: &str, theta: f64, psi: f64| {
+            read(sides).property.covers(&[1.0, theta.to_radians(), psi.to_radians(), 200.0, 200.0])
+        };
+        let both = "theta = ['-190deg', '-170deg']\npsi = ['179deg', '181deg']";
+        assert!(covers(both, 175.0, -179.5) && covers(both, -175.0, 179.5));
+        assert!(!covers(both, 165.0, -179.5) && !covers(both, 175.0, -178.0));
+        assert!(
+            covers("psi = ['350deg', '370deg']", 0.0, -5.0) && covers("psi = [4, 5]", 0.0, -90.0)
+        );
+        for rounded in ["psi = [3, 3.1416]", "psi = [3, 3.141593]", "psi = [3, '180deg']"] {
+            assert_eq!(read(rounded).property.boxes().count(), 1, "{rounded}");
+        }
+        assert!(read("psi = [-30, 30]").note().unwrap().contains("30deg"));
+        assert_eq!(read("psi = ['0deg', '360deg']").note(), None);
+    }
+
+    #[test]
     fn a_property_that_means_nothing_is_an_error() {
         let require = "require = 'advisory is COC'";
         for (head, side, cause) in [
             (require, "rho = [5, 1]", "line 3: rho from 5 to 1 is empty"),
             (require, "v_own = { min = 1980 }", "outside its domain"),
             (require, "rho = 1\n\"ρ\" = 2", "twice"),
+            (require, "theta = [20, 40]", "outside its domain"),
+            (require, "psi = { min = '190deg' }", "outside its domain"),
+            (require, "psi = ['179deg', '-179deg']", "179deg to 181deg"),
             (require, "regions = '1_1'", "inside a box"),
             (require, "theta = '0.2-0.4'", "a range or a difference"),
             (require, "theta = '1-40deg'", "a range or a difference"),

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use super::{Specification, check_meets_domain};
+use super::side::passes_the_seam;
+use super::{Specification, check_side_meets_domain};
 use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::formats::properties::vnnlib;
-use crate::model::Scaling;
-use crate::property::{Case, Property};
-use crate::space::{Interval, last_float_where};
+use crate::model::{Predictor, Scaling};
+use crate::property::{Case, Inequality, Property};
+use crate::space::{Interval, last_float_where, product};
 
 /// The comment by which a file says that it is not normalised.
 const PHYSICAL_MARK: &str = "units: physical";
@@ -30,14 +31,53 @@ impl Units {
             Self::Physical => Scaling::NONE,
         }
     }
+}
 
-    /// A physical input and its costs, in these units.
-    pub fn express(self, input: &[f64], output: &[f64]) -> (Vec<f64>, Vec<f64>) {
-        let inputs = Input::ALL.into_iter().zip(input);
-        (
-            inputs.map(|(which, &x)| self.scaling(Scaling::of(which)).normalised(x)).collect(),
-            output.iter().map(|&cost| self.scaling(Scaling::COST).normalised(cost)).collect(),
-        )
+/// A witness in the numbers of a VNN-LIB file.
+pub(crate) struct WrittenWitness {
+    pub input: Vec<f64>,
+    pub output: Vec<f64>,
+    /// Whether the model violates the property at these very numbers, and not only within rounding.
+    pub is_confirmed: bool,
+}
+
+impl Specification {
+    /// A physical witness in `units`. If the property is from a VNN-LIB file, it is in that file's
+    /// own box, whose ends the change of units may have moved.
+    pub(crate) fn witness_as_written(
+        &self,
+        model: &dyn Predictor,
+        witness: &[f64],
+        units: Units,
+    ) -> Result<WrittenWitness> {
+        let scalings = Input::ALL.map(|input| units.scaling(Scaling::of(input)));
+        let costs = model.predict_rows(witness)?;
+        let mut cases = self.property.cases().iter();
+        let violated =
+            cases.position(|case| case.inputs.contains(witness) && case.violation.is_met(&costs));
+        let written = self.written.as_ref().zip(violated).map(|(all, at)| &all.cases()[at].inputs);
+        // A float either way, in case the change of units crosses a threshold.
+        let nearby = |(input, &x): (usize, &f64)| {
+            let x = scalings[input].normalised(x);
+            let side = written.map_or(Interval::FINITE, |inputs| inputs[input]);
+            [x, x.next_down(), x.next_up()].map(|x| Interval::point(side.nearest(x))).into()
+        };
+        let replay = |input: Vec<f64>| -> Result<WrittenWitness> {
+            let at = Vec::from_iter(scalings.iter().zip(&input).map(|(&s, &x)| physical(s, x)));
+            let costs = model.predict_rows(&at)?;
+            let is_confirmed =
+                violated.is_some_and(|at| self.property.cases()[at].violation.is_met(&costs));
+            let output = costs.iter().map(|&cost| units.scaling(Scaling::COST).normalised(cost));
+            Ok(WrittenWitness { input, output: output.collect(), is_confirmed })
+        };
+        let candidates = product(&Vec::from_iter(witness.iter().enumerate().map(nearby)));
+        for candidate in &candidates {
+            let replayed = replay(candidate.middle())?;
+            if replayed.is_confirmed {
+                return Ok(replayed);
+            }
+        }
+        replay(candidates[0].middle())
     }
 }
 
@@ -52,7 +92,8 @@ impl fmt::Display for Units {
 
 pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Specification> {
     let comments = || text.lines().filter_map(|line| Some(line.trim().strip_prefix(';')?.trim()));
-    let marked = comments().any(|comment| comment == PHYSICAL_MARK);
+    let stated = comments().rfind(|&line| [PHYSICAL_MARK, "units: normalised"].contains(&line));
+    let marked = stated == Some(PHYSICAL_MARK);
     let units = units.unwrap_or(if marked { Units::Physical } else { Units::Normalised });
     let written = vnnlib::parse(name, text)?;
     let (inputs, outputs) = (written.inputs(), written.outputs());
@@ -60,34 +101,31 @@ pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Spec
         return Err(Error::new(format!("it declares {inputs} inputs and {outputs} outputs"))
             .fix("an ACAS Xu property has five of each"));
     }
-    let property = convert(&written, units, physical_side, physical)?;
-    property.boxes().try_for_each(check_meets_domain).map_err(|error| {
-        error.within(format!("read in {units} units")).fix(format!(
+    let property = convert(&written, units, physical_side, physical_inequality)?;
+    let sides = || property.boxes().flat_map(|inputs| Input::ALL.into_iter().zip(inputs.iter()));
+    let doubt = sides().find(|&(input, &side)| passes_the_seam(input, side)).map(|(input, _)| {
+        format!("{input} passes ±π, and is checked as written: it does not wrap around")
+    });
+    sides().try_for_each(|(input, &side)| check_side_meets_domain(input, side)).map_err(
+        |error| {
+            error.within(format!("read in {units} units")).fix(format!(
             "check the bounds, or state the units: --vnnlib-units, or a line `; {PHYSICAL_MARK}`"
         ))
-    })?;
+        },
+    )?;
     Ok(Specification {
         property,
         regions: Region::all().collect(),
         description: comments().next().unwrap_or_default().to_owned(),
         source: text.to_owned(),
         vnnlib_units: Some(units),
+        written: Some(written),
+        doubt,
     })
 }
 
-/// The text of a VNN-LIB 1.0 file. The format has no way to name regions.
-pub(crate) fn to_vnnlib(specification: &Specification, units: Units) -> Result<String> {
-    let Specification { property, description, .. } = specification;
-    let title = format!("{}: {description}", property.name());
-    let normalised_side = |scaling: Scaling, side: Interval| {
-        Interval::new(scaling.normalised(side.lo), scaling.normalised(side.hi))
-    };
-    let converted = convert(property, units, normalised_side, Scaling::normalised)?;
-    Ok(vnnlib::write(&converted, &[&title, &format!("units: {units}")]))
-}
-
 /// Rounded once, so a bound moves to a neighbouring float and the box loses none.
-fn physical(scaling: Scaling, x: f64) -> f64 {
+pub(super) fn physical(scaling: Scaling, x: f64) -> f64 {
     x.mul_add(scaling.range, scaling.mean)
 }
 
@@ -99,11 +137,16 @@ fn physical_side(scaling: Scaling, Interval { lo, hi }: Interval) -> Interval {
     Interval::new(physical(scaling, lo).min(seen_lo), physical(scaling, hi).max(seen_hi))
 }
 
-fn convert(
+fn physical_inequality(scaling: Scaling, inequality: &Inequality) -> Inequality {
+    let bound = physical(scaling.of_sum(&inequality.terms), inequality.bound);
+    Inequality { bound, ..inequality.clone() }
+}
+
+pub(super) fn convert(
     property: &Property,
     units: Units,
     change_side: impl Fn(Scaling, Interval) -> Interval,
-    change: impl Fn(Scaling, f64) -> f64,
+    change: impl Fn(Scaling, &Inequality) -> Inequality,
 ) -> Result<Property> {
     let mut cases = property.cases().to_vec();
     for Case { inputs, violation } in &mut cases {
@@ -111,10 +154,7 @@ fn convert(
             *side = change_side(units.scaling(Scaling::of(input)), *side);
         }
         for inequality in violation.clauses.iter_mut().flatten() {
-            // A sum of costs has their range, and their mean times its total weight.
-            let Scaling { mean, range } = units.scaling(Scaling::COST);
-            let weight: f64 = inequality.terms.iter().map(|term| term.1).sum();
-            inequality.bound = change(Scaling { mean: mean * weight, range }, inequality.bound);
+            *inequality = change(units.scaling(Scaling::COST), inequality);
         }
     }
     Property::from_cases(property.name().to_owned(), cases, property.outputs())
@@ -123,29 +163,11 @@ fn convert(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::acas::specification::built_in;
-
-    #[test]
-    fn exported_properties_read_back() {
-        for original in built_in() {
-            let back = |units| {
-                let text = to_vnnlib(&original, units).unwrap();
-                parse(original.property.name(), &text, None).unwrap().property
-            };
-            assert_eq!(back(Units::Physical), original.property);
-            for (a, b) in back(Units::Normalised).cases().iter().zip(original.property.cases()) {
-                let numbers = |case: &Case| {
-                    let sides = case.inputs.iter().flat_map(|side| [side.lo, side.hi]);
-                    sides.chain(case.violation.inequalities().map(|i| i.bound)).collect::<Vec<_>>()
-                };
-                assert!(numbers(a).iter().zip(numbers(b)).all(|(a, b)| (a - b).abs() < 1e-9));
-            }
-        }
-    }
+    use crate::acas::specification::{built_in, to_vnnlib};
 
     #[test]
     fn physical_numbers_taken_as_normalised_are_noticed() {
-        let text = to_vnnlib(&built_in()[6], Units::Physical).unwrap();
+        let text = to_vnnlib(&built_in()[6], Units::Physical, &mut Vec::new()).unwrap();
         let error = parse("phi7", &text, Some(Units::Normalised)).unwrap_err().to_string();
         assert!(error.contains("outside its domain") && error.contains("--vnnlib-units"));
     }

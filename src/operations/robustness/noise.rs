@@ -6,7 +6,8 @@ use crate::acas::Input;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::Classifier;
-use crate::space::{InputBox, Interval};
+use crate::formats::data::labelled::Labelled;
+use crate::space::{Circle, InputBox, Interval};
 use crate::verify::Noise;
 
 const EPSILON_FIX: &str =
@@ -21,7 +22,7 @@ pub(crate) struct NoiseSettings {
 }
 
 impl NoiseSettings {
-    pub fn for_model(&self, model: &Classifier) -> Result<Noise> {
+    pub fn for_model(&self, model: &Classifier, data: &Labelled) -> Result<Noise> {
         let given = self.epsilon.as_deref().unwrap_or("1");
         let epsilon = match Path::new(given) {
             file if given.parse::<f64>().is_err() && file.is_file() => {
@@ -30,7 +31,28 @@ impl NoiseSettings {
             _ => epsilon(given, model),
         };
         let epsilon = epsilon.map_err(|error| error.within("--epsilon").or_fix(EPSILON_FIX))?;
-        Ok(Noise { epsilon, clip: self.clip(model)?, ties_change: self.ties_unstable })
+        let (clip, circles) = (self.clip(model)?, self.circles(model, data));
+        Ok(Noise { epsilon, clip, circles, ties_change: self.ties_unstable })
+    }
+
+    /// The model's angles. Five inputs alone do not make a model one of ACAS Xu, so the flags must
+    /// speak of those inputs, or the first sample must be an encounter.
+    fn circles(&self, model: &Classifier, data: &Labelled) -> Vec<Circle> {
+        let inputs = || (0..model.ensemble.inputs()).map(|at| (at, acas_input(model, at)));
+        let is_encounter = data.len() > 0
+            && inputs().zip(data.row(0)).all(|((_, input), x)| {
+                input.is_none_or(|input| input.circle().is_some() || input.domain().contains(x))
+            });
+        let given = self.epsilon.as_deref().unwrap_or_default().to_lowercase();
+        let speaks_of_angles =
+            ["theta", "psi", "θ", "ψ", "deg", "°", "rad"].iter().any(|word| given.contains(word));
+        let wraps = match self.clip.as_deref() {
+            Some(clip) => clip == "domain",
+            None => is_encounter || speaks_of_angles,
+        };
+        let circles =
+            inputs().filter_map(|(at, input)| Some(Circle { input: at, ..input?.circle()? }));
+        circles.filter(|_| wraps).collect()
     }
 
     fn clip(&self, model: &Classifier) -> Result<InputBox> {

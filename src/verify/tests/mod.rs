@@ -190,10 +190,14 @@ fn stability_and_radii_equal_brute_force() {
         let each = |values: &'static [f64]| vec(select(values), family.inputs);
         (family.model(), each(&[0.0, -0.5, 0.25, 0.5, 1.0, 1.5]), each(&[0.25, 0.5, 1.0]))
     };
-    let cases = || (Family::any(near), any::<bool>(), SEEDS);
-    let stable = for_cases(600, cases, |((model, input, epsilon), ties_change, seed)| {
+    let cases = || (Family::any(near), any::<[bool; 2]>(), SEEDS);
+    let stable = for_cases(600, cases, |((model, input, epsilon), [ties_change, wraps], seed)| {
         let clip = InputBox::new(vec![Interval::new(-0.5, 2.0); input.len()]);
-        let noise = Noise { epsilon, clip, ties_change };
+        // In half of the cases the first input wraps around.
+        let circle = crate::space::Circle { input: 0, domain: clip[0], period: 2.5 };
+        let circles = Vec::from_iter(wraps.then_some(circle));
+        let turns = if wraps { vec![0.0, 2.5, -2.5] } else { vec![0.0] };
+        let noise = Noise { epsilon, clip, circles, ties_change };
         let answer = lowest(&model.predict(&input));
         let changes = |input: &[f64]| {
             let output = model.predict(input);
@@ -207,26 +211,40 @@ fn stability_and_radii_equal_brute_force() {
             .into_iter()
             .filter(|cell| changes(&cell.middle()))
             .collect();
-        let sides = || input.iter().zip(&noise.epsilon);
-        let near = InputBox::new(sides().map(|(x, e)| Interval::new(x - e, x + e)));
-        let distance = |cell: &InputBox| {
-            cell.iter()
-                .zip(sides())
-                .map(|(side, (&x, e))| (side.nearest(x) - x).abs() / e)
-                .fold(0.0, f64::max)
+        let change = |cell: &InputBox, index: usize| {
+            let turns = if index == 0 { &turns[..] } else { &[0.0] };
+            let each = turns.iter().map(|turn| input[index] + turn);
+            each.map(|x| (cell[index].nearest(x) - x).abs()).fold(f64::INFINITY, f64::min)
         };
+        let distance = |cell: &InputBox| {
+            (0..input.len()).map(|at| change(cell, at) / noise.epsilon[at]).fold(0.0, f64::max)
+        };
+        let sides = input.iter().zip(&noise.epsilon).map(|(x, e)| Interval::new(x - e, x + e));
+        let mut near = vec![InputBox::new(sides)];
+        // An interval that only touches the seam does not cross it.
+        let Interval { lo, hi } = near[0][0];
+        for turn in turns.iter().filter(|&&turn| turn > 0.0 && lo < -0.5 || turn < 0.0 && hi > 2.0)
+        {
+            near.push(near[0].clone());
+            near.last_mut().unwrap()[0] = Interval::new(lo + turn, hi + turn);
+        }
         let nearest = changing.iter().map(distance).fold(f64::INFINITY, f64::min);
 
         let options = every_search(seed)[seed as usize % 3];
         let (given, stability) = noise.stability(&model, &input, &options).unwrap();
-        let is_stable = changing.iter().all(|cell| cell.intersect(&near).is_none());
+        let is_stable = changing.iter().all(|cell| near.iter().all(|near| !cell.meets(near)));
         assert_eq!((given, stability == Stability::Stable), (answer, is_stable));
         if let Stability::Unstable(witness) = stability {
-            assert!(near.contains(&witness) && noise.clip.contains(&witness) && changes(&witness));
+            assert!(near.iter().any(|near| near.contains(&witness)));
+            assert!(noise.clip.contains(&witness) && changes(&witness));
         }
         let splits: Vec<Split> = model.trees().iter().flat_map(|tree| tree.splits()).collect();
         let Radius { bounds, witness } = noise.radius(&model, &splits, &input, &options).unwrap();
-        assert!(bounds == Interval::point(nearest) || nearest < 1e-300 && bounds.hi < 1e-300);
+        let rounding = if wraps { 1e-14 } else { 1e-300 };
+        assert!(
+            bounds.lo == bounds.hi
+                && (bounds.hi == nearest || (bounds.hi - nearest).abs() < rounding)
+        );
         assert_eq!(witness.is_some_and(|witness| changes(&witness)), nearest.is_finite());
         is_stable
     });

@@ -5,8 +5,7 @@ use std::fs;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{stump, verdicts, vote_file};
-use crate::support::{Ran, run};
+use super::{ask, stump, verdicts, vote_file};
 
 /// `model.json` advises SR within 300 ft, SL up to 5,000 ft, and COC beyond.
 fn folder() -> TempDir {
@@ -15,10 +14,6 @@ fn folder() -> TempDir {
     let far = stump(0, 5000.0, &[3.0, 2.0, 2.0, 0.0, 1.0], &[0.0, 2.0, 2.0, 3.0, 3.0]);
     fs::write(folder.path().join("model.json"), vote_file(&[near, far])).unwrap();
     folder
-}
-
-fn ask(folder: &TempDir, words: &str) -> Ran {
-    run(folder, words.split(' '))
 }
 
 #[test]
@@ -74,6 +69,33 @@ fn an_exported_property_is_answered_as_the_competition_does() {
     assert!(sat.stdout.starts_with("sat\n((X_0 -0.32") && sat.stderr.contains("normalised units"));
     ask(&folder, "verify model.json -p phi5.vnnlib --vnnlib-units physical")
         .fails_with(&["phi5.vnnlib", "outside"]);
+}
+
+#[test]
+fn any_of_several_advisories_is_repaired() {
+    let folder = super::folder_with(&["step.txt", "anyof.toml"]);
+    let printed = ask(&folder, "repair step.txt -p anyof.toml -o r.acasxu --json").exits(0).json();
+    assert_eq!(verdicts(&printed), ["anyof holds"]);
+    assert_eq!(printed["added_trees"], 1);
+}
+
+#[test]
+fn a_repair_says_when_it_overrides_the_oracle() {
+    let folder = folder();
+    ask(&folder, "train --demo --out data --regions 1_1 --samples 2000 --set model.paper.trees=3")
+        .exits(0);
+    let model = "data/models/paper/1_1.acasxu";
+    let overrides = |require: &str| {
+        let text = format!(
+            "require = '{require}'\n[[box]]\nrho = {{ min = 50000 }}\nv_own = 100\nv_int = 0"
+        );
+        fs::write(folder.path().join("far.toml"), text).unwrap();
+        ask(&folder, &format!("repair {model} -p far.toml -o r.acasxu")).exits(0).stdout
+    };
+    assert!(
+        overrides("advisory is SL").contains("overrides the oracle, which itself violates far")
+    );
+    assert!(!overrides("advisory is COC").contains("oracle"));
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! Verdicts, ranges, robustness and repair.
 
+mod angles;
+mod budgets;
 mod commands;
+mod exports;
 mod reference;
 mod robustness;
 mod z3;
@@ -26,4 +29,18 @@ fn verdicts(printed: &Value) -> Vec<String> {
     let each = printed["verdicts"].as_array().unwrap().iter();
     each.map(|v| format!("{} {}", v["property"].as_str().unwrap(), v["verdict"].as_str().unwrap()))
         .collect()
+}
+
+/// A new folder with these files of `tests/fixtures/cases`.
+fn folder_with(cases: &[&str]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for name in cases {
+        let case = crate::support::repository("tests/fixtures/cases").join(name);
+        std::fs::copy(case, folder.path().join(name)).unwrap();
+    }
+    folder
+}
+
+fn ask(folder: &tempfile::TempDir, words: &str) -> crate::support::Ran {
+    crate::support::run(folder, words.split(' '))
 }

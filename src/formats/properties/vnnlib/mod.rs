@@ -7,4 +7,4 @@ mod read;
 mod write;
 
 pub(crate) use read::parse;
-pub(crate) use write::{answer, condition, joined, write};
+pub(crate) use write::{answer, condition, is_plain, joined, write};

@@ -25,6 +25,9 @@ fn read(name: &str, text: &str) -> Result<Property> {
                 Ok(())
             }
             Some(("declare-const", [name, _])) => names.declare_const(&name.word),
+            Some(("declare-fun", [name, arguments, _])) if arguments.items.is_empty() => {
+                names.declare_const(&name.word)
+            }
             Some(("declare-network", [_, parts @ ..])) => names.declare_network(parts),
             Some(("vnnlib-version" | "set-logic" | "set-info" | "check-sat" | "get-model", _)) => {
                 Ok(())
@@ -34,20 +37,20 @@ fn read(name: &str, text: &str) -> Result<Property> {
         }
         .map_err(|error| error.at_line(command.line))?;
     }
-    let mut cases: Vec<Case> = Vec::new();
+    let (mut cases, mut places) = (Vec::<Case>::new(), HashMap::new());
     for alternative in all_of(asserted)? {
         let Some(inputs) = alternative.inputs(names.inputs)? else { continue };
         if alternative.outputs.is_empty() {
             return Err(Error::new("some inputs are called unsafe whatever the outputs are")
                 .fix("assert which outputs are unsafe; the file may have been cut short"));
         }
-        match cases.iter_mut().find(|case| case.inputs == inputs) {
-            Some(case) => case.violation.clauses.push(alternative.outputs),
-            None => {
-                let violation = Condition { clauses: vec![alternative.outputs] };
-                cases.push(Case { inputs, violation });
-            }
+        let place = *places.entry(inputs.bits()).or_insert(cases.len());
+        if place == cases.len() {
+            cases.push(Case { inputs, violation: Condition { clauses: Vec::new() } });
         }
+        let clauses = &mut cases[place].violation.clauses;
+        clauses.push(alternative.outputs);
+        limits::CLAUSES.check(clauses.len())?;
     }
     if cases.is_empty() {
         return Err(Error::new("no input meets the bounds, so the property says nothing")
@@ -88,7 +91,6 @@ fn all_of(parts: Vec<Vec<Alternative>>) -> Result<Vec<Alternative>> {
     let mut all = vec![Alternative::default()];
     for part in parts {
         let count = all.len().saturating_mul(part.len());
-        limits::CLAUSES.check(count)?;
         let longest = |list: &[Alternative]| {
             list.iter().map(|each| each.bounds.len() + each.outputs.len()).max().unwrap_or(0)
         };
@@ -103,7 +105,8 @@ fn all_of(parts: Vec<Vec<Alternative>>) -> Result<Vec<Alternative>> {
 }
 
 fn any_of(parts: Vec<Vec<Alternative>>) -> Result<Vec<Alternative>> {
-    limits::CLAUSES.check(parts.iter().map(Vec::len).sum::<usize>())?;
+    let sizes = parts.iter().flatten().map(|each| each.bounds.len() + each.outputs.len());
+    limits::COMPARISONS.check(sizes.sum::<usize>())?;
     Ok(parts.concat())
 }
 
@@ -302,6 +305,8 @@ mod tests {
             (assert (not (and (> Y[0] Y[1]) (<= (+ Y[0] (* Y[1] 2)) -4))))";
         let property = parse("p", &old).unwrap();
         assert_eq!(property, parse("p", new).unwrap());
+        let as_functions = old.replace("declare-const", "declare-fun").replace(" Real", " () Real");
+        assert_eq!(property, parse("p", &as_functions).unwrap());
         assert!(property.is_violated_by(&[2.0], &[-9.0, -9.0]));
         assert!(property.is_violated_by(&[0.0], &[1.0, -2.0]));
         assert!(!property.is_violated_by(&[0.0], &[0.0, -2.0]));

@@ -1,11 +1,13 @@
 //! Writing properties as VNN-LIB 1.0, and results as the competition does.
 
-use crate::property::{Condition, Inequality, Property};
+use crate::property::{Case, Condition, Inequality, Property};
 use crate::space::InputBox;
 
 pub(crate) fn write(property: &Property, comments: &[&str]) -> String {
-    let comments = comments.iter().flat_map(|comment| comment.lines());
-    let mut lines: Vec<String> = comments.map(|line| format!("; {line}")).collect();
+    // Readers disagree on what ends a line, so a comment keeps nothing that might.
+    let ends_a_line = |c: char| c.is_control() || c.is_whitespace();
+    let comment = |text: &&str| format!("; {}", text.replace(ends_a_line, " ").trim_end());
+    let mut lines: Vec<String> = comments.iter().map(comment).collect();
     lines.push(String::new());
     lines.extend((0..property.inputs()).map(|input| format!("(declare-const X_{input} Real)")));
     lines.extend((0..property.outputs()).map(|output| format!("(declare-const Y_{output} Real)")));
@@ -13,23 +15,33 @@ pub(crate) fn write(property: &Property, comments: &[&str]) -> String {
 
     let cases = property.cases();
     let assert = |formula: String| format!("(assert {formula})");
-    let unsafe_outputs = |violation| condition(violation, |x| x.to_string());
-    if cases.iter().any(|case| case.violation != cases[0].violation) {
-        let each = cases.iter().map(|case| {
-            joined("and", bounds(&case.inputs).chain([unsafe_outputs(&case.violation)]))
-        });
-        lines.push(assert(joined("or", each)));
-    } else {
-        // Many readers take only the competition's own layout: the inputs, then the outputs.
-        match cases {
-            [case] => lines.extend(bounds(&case.inputs).map(assert)),
-            _ => {
-                lines.push(assert(joined("or", property.boxes().map(|b| joined("and", bounds(b))))))
-            }
+    // Many readers take only a comparison, or an `or` of `and`s of them, in each assertion.
+    let mut assert_any = |alternatives: Vec<Vec<String>>| match &alternatives[..] {
+        [only] => lines.extend(only.iter().cloned().map(assert)),
+        _ => {
+            let each = alternatives.into_iter().map(|all| joined("and", all.into_iter()));
+            lines.push(assert(joined("or", each)));
         }
-        lines.push(assert(unsafe_outputs(&cases[0].violation)));
+    };
+    let clause = |clause: &Vec<Inequality>| {
+        Vec::from_iter(clause.iter().map(|part| inequality(part, |x| x.to_string())))
+    };
+    if cases.iter().any(|case| case.violation != cases[0].violation) {
+        let each = cases.iter().flat_map(|Case { inputs, violation }| {
+            violation.clauses.iter().map(move |all| bounds(inputs).chain(clause(all)).collect())
+        });
+        assert_any(each.collect());
+    } else {
+        assert_any(property.boxes().map(|inputs| bounds(inputs).collect()).collect());
+        assert_any(cases[0].violation.clauses.iter().map(clause).collect());
     }
     lines.join("\n") + "\n"
+}
+
+/// Whether its file has only `<=` and `>=`, each between outputs or numbers.
+pub(crate) fn is_plain(property: &Property) -> bool {
+    let mut parts = property.cases().iter().flat_map(|case| case.violation.inequalities());
+    parts.all(|part| !part.strict && (part.terms.len() == 1 || part.is_comparison()))
 }
 
 fn bounds(inputs: &InputBox) -> impl Iterator<Item = String> {
@@ -52,7 +64,10 @@ fn inequality(inequality: &Inequality, number: fn(f64) -> String) -> String {
     match terms[..] {
         [(output, 1.0)] => format!("(<{equal} Y_{output} {})", number(*bound)),
         [(output, -1.0)] => format!("(>{equal} Y_{output} {})", number(0.0 - bound)),
-        [(a, 1.0), (b, -1.0)] if *bound == 0.0 => format!("(<{equal} Y_{a} Y_{b})"),
+        [(a, weight), (b, _)] if inequality.is_comparison() => {
+            let (low, high) = if weight > 0.0 { (a, b) } else { (b, a) };
+            format!("(<{equal} Y_{low} Y_{high})")
+        }
         _ => {
             let terms = terms.iter().map(|&(y, weight)| format!("(* {} Y_{y})", number(weight)));
             format!("(<{equal} {} {})", joined("+", terms), number(*bound))

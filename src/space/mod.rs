@@ -1,6 +1,12 @@
 //! Intervals and boxes of `f64` values.
 
-use std::cmp::Ordering;
+mod circle;
+mod index;
+mod merge;
+
+pub(crate) use circle::{Circle, product};
+pub(crate) use index::BoxIndex;
+pub(crate) use merge::merge_boxes;
 
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +52,17 @@ impl Interval {
     #[must_use]
     pub fn intersect(self, other: Self) -> Self {
         Self::new(self.lo.max(other.lo), self.hi.min(other.hi))
+    }
+
+    /// The least interval that holds both.
+    pub(crate) fn hull(self, other: Self) -> Self {
+        Self::new(self.lo.min(other.lo), self.hi.max(other.hi))
+    }
+
+    /// How many floats it holds, with the two zeros as one.
+    pub(crate) fn floats(self) -> u128 {
+        let rank = |x: f64| i128::from(x.abs().to_bits()) * if x < 0.0 { -1 } else { 1 };
+        (rank(self.hi) - rank(self.lo) + 1).max(0) as u128
     }
 
     /// The distance between its ends.
@@ -115,6 +132,26 @@ impl InputBox {
         (!both.is_empty()).then_some(both)
     }
 
+    /// Whether some input is in both.
+    pub(crate) fn meets(&self, other: &Self) -> bool {
+        self.iter().zip(other.iter()).all(|(a, b)| a.lo <= b.hi && b.lo <= a.hi)
+    }
+
+    /// The least box that holds all of `boxes`, if there are any.
+    pub(crate) fn hull<'a>(boxes: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
+        let mut boxes = boxes.into_iter();
+        let mut hull = boxes.next()?.clone();
+        for inputs in boxes {
+            hull.iter_mut().zip(inputs.iter()).for_each(|(all, &side)| *all = all.hull(side));
+        }
+        Some(hull)
+    }
+
+    /// A key that equal boxes share.
+    pub(crate) fn bits(&self) -> Vec<[u64; 2]> {
+        self.iter().map(|side| [side.lo, side.hi].map(|end| (end + 0.0).to_bits())).collect()
+    }
+
     /// The input at its centre.
     pub fn middle(&self) -> Vec<f64> {
         self.iter().map(|side| side.middle()).collect()
@@ -151,29 +188,6 @@ impl InputBox {
             None => Ok(()),
         }
     }
-}
-
-/// The inputs of disjoint `boxes` in fewer boxes: two that share a whole face become one.
-pub(crate) fn merge_boxes(mut boxes: Vec<InputBox>) -> Vec<InputBox> {
-    for axis in 0..boxes.first().map_or(0, |first| first.len()) {
-        let across = |a: &InputBox, b: &InputBox| {
-            let differs = |&input: &usize| input != axis && a[input] != b[input];
-            (0..a.len()).find(differs).map_or(Ordering::Equal, |input| order(a[input], b[input]))
-        };
-        boxes.sort_unstable_by(|a, b| across(a, b).then(order(a[axis], b[axis])));
-        boxes.dedup_by(|next, kept| {
-            let touches = kept[axis].hi.next_up() == next[axis].lo && across(kept, next).is_eq();
-            if touches {
-                kept[axis].hi = next[axis].hi;
-            }
-            touches
-        });
-    }
-    boxes
-}
-
-fn order(a: Interval, b: Interval) -> Ordering {
-    [a.lo, a.hi].partial_cmp(&[b.lo, b.hi]).unwrap_or(Ordering::Equal)
 }
 
 impl std::ops::Deref for InputBox {

@@ -103,9 +103,11 @@ pub use verify::{
 /// What the benchmarks and the tests need beside the API. It may change in any release.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::acas::import::load_model_bytes;
     pub use crate::acas::oracle::{self, Backend};
     pub use crate::acas::sampler::{Sampler, Samples};
     pub use crate::acas::training::{ExtraSamples, Trained, train};
+    pub use crate::formats::Names;
     pub use crate::formats::data::samples::SampleFormat;
     pub use crate::train::{Boosted, DecisionTree, Impurity, Objective, RandomForest, RowCount};
 }

@@ -6,11 +6,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::demo::DemoPolicy;
-use super::import::Adapter;
+use super::import::in_physical_units;
 use super::{Advisory, Input, Region};
 use crate::error::{Error, Result};
-use crate::files;
-use crate::formats::{Content, ReadOptions, read_model};
+use crate::formats::{Content, ReadOptions, read_model, read_whole};
 use crate::model::network::NetworkModel;
 use crate::model::{Model, Predictor};
 
@@ -28,18 +27,15 @@ pub enum Backend {
     Ort,
 }
 
-/// The network in a file. Unless it has a scaling of its own, it works in the normalised units.
+/// The network in a file. Its units are told as an imported network's are.
 pub fn load(path: impl AsRef<Path>, backend: Backend) -> Result<Model> {
     let path = path.as_ref();
     let network = match backend {
         Backend::Native => dense(path),
-        Backend::Ort => NetworkModel::of_graph(files::read(path)?, SHAPE, 0),
+        Backend::Ort => NetworkModel::of_graph(read_whole(path)?, SHAPE, 0)
+            .and_then(|network| in_physical_units(network, None)),
     };
-    let network = network.map_err(|error| error.in_file(path))?;
-    let is_bare = !network.has_units();
-    let adapter =
-        Adapter { normalised_inputs: is_bare, normalised_costs: is_bare, ..Adapter::none() };
-    Ok(Model::Network(adapter.wrap(network)))
+    network.map(Model::Network).map_err(|error| error.in_file(path))
 }
 
 /// A small geometric policy that needs no files. It is not ACAS Xu.
@@ -48,15 +44,17 @@ pub fn demo(region: Region) -> Model {
 }
 
 fn dense(path: &Path) -> Result<NetworkModel> {
-    let network = match read_model(path, ReadOptions::default())?.1 {
-        Content::Network(file) if !file.gives_scores => file.into_dense()?,
+    let (factors, network) = match read_model(path, ReadOptions::default())?.1 {
+        Content::Network(file) if !file.gives_scores => {
+            (file.input_factors.clone(), file.into_dense()?)
+        }
         _ => {
             return Err(Error::new("it is not a network that gives costs")
                 .fix("use an ONNX or .nnet network that does not end in a softmax"));
         }
     };
     match [network.inputs(), network.outputs()] {
-        SHAPE => Ok(network),
+        SHAPE => in_physical_units(network, factors.as_deref()),
         [inputs, outputs] => {
             Err(Error::new(format!("the network has {inputs} inputs and {outputs} outputs"))
                 .fix("use one with ACAS Xu's five inputs and five costs"))

@@ -6,13 +6,14 @@ use super::model_options::{ModelOptions, tell};
 use super::{Exit, output};
 use crate::error::Result;
 use crate::formats::{Loss, Target};
-use crate::operations::save::convert;
+use crate::operations::save::{SaveOptions, convert};
 
 /// Write a tree model in another format, and check that it is still the same function
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   acasxu convert model.cbm -o model.onnx
-  acasxu convert forest.silva -o forest.json --to vote")]
+  acasxu convert forest.silva -o forest.json --to vote
+  acasxu convert model.cbm -o model.silva --highest-wins")]
 pub(super) struct Args {
     /// A tree model in any supported format
     model: PathBuf,
@@ -29,13 +30,19 @@ pub(super) struct Args {
     #[arg(long, conflicts_with_all = ModelOptions::ADAPTING)]
     raw: bool,
 
+    /// Negate the costs, so that the highest score wins. Silva needs that
+    #[arg(long)]
+    highest_wins: bool,
+
     #[command(flatten)]
     options: ModelOptions,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     crate::files::reserve([&args.output]);
-    let saved = convert(&args.model, &args.output, args.to, &args.options.import(), args.raw)?;
+    let writing =
+        SaveOptions { format: args.to, highest_wins: args.highest_wins, ..SaveOptions::default() };
+    let saved = convert(&args.model, &args.output, &writing, &args.options.import(), args.raw)?;
     tell(&args.model, &saved.assumed);
     tell(&args.output, &saved.notes);
     let written = args.output.display();

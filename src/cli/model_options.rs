@@ -17,12 +17,12 @@ pub(super) struct ModelOptions {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     advisory_order: Option<Vec<String>>,
 
-    /// It takes the networks' normalised inputs [default: only an ONNX network does]
+    /// It takes the networks' normalised inputs [default: trees do not; a network's own answers decide]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", alias = "normalized-inputs")]
     normalised_inputs: Option<bool>,
 
-    /// It gives the networks' normalised costs [default: only an ONNX network does]
+    /// It gives the networks' normalised costs [default: trees do not; a network's own answers decide]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", alias = "normalized-costs")]
     normalised_costs: Option<bool>,

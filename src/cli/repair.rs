@@ -81,7 +81,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let (repaired, mut changes) = repair(&loaded.model, &properties, &search).map_err(in_model)?;
     oracle.iter().try_for_each(|oracle| changes.compare_with(oracle, &properties))?;
     let format = Some(ModelFormat::Native);
-    save(&repaired, &args.out, &SaveOptions { format, region, demo: loaded.demo })?;
+    save(
+        &repaired,
+        &args.out,
+        &SaveOptions { format, region, demo: loaded.demo, ..SaveOptions::default() },
+    )?;
 
     // The verdicts are about the file, as anyone else would read it.
     let written = load_model(&args.out, &ImportOptions::default())?.model;

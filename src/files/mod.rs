@@ -27,6 +27,17 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
         .map_err(|e| e.in_file(path))
 }
 
+/// `bytes`, unzipped if they are gzipped.
+pub(crate) fn unzipped(bytes: Vec<u8>) -> Result<Vec<u8>> {
+    Stream::of(Cursor::new(bytes)).unzipped()?.rest()
+}
+
+/// An input of which only parts are wanted.
+pub(crate) fn open(path: &Path) -> Result<File> {
+    output::check_unreserved(path)?;
+    File::open(path).map_err(|error| read_error(path, &error))
+}
+
 /// The bytes of a file as they are on disk.
 pub(crate) fn read_stored(path: &Path) -> Result<Vec<u8>> {
     Stream::stored(path).and_then(Stream::rest).map_err(|error| error.in_file(path))

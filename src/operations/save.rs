@@ -7,9 +7,10 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use crate::acas::Region;
-use crate::acas::import::{ImportOptions, Reading, as_advisory_source, input_names};
+use crate::acas::import::{ImportOptions, Reading, as_advisory_source, input_names, listed};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::formats::data::names::are_placeholders;
 use crate::formats::models::native;
 use crate::formats::{self, Export, Loss, Meaning, Provenance, SourceModel, Target};
 use crate::model::{Model, OutputKind, Predictor};
@@ -24,6 +25,8 @@ pub struct SaveOptions {
     pub region: Option<Region>,
     /// Whether it learned the demo policy, not ACAS Xu.
     pub demo: bool,
+    /// Whether to negate the costs, for a reader that always takes the highest score, as Silva does.
+    pub highest_wins: bool,
 }
 
 /// What a user should know of a file that was written.
@@ -54,21 +57,22 @@ pub fn save(model: &Model, path: &Path, options: &SaveOptions) -> Result<Saved> 
     if target != Target::Native && model.inputs() == input_names().len() {
         source.input_names = input_names();
     }
-    export(source, target, path)
+    export(source, target, options.highest_wins, path)
 }
 
-/// Writes the tree model in the file `from` to `to`, in `format` or the one that its name gives.
+/// Writes the tree model in the file `from` to `to`, in the format and with the sign of `options`.
 /// An ACAS Xu model becomes five costs of physical inputs, unless it is to stay `raw`.
 pub(crate) fn convert(
     from: &Path,
     to: &Path,
-    format: Option<Target>,
+    options: &SaveOptions,
     reading: &ImportOptions,
     raw: bool,
 ) -> Result<Saved> {
-    let target = format.map_or_else(|| target_by_name(to), Ok)?;
+    let target = options.format.map_or_else(|| target_by_name(to), Ok)?;
     files::check_distinct(to, from)?;
-    let converted = read(from, reading, raw).and_then(|source| export(source, target, to));
+    let converted = read(from, reading, raw)
+        .and_then(|source| export(source, target, options.highest_wins, to));
     converted.map_err(|error| error.in_file(from))
 }
 
@@ -88,20 +92,52 @@ fn read(path: &Path, options: &ImportOptions, raw: bool) -> Result<SourceModel> 
     }
 }
 
-fn export(source: SourceModel, target: Target, path: &Path) -> Result<Saved> {
-    let Export { bytes, loss, .. } = formats::export(&source, target)?;
+fn export(source: SourceModel, target: Target, highest_wins: bool, path: &Path) -> Result<Saved> {
+    let (source, changed) =
+        if highest_wins { formats::highest_wins(source, target)? } else { (source, None) };
+    let Export { bytes, loss, read_back } = formats::export(&source, target)?;
     write(path, &bytes)?;
-    Ok(Saved { notes: unsaid(&source, target), assumed: source.notes, loss })
+    let notes = changed.into_iter().chain(unsaid(&source, &read_back, target)).collect();
+    Ok(Saved { notes, assumed: source.notes, loss })
 }
 
-fn unsaid(source: &SourceModel, target: Target) -> Vec<String> {
+/// What the file, which is `read_back`, does not say about `source`.
+fn unsaid(source: &SourceModel, read_back: &SourceModel, target: Target) -> Vec<String> {
     let mut notes = Vec::new();
-    if matches!(target, Target::Vote | Target::Silva) && source.meaning == Meaning::Costs {
+    if target == Target::Vote && source.meaning == Meaning::Costs {
         notes.push("the lowest output wins, as in the paper's ACAS Xu files".into());
     }
-    if target == Target::Silva && source.ensemble.kind() == OutputKind::Costs {
+    if target == Target::Silva {
+        let voting = if read_back.counts.is_some() { "average" } else { "softargmax" };
+        notes.push(match source.meaning.lowest_wins() {
+            true => format!(
+                "the lowest output wins, as in the paper's ACAS Xu files, but Silva always takes \
+                 the highest and so would give the opposite answer: for a file that it runs \
+                 rightly, with --voting {voting}, add --highest-wins"
+            ),
+            false => format!(
+                "run Silva with --voting {voting}; the highest score wins, so read it here as an \
+                 ACAS Xu model with --outputs scores"
+            ),
+        });
+        if source.meaning.lowest_wins() && source.ensemble.kind() == OutputKind::Costs {
+            notes.push(
+                "Silva cannot say that its outputs are real costs: read it with --outputs costs"
+                    .into(),
+            );
+        }
+    }
+    let names = &source.input_names;
+    if read_back.input_names.is_empty() && !are_placeholders(names) && *names != input_names() {
+        notes.push(format!(
+            "the format has no names for inputs; in order they are {:.200}",
+            listed(names)
+        ));
+    }
+    if source.link.is_some() && read_back.link.is_none() {
         notes.push(
-            "Silva cannot say that its outputs are real costs: read it with --outputs costs".into(),
+            "the file has the sums before the model's softmax or sigmoid; the same class wins"
+                .into(),
         );
     }
     if source.provenance.demo {

@@ -6,6 +6,7 @@ mod diagnosis;
 mod matching;
 mod network;
 mod options;
+mod units;
 
 use std::path::Path;
 
@@ -13,18 +14,16 @@ pub(crate) use adapter::Adapter;
 pub(crate) use classifier::{load_classifier, sample_layout};
 pub(crate) use diagnosis::diagnose;
 pub(crate) use matching::Basis;
+pub(crate) use network::in_physical_units;
 pub use options::{ImportOptions, Outputs};
 
 pub(crate) use super::names::listed;
 use super::{Input, Region};
 use crate::error::{Error, Result};
 use crate::formats::models::native;
-use crate::formats::{self, Content, Meaning, SourceModel};
+use crate::formats::{self, Content, Meaning, Names, SourceModel};
 use crate::model::ensemble::Ensemble;
 use crate::model::{Model, OutputKind};
-
-const NORMALISED_NETWORK: &str = "the network is taken to work in normalised units, as ACAS Xu's \
-    own do; if it does not, add --normalised-inputs=false --normalised-costs=false";
 
 /// A model, with what its file says about it and what had to be assumed.
 #[non_exhaustive]
@@ -69,6 +68,15 @@ pub fn load_model(path: &Path, options: &ImportOptions) -> Result<LoadedModel> {
     LoadedModel::of(content, options).map_err(|error| error.in_file(path))
 }
 
+/// As [`load_model`], for the content of a model's file and `names` that the file does not hold.
+pub fn load_model_bytes(
+    bytes: Vec<u8>,
+    names: &Names,
+    options: &ImportOptions,
+) -> Result<LoadedModel> {
+    LoadedModel::of(formats::read_model_bytes(bytes, options.reading(), names)?, options)
+}
+
 pub(crate) fn input_names() -> Vec<String> {
     Input::ALL.map(|input| input.name().into()).into()
 }
@@ -81,9 +89,6 @@ impl LoadedModel {
                 let mut notes = file.notes.clone();
                 let (network, reading) = network::adapt(*file, options)?;
                 notes.extend(reading.notes.clone());
-                let assumed =
-                    reading.adapter.normalised_inputs && options.normalised_inputs.is_none();
-                notes.extend(assumed.then(|| NORMALISED_NETWORK.into()));
                 Ok(Self {
                     model: Model::Network(network),
                     region: None,
@@ -121,6 +126,7 @@ pub(crate) fn as_advisory_source(
     let keeps_leaves = Adapter { outputs: adapter.outputs, ..Adapter::none() } == adapter
         && adapter.outputs != Outputs::Scores;
     let counts = source.counts.take().filter(|_| keeps_leaves);
+    let link = source.link.filter(|_| adapter.outputs == Outputs::NegatedScores);
     let provenance = std::mem::take(&mut source.provenance);
     let ensemble = adapter.rewrite(source.into_class_outputs()?)?;
     notes.extend(misplaced_thresholds(&ensemble));
@@ -128,6 +134,7 @@ pub(crate) fn as_advisory_source(
         input_names: input_names(),
         provenance,
         counts,
+        link,
         notes,
         ..SourceModel::new(ensemble, Meaning::Costs)
     })

@@ -1,6 +1,6 @@
 //! A neural network as an ACAS Xu model.
 
-use super::{Adapter, ImportOptions, Outputs, Reading, matching};
+use super::{Adapter, ImportOptions, Outputs, Reading, matching, units};
 use crate::acas::{Advisory, Input};
 use crate::error::Result;
 use crate::formats::NetworkFile;
@@ -11,7 +11,8 @@ pub(super) fn adapt(file: NetworkFile, options: &ImportOptions) -> Result<(Netwo
     let stated = options.advisory_order.as_deref();
     let shape = [Input::COUNT, stated.map_or(Advisory::COUNT, <[_]>::len)];
     let network = file.open(shape)?;
-    let NetworkFile { gives_scores, labels, input_names, extension, bytes, .. } = file;
+    let NetworkFile { gives_scores, labels, input_names, input_factors, extension, bytes, .. } =
+        file;
     let mut notes = Vec::new();
     let (inputs, inputs_by) =
         matching::inputs(network.inputs(), &input_names, options, &mut notes)?;
@@ -19,15 +20,19 @@ pub(super) fn adapt(file: NetworkFile, options: &ImportOptions) -> Result<(Netwo
         matching::advisories(network.outputs(), &labels, stated, &mut notes)?;
     let outputs =
         options.outputs.unwrap_or(if gives_scores { Outputs::Scores } else { Outputs::Costs });
-    let is_bare = !network.has_units();
-    let adapter = Adapter {
-        inputs,
-        normalised_inputs: options.normalised_inputs.unwrap_or(is_bare),
-        advisories,
-        outputs,
-        normalised_costs: options.normalised_costs.unwrap_or(is_bare && outputs == Outputs::Costs),
-    };
+    let mut adapter = Adapter { inputs, advisories, outputs, ..Adapter::none() };
+    notes.extend(units::settle(&mut adapter, &network, input_factors.as_deref(), options)?);
     let reading =
         Reading { adapter, inputs_by, advisories_by, notes, extension, bytes }.checked()?;
     Ok((reading.adapter.wrap(network), reading))
+}
+
+/// A network of five costs in the usual orders, with physical inputs and costs.
+pub(crate) fn in_physical_units(
+    network: NetworkModel,
+    input_factors: Option<&[f64]>,
+) -> Result<NetworkModel> {
+    let mut adapter = Adapter::none();
+    units::settle(&mut adapter, &network, input_factors, &ImportOptions::default())?;
+    Ok(adapter.wrap(network))
 }

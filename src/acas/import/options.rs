@@ -13,9 +13,10 @@ pub struct ImportOptions {
     pub input_order: Option<Vec<String>>,
     /// The advisory for each of the model's outputs or classes. Those left out are absent.
     pub advisory_order: Option<Vec<String>>,
-    /// Whether the model takes the networks' normalised inputs. Only an ONNX network does by default.
+    /// Whether the model takes the networks' normalised inputs. By default trees do not, and a
+    /// network's scaler and answers decide.
     pub normalised_inputs: Option<bool>,
-    /// Whether the model gives the networks' normalised costs. Only an ONNX network does by default.
+    /// Whether the model gives the networks' normalised costs. By default as for the inputs.
     pub normalised_costs: Option<bool>,
     /// What the model's outputs are.
     pub outputs: Option<Outputs>,

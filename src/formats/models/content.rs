@@ -1,7 +1,7 @@
 //! What a model file holds, before anything is assumed about its use.
 
 use super::source::{SourceModel, unsupported};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::network::NetworkModel;
 use crate::model::{Predictor, lowest};
 
@@ -10,6 +10,15 @@ use crate::model::{Predictor, lowest};
 pub(crate) struct ReadOptions {
     /// Keep the trees after the best round of a training that stopped early.
     pub all_trees: bool,
+}
+
+/// Names for a model that is handed over in memory. A list that is not empty replaces its own.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    /// One for each input, in the model's order.
+    pub inputs: Vec<String>,
+    /// One for each class, in the model's order.
+    pub classes: Vec<String>,
 }
 
 pub(crate) enum Content {
@@ -27,9 +36,11 @@ pub(crate) struct NetworkFile {
     pub labels: Vec<String>,
     /// The name of each input, or none if the file has none.
     pub input_names: Vec<String>,
+    /// What the scaler in front of it multiplies each input by, if it has one.
+    pub input_factors: Option<Vec<f64>>,
     /// The usual extension of its format.
     pub extension: &'static str,
-    /// The file, unzipped.
+    /// The file, unzipped and with all its weights inside.
     pub bytes: Vec<u8>,
     /// What was assumed in reading it.
     pub notes: Vec<String>,
@@ -48,6 +59,32 @@ impl Content {
             Self::Trees(source) => &mut source.notes,
             Self::Network(file) => &mut file.notes,
         }
+    }
+
+    pub fn with_names(mut self, names: &Names) -> Result<Self> {
+        let (own, counts) = match &mut self {
+            Self::Trees(source) => {
+                let counts = Some([source.ensemble.inputs(), source.classes()]);
+                ([&mut source.input_names, &mut source.labels], counts)
+            }
+            Self::Network(file) => {
+                let counts =
+                    file.network.as_ref().ok().map(|dense| [dense.inputs(), dense.outputs()]);
+                ([&mut file.input_names, &mut file.labels], counts)
+            }
+        };
+        let given = [(&names.inputs, "inputs"), (&names.classes, "classes")];
+        for (at, (names, what)) in given.into_iter().enumerate().filter(|(_, g)| !g.0.is_empty()) {
+            if let Some(count) = counts.map(|counts| counts[at]).filter(|&n| n != names.len()) {
+                return Err(Error::new(format!(
+                    "there are {} names for {count} {what}",
+                    names.len()
+                ))
+                .fix(format!("give one name for each of the model's {what}")));
+            }
+            own[at].clone_from(names);
+        }
+        Ok(self)
     }
 
     pub fn into_trees(self) -> Result<SourceModel> {
@@ -72,6 +109,7 @@ impl NetworkFile {
             gives_scores: false,
             labels,
             input_names: Vec::new(),
+            input_factors: None,
             extension,
             bytes,
             notes,

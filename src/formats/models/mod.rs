@@ -3,6 +3,7 @@
 mod catboost;
 pub(super) mod content;
 pub(super) mod export;
+mod foreign;
 mod forest;
 mod json;
 mod lightgbm;

@@ -43,12 +43,29 @@ impl<'a, I: Iterator<Item = (&'a str, usize)>> Lines<I> {
     /// The widths of the input and of each layer.
     fn widths(&mut self) -> Result<Vec<usize>> {
         let counts: Vec<usize> = self.numbers(Some(4))?;
-        let widths: Vec<usize> = self.numbers(Some(counts[0].saturating_add(1)))?;
-        if [widths[0], widths[counts[0]]] != counts[1..3] {
+        let mut widths: Vec<usize> = self.numbers(None)?;
+        // Some writers give the last width twice.
+        if widths.len().checked_sub(2) == Some(counts[0]) && widths[counts[0]] == counts[2] {
+            widths.pop_if(|last| *last == counts[2]);
+        }
+        if widths.len() - 1 != counts[0] || [widths[0], widths[counts[0]]] != counts[1..3] {
             return Err(damaged("the layers' sizes do not fit the numbers of inputs and outputs"));
         }
         widths.iter().try_for_each(|&width| limits::INPUTS.check(width))?;
         Ok(widths)
+    }
+
+    /// Two rows of one length, with an entry for each input at least. A lone 0 in both is none.
+    fn pairs(&mut self, inputs: usize, what: &str) -> Result<Option<Vec<(f64, f64)>>> {
+        let first: Vec<f64> = self.numbers(None)?;
+        let second = self.numbers(Some(first.len()))?;
+        if first == [0.0] && second == [0.0] {
+            return Ok(None);
+        }
+        if first.len() < inputs {
+            return Err(damaged(format!("there are {} {what} for {inputs} inputs", first.len())));
+        }
+        Ok(Some(first.into_iter().zip(second).collect()))
     }
 
     fn layer(&mut self, inputs: usize, outputs: usize, relu: bool) -> Result<Layer> {
@@ -65,25 +82,32 @@ pub(super) fn recognises(text: &str) -> bool {
 }
 
 pub(super) fn read(text: &str) -> Result<Content> {
-    Ok(Content::Network(Box::new(NetworkFile::new(Ok(network(text)?), "nnet", text.as_bytes()))))
-}
-
-fn network(text: &str) -> Result<NetworkModel> {
     let mut lines = lines(text);
     let widths = lines.widths()?;
     let inputs = widths[0];
     // A flag that the format no longer uses.
     lines.numbers::<f64>(None)?;
-    let (lowest, highest) = (lines.numbers(Some(inputs))?, lines.numbers(Some(inputs))?);
-    // The last mean and range are for all outputs.
-    let (means, ranges) = (lines.numbers(Some(inputs + 1))?, lines.numbers(Some(inputs + 1))?);
+    let (limits, scalings) = (lines.pairs(inputs, "limits")?, lines.pairs(inputs, "means")?);
     let layers =
         (1..widths.len()).map(|n| lines.layer(widths[n - 1], widths[n], n + 1 < widths.len()));
-    let network = NetworkModel::of_layers(layers.collect::<Result<_>>()?)?;
+    let mut network = NetworkModel::of_layers(layers.collect::<Result<_>>()?)?;
     if let Some((_, number)) = lines.0.next() {
         return Err(damaged("there is more after the last layer").at_line(number));
     }
-    let scaling = |at: usize| Scaling { mean: means[at], range: ranges[at] };
-    let input = |at: usize| (scaling(at), Interval::new(lowest[at], highest[at]));
-    network.with_units((0..inputs).map(input), scaling(inputs))
+    let scaling = |at: usize| {
+        let stated = scalings.as_ref().and_then(|all| all.get(at));
+        stated.map_or(Scaling::NONE, |&(mean, range)| Scaling { mean, range })
+    };
+    // The last entry is for all outputs. Any between it and the inputs' are left over from others.
+    let outputs = scaling(scalings.as_ref().map_or(0, Vec::len).max(inputs + 1) - 1);
+    if limits.is_some() || scalings.is_some() {
+        let within = |at: usize| {
+            limits.as_ref().map_or(Interval::FINITE, |all| Interval::new(all[at].0, all[at].1))
+        };
+        network = network.with_units((0..inputs).map(|at| (scaling(at), within(at))), outputs)?;
+    }
+    let scales = outputs != Scaling::NONE || (0..inputs).any(|at| scaling(at) != Scaling::NONE);
+    let input_factors = scales.then(|| (0..inputs).map(|at| scaling(at).range.recip()).collect());
+    let file = NetworkFile::new(Ok(network), "nnet", text.as_bytes());
+    Ok(Content::Network(Box::new(NetworkFile { input_factors, ..file })))
 }

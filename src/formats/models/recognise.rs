@@ -1,13 +1,14 @@
 //! The list of model formats, each known by its content.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use super::catboost::{self, cbm};
-use super::content::{Content, ReadOptions};
+use super::content::{Content, Names, ReadOptions};
 use super::json::Json;
 use super::source::{Classifier, SourceModel, unsupported};
-use super::{lightgbm, native, nnet, onnx, silva, ubjson, vote, xgboost};
-use crate::error::{Error, Result};
+use super::{foreign, lightgbm, native, nnet, onnx, silva, ubjson, vote, xgboost};
+use crate::error::{ErrorKind, Result};
 use crate::files;
 
 /// A format's name, how to know it, and how to read it.
@@ -42,16 +43,55 @@ fn trees(source: Result<SourceModel>) -> Result<Content> {
 
 /// The name of a model file's format, and what the file holds.
 pub(crate) fn read_model(path: &Path, options: ReadOptions) -> Result<(&'static str, Content)> {
-    parse_model(&files::read(path)?, options).map_err(|error| error.in_file(path))
+    if path.join("saved_model.pb").is_file() {
+        let error = unsupported("it is a TensorFlow SavedModel").in_file(path);
+        return Err(error.fix("convert it to ONNX with `python -m tf2onnx.convert`"));
+    }
+    parse_model(&read_whole(path)?, options).map_err(|error| error.in_file(path))
+}
+
+/// What a model file holds, given its bytes, gzipped or not, and names from elsewhere.
+pub(crate) fn read_model_bytes(
+    bytes: Vec<u8>,
+    options: ReadOptions,
+    names: &Names,
+) -> Result<Content> {
+    parse_model(&files::unzipped(bytes)?, options)?.1.with_names(names)
+}
+
+/// The bytes of a model, with any weights that it keeps in files beside it.
+pub(crate) fn read_whole(path: &Path) -> Result<Vec<u8>> {
+    onnx::external::inlined(files::read(path)?, path).map_err(|error| error.in_file(path))
+}
+
+/// The files beside a model that hold weights of it.
+pub(crate) fn weight_files(path: &Path) -> Result<BTreeSet<PathBuf>> {
+    if !onnx::recognises(&files::Stream::open(path)?.peek(2).map_err(|e| e.in_file(path))?) {
+        return Ok(BTreeSet::new());
+    }
+    onnx::external::files(&files::read(path)?, path).map_err(|error| error.in_file(path))
 }
 
 pub(crate) fn parse_model(bytes: &[u8], options: ReadOptions) -> Result<(&'static str, Content)> {
+    if bytes.trim_ascii().is_empty() {
+        return Err(unsupported("the file is empty").fix("save or copy the model again"));
+    }
+    // Another format may look like a damaged file in one of ours.
+    parse_known(bytes, options).map_err(|error| match error.kind() {
+        ErrorKind::TooLarge => error,
+        _ => foreign::refusal(bytes).unwrap_or(error),
+    })
+}
+
+fn parse_known(bytes: &[u8], options: ReadOptions) -> Result<(&'static str, Content)> {
     if let Some((name, _, read)) = BINARY_FORMATS.iter().find(|(_, knows, _)| knows(bytes)) {
         return Ok((name, read(bytes, options)?));
     }
     let text = files::as_text(bytes);
-    let (name, mut content) =
-        parse_text(&text, options)?.ok_or_else(|| not_a_model(bytes, text.trim_start()))?;
+    let (name, mut content) = parse_text(&text, options)?.ok_or_else(|| {
+        unsupported("it is not a model in a format that acasxu reads")
+            .fix("use a CatBoost, XGBoost, LightGBM, ONNX, VoTE, Silva, .nnet or acasxu model file")
+    })?;
     content.notes().extend(files::replacement_note(&text));
     Ok((name, content))
 }
@@ -72,35 +112,4 @@ fn parse_text(text: &str, options: ReadOptions) -> Result<Option<(&'static str, 
 pub(crate) fn read_classifier(path: &Path, options: ReadOptions) -> Result<Classifier> {
     let source = read_model(path, options)?.1.into_trees();
     source.and_then(|source| source.into_classifier(None)).map_err(|error| error.in_file(path))
-}
-
-/// Names what the file is instead, where that can be told.
-fn not_a_model(bytes: &[u8], text: &str) -> Error {
-    const SAVE: &str = "save the model with its library's save_model, or convert it to ONNX \
-                        (skl2onnx does that for scikit-learn)";
-    let is_dump = text.starts_with("booster[0]")
-        || text.starts_with('[') && text.chars().take(200).collect::<String>().contains("nodeid");
-    let (cause, fix) = match bytes {
-        _ if text.is_empty() => ("the file is empty", "save or copy the model again"),
-        [0x80, 2..=5, ..] => ("it is a Python pickle, which only Python can open safely", SAVE),
-        _ if text.starts_with("ccopy_reg") => ("it is a Python pickle", SAVE),
-        [0x78, 0x01 | 0x5e | 0x9c | 0xda, ..] => ("it is zlib data, like a joblib pickle", SAVE),
-        [b'P', b'K', 3, 4, ..] => ("it is a zip archive, like a PyTorch or skops file", SAVE),
-        [b'b', b'i', b'n', b'f', ..] => (
-            "it is in XGBoost's old binary format",
-            "load it in XGBoost and save it with save_model(\"model.json\")",
-        ),
-        _ if is_dump => (
-            "it comes from XGBoost's dump_model, which leaves out the bias and the classes",
-            "save the model with save_model(\"model.json\")",
-        ),
-        _ if text.starts_with("version https://git-lfs") => {
-            ("it is a Git LFS pointer, not the model", "run `git lfs pull`")
-        }
-        _ => (
-            "it is not a model in a format that acasxu reads",
-            "use a CatBoost, XGBoost, LightGBM, ONNX, VoTE, Silva, .nnet or acasxu model file",
-        ),
-    };
-    unsupported(cause).fix(fix)
 }

@@ -36,6 +36,13 @@ impl Meaning {
     }
 }
 
+/// A function of the sums that keeps their order. We work with the sums before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Link {
+    Softmax,
+    Sigmoid,
+}
+
 /// Where a model came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -58,6 +65,8 @@ pub(crate) struct SourceModel {
     pub provenance: Provenance,
     /// A forest's trees before their class counts became shares, so that an export keeps them.
     pub counts: Option<Vec<Tree>>,
+    /// What a VoTE file puts the sums through, so that an export keeps it.
+    pub link: Option<Link>,
     /// What was assumed in reading it.
     pub notes: Vec<String>,
 }
@@ -114,6 +123,7 @@ impl SourceModel {
             input_names: Vec::new(),
             provenance: Provenance::default(),
             counts: None,
+            link: None,
             notes: Vec::new(),
         }
     }

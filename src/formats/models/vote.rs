@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::forest;
 use super::json::{Json, Real};
 
-use super::source::{Meaning, Provenance, SourceModel, each_tree, position, same_lengths};
+use super::source::{Link, Meaning, Provenance, SourceModel, each_tree, position, same_lengths};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::OutputKind;
@@ -32,6 +32,9 @@ enum PostProcess {
 
 #[derive(Serialize, Deserialize)]
 struct Extras {
+    meaning: Option<Meaning>,
+    #[serde(default)]
+    input_names: Vec<String>,
     kind: OutputKind,
     labels: Vec<String>,
     provenance: Provenance,
@@ -63,18 +66,27 @@ pub(super) fn read(json: &Json) -> Result<SourceModel> {
     if post_process == PostProcess::Divisor {
         summation = summation.then(Step::Divide(trees.len() as f64));
     }
-    let squashed = matches!(post_process, PostProcess::Softmax | PostProcess::Sigmoid);
-    let scores = squashed || are_counts.contains(&true);
+    let link = match post_process {
+        PostProcess::Softmax => Some(Link::Softmax),
+        PostProcess::Sigmoid => Some(Link::Sigmoid),
+        _ => None,
+    };
+    let scores = link.is_some() || are_counts.contains(&true);
     let kind = if scores { OutputKind::Scores } else { OutputKind::Costs };
-    let Extras { kind, labels, provenance } =
-        acasxu.unwrap_or(Extras { kind, labels: Vec::new(), provenance: Provenance::default() });
     let meaning = match (outputs, post_process) {
         (1, PostProcess::Sigmoid) => Meaning::MARGIN,
         (1, _) => Meaning::Regression,
         _ => Meaning::Unsigned,
     };
     let ensemble = Ensemble::with_summation(inputs, trees, summation, kind)?;
-    Ok(SourceModel { labels, provenance, counts, ..SourceModel::new(ensemble, meaning) })
+    let source = match acasxu {
+        Some(Extras { meaning: stated, input_names, kind, labels, provenance }) => {
+            let source = SourceModel::new(ensemble.with_kind(kind), stated.unwrap_or(meaning));
+            SourceModel { labels, input_names, provenance, ..source }
+        }
+        None => SourceModel::new(ensemble, meaning),
+    };
+    Ok(SourceModel { counts, link, ..source })
 }
 
 impl StoredTree<Real> {
@@ -119,8 +131,15 @@ pub(super) fn write(source: &SourceModel) -> Result<Vec<u8>> {
     });
     let is_mean = !ensemble.summation().steps.is_empty();
     let file = File {
-        post_process: if is_mean { PostProcess::Divisor } else { PostProcess::None },
+        post_process: match source.link {
+            _ if is_mean => PostProcess::Divisor,
+            Some(Link::Softmax) => PostProcess::Softmax,
+            Some(Link::Sigmoid) => PostProcess::Sigmoid,
+            None => PostProcess::None,
+        },
         acasxu: Some(Extras {
+            meaning: Some(source.meaning),
+            input_names: source.input_names.clone(),
             kind: ensemble.kind(),
             labels: source.labels.clone(),
             provenance: source.provenance.clone(),

@@ -4,6 +4,7 @@ mod batch_dimension;
 mod dense;
 mod kernel;
 mod layer;
+pub(crate) mod protobuf;
 mod runtime;
 
 use std::sync::Arc;

@@ -31,7 +31,7 @@ static ENVIRONMENT: LazyLock<Result<Environment>> = LazyLock::new(|| {
     Ok(environment)
 });
 
-/// A graph with one input tensor, whose first output has a row for each row of that.
+/// A graph with one input tensor, and an output of floats that has a row for each row of that.
 pub(crate) struct RuntimeGraph {
     model: Vec<u8>,
     /// A session runs one batch at a time, so each thread takes its own.
@@ -40,6 +40,8 @@ pub(crate) struct RuntimeGraph {
     shape: Vec<i64>,
     double: bool,
     batch_rows: usize,
+    /// Whether it takes `batch_rows` rows and no fewer.
+    is_fixed: bool,
     inputs: usize,
     outputs: usize,
 }
@@ -54,23 +56,30 @@ impl RuntimeGraph {
         };
         let [input] = session.inputs() else { return Err(unfit()) };
         let shape = input.dtype().tensor_shape().ok_or_else(unfit)?;
-        let shape: Vec<i64> = shape.iter().map(|&length| length.max(1)).collect();
-        if shape.iter().try_fold(1_i64, |size, &n| size.checked_mul(n)) != Some(inputs as i64) {
+        let mut shape: Vec<i64> = shape.iter().map(|&length| length.max(1)).collect();
+        let fits = |shape: &[i64]| {
+            shape.iter().try_fold(1_i64, |size, &n| size.checked_mul(n)) == Some(inputs as i64)
+        };
+        let is_fixed = shape.len() > 1 && (2..=1 << 20).contains(&shape[0]) && fits(&shape[1..]);
+        let fixed_rows = if is_fixed { std::mem::replace(&mut shape[0], 1) as usize } else { 1 };
+        if !fits(&shape) {
             return Err(unfit());
         }
         let double = input.dtype().tensor_type() == Some(TensorElementType::Float64);
-        let freed = batch_dimension::free(&model, input.name()).filter(|_| shape[0] == 1);
+        let freed =
+            batch_dimension::free(&model, input.name()).filter(|_| shape[0] == 1 && !is_fixed);
         let with = |model, idle, batch_rows| Self {
             model,
             idle: Mutex::new(idle),
             shape: shape.clone(),
             double,
             batch_rows,
+            is_fixed,
             inputs,
             outputs,
         };
         // A graph may rely on having one row, so batches are used only if they give the same.
-        let by_row = with(model, vec![session], 1);
+        let by_row = with(model, vec![session], fixed_rows);
         let probe: Vec<f32> = (0..3 * inputs).map(|i| (i * 7 % 11) as f32 / 22.0 - 0.25).collect();
         let expected = by_row.run(&probe)?;
         let close = |(a, b): (&f32, &f32)| (a - b).abs() <= 1e-5 * b.abs().max(1.0);
@@ -87,18 +96,23 @@ impl RuntimeGraph {
         let mut session = waiting.map_or_else(|| open(&self.model), Ok)?;
         let mut outputs = Vec::with_capacity(rows.len() / self.inputs * self.outputs);
         for batch in rows.chunks(self.batch_rows * self.inputs) {
-            let found = self.run_batch(&mut session, batch).map_err(refused)?;
-            if found.len() * self.inputs != batch.len() * self.outputs {
-                let cause = format!("the graph's first output is not {} numbers", self.outputs);
-                return Err(Error::new(cause).fix("export a graph that gives the costs first"));
+            let mut padded = batch.to_vec();
+            if self.is_fixed {
+                padded.resize(self.batch_rows * self.inputs, 0.0);
             }
-            outputs.extend(found);
+            let found =
+                self.run_batch(&mut session, &padded).map_err(refused)?.ok_or_else(|| {
+                    Error::new(format!("what the graph gives is not {} numbers", self.outputs))
+                        .fix("export a graph that gives a cost or a score for each advisory")
+                })?;
+            outputs.extend(&found[..batch.len() / self.inputs * self.outputs]);
         }
         idle().push(session);
         Ok(outputs)
     }
 
-    fn run_batch(&self, session: &mut Session, batch: &[f32]) -> ort::Result<Vec<f32>> {
+    /// The first output that can be the scores. A classifier gives its labels before them.
+    fn run_batch(&self, session: &mut Session, batch: &[f32]) -> ort::Result<Option<Vec<f32>>> {
         let mut shape = self.shape.clone();
         shape[0] *= (batch.len() / self.inputs) as i64;
         let input = if self.double {
@@ -108,11 +122,12 @@ impl RuntimeGraph {
             Tensor::from_array((shape, batch.to_vec()))?.into_dyn()
         };
         let outputs = session.run(ort::inputs![input])?;
-        let Some(first) = outputs.values().next() else { return Ok(Vec::new()) };
-        match first.try_extract_tensor::<f64>() {
-            Ok((_, values)) => Ok(values.iter().map(|&value| value as f32).collect()),
-            Err(_) => Ok(first.try_extract_tensor::<f32>()?.1.to_vec()),
-        }
+        let mut floats =
+            outputs.values().filter_map(|output| match output.try_extract_tensor::<f64>() {
+                Ok((_, values)) => Some(values.iter().map(|&value| value as f32).collect()),
+                Err(_) => Some(output.try_extract_tensor::<f32>().ok()?.1.to_vec()),
+            });
+        Ok(floats.find(|found: &Vec<f32>| found.len() * self.inputs == batch.len() * self.outputs))
     }
 }
 

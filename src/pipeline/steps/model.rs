@@ -116,8 +116,13 @@ impl Make<'_> {
         let (learner, trainer, extra) = match &self.settings.recipe {
             Recipe::Repair { .. } => return Ok(inputs.properties("property", &properties)),
             Recipe::Import { pattern, options } => {
-                let hash = study.hashes.of(&study.config.path(pattern, region))?;
-                return Ok(inputs.hash("the imported file", &hash).settings(&key, options));
+                let path = study.config.path(pattern, region);
+                inputs = inputs.hash("the imported file", &study.hashes.of(&path)?);
+                for (file, number) in crate::formats::weight_files(&path)?.iter().zip(1..) {
+                    inputs = inputs
+                        .hash(format!("file {number} of its weights"), &study.hashes.of(file)?);
+                }
+                return Ok(inputs.settings(&key, options));
             }
             Recipe::Train { learner, trainer, extra } => (learner, trainer, extra),
         };

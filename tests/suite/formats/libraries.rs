@@ -7,7 +7,7 @@ use crate::support::{Ran, python, repository, shared};
 
 /// Every score within `tolerance` of the largest, and every label the same.
 #[track_caller]
-fn assert_reproduces(model: &Path, expected_file: &Path, flags: &str, tolerance: f64) {
+pub(super) fn assert_reproduces(model: &Path, expected_file: &Path, flags: &str, tolerance: f64) {
     let expected = Csv::read(expected_file);
     let found = Folder::new().predict(model, expected_file, &format!("--raw {flags}"));
     let scores = |csv: &Csv| -> Vec<f64> {
@@ -61,12 +61,15 @@ fn every_reference_model_is_reproduced_or_refused() {
     let [files, expected, tolerances] = ["file", "expected", "tolerance"].map(|c| index.column(c));
     for ((file, expected), tolerance) in files.into_iter().zip(expected).zip(tolerances) {
         let model = folder.join(file);
+        if file.ends_with("sk_scaled_inputs.onnx") {
+            Folder::new().run("inspect", &[&model], "").exits(0);
+            continue;
+        }
         if expected.is_empty() {
             let features = [
                 ("categorical", "categorical"),
                 ("linear", "linear"),
                 ("dump", "dump_model"),
-                ("scaled", "Scaler"),
                 ("bias", "bias"),
             ];
             let (_, feature) = features.into_iter().find(|(name, _)| file.contains(name)).unwrap();
@@ -94,5 +97,31 @@ fn freshly_trained_models_are_reproduced() {
         // XGBoost takes the logarithm of its bias with the system's own maths library.
         let tolerance = if row[0].starts_with("xgboost") { 2e-7 } else { 1e-15 };
         assert_reproduces(&folder.path(&row[0]), &folder.path(&row[1]), "", tolerance);
+    }
+}
+
+#[test]
+#[ignore = "needs Python with onnx, onnxruntime and skl2onnx"]
+fn freshly_exported_onnx_graphs_are_reproduced() {
+    let folder = Folder::new();
+    Ran::of(python().arg(repository("tests/suite/formats/fresh_onnx.py")).arg(folder.path("")))
+        .exits(0);
+    for row in Csv::read(&folder.path("index.csv")).rows {
+        let (model, expected) = (folder.path(&row[0]), folder.path(&row[1]));
+        // Without --raw the answer is an advisory, and ONNX Runtime may give it.
+        if row[2].is_empty() {
+            let found = folder.predict(&model, &expected, "");
+            assert_eq!(
+                found.column("advisory"),
+                Csv::read(&expected).column("advisory"),
+                "{row:?}"
+            );
+        } else {
+            assert_reproduces(&model, &expected, "", row[2].parse().unwrap());
+        }
+    }
+    for name in ["broadcast", "reordered", "softmax_over_rows", "padded"] {
+        let model = folder.path(&format!("not_dense_{name}.onnx"));
+        folder.run("predict", &[&model, "index.csv".as_ref()], "--raw").fails_with(&["not dense"]);
     }
 }

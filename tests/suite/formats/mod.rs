@@ -2,9 +2,12 @@
 
 mod advisories;
 mod convert;
+mod foreign;
 mod libraries;
 mod names;
+mod networks;
 mod outputs;
+mod peers;
 mod refusals;
 mod streaming;
 

@@ -1,6 +1,7 @@
 //! Tables of numbers as people and spreadsheets save them, read one row at a time.
 
 mod dialect;
+mod foreign;
 mod rows;
 
 use std::collections::VecDeque;

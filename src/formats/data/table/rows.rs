@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use csv::StringRecord;
 
-use super::dialect;
+use super::{dialect, foreign};
 use crate::error::{Error, Result};
 use crate::files::{self, Stream};
 use crate::limits;
@@ -76,8 +76,8 @@ impl Rows {
         let mut text = stream.decoded();
         let has_row = |head: &[u8]| first_row.is_some_and(|n| dialect::has_row(head, n.min(2)));
         let head = text.peek_until(dialect::SNIFFED_BYTES, has_row)?;
-        if head.starts_with(b"PK\x03\x04") || head.contains(&0) {
-            return Err(Error::new("it is not a text table").fix("save the table as CSV"));
+        if let Some(refusal) = foreign::refusal(&head) {
+            return Err(refusal);
         }
         let separator = dialect::separator(&head);
         let text = text.chain(&b"\n"[..]);

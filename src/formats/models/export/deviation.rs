@@ -1,9 +1,11 @@
 //! How far an inexact file strays from its model, on inputs at the model's own thresholds.
+//! None is subnormal: what a file loses there is stated, not measured.
 
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::peers::flushed;
 use crate::formats::models::source::SourceModel;
 use crate::model::ensemble::{Ensemble, Tree};
 
@@ -35,7 +37,7 @@ impl Deviation {
         for _ in 0..PROBES {
             let near = |thresholds: &Vec<f64>| {
                 let threshold = thresholds.choose(&mut random).copied().unwrap_or(0.0);
-                if random.gen_bool(0.5) { threshold } else { threshold.next_up() }
+                flushed(if random.gen_bool(0.5) { threshold } else { threshold.next_up() })
             };
             let row: Vec<f64> = thresholds.iter().map(near).collect();
             let (ours, theirs) = (model.predict(&row), copy.predict(&row));

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::peers;
 use crate::error::Result;
 use crate::formats::models::forest;
 use crate::formats::models::source::{Meaning, Metadata, SourceModel};
@@ -22,12 +23,14 @@ pub enum Target {
     Onnx,
 }
 
-/// Only our own format has a place for the cut between two classes. The others get two scores.
+/// Only our own format, and VoTE's with a sigmoid, have a place for the cut between two classes.
+/// The others get two scores.
 pub(super) fn with_class_outputs(
     source: &SourceModel,
     target: Target,
 ) -> Result<Cow<'_, SourceModel>> {
-    if target == Target::Native || !matches!(source.meaning, Meaning::Binary { .. }) {
+    let keeps_margin = target == Target::Native || target == Target::Vote && source.link.is_some();
+    if keeps_margin || !matches!(source.meaning, Meaning::Binary { .. }) {
         return Ok(Cow::Borrowed(source));
     }
     let ensemble = source.clone().into_class_outputs()?;
@@ -67,7 +70,13 @@ pub(super) fn lower(
     let summation = Summation { steps: sum.steps, ..Summation::plain(original.outputs()) };
     let ensemble =
         Ensemble::with_summation(original.inputs(), sum.trees, summation, original.kind())?;
-    Ok((Cow::Owned(Metadata::of(source).around(ensemble.with_absent(absent)?)), sum.causes))
+    let mut ensemble = ensemble.with_absent(absent)?;
+    if target == Target::Vote && ensemble.trees().iter().any(peers::has_subnormals) {
+        ensemble = peers::without_subnormals(&ensemble)?;
+        sum.causes.push(peers::SUBNORMALS.into());
+    }
+    let written = SourceModel { link: source.link, ..Metadata::of(source).around(ensemble) };
+    Ok((Cow::Owned(written), sum.causes))
 }
 
 /// Whether the model is a forest that can be written with its class counts.
@@ -76,7 +85,8 @@ fn holds_counts(source: &SourceModel, target: Target) -> bool {
     let is_mean = counts.len() == 1 || !source.ensemble.summation().steps.is_empty();
     let are_whole = || counts.iter().flat_map(Tree::values).all(|&n| f64::from(n as u32) == n);
     counts.iter().flat_map(Tree::splits).all(|split| split.threshold.is_finite())
-        && (target == Target::Vote || target == Target::Silva && is_mean && are_whole())
+        && (target == Target::Vote && !counts.iter().any(peers::has_subnormals)
+            || target == Target::Silva && is_mean && are_whole())
 }
 
 struct Sum {
@@ -113,9 +123,7 @@ impl Sum {
         if !absent.contains(&true) {
             return Ok(());
         }
-        let largest =
-            |tree: &Tree| tree.values().iter().fold(0.0, |most: f64, v| most.max(v.abs()));
-        let bound: f64 = self.trees.iter().map(largest).sum();
+        let bound: f64 = self.trees.iter().map(|tree| peers::largest(tree.values())).sum();
         let mut price = 1e6;
         while price <= 4.0 * bound {
             price *= 10.0;

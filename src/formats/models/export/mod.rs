@@ -3,11 +3,13 @@
 
 mod deviation;
 mod lowering;
+mod peers;
 
 use std::path::Path;
 
 pub(crate) use deviation::Deviation;
 pub use lowering::Target;
+pub(crate) use peers::highest_wins;
 
 use super::content::ReadOptions;
 use super::recognise::{parse_model, read_model};

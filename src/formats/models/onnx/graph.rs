@@ -1,6 +1,6 @@
 //! Following a value through an ONNX graph.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::proto::{self, Operator, Tensor};
 use crate::error::Result;
@@ -19,8 +19,13 @@ pub(super) struct Graph<'a> {
     pub input_type: i32,
     /// How many values a row of the input has, if the graph says.
     pub inputs: Option<usize>,
+    /// With no length where the graph leaves it open.
+    pub input_shape: Vec<Option<usize>>,
+    /// The name of each value of a row, if each is an input of its own.
+    pub input_names: Vec<String>,
     pub constants: HashMap<&'a str, &'a Tensor>,
     users: HashMap<&'a str, Vec<&'a Operator>>,
+    makers: HashMap<&'a str, &'a Operator>,
 }
 
 impl<'a> Graph<'a> {
@@ -28,31 +33,66 @@ impl<'a> Graph<'a> {
         let mut constants: HashMap<&str, &Tensor> =
             stored.initializer.iter().map(|tensor| (&*tensor.name, tensor)).collect();
         let mut users: HashMap<&str, Vec<&Operator>> = HashMap::new();
+        let mut makers = HashMap::new();
         for operator in &stored.node {
             let output =
                 operator.output.first().ok_or_else(|| damaged("an operator has no output"))?;
             if let ("Constant", Some(value)) = (&*operator.op_type, operator.tensor("value")) {
                 constants.insert(output, value);
             }
-            operator.input.iter().for_each(|input| users.entry(input).or_default().push(operator));
+            makers.insert(&**output, operator);
+            // A `Shape` looks at no value, so a path does not fork there.
+            for input in operator.input.iter().filter(|_| operator.op_type != "Shape") {
+                users.entry(input).or_default().push(operator);
+            }
         }
         // Old exporters list the weights among the inputs.
         let inputs: Vec<_> =
             stored.input.iter().filter(|i| !constants.contains_key(&*i.name)).collect();
-        let [input] = inputs[..] else {
-            return Err(unsupported(format!("the graph has {} input tensors", inputs.len()))
-                .fix("export it with one float tensor that has a column for each input"));
+        let (input, input_shape, input_names) = match inputs[..] {
+            [input] => (&input.name, shape_of(input), Vec::new()),
+            _ => {
+                let join = joining(&inputs, &users).ok_or_else(|| {
+                    unsupported(format!("the graph has {} input tensors", inputs.len()))
+                        .fix("export it with one float tensor that has a column for each input")
+                })?;
+                (&join.output[0], vec![None, Some(inputs.len())], join.input.clone())
+            }
         };
-        let tensor = input.value_type.as_ref().and_then(|value| value.tensor.as_ref());
-        let dimensions = tensor.and_then(|t| t.shape.as_ref()).map_or(&[][..], |shape| &shape.dim);
-        let row = &dimensions[usize::from(dimensions.len() > 1)..];
-        let inputs = row.iter().try_fold(1_usize, |size, dimension| {
-            Some(size.saturating_mul(dimension.length?.try_into().ok().filter(|&n| n > 0)?))
-        });
-        let inputs = inputs.filter(|_| !row.is_empty());
-        limits::INPUTS.check(inputs.unwrap_or(0))?;
-        let input_type = tensor.map_or(0, |tensor| tensor.elem_type);
-        Ok(Self { stored, input: &input.name, input_type, inputs, constants, users })
+        let row = &input_shape[usize::from(input_shape.len() > 1)..];
+        let width =
+            row.iter().try_fold(1_usize, |size, &length| Some(size.saturating_mul(length?)));
+        let width = width.filter(|_| !row.is_empty());
+        limits::INPUTS.check(width.unwrap_or(0))?;
+        let input_type = tensor_of(inputs[0]).map_or(0, |tensor| tensor.elem_type);
+        Ok(Self {
+            stored,
+            input,
+            input_type,
+            inputs: width,
+            input_shape,
+            input_names,
+            constants,
+            users,
+            makers,
+        })
+    }
+
+    /// The operator that gives `value`.
+    pub fn maker(&self, value: &str) -> Option<&'a Operator> {
+        self.makers.get(value).copied()
+    }
+
+    /// Every operator that depends on `value`, the nearest first.
+    pub fn after(&self, value: &str) -> Vec<&'a Operator> {
+        let (mut found, mut seen, mut next) = (self.users(value).to_vec(), HashSet::new(), 0);
+        while let Some(&operator) = found.get(next) {
+            for output in operator.output.iter().filter(|output| seen.insert(*output)) {
+                found.extend(self.users(output));
+            }
+            next += 1;
+        }
+        found
     }
 
     /// The operators that take `value`.
@@ -88,6 +128,32 @@ impl<'a> Graph<'a> {
         };
         self.constants.get(other.as_str()).copied()
     }
+}
+
+fn tensor_of(value: &proto::Value) -> Option<&proto::TensorType> {
+    value.value_type.as_ref()?.tensor.as_ref()
+}
+
+fn shape_of(value: &proto::Value) -> Vec<Option<usize>> {
+    let dimensions = tensor_of(value).and_then(|tensor| tensor.shape.as_ref());
+    let length = |axis: &proto::Dimension| axis.length?.try_into().ok().filter(|&n| n > 0);
+    dimensions.map_or_else(Vec::new, |shape| shape.dim.iter().map(length).collect())
+}
+
+/// The operator that joins `inputs` of one column each, as skl2onnx exports a data frame's.
+fn joining<'a>(
+    inputs: &[&proto::Value],
+    users: &HashMap<&str, Vec<&'a Operator>>,
+) -> Option<&'a Operator> {
+    let join = *users.get(&*inputs.first()?.name)?.first()?;
+    let is_column = |input: &&proto::Value| {
+        let only_joined =
+            |users: &Vec<&Operator>| matches!(users[..], [user] if std::ptr::eq(user, join));
+        matches!(shape_of(input)[..], [_, Some(1)])
+            && users.get(&*input.name).is_some_and(only_joined)
+    };
+    let is_concat = join.op_type == "Concat" && matches!(join.int("axis"), Some(1 | -1));
+    (is_concat && join.input.len() == inputs.len() && inputs.iter().all(is_column)).then_some(join)
 }
 
 /// `values` for a row of `width`: as they are, or one for all.

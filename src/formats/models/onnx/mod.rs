@@ -1,10 +1,16 @@
 //! ONNX: tree ensembles in and out, and dense networks in.
 
+mod arrays;
+mod classes;
 pub(super) mod export;
+pub(super) mod external;
 mod graph;
+mod layers;
 mod network;
 mod proto;
+mod scaler;
 mod tail;
+mod tensor;
 mod tree_lists;
 mod trees;
 
@@ -13,7 +19,9 @@ use prost::Message;
 use super::content::Content;
 use super::source::{Metadata, unsupported};
 use crate::error::Result;
+use crate::model::Predictor;
 use crate::model::ensemble::damaged;
+use classes::{CLASS_KEYS, INPUT_KEYS, from_metadata};
 use graph::Graph;
 
 const TREE_OPERATORS: [&str; 3] =
@@ -36,7 +44,12 @@ pub(super) fn read(bytes: &[u8]) -> Result<Content> {
     let graph = Graph::of(stored)?;
     let mut trees = stored.node.iter().filter(|op| TREE_OPERATORS.contains(&op.op_type.as_str()));
     let Some(first) = trees.next() else {
-        return network::read(&graph, bytes);
+        let mut file = network::read(&graph, bytes)?;
+        let dense = file.network.as_ref().ok();
+        let (inputs, outputs) = (dense.map(Predictor::inputs), dense.map(Predictor::outputs));
+        from_metadata(&model.metadata_props, &CLASS_KEYS, outputs, &mut file.labels);
+        from_metadata(&model.metadata_props, &INPUT_KEYS, inputs, &mut file.input_names);
+        return Ok(Content::Network(Box::new(file)));
     };
     if trees.next().is_some() {
         return Err(unsupported("the graph has several tree ensembles, which is not supported")
@@ -44,5 +57,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Content> {
     }
     let metadata = model.metadata_props.iter().find(|property| property.key == Metadata::KEY);
     let metadata = metadata.map(|property| super::json::parse(&property.value)).transpose()?;
-    Ok(Content::Trees(Box::new(trees::read(&graph, first, metadata)?.checked()?)))
+    let mut source = trees::read(&graph, first, metadata)?;
+    let (inputs, classes) = (source.ensemble.inputs(), source.classes());
+    from_metadata(&model.metadata_props, &CLASS_KEYS, Some(classes), &mut source.labels);
+    from_metadata(&model.metadata_props, &INPUT_KEYS, Some(inputs), &mut source.input_names);
+    Ok(Content::Trees(Box::new(source.checked()?)))
 }

@@ -1,139 +1,136 @@
-//! A chain of dense ReLU layers, from an ONNX graph.
+//! An ONNX graph as a network: dense ReLU layers where it is a chain of them.
 
-use super::graph::{Graph, PASS_THROUGH, broadcast};
-use super::proto::{DOUBLE, FLOAT, Operator};
+use prost::Message;
+
+use super::arrays::{axis, size};
+use super::classes::{self, Ending};
+use super::graph::Graph;
+use super::layers::Layers;
+use super::proto::{self, BFLOAT16, DOUBLE, FLOAT, FLOAT16, Operator};
 use crate::error::Result;
-use crate::formats::models::content::{Content, NetworkFile, OtherGraph};
-use crate::limits;
-use crate::model::ensemble::damaged;
-use crate::model::network::{Layer, NetworkModel};
+use crate::formats::models::content::{NetworkFile, OtherGraph};
+use crate::model::Predictor;
+use crate::model::network::NetworkModel;
 
-/// Scaling each value apart takes a square layer, so it is left to ONNX Runtime past this width.
-const WIDEST_SCALING: usize = 1024;
-
-pub(super) fn read(graph: &Graph, bytes: &[u8]) -> Result<Content> {
-    let (chain, last) = graph.chain(graph.input)?;
-    let is_softmax = |operator: &Operator| matches!(&*operator.op_type, "Softmax" | "LogSoftmax");
-    let softmax = chain.iter().position(|(_, operator)| is_softmax(operator));
-    let mut layers = Layers { layers: Vec::new(), inputs: graph.inputs };
-    let (mut obstacle, mut built) = (None, 0);
-    for &(value, operator) in &chain[..softmax.unwrap_or(chain.len())] {
-        let before = layers.layers.len();
-        if !layers.take(graph, value, operator)? {
-            obstacle = Some(format!("a `{:.40}` operator", operator.op_type));
-            break;
-        }
-        // Layers may share one stored matrix, so the file's size does not bound them.
-        built += layers.layers[before..].iter().map(|layer| layer.weights.len()).sum::<usize>();
-        limits::WEIGHTS.check(built)?;
-    }
-    let computes =
-        |operator: &Operator| matches!(&*operator.op_type, "MatMul" | "Gemm" | "Add" | "Mul");
-    let ends_well = match softmax {
-        Some(at) => !chain[at..].iter().any(|(_, operator)| computes(operator)),
-        None => graph.is_output(last),
-    };
-    let operators = &graph.stored.node;
-    let weights = graph.constants.values().filter(|t| matches!(t.data_type, FLOAT | DOUBLE));
+pub(super) fn read(graph: &Graph, bytes: &[u8]) -> Result<NetworkFile> {
+    let Walk { layers, obstacle, .. } = best_walk(graph)?;
+    let is_real = |kind| [FLOAT, DOUBLE, FLOAT16, BFLOAT16].contains(&kind);
+    let weights = graph.constants.values().filter(|tensor| is_real(tensor.data_type));
     let parameters = weights.filter_map(|t| t.len()).fold(0, usize::saturating_add);
-    let network = match obstacle.or((!ends_well).then(|| "a fork".into())) {
+    let network = match obstacle {
         None => Ok(NetworkModel::of_layers(layers.layers)?),
         Some(obstacle) => Err(OtherGraph { obstacle, parameters }),
     };
-    Ok(Content::Network(Box::new(NetworkFile {
-        gives_scores: operators.iter().any(is_softmax),
-        labels: operators.iter().map(Operator::labels).find(|l| !l.is_empty()).unwrap_or_default(),
-        ..NetworkFile::new(network, "onnx", bytes)
-    })))
-}
-
-struct Layers {
-    layers: Vec<Layer>,
-    inputs: Option<usize>,
-}
-
-impl Layers {
-    fn width(&self) -> Option<usize> {
-        self.layers.last().map(|layer| layer.biases.len()).or(self.inputs)
+    let Ending { gives_scores, mut labels } = Ending::of(graph);
+    if let Ok(network) = &network {
+        labels.truncate(network.outputs());
     }
+    let notes = network.is_ok().then(|| precision_note(graph)).flatten().into_iter().collect();
+    let mut file = NetworkFile::new(network, "onnx", bytes);
+    if file.network.is_err() {
+        file.bytes.extend(scores_as_output(graph));
+    }
+    let (input_names, input_factors) = (graph.input_names.clone(), layers.input_factors);
+    Ok(NetworkFile { gives_scores, labels, input_names, input_factors, notes, ..file })
+}
 
-    /// Adds what `operator` does to `value`, if a dense layer can do it.
-    fn take(&mut self, graph: &Graph, value: &str, operator: &Operator) -> Result<bool> {
-        let operand = graph.operand(operator, value);
-        let changed =
-            |values: Vec<f64>, change: fn(f64) -> f64| values.into_iter().map(change).collect();
-        Ok(match (&*operator.op_type, operand) {
-            (name, _) if PASS_THROUGH.contains(&name) || name == "Dropout" => true,
-            ("Cast", _) => [FLOAT, DOUBLE].iter().any(|&to| operator.int("to") == Some(to.into())),
-            ("Relu", _) => self.layers.last_mut().map(|layer| layer.relu = true).is_some(),
-            ("MatMul" | "Gemm", Some(_)) => self.multiply(graph, value, operator)?,
-            ("Add", Some(terms)) => self.add(terms.values()?),
-            ("Sub", Some(terms)) => self.add(changed(terms.values()?, |term| -term)),
-            ("Mul", Some(factors)) => self.scale(factors.values()?),
-            ("Div", Some(divisors)) => self.scale(changed(divisors.values()?, f64::recip)),
-            ("Scaler", _) => {
-                self.add(changed(operator.reals("offset")?, |term| -term))
-                    && self.scale(operator.reals("scale")?)
+/// How far dense layers reach into a graph.
+struct Walk {
+    layers: Layers,
+    operators: usize,
+    obstacle: Option<String>,
+}
+
+/// A graph does not say which axis of its input counts the rows, so each is tried.
+fn best_walk(graph: &Graph) -> Result<Walk> {
+    let (chain, last) = graph.chain(graph.input)?;
+    let end = chain.iter().position(|(_, operator)| classes::picks(operator));
+    let (body, last) = end.map_or((&chain[..], last), |at| (&chain[..at], chain[at].0));
+    let mut best: Option<Walk> = None;
+    for (shape, batch) in row_shapes(graph, body)? {
+        let mut walk = Walk { layers: Layers::new(shape, batch), operators: 0, obstacle: None };
+        for &(value, operator) in body {
+            if walk.layers.take(graph, value, operator)?.is_none() {
+                walk.obstacle = Some(named(operator));
+                break;
             }
-            _ => false,
-        })
+            walk.operators += 1;
+        }
+        walk.obstacle = walk.obstacle.or_else(|| after_layers(graph, last, &walk.layers.shape));
+        if walk.obstacle.is_none() {
+            return Ok(walk);
+        }
+        best = best.filter(|best| best.operators >= walk.operators).or(Some(walk));
     }
+    Ok(best.expect("there is always a shape to try"))
+}
 
-    fn multiply(&mut self, graph: &Graph, value: &str, operator: &Operator) -> Result<bool> {
-        let matrix =
-            graph.operand(operator, value).filter(|_| operator.int("transA").unwrap_or(0) == 0);
-        let Some((matrix, &[rows, columns])) = matrix.map(|matrix| (matrix, &matrix.dims[..]))
-        else {
-            return Ok(false);
-        };
-        let stored = matrix.values()?;
-        if stored.is_empty() {
-            return Err(damaged("a layer has no weights"));
-        }
-        let transposed = operator.int("transB").unwrap_or(0) != 0;
-        let [inputs, outputs] =
-            if transposed { [columns, rows] } else { [rows, columns] }.map(|n| n as usize);
-        if self.width().is_some_and(|width| width != inputs) {
-            return Ok(false);
-        }
-        let [alpha, beta] =
-            ["alpha", "beta"].map(|name| f64::from(operator.float(name).unwrap_or(1.0)));
-        let place = |at: usize| if transposed { at } else { at % inputs * outputs + at / inputs };
-        let weights = (0..stored.len()).map(|at| (alpha * stored[place(at)]) as f32).collect();
-        self.layers.push(Layer { inputs, weights, biases: vec![0.0; outputs], relu: false });
-        let Some(name) = operator.input.get(2).filter(|name| !name.is_empty()) else {
-            return Ok(true);
-        };
-        let Some(biases) = graph.constants.get(name.as_str()) else { return Ok(false) };
-        Ok(self.add(biases.values()?.into_iter().map(|bias| beta * bias).collect()))
+/// The shapes that one row may have, the likeliest first, each with the rows in a batch.
+fn row_shapes(graph: &Graph, body: &[(&str, &Operator)]) -> Result<Vec<(Vec<usize>, usize)>> {
+    let whole: Vec<usize> = graph.input_shape.iter().map(|length| length.unwrap_or(1)).collect();
+    let without = |axis: usize| {
+        let mut shape = whole.clone();
+        let batch = std::mem::replace(&mut shape[axis], 1);
+        (shape, batch)
+    };
+    let mut shapes = vec![(whole.clone(), 1)];
+    if whole.len() > 1 {
+        shapes.insert(0, without(0));
+        shapes.push(without(whole.len() - 1));
     }
+    // Where the input's width is left open, the first matrix tells it.
+    let first = body.iter().find(|(_, operator)| matches!(&*operator.op_type, "MatMul" | "Gemm"));
+    if let Some((_, first)) = first.filter(|_| graph.inputs.is_none()) {
+        let lengths = graph.argument(first, 1)?.map(|matrix| matrix.shape).unwrap_or_default();
+        shapes.extend(lengths.into_iter().map(|width| (vec![1, width], 1)));
+    }
+    shapes.dedup();
+    let first = shapes[0].clone();
+    shapes.retain(|(shape, _)| size(shape) > 0 && crate::limits::INPUTS.check(size(shape)).is_ok());
+    Ok(if shapes.is_empty() { vec![first] } else { shapes })
+}
 
-    fn add(&mut self, terms: Vec<f64>) -> bool {
-        let Some(terms) = self.width().and_then(|width| broadcast(terms, width)) else {
-            return false;
-        };
-        if terms.iter().all(|&term| term == 0.0) {
-            return true;
-        }
-        let has_room = |layer: &Layer| !layer.relu && layer.biases.iter().all(|&bias| bias == 0.0);
-        if !self.layers.last().is_some_and(has_room) && !self.scale(vec![1.0]) {
-            return false;
-        }
-        let biases = terms.into_iter().map(|term| term as f32).collect();
-        self.layers.last_mut().map(|layer| layer.biases = biases).is_some()
+/// What follows the layers' `last` value and may change which output wins, if anything does.
+fn after_layers(graph: &Graph, last: &str, shape: &[usize]) -> Option<String> {
+    let after = graph.after(last);
+    let is_across_the_row = |operator: &Operator| {
+        let at =
+            operator.int("axis").filter(|_| classes::picks(operator) && operator.input[0] == last);
+        let length = |at| axis(at, shape.len()).and_then(|at| shape.get(at).copied());
+        at.is_none_or(|at| length(at) == Some(size(shape)))
+    };
+    match after.iter().find(|op| !classes::repackages(graph, op) || !is_across_the_row(op)) {
+        Some(_) if graph.users(last).len() > 1 => Some("a fork".into()),
+        Some(operator) => Some(named(operator)),
+        None => (after.is_empty() && !graph.is_output(last)).then(|| "a dead end".into()),
     }
+}
 
-    fn scale(&mut self, factors: Vec<f64>) -> bool {
-        let width = self.width().filter(|&width| width <= WIDEST_SCALING);
-        let Some(factors) = width.and_then(|width| broadcast(factors, width)) else { return false };
-        let inputs = factors.len();
-        let mut weights = vec![0.0; inputs * inputs];
-        weights
-            .iter_mut()
-            .step_by(inputs + 1)
-            .zip(factors)
-            .for_each(|(w, factor)| *w = factor as f32);
-        self.layers.push(Layer { inputs, weights, biases: vec![0.0; inputs], relu: false });
-        true
-    }
+fn named(operator: &Operator) -> String {
+    format!("a `{:.40}` operator", operator.op_type)
+}
+
+/// Our kernel computes in single precision. Weights that are only stored in half lose nothing.
+fn precision_note(graph: &Graph) -> Option<String> {
+    let casts = graph.after(graph.input).into_iter().filter(|operator| operator.op_type == "Cast");
+    let mut kinds = casts.filter_map(|cast| cast.int("to")).chain([graph.input_type.into()]);
+    let precision = kinds.find_map(|kind| match kind as i32 {
+        FLOAT16 | BFLOAT16 => Some("half"),
+        DOUBLE => Some("double"),
+        _ => None,
+    })?;
+    Some(format!(
+        "the graph computes in {precision} precision, and acasxu in single: its answers and \
+         verdicts are about the same weights in single precision"
+    ))
+}
+
+/// Bytes that, put after a model's own, make the scores that a `ZipMap` wraps an output too.
+fn scores_as_output(graph: &Graph) -> Vec<u8> {
+    let maps = graph.stored.node.iter().filter(|operator| operator.op_type == "ZipMap");
+    let hidden = maps.filter_map(|map| map.input.first()).filter(|name| !graph.is_output(name));
+    let output: Vec<_> =
+        hidden.map(|name| proto::Value { name: name.clone(), value_type: None }).collect();
+    let graph = (!output.is_empty()).then(|| proto::Graph { output, ..Default::default() });
+    proto::Model { graph, ..Default::default() }.encode_to_vec()
 }

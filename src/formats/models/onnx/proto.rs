@@ -3,14 +3,16 @@
 use prost::Message;
 
 use crate::error::Result;
-use crate::formats::models::source::unsupported;
-use crate::model::ensemble::damaged;
 
 /// The types of a tensor's elements.
 pub(super) const FLOAT: i32 = 1;
 pub(super) const UINT8: i32 = 2;
+pub(super) const INT32: i32 = 6;
 pub(super) const INT64: i32 = 7;
+pub(super) const STRING: i32 = 8;
+pub(super) const FLOAT16: i32 = 10;
 pub(super) const DOUBLE: i32 = 11;
+pub(super) const BFLOAT16: i32 = 16;
 
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct Model {
@@ -104,12 +106,18 @@ pub(super) struct Tensor {
     pub float_data: Vec<f32>,
     #[prost(int32, repeated, tag = "5")]
     pub int32_data: Vec<i32>,
+    #[prost(bytes = "vec", repeated, tag = "6")]
+    pub string_data: Vec<Vec<u8>>,
+    #[prost(int64, repeated, tag = "7")]
+    pub int64_data: Vec<i64>,
     #[prost(string, tag = "8")]
     pub name: String,
     #[prost(bytes = "vec", tag = "9")]
     pub raw_data: Vec<u8>,
     #[prost(double, repeated, tag = "10")]
     pub double_data: Vec<f64>,
+    #[prost(message, repeated, tag = "13")]
+    pub external_data: Vec<Property>,
     /// Not zero when the values are in another file.
     #[prost(int32, tag = "14")]
     pub data_location: i32,
@@ -191,48 +199,8 @@ impl Operator {
 
     /// The names of the classes that it picks from, if it has any.
     pub fn labels(&self) -> Vec<String> {
-        let numbers = self.ints("classlabels_int64s").iter().map(i64::to_string);
+        let numbers = ["classlabels_int64s", "classlabels_ints"].map(|name| self.ints(name));
+        let numbers = numbers.into_iter().flatten().map(i64::to_string);
         numbers.chain(self.texts("classlabels_strings").iter().cloned()).collect()
-    }
-}
-
-impl Tensor {
-    pub fn values(&self) -> Result<Vec<f64>> {
-        if self.data_location != 0 {
-            return Err(unsupported("the ONNX model keeps its weights in another file")
-                .fix("save it as one file: onnx.save(onnx.load(\"in.onnx\"), \"out.onnx\")"));
-        }
-        let raw = &self.raw_data;
-        let values: Vec<f64> = match self.data_type {
-            FLOAT => {
-                let raw = raw.as_chunks().0.iter().copied().map(f32::from_le_bytes);
-                raw.chain(self.float_data.iter().copied()).map(f64::from).collect()
-            }
-            DOUBLE => {
-                let raw = raw.as_chunks().0.iter().copied().map(f64::from_le_bytes);
-                raw.chain(self.double_data.iter().copied()).collect()
-            }
-            UINT8 => {
-                let raw = raw.iter().copied().map(i32::from);
-                raw.chain(self.int32_data.iter().copied()).map(f64::from).collect()
-            }
-            other => {
-                return Err(unsupported(format!(
-                    "a tensor has ONNX type {other}, which is not supported"
-                ))
-                .fix("export the model in float or double precision"));
-            }
-        };
-        if self.len() != Some(values.len()) {
-            return Err(damaged(format!("the tensor `{}` does not fill its shape", self.name)));
-        }
-        Ok(values)
-    }
-
-    /// How many values its shape calls for.
-    pub fn len(&self) -> Option<usize> {
-        self.dims
-            .iter()
-            .try_fold(1_usize, |size, &length| size.checked_mul(length.try_into().ok()?))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::proto::{DOUBLE, FLOAT, Operator};
 
+use super::classes::renaming;
 use super::graph::{Graph, PASS_THROUGH, broadcast};
 use crate::error::{Error, Result};
 use crate::formats::models::source::{Meaning, SourceModel, unsupported};
@@ -29,11 +30,12 @@ pub(super) fn check_after_classifier(graph: &Graph, classifier: &Operator) -> Re
         values.is_some_and(|values| values == [1.0])
     };
     let harmless = |operator: &&Operator| match &*operator.op_type {
-        "Cast" | "ZipMap" | "Constant" => true,
+        "Cast" | "ZipMap" => true,
         "Mul" | "Div" => operator.input.get(1).is_some_and(is_one),
-        name => name == classifier.op_type || PASS_THROUGH.contains(&name),
+        name => PASS_THROUGH.contains(&name) || renaming(graph, operator).is_some(),
     };
-    graph.stored.node.iter().find(|op| !harmless(op)).map_or(Ok(()), |op| Err(cannot_follow(op)))
+    let mut after = classifier.output.iter().flat_map(|output| graph.after(output));
+    after.find(|op| !harmless(op)).map_or(Ok(()), |op| Err(cannot_follow(op)))
 }
 
 /// A regressor's outputs on their way through the rest of the graph.

@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::classes::Ending;
 use super::graph::Graph;
-use super::proto::{DOUBLE, FLOAT, Operator};
+use super::proto::Operator;
+use super::scaler::Scaler;
 use super::tail::{self, OWN_FILE, Tail};
 use super::tree_lists;
 use crate::error::{Error, Result};
@@ -21,43 +23,18 @@ pub(super) fn read(
     operator: &Operator,
     ours: Option<Metadata>,
 ) -> Result<SourceModel> {
-    check_input(graph, operator)?;
-    let precision = match graph.input_type {
-        FLOAT => Precision::Single,
-        DOUBLE => Precision::Double,
-        _ => {
-            return Err(unsupported("the graph's input is neither float nor double")
-                .fix("export the model with a float input"));
-        }
-    };
+    let scaler = Scaler::before(graph, operator)?;
     let transform = choice(operator, "post_transform", &TRANSFORMS, "NONE", &["SOFTMAX_ZERO"])?;
-    let trees = Trees { graph, operator, precision, transform };
+    let trees = Trees { graph, operator, precision: scaler.precision, transform };
     let source = match &*operator.op_type {
         "TreeEnsembleClassifier" => trees.classifier()?,
         _ => trees.regressor(ours.is_some())?,
     };
+    let ensemble = scaler.fold_into(source.ensemble)?;
     Ok(match ours {
-        Some(metadata) => metadata.around(source.ensemble),
-        None => source,
+        Some(metadata) => metadata.around(ensemble),
+        None => SourceModel { ensemble, input_names: graph.input_names.clone(), ..source },
     })
-}
-
-/// The trees must see the graph's input as it is.
-fn check_input(graph: &Graph, trees: &Operator) -> Result<()> {
-    let mut value = trees.input.first().ok_or_else(|| damaged("the trees have no input"))?;
-    for before in graph.stored.node.iter().rev() {
-        if before.output.contains(value) {
-            let ("Identity", [earlier]) = (&*before.op_type, &before.input[..]) else {
-                let name = &before.op_type;
-                return Err(unsupported(format!(
-                    "a `{name}` operator changes the inputs before the trees, which is not supported"
-                ))
-                .fix("train on the inputs as they are (trees need no scaling), and export the trees alone"));
-            };
-            value = earlier;
-        }
-    }
-    (value == graph.input).then_some(()).ok_or_else(|| damaged("the trees do not take the input"))
 }
 
 /// An attribute that is one of `names`, or its number.
@@ -143,8 +120,8 @@ impl Trees<'_> {
     fn classifier(&self) -> Result<SourceModel> {
         tail::check_after_classifier(self.graph, self.operator)?;
         let trees = tree_lists::keyed(self.operator, "class", self.precision)?;
-        let (labels, base) = (self.operator.labels(), self.operator.reals("base_values")?);
-        let source = match labels.len() {
+        let (labels, base) = (Ending::of(self.graph).labels, self.operator.reals("base_values")?);
+        let source = match self.operator.labels().len() {
             2 => self.binary(trees, base)?,
             classes => self.multiclass(trees, classes, base)?,
         };
@@ -209,10 +186,16 @@ impl Trees<'_> {
                 |tree: &Tree| tree.with_leaves(0..1, |leaf, row| row[0] = tree.value(leaf, 1));
             trees = trees.iter().map(second).collect::<Result<_>>()?;
         }
-        let probability = self.transform == "NONE"
-            && !has_two_scores
-            && trees.iter().flat_map(Tree::values).all(|&weight| weight >= 0.0);
+        let is_positive =
+            !has_two_scores && trees.iter().flat_map(Tree::values).all(|&weight| weight >= 0.0);
+        let probability = is_positive && self.transform == "NONE";
         let meaning = Meaning::Binary { cut: if probability { 0.5 } else { 0.0 }, probability };
-        Ok(SourceModel::new(self.sum(trees, 1, 1, base)?, meaning))
+        let note = (is_positive && !probability).then(|| {
+            "the second class wins above 0, as in ONNX's reference; since no leaf is negative, ONNX \
+             Runtime differs, and gives that label only above 0.5"
+                .to_owned()
+        });
+        let source = SourceModel::new(self.sum(trees, 1, 1, base)?, meaning);
+        Ok(SourceModel { notes: note.into_iter().collect(), ..source })
     }
 }

@@ -1,0 +1,135 @@
+//! What a graph does to its inputs before the trees, folded exactly into their thresholds.
+//!
+//! Each step acts on one input and never falls as it rises, rounding included. So the inputs that
+//! go low at a split are still all those up to some threshold.
+
+use std::collections::HashMap;
+
+use super::graph::{Graph, broadcast};
+use super::proto::{DOUBLE, FLOAT, Operator};
+use crate::error::{Error, Result};
+use crate::formats::models::source::unsupported;
+use crate::model::ensemble::{Ensemble, Precision, Split, damaged};
+use crate::space::last_float_where;
+
+/// Each has a number for every input.
+enum Step {
+    Add(Vec<f64>),
+    Multiply(Vec<f64>),
+    Divide(Vec<f64>),
+    RoundToSingle,
+}
+
+pub(super) struct Scaler {
+    steps: Vec<Step>,
+    /// Of the values that the trees are given.
+    pub precision: Precision,
+}
+
+fn precision_of(kind: i64) -> Option<Precision> {
+    [(FLOAT, Precision::Single), (DOUBLE, Precision::Double)]
+        .into_iter()
+        .find_map(|(known, precision)| (kind == i64::from(known)).then_some(precision))
+}
+
+fn cannot_fold(operator: &Operator) -> Error {
+    unsupported(format!(
+        "a `{:.40}` operator changes the inputs before the trees, which is not supported",
+        operator.op_type
+    ))
+    .fix("only shift each input and scale it by a positive factor, or export the trees alone")
+}
+
+impl Scaler {
+    pub fn before(graph: &Graph, trees: &Operator) -> Result<Self> {
+        let precision = precision_of(graph.input_type.into()).ok_or_else(|| {
+            unsupported("the graph's input is neither float nor double")
+                .fix("export the model with a float input")
+        })?;
+        let mut scaler = Self { steps: Vec::new(), precision };
+        scaler.round();
+        let (chain, _) = graph.chain(graph.input)?;
+        let Some(end) = chain.iter().position(|(_, operator)| std::ptr::eq(*operator, trees))
+        else {
+            let before = trees.input.first().and_then(|value| graph.maker(value));
+            return match before {
+                Some(operator) => Err(cannot_fold(operator)),
+                None if trees.input.first().is_some_and(|value| value == graph.input) => Ok(scaler),
+                None => Err(damaged("the trees do not take the input")),
+            };
+        };
+        for &(value, operator) in &chain[..end] {
+            scaler.take(graph, value, operator)?;
+        }
+        Ok(scaler)
+    }
+
+    fn take(&mut self, graph: &Graph, value: &str, operator: &Operator) -> Result<()> {
+        let each = |values: Vec<f64>, lowest: f64| {
+            let values = graph.inputs.and_then(|inputs| broadcast(values, inputs));
+            let is_usable = |value: &f64| *value > lowest && value.is_finite();
+            values
+                .filter(|values| values.iter().all(is_usable))
+                .ok_or_else(|| cannot_fold(operator))
+        };
+        let terms = |values| each(values, f64::NEG_INFINITY);
+        let negated = |values| Ok::<_, Error>(terms(values)?.iter().map(|term| -term).collect());
+        let operand =
+            || graph.operand(operator, value).ok_or_else(|| cannot_fold(operator))?.values();
+        match &*operator.op_type {
+            "Identity" => {}
+            // It fills in missing values, and finite inputs have none.
+            "Imputer" if operator.float("replaced_value_float").is_some_and(f32::is_nan) => {}
+            "Cast" => {
+                let to = operator.int("to").and_then(precision_of);
+                self.precision = to.ok_or_else(|| cannot_fold(operator))?;
+            }
+            "Add" => self.steps.push(Step::Add(terms(operand()?)?)),
+            "Sub" => self.steps.push(Step::Add(negated(operand()?)?)),
+            "Mul" => self.steps.push(Step::Multiply(each(operand()?, 0.0)?)),
+            "Div" => self.steps.push(Step::Divide(each(operand()?, 0.0)?)),
+            "Scaler" => {
+                self.steps.push(Step::Add(negated(operator.reals("offset")?)?));
+                self.round();
+                self.steps.push(Step::Multiply(each(operator.reals("scale")?, 0.0)?));
+                self.precision = Precision::Single;
+            }
+            _ => return Err(cannot_fold(operator)),
+        }
+        self.round();
+        crate::limits::NESTING.check(self.steps.len())
+    }
+
+    /// An `f64` has over twice an `f32`'s digits, so one operation in it and then this rounding
+    /// gives what the operation gives in `f32`.
+    fn round(&mut self) {
+        if self.precision == Precision::Single {
+            self.steps.push(Step::RoundToSingle);
+        }
+    }
+
+    fn apply(&self, input: usize, value: f64) -> f64 {
+        self.steps.iter().fold(value, |value, step| match step {
+            Step::Add(terms) => value + terms[input],
+            Step::Multiply(factors) => value * factors[input],
+            Step::Divide(divisors) => value / divisors[input],
+            Step::RoundToSingle => f64::from(value as f32),
+        })
+    }
+
+    /// The trees that do on the graph's inputs what `ensemble` does on the scaled ones.
+    pub fn fold_into(&self, ensemble: Ensemble) -> Result<Ensemble> {
+        let only_rounds = self.steps.iter().all(|step| matches!(step, Step::RoundToSingle));
+        if self.steps.is_empty() || only_rounds && self.precision == Precision::Single {
+            return Ok(ensemble);
+        }
+        let mut known = HashMap::new();
+        ensemble.map_splits(|Split { input, threshold }| {
+            let moved = || last_float_where(|x| self.apply(input, x) <= threshold);
+            Split {
+                input,
+                threshold: *known.entry((input, threshold.to_bits())).or_insert_with(moved),
+            }
+        })
+    }
+}

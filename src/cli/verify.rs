@@ -27,7 +27,7 @@ Examples:
   acasxu verify model.json -p phi9 --violations         how much of the box violates, and how badly
   acasxu verify model.json -p prop_7.vnnlib --vnncomp   sat or unsat, then the witness")]
 pub(super) struct Args {
-    /// A model in any supported format. A network can only be searched for violations
+    /// A model in any supported format. A graph that needs ONNX Runtime is only searched for violations
     model: Option<PathBuf>,
 
     /// Print the verdicts as JSON

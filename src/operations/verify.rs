@@ -54,8 +54,8 @@ pub struct Checked {
 /// ```
 pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Result<Checked> {
     let measure = request.measure.as_ref().map(verify::Deadline::starting_now);
-    let outcome = match model.ensemble() {
-        Some(ensemble) => verify::verify(ensemble, property, &request.search)?,
+    let outcome = match verify::Subject::of(model) {
+        Some(subject) => verify::decide(subject, property, &request.search)?,
         None => verify::falsify(model, property, &request.search)?,
     };
     let mut record = VerdictRecord::new(request.name, request.region, property.name(), &outcome);

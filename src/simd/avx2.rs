@@ -1,4 +1,4 @@
-//! The path for x86-64 processors with AVX2.
+//! The path for x86-64 processors with AVX2 and FMA.
 //!
 //! An [`Avx2`] comes only from [`Avx2::detect`], and a [`Register`] only from an [`Avx2`]. Holding
 //! either proves that the instructions are there, which is all that the intrinsics ask.
@@ -19,18 +19,20 @@ pub(crate) struct Register(__m256);
 impl Avx2 {
     #[inline]
     pub fn detect() -> Option<Self> {
-        let found = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1");
+        let found = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("fma");
         (found && !super::portable_only()).then_some(Self(()))
     }
 
     /// Runs `kernel`, which is compiled for these instructions as far as it is inlined.
     #[inline(always)]
     pub fn run<T>(self, kernel: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx2,bmi1")]
+        #[target_feature(enable = "avx2,bmi1,fma")]
         fn with_features<T>(kernel: impl FnOnce() -> T) -> T {
             kernel()
         }
-        // SAFETY: `self` proves that the processor has both features.
+        // SAFETY: `self` proves that the processor has these features.
         unsafe { with_features(kernel) }
     }
 }
@@ -81,6 +83,30 @@ impl Vector for Register {
     fn max(self, other: Self) -> Self {
         // SAFETY: `self` proves AVX2.
         Self(unsafe { _mm256_max_ps(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        // SAFETY: `self` proves AVX2.
+        Self(unsafe { _mm256_min_ps(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        // SAFETY: `self` proves AVX2.
+        Self(unsafe { _mm256_andnot_ps(_mm256_set1_ps(-0.0), self.0) })
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, term: Self) -> Self {
+        // SAFETY: `self` proves FMA.
+        Self(unsafe { _mm256_fmadd_ps(self.0, factor.0, term.0) })
+    }
+
+    #[inline(always)]
+    fn by_sign(self, negative: Self, positive: Self) -> Self {
+        // SAFETY: `self` proves AVX2.
+        Self(unsafe { _mm256_blendv_ps(positive.0, negative.0, self.0) })
     }
 
     #[inline(always)]

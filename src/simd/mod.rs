@@ -1,9 +1,9 @@
 //! Eight `f32` lanes, on the best instructions that the processor has.
 //!
 //! A kernel is an `#[inline(always)]` function that is generic over [`Simd`], called through
-//! [`dispatch!`]. Every path does the same IEEE operations in the same order and fuses none, so all
-//! give the same bits. Kernels use `for` loops where they touch vectors: a closure that is not
-//! inlined would lose the instruction set.
+//! [`dispatch!`]. Every path does the same IEEE operations in the same order and fuses only
+//! [`Vector::mul_add`], so all give the same bits. Kernels use `for` loops where they touch vectors:
+//! a closure that is not inlined would lose the instruction set.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -58,6 +58,17 @@ pub(crate) trait Vector:
 
     /// The greater value of each lane; `other` if either is NaN.
     fn max(self, other: Self) -> Self;
+
+    /// The lesser value of each lane; `other` if either is NaN.
+    fn min(self, other: Self) -> Self;
+
+    fn abs(self) -> Self;
+
+    /// `self * factor + term`, rounded once.
+    fn mul_add(self, factor: Self, term: Self) -> Self;
+
+    /// `negative` in each lane whose sign bit is set, and `positive` elsewhere.
+    fn by_sign(self, negative: Self, positive: Self) -> Self;
 
     /// One in each lane that equals that of `other`, and zero elsewhere.
     fn equals(self, other: Self) -> Self;
@@ -132,7 +143,8 @@ mod tests {
         let (a, b) = (simd.load(a), simd.load(b));
         let mut bits = vec![simd.above(bytes, bytes[9]), a.max(simd.splat(0.0)).nonzero().into()];
         let vectors = [a + b, a - b, a * b, a / b, a.max(b), b, exp(simd, a), a];
-        for v in Vector::transpose(vectors).into_iter().chain([a.equals(a.max(b))]) {
+        let more = [a.equals(a.max(b)), a.min(b), a.abs(), a.mul_add(b, a), a.by_sign(a, b)];
+        for v in Vector::transpose(vectors).into_iter().chain(more) {
             bits.extend(v.store().0.map(|lane| u64::from(lane.to_bits())));
         }
         bits

@@ -42,6 +42,26 @@ impl Vector for Array {
     }
 
     #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        Self(from_fn(|i| if self.0[i] < other.0[i] { self.0[i] } else { other.0[i] }))
+    }
+
+    #[inline(always)]
+    fn abs(self) -> Self {
+        Self(self.0.map(f32::abs))
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, term: Self) -> Self {
+        Self(from_fn(|i| self.0[i].mul_add(factor.0[i], term.0[i])))
+    }
+
+    #[inline(always)]
+    fn by_sign(self, negative: Self, positive: Self) -> Self {
+        Self(from_fn(|i| if self.0[i].is_sign_negative() { negative.0[i] } else { positive.0[i] }))
+    }
+
+    #[inline(always)]
     fn equals(self, other: Self) -> Self {
         Self(from_fn(|i| f32::from(self.0[i] == other.0[i])))
     }

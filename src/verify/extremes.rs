@@ -3,7 +3,6 @@
 use super::deadline::Deadline;
 use super::options::VerifyOptions;
 use super::query::{Query, engine_fault};
-use super::trees::reach::bound_outputs;
 use crate::error::{Error, Result};
 use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Condition, Relation};
@@ -87,7 +86,7 @@ pub(crate) fn maximum_margin(
     let model = query.model;
     let alike: Vec<(Condition, &[Case])> = cases
         .chunk_by(|a, b| a.violation == b.violation)
-        .map(|alike| (alike[0].violation.without_absent(model.absent()), alike))
+        .map(|alike| (alike[0].violation.without_absent(&model.absent()), alike))
         .collect();
     let least_not_passed =
         |condition: &Condition, is_passed: &dyn Fn(&Condition) -> bool| match last_float_where(
@@ -103,7 +102,7 @@ pub(crate) fn maximum_margin(
         each.fold(f64::NEG_INFINITY, f64::max)
     };
     let hull = InputBox::hull(Case::boxes(cases)).expect("there is a case");
-    let bounds = bound_outputs(model, &hull);
+    let bounds = model.bound_outputs(&hull);
     let ceiling = |(condition, _): &(Condition, _)| {
         least_not_passed(condition, &|more| more.over(&bounds) != Some(false))
     };

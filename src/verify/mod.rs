@@ -1,13 +1,17 @@
-//! Proving or refuting properties of tree ensembles. `docs/verdicts.md` says what an answer means.
+//! Proving or refuting properties of tree ensembles and neural networks.
+//!
+//! `docs/verdicts.md` says what an answer means.
 
 mod deadline;
 mod extremes;
 mod falsify;
 mod measure;
+mod networks;
 mod options;
 mod query;
 mod robustness;
 mod search;
+mod subject;
 #[cfg(test)]
 pub(crate) mod tests;
 mod trees;
@@ -21,9 +25,10 @@ pub use extremes::{OutputRange, output_range};
 pub use falsify::falsify;
 pub(crate) use measure::Measure;
 pub use options::{Engine, TreeOrder, VerifyOptions};
-pub(crate) use query::Query;
+pub(crate) use query::{Query, decide};
 pub use query::{verify, verify_with};
 pub(crate) use robustness::{Noise, Stability};
+pub(crate) use subject::Subject;
 pub use trees::checker::{Check, Checker};
 pub use trees::classes::{EquivalenceClass, equivalence_classes};
 pub(crate) use trees::reach::{bound_outputs, refine};

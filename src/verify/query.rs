@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::deadline::Deadline;
 use super::measure::Measure;
-use super::options::{Budget, Engine, VerifyOptions};
+use super::options::{Budget, VerifyOptions};
 use super::search::{Aim, Found, search};
+use super::subject::Subject;
 use super::trees::checker::{Check, Checker};
-use super::trees::fast::{FastCell, Setting};
 use super::trees::vote::VoteCell;
 use super::vacuity;
 use super::verdict::{Outcome, Undecided, Verdict, Witness};
@@ -21,6 +21,15 @@ const TIME_TO_MEASURE: Duration = Duration::from_millis(50);
 
 /// Proves or refutes `property` for `model`, as [`Ensemble::predict`] computes it.
 pub fn verify(model: &Ensemble, property: &Property, options: &VerifyOptions) -> Result<Outcome> {
+    decide(model.into(), property, options)
+}
+
+/// [`verify`] for any model that can be proved.
+pub(crate) fn decide(
+    model: Subject,
+    property: &Property,
+    options: &VerifyOptions,
+) -> Result<Outcome> {
     let start = Instant::now();
     property.check_fits(model.inputs(), model.outputs())?;
     let mut found = Query::new(model, options).first_unsafe(property.cases());
@@ -33,7 +42,7 @@ pub fn verify(model: &Ensemble, property: &Property, options: &VerifyOptions) ->
     let verdict = conclude(model, &found, |input, output| {
         property.witness_is_a_tie(input, output).ok_or_else(|| engine_fault(input))
     })?;
-    let vacuous = vacuity::reason(model, property, &verdict);
+    let vacuous = vacuity::reason(model.kind(), &model.absent(), property, &verdict);
     Ok(Outcome { vacuous, ..Outcome::new(verdict, found.stats, start) })
 }
 
@@ -48,7 +57,7 @@ pub fn verify_with(
     inputs.check_fits(model.inputs())?;
     let root = VoteCell::new(model, inputs.clone(), checker, options.tree_order, options.seed);
     let found = search(vec![root], &[inputs], Aim::Witness, &mut Budget::starting_now(options));
-    let verdict = conclude(model, &found, |input, output| {
+    let verdict = conclude(model.into(), &found, |input, output| {
         if checker.check(&InputBox::point(input), &InputBox::point(output)) == Check::Fail {
             return Ok(false);
         }
@@ -60,7 +69,7 @@ pub fn verify_with(
 
 /// The verdict of a search. `replay` confirms a witness, and tells whether it is a tie.
 fn conclude(
-    model: &Ensemble,
+    model: Subject,
     found: &Found,
     replay: impl FnOnce(&[f64], &[f64]) -> Result<bool>,
 ) -> Result<Verdict> {
@@ -85,14 +94,14 @@ pub(super) fn engine_fault(input: &[f64]) -> Error {
 
 /// Searches of one model that share one budget.
 pub(crate) struct Query<'a> {
-    pub model: &'a Ensemble,
+    pub model: Subject<'a>,
     pub options: VerifyOptions,
     pub budget: Budget,
 }
 
 impl<'a> Query<'a> {
-    pub fn new(model: &'a Ensemble, options: &VerifyOptions) -> Self {
-        Self { model, options: *options, budget: Budget::starting_now(options) }
+    pub fn new(model: impl Into<Subject<'a>>, options: &VerifyOptions) -> Self {
+        Self { model: model.into(), options: *options, budget: Budget::starting_now(options) }
     }
 
     /// Looks for one box of inputs that violate their case.
@@ -106,23 +115,6 @@ impl<'a> Query<'a> {
     }
 
     fn search(&mut self, cases: &[Case], aim: Aim) -> Found {
-        let Self { model, options: VerifyOptions { engine, tree_order, seed, .. }, .. } = *self;
-        let origins = Case::boxes(cases);
-        let each =
-            cases.iter().map(|case| (&case.inputs, case.violation.without_absent(model.absent())));
-        match engine {
-            Engine::Fast => {
-                let root = |(inputs, violation)| {
-                    FastCell::Whole(Setting { model, inputs, aim, seed }, violation)
-                };
-                search(each.map(root).collect(), &origins, aim, &mut self.budget)
-            }
-            Engine::Vote => {
-                let root = |(inputs, violation): (&InputBox, _)| {
-                    VoteCell::new(model, inputs.clone(), Box::new(violation), tree_order, seed)
-                };
-                search(each.map(root).collect(), &origins, aim, &mut self.budget)
-            }
-        }
+        self.model.search(cases, aim, &self.options, &mut self.budget)
     }
 }

@@ -2,12 +2,16 @@
 
 use super::verdict::Verdict;
 use crate::model::OutputKind;
-use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Property};
 
 /// Why a verdict on `property` is vacuous, if it is. For a violation, only the boxes that hold
 /// the witness count.
-pub(super) fn reason(model: &Ensemble, property: &Property, verdict: &Verdict) -> Option<String> {
+pub(super) fn reason(
+    kind: OutputKind,
+    absent: &[bool],
+    property: &Property,
+    verdict: &Verdict,
+) -> Option<String> {
     let cannot_fail =
         |case: &Case| case.violation.clone().without_contradictions().clauses.is_empty();
     if property.cases().iter().all(cannot_fail) {
@@ -16,10 +20,10 @@ pub(super) fn reason(model: &Ensemble, property: &Property, verdict: &Verdict) -
     let counts =
         |case: &&Case| !matches!(verdict, Verdict::Violated(w) if !case.inputs.contains(&w.input));
     property.cases().iter().filter(counts).find_map(|case| {
-        let rest = case.violation.without_absent(model.absent());
+        let rest = case.violation.without_absent(absent);
         if rest.clauses.is_empty() || rest.clauses.iter().any(Vec::is_empty) {
             Some("it follows from an advisory that the model can never give".to_owned())
-        } else if model.kind() == OutputKind::Scores
+        } else if kind == OutputKind::Scores
             && rest.inequalities().any(|part| !part.is_comparison())
         {
             Some("it bounds a cost, but the model gives only class scores".to_owned())
@@ -37,13 +41,12 @@ mod tests {
 
     #[test]
     fn a_requirement_that_no_outputs_can_fail_is_vacuous() {
-        let model = Ensemble::new(1, 1, Vec::new(), OutputKind::Costs).unwrap();
         let is_vacuous = |below, from| {
             let either = [(Relation::Below, below), (Relation::AtLeast, from)]
                 .map(|(relation, bound)| Requirement::Linear(vec![(0, 1.0)], relation, bound));
             let boxes = [InputBox::new([Interval::point(0.0)])];
             let property = Property::new("p", boxes, &Requirement::AnyOf(either.into()), 1);
-            reason(&model, &property.unwrap(), &Verdict::Holds).is_some()
+            reason(OutputKind::Costs, &[false], &property.unwrap(), &Verdict::Holds).is_some()
         };
         assert!(is_vacuous(1.0, 1.0) && !is_vacuous(1.0, 2.0));
     }

@@ -58,6 +58,10 @@ pub enum StopReason {
     OnlySampled,
     /// The caller cancelled it.
     Cancelled,
+    /// Somewhere a network's margin is smaller than what rounding could change.
+    Rounding,
+    /// Somewhere a network's values are so large that its rounding cannot be bounded.
+    TooLarge,
 }
 
 impl std::fmt::Display for StopReason {
@@ -68,6 +72,8 @@ impl std::fmt::Display for StopReason {
             Self::CheckerUnsure => "the checker is unsure of exact outputs",
             Self::OnlySampled => "sampling found no violation, and cannot prove there is none",
             Self::Cancelled => "it was cancelled",
+            Self::Rounding => "the margin is within the allowance for the network's rounding",
+            Self::TooLarge => "the network's values are too large to allow for its rounding",
         })
     }
 }

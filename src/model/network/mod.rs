@@ -146,11 +146,19 @@ impl NetworkModel {
         self.has_units
     }
 
-    pub(super) fn kind(&self) -> OutputKind {
+    pub(crate) fn input_ports(&self) -> &[Port] {
+        &self.input_ports
+    }
+
+    pub(crate) fn output_ports(&self) -> &[Port] {
+        &self.output_ports
+    }
+
+    pub(crate) fn kind(&self) -> OutputKind {
         self.kind
     }
 
-    pub(super) fn absent(&self) -> Vec<bool> {
+    pub(crate) fn absent(&self) -> Vec<bool> {
         let mut absent = vec![true; self.outputs];
         self.output_ports.iter().for_each(|port| absent[port.position] = false);
         absent

@@ -1,0 +1,56 @@
+//! One case of a property, and the way between its units and the network's.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::Network;
+use super::cell::Workspace;
+use super::goal::Goal;
+use crate::property::Condition;
+use crate::space::{InputBox, Interval, last_float_where};
+use crate::verify::search::Aim;
+
+pub(super) struct Problem<'a> {
+    pub network: Network<'a>,
+    pub inputs: &'a InputBox,
+    /// It names no absent output.
+    pub violation: Condition,
+    pub goal: Goal,
+    pub aim: Aim,
+    /// Set if a cell is given up because its values are too large.
+    pub is_too_large: &'a AtomicBool,
+    /// One for each thread of the pool, and one for the caller's.
+    pub workspaces: &'a [Mutex<Workspace>],
+}
+
+impl Problem<'_> {
+    pub fn workspace(&self) -> MutexGuard<'_, Workspace> {
+        let thread = rayon::current_thread_index().map_or(0, |index| index + 1);
+        let own = &self.workspaces[thread % self.workspaces.len()];
+        own.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Exactly the inputs of the case for which the network is given values within `sides`.
+    pub fn physical_box(&self, sides: &[[f32; 2]]) -> InputBox {
+        let mut inputs = self.inputs.clone();
+        for (port, &[lo, hi]) in self.network.model.input_ports().iter().zip(sides) {
+            let (sign, lo, hi) =
+                if port.scaling.range < 0.0 { (-1.0, -hi, -lo) } else { (1.0, lo, hi) };
+            let first = last_float_where(|x| sign * port.inside(x) < lo).next_up() + 0.0;
+            let last = last_float_where(|x| sign * port.inside(x) <= hi);
+            inputs[port.position] = inputs[port.position].intersect(Interval::new(first, last));
+        }
+        inputs
+    }
+
+    /// The input of the case that is nearest to `values`, if plain prediction shows it unsafe.
+    pub fn witness(&self, values: &[f32]) -> Option<InputBox> {
+        let mut input = self.inputs.middle();
+        for (port, &value) in self.network.model.input_ports().iter().zip(values) {
+            input[port.position] = self.inputs[port.position].nearest(port.outside(value));
+        }
+        let output = self.network.predict(&input);
+        let is_unsafe = !output.iter().any(|x| x.is_nan()) && self.violation.is_met(&output);
+        is_unsafe.then(|| InputBox::point(&input))
+    }
+}

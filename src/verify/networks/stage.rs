@@ -1,0 +1,174 @@
+//! One layer as a cell sees it: only the neurons that are not off, with bounds on each.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use crate::model::network::Layer;
+use crate::simd::{LANES, Lanes, Simd, Vector};
+
+/// One rounding changes a value by at most this share of it: 2⁻²⁴.
+pub(super) const UNIT: f32 = f32::EPSILON / 2.0;
+/// Nothing is proved where a neuron's terms could add up to more: 2⁵⁰. So no sum overflows.
+pub(super) const LARGEST: f32 = (1u64 << 50) as f32;
+/// More than underflow can take from a neuron, or from a whole bound: 2⁻⁶⁰.
+pub(super) const TINY: f32 = 1.0 / (1u64 << 60) as f32;
+/// A neuron is rounded once for each term and for its bias. Two more roundings cover a factor that
+/// was multiplied into the weights when the file was read.
+const EXTRA_ROUNDINGS: f32 = 3.0;
+
+/// Bounds on a neuron before its ReLU.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Neuron {
+    pub index: u32,
+    pub lo: f32,
+    pub hi: f32,
+}
+
+impl Neuron {
+    pub fn unbounded(index: u32) -> Self {
+        Self { index, lo: f32::NEG_INFINITY, hi: f32::INFINITY }
+    }
+}
+
+/// Lines around the ReLU of a neuron that is not known to be on.
+#[derive(Clone, Copy)]
+pub(super) struct Relaxation {
+    /// The neuron's place among those of the stage.
+    pub place: usize,
+    /// The lower line goes through zero.
+    pub lower_slope: f32,
+    pub upper_slope: f32,
+    pub intercept: f32,
+    /// The neuron's coefficient in each of the bounds that were last substituted.
+    pub coefficients: Lanes,
+}
+
+impl Relaxation {
+    fn new(place: usize, lo: f32, hi: f32) -> Self {
+        let off = Self {
+            place,
+            lower_slope: 0.0,
+            upper_slope: 0.0,
+            intercept: 0.0,
+            coefficients: Lanes::ZERO,
+        };
+        if hi <= 0.0 {
+            return off;
+        }
+        let upper_slope = hi / (hi - lo);
+        // The line clears both ends however its slope, and a product with that, are rounded.
+        let intercept = -lo * upper_slope + 8.0 * UNIT * (hi - lo);
+        // Most neurons of a trained network are off, so the flat line is favoured.
+        Self { lower_slope: f32::from(hi > -2.0 * lo), upper_slope, intercept, ..off }
+    }
+}
+
+/// Neurons lie eight to a block, and the last block is padded with zeros.
+#[derive(Default)]
+pub(super) struct Stage {
+    /// The layer's neurons that are here, and those of the layer before.
+    pub live: Vec<u32>,
+    sources: Vec<u32>,
+    /// For each block, its weights from each source and then its biases.
+    pub weights: Vec<Lanes>,
+    /// How often the network may round each neuron.
+    roundings: Vec<Lanes>,
+    pub lo: Vec<Lanes>,
+    pub hi: Vec<Lanes>,
+    /// How far rounding can move each neuron: the network's, and that of a substitution.
+    pub noise: Vec<Lanes>,
+    pub relaxations: Vec<Relaxation>,
+    /// For each of `relaxations`, how steeply its neuron follows each input.
+    pub slopes: Vec<f32>,
+}
+
+impl Stage {
+    /// The sources, and the bias as one more.
+    pub fn columns(&self) -> usize {
+        self.sources.len() + 1
+    }
+
+    /// Keeps the weights from `sources` to `neurons`. Neighbouring cells mostly share them.
+    pub fn select(&mut self, layer: &Layer, sources: &[u32], neurons: &[Neuron]) {
+        let indices = neurons.iter().map(|neuron| neuron.index);
+        if !neurons.is_empty()
+            && self.sources == sources
+            && indices.clone().eq(self.live.iter().copied())
+        {
+            return;
+        }
+        self.live.clear();
+        self.live.extend(indices);
+        sources.clone_into(&mut self.sources);
+        let (blocks, columns) = (neurons.len().div_ceil(LANES), self.columns());
+        for values in [&mut self.roundings, &mut self.lo, &mut self.hi, &mut self.noise] {
+            values.resize(blocks, Lanes::ZERO);
+        }
+        self.weights.clear();
+        self.weights.resize(blocks * columns, Lanes::ZERO);
+        for (place, &index) in self.live.iter().enumerate() {
+            let row = &layer.weights[index as usize * layer.inputs..][..layer.inputs];
+            let (block, lane) = (place / LANES, place % LANES);
+            let weights = &mut self.weights[block * columns..][..columns];
+            let mut terms = 0u32;
+            for (weight, &source) in weights.iter_mut().zip(sources) {
+                weight.0[lane] = row[source as usize];
+                terms += u32::from(row[source as usize] != 0.0);
+            }
+            weights[columns - 1].0[lane] = layer.biases[index as usize];
+            self.roundings[block].0[lane] = terms as f32 + EXTRA_ROUNDINGS;
+        }
+    }
+
+    /// Bounds each neuron by interval arithmetic on the `values` of its columns, and finds its
+    /// noise. A substitution rounds each product at most `depth` times. Returns the largest
+    /// `|W||x| + |b|`.
+    #[inline(always)]
+    pub fn enclose<S: Simd>(&mut self, simd: S, values: &[[f32; 2]], depth: usize) -> f32 {
+        // A little over `UNIT`, since errors compound and the sizes are themselves rounded.
+        let compounding = 3.0 * UNIT * (values.len() + depth + 8) as f32;
+        let unit = simd.splat(if compounding < 0.5 { UNIT / (1.0 - compounding) } else { LARGEST });
+        let (zero, tiny) = (simd.splat(0.0), simd.splat(TINY));
+        let mut largest = zero;
+        for (block, weights) in self.weights.chunks_exact(values.len()).enumerate() {
+            let (mut lo, mut hi, mut size) = (zero, zero, zero);
+            for (weight, &[least, most]) in weights.iter().zip(values) {
+                let (weight, least, most) =
+                    (simd.load(weight), simd.splat(least), simd.splat(most));
+                let (a, b) = (weight * least, weight * most);
+                (lo, hi) = (lo + a.min(b), hi + a.max(b));
+                size = size + a.abs().max(b.abs());
+            }
+            largest = largest.max(size);
+            let rounding = size * unit;
+            let own = simd.load(&self.roundings[block]).mul_add(rounding, tiny);
+            // These sums are rounded no more often than the network's.
+            self.lo[block] = (lo - (own + own)).store();
+            self.hi[block] = (hi + (own + own)).store();
+            self.noise[block] = simd.splat(depth as f32).mul_add(rounding, own).store();
+        }
+        largest.store().0.into_iter().fold(0.0, f32::max)
+    }
+
+    pub fn bounds(&self, place: usize) -> [f32; 2] {
+        [cast_slice(&self.lo)[place], cast_slice(&self.hi)[place]]
+    }
+
+    /// Narrows a neuron's bounds. NaN changes nothing.
+    #[inline(always)]
+    pub fn narrow(&mut self, place: usize, lo: f32, hi: f32) {
+        let least: &mut f32 = &mut cast_slice_mut(&mut self.lo)[place];
+        *least = if lo > *least { lo } else { *least };
+        let most: &mut f32 = &mut cast_slice_mut(&mut self.hi)[place];
+        *most = if hi < *most { hi } else { *most };
+    }
+
+    /// Draws the lines around a neuron's ReLU, unless it is on. Returns whether it did.
+    #[inline(always)]
+    pub fn relax(&mut self, place: usize) -> bool {
+        let [lo, hi] = self.bounds(place);
+        if lo < 0.0 {
+            self.relaxations.push(Relaxation::new(place, lo, hi));
+        }
+        lo < 0.0
+    }
+}

@@ -1,0 +1,130 @@
+//! The models that can be proved, behind one face.
+
+use super::networks::Network;
+use super::options::{Budget, Engine, VerifyOptions};
+use super::search::{Aim, Found, search};
+use super::trees::fast::{FastCell, Setting};
+use super::trees::reach::bound_outputs;
+use super::trees::vote::VoteCell;
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::ensemble::Ensemble;
+use crate::model::{Model, OutputKind, Predictor};
+use crate::property::Case;
+use crate::space::{InputBox, Interval};
+
+/// A model for which there is a complete engine.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'a> {
+    Trees(&'a Ensemble),
+    Network(Network<'a>),
+}
+
+impl<'a> From<&'a Ensemble> for Subject<'a> {
+    fn from(ensemble: &'a Ensemble) -> Self {
+        Self::Trees(ensemble)
+    }
+}
+
+impl<'a> Subject<'a> {
+    /// `None` if the model can only be searched for violations.
+    pub fn of(model: &'a Model) -> Option<Self> {
+        match model {
+            Model::Ensemble(ensemble) => Some(Self::Trees(ensemble)),
+            Model::Network(network) => Network::new(network).map(Self::Network),
+            Model::Function(_) => None,
+        }
+    }
+
+    /// The same, for a `purpose` that cannot do without proofs.
+    pub fn needed_for(purpose: &str, model: &'a Model) -> Result<Self> {
+        Self::of(model).ok_or_else(|| {
+            let what = match model {
+                Model::Network(_) => "a graph that needs ONNX Runtime",
+                _ => "a function",
+            };
+            Error::new(format!("it is {what}, and {purpose} needs trees or dense ReLU layers"))
+                .of_kind(ErrorKind::Unsupported)
+                .fix("use such a model; `acasxu verify` can still search this one for violations")
+        })
+    }
+
+    pub fn predictor(self) -> &'a dyn Predictor {
+        match self {
+            Self::Trees(ensemble) => ensemble,
+            Self::Network(network) => network.model,
+        }
+    }
+
+    pub fn inputs(self) -> usize {
+        self.predictor().inputs()
+    }
+
+    pub fn outputs(self) -> usize {
+        self.predictor().outputs()
+    }
+
+    pub fn predict(self, input: &[f64]) -> Vec<f64> {
+        match self {
+            Self::Trees(ensemble) => ensemble.predict(input),
+            Self::Network(network) => network.predict(input),
+        }
+    }
+
+    pub fn absent(self) -> Vec<bool> {
+        match self {
+            Self::Trees(ensemble) => ensemble.absent().to_vec(),
+            Self::Network(network) => network.model.absent(),
+        }
+    }
+
+    pub fn kind(self) -> OutputKind {
+        match self {
+            Self::Trees(ensemble) => ensemble.kind(),
+            Self::Network(network) => network.model.kind(),
+        }
+    }
+
+    /// Whether its engine decides even a margin of zero. If not, it allows for rounding.
+    pub fn is_decided_exactly(self) -> bool {
+        matches!(self, Self::Trees(_))
+    }
+
+    /// Bounds on each output over a box, without any search.
+    pub fn bound_outputs(self, inputs: &InputBox) -> Vec<Interval> {
+        match self {
+            Self::Trees(ensemble) => bound_outputs(ensemble, inputs),
+            Self::Network(network) => network.bound_outputs(inputs),
+        }
+    }
+
+    pub(super) fn search(
+        self,
+        cases: &[Case],
+        aim: Aim,
+        options: &VerifyOptions,
+        budget: &mut Budget,
+    ) -> Found {
+        let VerifyOptions { engine, tree_order, seed, .. } = *options;
+        let model = match self {
+            Self::Trees(ensemble) => ensemble,
+            Self::Network(network) => return network.search(cases, aim, seed, budget),
+        };
+        let origins = Case::boxes(cases);
+        let each =
+            cases.iter().map(|case| (&case.inputs, case.violation.without_absent(model.absent())));
+        match engine {
+            Engine::Fast => {
+                let root = |(inputs, violation)| {
+                    FastCell::Whole(Setting { model, inputs, aim, seed }, violation)
+                };
+                search(each.map(root).collect(), &origins, aim, budget)
+            }
+            Engine::Vote => {
+                let root = |(inputs, violation): (&InputBox, _)| {
+                    VoteCell::new(model, inputs.clone(), Box::new(violation), tree_order, seed)
+                };
+                search(each.map(root).collect(), &origins, aim, budget)
+            }
+        }
+    }
+}

@@ -11,15 +11,16 @@ use crate::error::Result;
 use crate::model::OutputKind;
 use crate::operations::range::{boxes, ranges};
 use crate::report::verdict_text;
+use crate::verify::Subject;
 
-/// Find the exact range of an output, or of a sum or difference of outputs, over a box
+/// Prove the range of an output, or of a sum or difference of outputs, over a box
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   acasxu range model.json --property phi1                 every output, over that property's box
   acasxu range model.json 'COC - SR' --box rho=250..400 --box psi=180deg")]
 pub(super) struct Args {
-    /// A tree model in any supported format
+    /// Trees or a dense ReLU network, in any supported format
     model: PathBuf,
 
     /// What to bound, such as COC or 'COC - SR' [default: each output]
@@ -50,7 +51,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let LoadedModel { model, notes, .. } = args.reading.load(&args.model)?;
-    model.trees("a range").map_err(|error| error.in_file(&args.model))?;
+    Subject::needed_for("a range", &model).map_err(|error| error.in_file(&args.model))?;
     if model.kind() == OutputKind::Scores {
         output::note("the outputs are negated class scores, not costs: only differences mean much");
     }
@@ -61,5 +62,5 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         true => output::print_json(&serde_json::json!({ "ranges": records, "notes": notes }))?,
         false => output::print(verdict_text::ranges(&records))?,
     }
-    Ok(Exit::decided(records.iter().all(|record| record.exact)))
+    Ok(Exit::decided(records.iter().all(|record| record.finished)))
 }

@@ -7,7 +7,7 @@ use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
 use crate::model::{Model, Predictor};
 use crate::space::{InputBox, Interval, product};
-use crate::verify::{Deadline, OutputRange, VerifyOptions, output_range};
+use crate::verify::{Deadline, OutputRange, Subject, VerifyOptions, range_of};
 
 /// The range of one sum of outputs over one box, as `range --json` prints it.
 #[derive(Serialize)]
@@ -16,6 +16,8 @@ pub(crate) struct RangeRecord {
     #[serde(rename = "box")]
     pub inputs: InputBox,
     pub exact: bool,
+    /// Whether the budget sufficed. A network's range is then exact but for its rounding.
+    pub finished: bool,
     pub bounds: Interval,
     pub reached: Interval,
     pub lowest_at: Vec<f64>,
@@ -38,7 +40,8 @@ pub(crate) fn ranges(
     boxes: &[RangeBox],
     options: &VerifyOptions,
 ) -> Result<Vec<RangeRecord>> {
-    let (ensemble, deadline) = (model.trees("a range")?, Deadline::starting_now(options));
+    let (subject, deadline) =
+        (Subject::needed_for("a range", model)?, Deadline::starting_now(options));
     let present = Advisory::ALL.into_iter().filter(|advisory| !model.absent()[advisory.index()]);
     let each_output: Vec<String> = present.map(|advisory| advisory.to_string()).collect();
     let parts = || boxes.iter().flat_map(|each| &each.parts);
@@ -47,7 +50,7 @@ pub(crate) fn ranges(
     let no_search = options.with_node_budget(0);
     let read = |text| {
         let sum = terms(text).and_then(|terms| {
-            let outer = output_range(ensemble, &hull, &terms, &no_search)?.bounds;
+            let outer = range_of(subject, &hull, &terms, &no_search)?.bounds;
             Ok(Sum { text, terms, outer })
         });
         sum.map_err(|error| error.within(format!("in `{text}`")))
@@ -59,19 +62,28 @@ pub(crate) fn ranges(
         options.cancel.check()?;
         match deadline.is_past() && hull != *inputs {
             true => sum.unsearched(model, inputs),
-            false => output_range(ensemble, inputs, &sum.terms, options),
+            false => range_of(subject, inputs, &sum.terms, options),
         }
     };
     let pairs = || boxes.iter().flat_map(|each| sums.iter().map(move |sum| (sum, each)));
     let jobs = pairs().flat_map(|(sum, each)| each.parts.iter().map(move |part| (sum, part)));
     let mut found =
-        deadline.share(&Vec::from_iter(jobs), range, OutputRange::is_exact)?.into_iter();
+        deadline.share(&Vec::from_iter(jobs), range, |range| range.is_finished)?.into_iter();
     options.cancel.check()?;
     let record = |(sum, each): (&Sum, &RangeBox)| {
         let range = found.by_ref().take(each.parts.len()).reduce(union)?;
         let (output, inputs, exact) = (sum.text.to_owned(), each.written.clone(), range.is_exact());
-        let OutputRange { bounds, reached, lowest_at, highest_at } = range;
-        Some(RangeRecord { output, inputs, exact, bounds, reached, lowest_at, highest_at })
+        let OutputRange { bounds, reached, lowest_at, highest_at, is_finished: finished } = range;
+        Some(RangeRecord {
+            output,
+            inputs,
+            exact,
+            finished,
+            bounds,
+            reached,
+            lowest_at,
+            highest_at,
+        })
     };
     Ok(pairs().filter_map(record).collect())
 }
@@ -95,12 +107,14 @@ impl Sum<'_> {
             reached,
             lowest_at: middle.clone(),
             highest_at: middle,
+            is_finished: false,
         })
     }
 }
 
 fn union(a: OutputRange, b: OutputRange) -> OutputRange {
     OutputRange {
+        is_finished: a.is_finished && b.is_finished,
         bounds: a.bounds.hull(b.bounds),
         reached: a.reached.hull(b.reached),
         lowest_at: if b.reached.lo < a.reached.lo { b.lowest_at } else { a.lowest_at },

@@ -56,7 +56,13 @@ pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Re
     let measure = request.measure.as_ref().map(verify::Deadline::starting_now);
     let outcome = match verify::Subject::of(model) {
         Some(subject) => verify::decide(subject, property, &request.search)?,
-        None => verify::falsify(model, property, &request.search)?,
+        None => verify::falsify_knowing(
+            model,
+            model.kind(),
+            &model.absent(),
+            property,
+            &request.search,
+        )?,
     };
     let mut record = VerdictRecord::new(request.name, request.region, property.name(), &outcome);
     record.notes = request.notes.to_vec();
@@ -67,8 +73,8 @@ pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Re
             witness.oracle_violates = Some(property.is_violated_by(&witness.input, &costs));
         }
         if let Some(options) = &measure.map(|deadline| deadline.rest()) {
-            let ensemble = model.trees("a list of violations")?;
-            let found = violations.insert(verify::violations(ensemble, property, options)?);
+            let subject = verify::Subject::needed_for("a list of violations", model)?;
+            let found = violations.insert(verify::measure_violations(subject, property, options)?);
             record.violation = Some(ViolationRecord::new(found));
             options.cancel.check()?;
         }

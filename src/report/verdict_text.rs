@@ -38,7 +38,7 @@ pub(crate) fn verdict(Checked { record, violations, .. }: &Checked, with_stats: 
         }
     }
     if let Some(Violations { boxes, complete, share, worst_margin, worst_input }) = violations {
-        let rest = if *complete { "" } else { " so far; the budget ran out" };
+        let rest = if *complete { "" } else { " so far; the list is not complete" };
         add(
             "share",
             format!("{} of the box, in {} boxes{rest}", precise_share(*share), boxes.len()),
@@ -93,10 +93,18 @@ pub(crate) fn ranges(records: &[RangeRecord]) -> String {
     let mut lines = Vec::new();
     for same_box in records.chunk_by(|a, b| a.inputs == b.inputs) {
         lines.push(format!("Over {}:", phrases::sides(&same_box[0].inputs)));
-        for RangeRecord { output, exact, bounds, reached, lowest_at, highest_at, .. } in same_box {
+        for RangeRecord {
+            output, exact, finished, bounds, reached, lowest_at, highest_at, ..
+        } in same_box
+        {
             let (bounds, reached) = (span(*bounds), span(*reached));
             lines.push(match exact {
                 true => format!("{output}: {bounds}"),
+                false if *finished => {
+                    format!(
+                        "{output}: within {bounds}, which allows for rounding; {reached} is reached"
+                    )
+                }
                 false => {
                     format!(
                         "{output}: within {bounds}; {reached} was reached before the budget ran out"

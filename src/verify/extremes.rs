@@ -1,14 +1,22 @@
 //! Optimising over a box: maximum margins, and exact ranges.
 
+use super::climb::Climb;
 use super::deadline::Deadline;
 use super::options::VerifyOptions;
 use super::query::{Query, engine_fault};
+use super::subject::Subject;
+use super::verdict::StopReason;
 use crate::error::{Error, Result};
 use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Condition, Relation};
+use crate::random;
 use crate::space::{InputBox, Interval, last_float_where};
 
 const LARGEST_WEIGHT: f64 = 1e200;
+/// A network's largest margin is found to within this many allowances for rounding.
+const ALLOWANCES: f64 = 4.0;
+/// The samples spent on improving each input that a search of a network finds.
+const CLIMB: u64 = 2048;
 
 /// The values that a weighted sum of outputs takes over a box.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,12 +24,15 @@ const LARGEST_WEIGHT: f64 = 1e200;
 pub struct OutputRange {
     /// No value lies outside these bounds. An end that no `f64` can hold is rounded outward.
     pub bounds: Interval,
-    /// The lowest and the highest value found. They equal `bounds` unless the budget ran out.
+    /// The lowest and the highest value found. For trees they equal `bounds`, unless the budget
+    /// ran out. For a network they differ by a few allowances for rounding.
     pub reached: Interval,
     /// An input that gives the lowest value found.
     pub lowest_at: Vec<f64>,
     /// An input that gives the highest value found.
     pub highest_at: Vec<f64>,
+    /// Whether a larger budget would not narrow it.
+    pub(crate) is_finished: bool,
 }
 
 impl OutputRange {
@@ -36,6 +47,16 @@ impl OutputRange {
 /// has its node budget.
 pub fn output_range(
     model: &Ensemble,
+    inputs: &InputBox,
+    terms: &[(usize, f64)],
+    options: &VerifyOptions,
+) -> Result<OutputRange> {
+    range_of(model.into(), inputs, terms, options)
+}
+
+/// [`output_range`] for any model that can be proved.
+pub(crate) fn range_of(
+    model: Subject,
     inputs: &InputBox,
     terms: &[(usize, f64)],
     options: &VerifyOptions,
@@ -57,13 +78,14 @@ pub fn output_range(
         let case = Case { inputs: inputs.clone(), violation };
         maximum_margin(&mut Query::new(model, options), &[case], 0.0)
     };
-    let is_exact = |found: &MaximumMargin| found.margin.lo == found.margin.hi;
     let relations = [Relation::AtMost, Relation::AtLeast];
-    let mut ends = Deadline::starting_now(options).share(&relations, end, is_exact)?;
+    let mut ends =
+        Deadline::starting_now(options).share(&relations, end, |found| found.is_finished)?;
     let (below, above) = (ends.remove(0), ends.remove(0));
     Ok(OutputRange {
         bounds: Interval::new(0.0 - below.margin.hi, above.margin.hi),
         reached: Interval::new(0.0 - below.margin.lo, above.margin.lo),
+        is_finished: below.is_finished && above.is_finished,
         lowest_at: below.input,
         highest_at: above.input,
     })
@@ -74,6 +96,8 @@ pub(crate) struct MaximumMargin {
     /// From the margin at `input` to one that is proved never to be passed.
     pub margin: Interval,
     pub input: Vec<f64>,
+    /// Whether the budget sufficed.
+    pub is_finished: bool,
 }
 
 /// Finds the largest margin, to within `tolerance` of its size, by asking for ever larger ones.
@@ -103,19 +127,39 @@ pub(crate) fn maximum_margin(
     };
     let hull = InputBox::hull(Case::boxes(cases)).expect("there is a case");
     let bounds = model.bound_outputs(&hull);
-    let ceiling = |(condition, _): &(Condition, _)| {
-        least_not_passed(condition, &|more| more.over(&bounds) != Some(false))
+    let ceiling = |condition: &Condition, bounds: &[Interval]| {
+        least_not_passed(condition, &|more| more.over(bounds) != Some(false))
+    };
+    // How far the margin that can be proved at one input is above the one that is predicted.
+    let allowance_at = |input: &[f64], margin: f64| {
+        let bounds = model.bound_outputs(&InputBox::point(input));
+        let covering = alike.iter().filter(|each| each.1.iter().any(|c| c.inputs.contains(input)));
+        covering.map(|each| ceiling(&each.0, &bounds) - margin).fold(0.0, f64::max)
     };
     // An infinite margin cannot be reached by steps, so the search starts at the highest ceiling.
-    let ceilings = alike.iter().map(|each| (ceiling(each), &each.1[0]));
+    let ceilings = alike.iter().map(|each| (ceiling(&each.0, &bounds), &each.1[0]));
     let (ceiling, first) = ceilings.rev().max_by(|a, b| a.0.total_cmp(&b.0)).expect("as above");
     let mut input = first.inputs.middle();
     let mut margin = Interval::new(margin_at(&input), ceiling);
-    let mut stride = 0.0_f64;
-    loop {
-        let close_enough = margin.lo + tolerance * margin.lo.abs();
-        if margin.hi <= margin.lo || margin.hi <= close_enough || query.budget.is_late() {
-            break;
+    let (mut stride, mut allowances, mut is_new) = (0.0_f64, ALLOWANCES, true);
+    let is_finished = loop {
+        let mut close_enough = margin.lo + tolerance * margin.lo.abs();
+        if !model.is_decided_exactly() {
+            if std::mem::take(&mut is_new) {
+                let higher = climb_from(query, cases, &input)?;
+                if margin_at(&higher) > margin.lo {
+                    (margin.lo, input) = (margin_at(&higher), higher);
+                }
+            }
+            let resolution = allowances * allowance_at(&input, margin.lo);
+            close_enough = close_enough.max(margin.lo + resolution);
+            // A loose bound is far cheaper to prove, and is worth having if the budget runs out.
+            stride = margin.width().min(f64::MAX) / 16.0;
+        }
+        if margin.hi <= margin.lo || margin.hi <= close_enough {
+            break true;
+        } else if query.budget.is_late() {
+            break false;
         }
         let target = (margin.lo + stride).min(margin.middle()).max(close_enough);
         let target = target.min(margin.hi.next_down());
@@ -133,13 +177,25 @@ pub(crate) fn maximum_margin(
                 return Err(engine_fault(&input));
             }
             stride = 2.0 * (reached - margin.lo);
-            margin.lo = reached;
+            (margin.lo, is_new) = (reached, true);
         } else if found.stopped.is_none() {
             margin.hi = target;
             stride = 0.0;
+        } else if found.stopped == Some(StopReason::Rounding) && allowances < 1e9 {
+            allowances *= 4.0;
         } else {
-            break;
+            break false;
         }
-    }
-    Ok(MaximumMargin { margin, input })
+    };
+    Ok(MaximumMargin { margin, input, is_finished })
+}
+
+/// An input of `cases` whose margin is about that of `input` or larger.
+fn climb_from(query: &Query, cases: &[Case], input: &[f64]) -> Result<Vec<f64>> {
+    let case = cases.iter().find(|case| case.inputs.contains(input)).unwrap_or(&cases[0]);
+    let random = random::stream(query.options.seed, &[]);
+    let mut climb = Climb::new(query.model.predictor(), case, random);
+    climb.consider(input)?;
+    climb.run(CLIMB, CLIMB / 8, |_| query.budget.is_late())?;
+    Ok(climb.best.map_or_else(|| input.to_vec(), |peak| peak.input))
 }

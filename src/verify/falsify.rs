@@ -1,78 +1,85 @@
-//! Looking for violations by sampling, for models that cannot be verified.
+//! Looking for violations by local search, for models that cannot be proved.
 
 use std::time::Instant;
 
-use rand::{Rng, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
 
+use super::climb::Climb;
 use super::options::{Budget, VerifyOptions};
+use super::vacuity;
 use super::verdict::{Outcome, Stats, StopReason, Undecided, Verdict, Witness};
 use crate::error::Result;
-use crate::model::Predictor;
+use crate::model::{OutputKind, Predictor};
 use crate::property::Property;
-use crate::space::{InputBox, Interval};
+use crate::random;
 
+/// The samples of a search that has no budget.
 const SAMPLES: u64 = 200_000;
-const BATCH: u64 = 1000;
-/// After this many batches the search forgets its best input, in case that is a dead end.
-const BATCHES_PER_CLIMB: u64 = 10;
+const SAMPLES_PER_CLIMB: u64 = 4096;
+/// Climbs run in rounds, so that the witness does not depend on the threads.
+const CLIMBS_PER_ROUND: u64 = 8;
 
 /// Samples the property's boxes, and climbs toward the inputs that come closest to violating it.
 ///
-/// The verdict is violated or unknown, never holds. A node is one sample, and without a node
-/// budget there are 200,000.
+/// The verdict is violated or unknown, never holds. The search goes on until its budget is spent.
+/// A node is one sample, and with neither a timeout nor a node budget there are 200,000.
 pub fn falsify(
     model: &dyn Predictor,
     property: &Property,
     options: &VerifyOptions,
 ) -> Result<Outcome> {
+    falsify_knowing(model, OutputKind::Costs, &vec![false; model.outputs()], property, options)
+}
+
+/// [`falsify`] for a model with this `kind` of outputs, and these `absent`.
+pub(crate) fn falsify_knowing(
+    model: &dyn Predictor,
+    kind: OutputKind,
+    absent: &[bool],
+    property: &Property,
+    options: &VerifyOptions,
+) -> Result<Outcome> {
     let start = Instant::now();
     property.check_fits(model.inputs(), model.outputs())?;
-    let budget = Budget::starting_now(options);
-    let samples = options.node_budget.unwrap_or(SAMPLES);
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed);
+    let (budget, cases) = (Budget::starting_now(options), property.cases());
+    // No search can help if no outputs of this model are unsafe.
+    let is_hopeless = cases.iter().all(|case| {
+        case.violation.without_absent(absent).without_contradictions().clauses.is_empty()
+    });
+    let is_timed = budget.deadline.is_some() && !is_hopeless;
+    let samples = options.node_budget.unwrap_or(if is_timed { u64::MAX } else { SAMPLES });
+    let climb = |number: u64| {
+        let (case, turn) = (&cases[number as usize % cases.len()], number / cases.len() as u64);
+        let quota = samples.saturating_sub(number * SAMPLES_PER_CLIMB).min(SAMPLES_PER_CLIMB);
+        // A short scatter starts climbs on many hills; a long one finds small ones on a plain.
+        let scattered = quota * [4, 1, 12, 1][turn as usize % 4] / 16;
+        let mut climb = Climb::new(model, case, random::stream(options.seed, &[number]));
+        let is_over = |climb: &Climb| {
+            climb.best.as_ref().is_some_and(|best| best.is_unsafe) || budget.is_late()
+        };
+        let nodes = climb.run(quota, scattered, is_over)?;
+        Ok((nodes, climb.best.filter(|best| best.is_unsafe)))
+    };
     let mut stats = Stats::default();
     let mut verdict =
         Verdict::Unknown(Undecided { reason: StopReason::OnlySampled, proved_share: 0.0 });
-    'search: for case in property.cases().iter().cycle() {
-        let mut best: Option<(f64, Vec<f64>)> = None;
-        for _ in 0..BATCHES_PER_CLIMB {
-            if stats.nodes == samples || budget.is_late() {
-                break 'search;
-            }
-            let count = BATCH.min(samples - stats.nodes);
-            stats.nodes += count;
-            let near = best.as_ref().map(|(_, input)| &input[..]);
-            let rows: Vec<f64> =
-                (0..count).flat_map(|_| draw(&case.inputs, near, &mut random)).collect();
-            let outputs = model.predict_rows(&rows)?;
-            for (input, output) in rows.chunks(model.inputs()).zip(outputs.chunks(model.outputs()))
-            {
-                if output.iter().any(|cost| cost.is_nan()) {
-                    continue;
-                }
-                let margin = case.violation.margin(output);
-                if best.as_ref().is_none_or(|(largest, _)| margin > *largest) {
-                    best = Some((margin, input.to_vec()));
-                }
-            }
-            let Some((_, input)) = &best else { continue };
-            let output = model.predict_rows(input)?;
-            if let Some(tie) = property.witness_is_a_tie(input, &output) {
-                verdict = Verdict::Violated(Witness { input: input.clone(), output, tie });
+    'search: for first in
+        (0..samples.div_ceil(SAMPLES_PER_CLIMB)).step_by(CLIMBS_PER_ROUND as usize)
+    {
+        let round = (first..first + CLIMBS_PER_ROUND).into_par_iter().map(climb);
+        for (nodes, found) in round.collect::<Result<Vec<_>>>()? {
+            stats.nodes += nodes;
+            let Some(input) = found.map(|peak| peak.input) else { continue };
+            let output = model.predict_rows(&input)?;
+            if let Some(tie) = property.witness_is_a_tie(&input, &output) {
+                verdict = Verdict::Violated(Witness { input, output, tie });
                 break 'search;
             }
         }
+        if budget.is_late() {
+            break;
+        }
     }
-    Ok(Outcome::new(verdict, stats, start))
-}
-
-/// An input in the box, often on a face of it, and at a random scale around `near`.
-fn draw(inputs: &InputBox, near: Option<&[f64]>, random: &mut impl Rng) -> Vec<f64> {
-    let scale = near.map_or(0.6, |_| 0.5 / f64::from(1 << random.gen_range(0..12)));
-    let coordinate = |(input, side): (usize, &Interval)| {
-        let centre = near.map_or(side.middle(), |near| near[input]);
-        side.nearest(centre + random.gen_range(-scale..scale) * side.width().min(f64::MAX))
-    };
-    inputs.iter().enumerate().map(coordinate).collect()
+    let vacuous = vacuity::reason(kind, absent, property, &verdict);
+    Ok(Outcome { vacuous, ..Outcome::new(verdict, stats, start) })
 }

@@ -2,6 +2,7 @@
 //!
 //! `docs/verdicts.md` says what an answer means.
 
+mod climb;
 mod deadline;
 mod extremes;
 mod falsify;
@@ -20,9 +21,10 @@ mod verdict;
 mod violations;
 
 pub(crate) use deadline::Deadline;
-pub(crate) use extremes::maximum_margin;
 pub use extremes::{OutputRange, output_range};
+pub(crate) use extremes::{maximum_margin, range_of};
 pub use falsify::falsify;
+pub(crate) use falsify::falsify_knowing;
 pub(crate) use measure::Measure;
 pub use options::{Engine, TreeOrder, VerifyOptions};
 pub(crate) use query::{Query, decide};
@@ -33,5 +35,5 @@ pub use trees::checker::{Check, Checker};
 pub use trees::classes::{EquivalenceClass, equivalence_classes};
 pub(crate) use trees::reach::{bound_outputs, refine};
 pub use verdict::{Outcome, Stats, StopReason, Undecided, Verdict, Witness};
-pub(crate) use violations::{Listing, list};
+pub(crate) use violations::{Listing, list, measure_violations};
 pub use violations::{Violations, violations};

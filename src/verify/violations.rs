@@ -6,14 +6,17 @@ use super::measure::Measure;
 use super::options::VerifyOptions;
 use super::query::{Query, engine_fault};
 use super::search::Found;
+use super::subject::Subject;
 use crate::error::Result;
-use crate::model::Predictor;
 use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Property, disjoint_cases};
 use crate::space::{BoxIndex, InputBox, Interval, merge_boxes};
 
 /// The boxes that are confirmed between two looks at the clock.
 const CONFIRMED_AT_ONCE: usize = 256;
+/// The most boxes that are listed for a network, and the most cuts that make one.
+const NETWORK_BOXES: usize = 200_000;
+const NETWORK_DEPTH: usize = 64;
 
 /// The inputs that violate a property.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +24,8 @@ const CONFIRMED_AT_ONCE: usize = 256;
 pub struct Violations {
     /// Disjoint boxes in which every input violates it.
     pub boxes: Vec<InputBox>,
-    /// Whether they hold all such inputs. If not, the budget ran out.
+    /// Whether they hold all such inputs. If not, the budget ran out, or a network's violations
+    /// have a face that boxes can only approach.
     pub complete: bool,
     /// Bounds on the violating share of the property's boxes, by volume over the inputs that those
     /// leave free. The two are equal when the list is complete.
@@ -40,6 +44,15 @@ pub fn violations(
     property: &Property,
     options: &VerifyOptions,
 ) -> Result<Violations> {
+    measure_violations(model.into(), property, options)
+}
+
+/// [`violations`] for any model that can be proved.
+pub(crate) fn measure_violations(
+    model: Subject,
+    property: &Property,
+    options: &VerifyOptions,
+) -> Result<Violations> {
     property.check_fits(model.inputs(), model.outputs())?;
     let deadline = Deadline::starting_now(options);
     let worst = |options| maximum_margin(&mut Query::new(model, &options), property.cases(), 0.0);
@@ -54,16 +67,16 @@ pub fn violations(
     confirm(model, property, &boxes, &deadline)?;
     // A quick list leaves the margin more time than it had.
     let has_more = options.node_budget.is_none() && deadline.rest().timeout > first_turn;
-    if has_more && found.margin.lo < found.margin.hi {
+    if has_more && !found.is_finished {
         found = worst(deadline.rest())?;
     }
-    let MaximumMargin { margin: worst_margin, input: worst_input } = found;
+    let MaximumMargin { margin: worst_margin, input: worst_input, .. } = found;
     Ok(Violations { boxes, complete, share, worst_margin, worst_input })
 }
 
 /// Replays the middle of each box by plain prediction, for as long as there is time.
 fn confirm(
-    model: &Ensemble,
+    model: Subject,
     property: &Property,
     boxes: &[InputBox],
     deadline: &Deadline,
@@ -71,7 +84,7 @@ fn confirm(
     let index = BoxIndex::new(property.boxes());
     for some in boxes.chunks(CONFIRMED_AT_ONCE) {
         let rows: Vec<f64> = some.iter().flat_map(InputBox::middle).collect();
-        let outputs = model.predict_rows(&rows)?;
+        let outputs = model.predictor().predict_rows(&rows)?;
         for (input, output) in rows.chunks(model.inputs()).zip(outputs.chunks(model.outputs())) {
             if !property.is_violated_in(&index, input, output) {
                 return Err(engine_fault(input));
@@ -92,14 +105,23 @@ pub(crate) struct Listing {
 }
 
 /// The boxes of `cases` must be disjoint.
-pub(crate) fn list(model: &Ensemble, cases: &[Case], options: &VerifyOptions) -> Listing {
+pub(crate) fn list<'a>(
+    model: impl Into<Subject<'a>>,
+    cases: &[Case],
+    options: &VerifyOptions,
+) -> Listing {
+    let model = model.into();
     let (origins, deadline) = (Case::boxes(cases), Deadline::starting_now(options));
     let measure = Measure::over(&origins);
     let bounds = |found: &Found| {
         let listed = found.unsafe_boxes.iter().fold(0.0, |sum, inputs| sum + measure.share(inputs));
         Interval::new(listed.min(1.0), (listed + found.undecided_share).min(1.0))
     };
-    let mut best = Query::new(model, &deadline.part(2)).all_unsafe(cases);
+    // No list of boxes fills a slanted face, so a network's is kept short and made in passes.
+    let is_slanted = !model.is_decided_exactly();
+    let mut first = Query::new(model, &deadline.part(2));
+    first.budget.nodes = if is_slanted { first.budget.nodes.min(1) } else { first.budget.nodes };
+    let mut best = first.all_unsafe(cases);
     let mut share = bounds(&best);
     // A search that ran out spent itself on fine detail in one corner. Ever deeper passes over the
     // whole box bound the share far better. They leave some time for merging.
@@ -107,6 +129,12 @@ pub(crate) fn list(model: &Ensemble, cases: &[Case], options: &VerifyOptions) ->
     for depth in (4..).step_by(4) {
         if best.stopped.is_none() || query.budget.nodes == 0 || query.budget.is_late() {
             break;
+        }
+        if is_slanted {
+            if best.unsafe_boxes.len() > NETWORK_BOXES / 4 || depth > NETWORK_DEPTH {
+                break;
+            }
+            query.budget.boxes = NETWORK_BOXES;
         }
         query.budget.depth = depth;
         let found = query.all_unsafe(cases);

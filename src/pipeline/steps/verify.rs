@@ -17,7 +17,7 @@ use crate::pipeline::study::Study;
 use crate::plot::{self, Violation};
 use crate::property::Property;
 use crate::results::{Answer, ModelRecord, Results, VerdictRecord};
-use crate::verify::{Engine, StopReason, Verdict, VerifyOptions};
+use crate::verify::{Engine, StopReason, Subject, Verdict, VerifyOptions};
 
 pub(super) fn tasks<'a>(
     study: &'a Study,
@@ -67,7 +67,7 @@ impl Action for Verify<'_> {
         let search = study.config.verify_options().with_cancel(study.request.cancel);
         // The budget is in nodes alone, so that the bounds are the same on every machine.
         let nodes = Some(study.config.verify.measure_nodes.0)
-            .filter(|&n| n > 0 && model.ensemble().is_some());
+            .filter(|&n| n > 0 && Subject::of(&model).is_some());
         let measure = nodes.map(|_| VerifyOptions {
             engine: Engine::Fast,
             timeout: None,

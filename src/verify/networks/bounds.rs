@@ -1,7 +1,5 @@
 //! Bounds on every neuron over a cell, layer after layer.
 
-use std::sync::Arc;
-
 use super::plane::Plane;
 use super::stage::{LARGEST, Neuron, Stage};
 use super::substitution::{Seed, Substitution};
@@ -46,7 +44,7 @@ pub(super) struct Bounds {
 }
 
 impl Bounds {
-    /// Bounds the neurons for the inputs within `sides` at which no fence is above zero.
+    /// Bounds the neurons for the inputs within `sides` at which `fence` is at most zero.
     #[inline(always)]
     pub fn compute<S: Simd>(
         &mut self,
@@ -54,7 +52,7 @@ impl Bounds {
         layers: &[Layer],
         known: &Known,
         sides: &[[f32; 2]],
-        fences: &[Arc<Plane>],
+        fence: Option<&Plane>,
     ) -> Bounded {
         self.stages.resize_with(layers.len(), Stage::default);
         self.every_input.extend(self.every_input.len() as u32..sides.len() as u32);
@@ -86,7 +84,7 @@ impl Bounds {
                 }
             }
             for places in self.unstable.chunks(LANES / 2) {
-                tighten(simd, &mut self.substitution, below, stage, places, sides, fences);
+                tighten(simd, &mut self.substitution, below, stage, places, sides, fence);
             }
             self.values.clear();
             let floor = if layer.relu { 0.0 } else { f32::NEG_INFINITY };
@@ -108,7 +106,7 @@ impl Bounds {
         let Some((last, below)) = self.stages.split_last_mut() else { return };
         let places = Vec::from_iter(0..last.live.len());
         for some in places.chunks(LANES / 2) {
-            tighten(simd, &mut self.substitution, below, last, some, sides, &[]);
+            tighten(simd, &mut self.substitution, below, last, some, sides, None);
         }
         for (place, value) in places.into_iter().zip(&mut self.values) {
             *value = last.bounds(place).map(|end| if relu { end.max(0.0) } else { end });
@@ -143,7 +141,7 @@ fn tighten<S: Simd>(
     stage: &mut Stage,
     places: &[usize],
     sides: &[[f32; 2]],
-    fences: &[Arc<Plane>],
+    fence: Option<&Plane>,
 ) {
     const BOTH_SIGNS: [Lanes; LANES / 2] = {
         let (mut seeds, mut pair) = ([Lanes::ZERO; LANES / 2], 0);
@@ -161,7 +159,7 @@ fn tighten<S: Simd>(
         let steepness = |slope: &Lanes| 0.5 * (slope.0[2 * pair] - slope.0[2 * pair + 1]).abs();
         stage.slopes.extend(substitution.slopes.iter().map(steepness));
     }
-    for fence in fences {
+    if let Some(fence) = fence {
         substitution.lean_on(simd, fence, sides);
     }
     let least = substitution.least(simd, sides).0;

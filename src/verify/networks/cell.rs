@@ -13,8 +13,6 @@ use crate::space::InputBox;
 use crate::verify::search::{Aim, Finding, Subproblem};
 use crate::verify::verdict::Stats;
 
-/// How many of the latest fences tighten the bounds on neurons. All of them shrink the box.
-const LEANED_ON: usize = 2;
 /// A bound within this many allowances of closing a cell leaves room for no clear violation.
 const NEAR: f32 = 2.5;
 /// How many times eight inputs are predicted before a cell is given up.
@@ -34,7 +32,8 @@ struct Inheritance {
     known: Known,
     /// The clauses that are not ruled out.
     open: Vec<usize>,
-    /// Planes that are at most zero at every unsafe input, the latest first.
+    /// Planes that are at most zero at every unsafe input. The latest comes first, and tightens the
+    /// bounds on neurons. The others are kept while they cut the box, since `known` rests on them.
     fences: Vec<Arc<Plane>>,
     best: Sample,
 }
@@ -100,9 +99,8 @@ impl<'a> NetworkCell<'a> {
         if open.is_empty() || !fences.iter().all(|fence| fence.shrink(&mut cell.sides)) {
             return Bounded::Empty;
         }
-        let (layers, fences) =
-            (cell.problem.network.layers, &fences[..fences.len().min(LEANED_ON)]);
-        match work.bounds.compute(simd, layers, known, &cell.sides, fences) {
+        let (layers, fence) = (cell.problem.network.layers, fences.first().map(Arc::as_ref));
+        match work.bounds.compute(simd, layers, known, &cell.sides, fence) {
             Bounded::Yes => {}
             other => return other,
         }
@@ -227,7 +225,7 @@ impl<'a> NetworkCell<'a> {
     /// The half with the best input comes first.
     fn halve(mut self, input: usize, inherited: Arc<Inheritance>) -> Finding<Self> {
         let [lo, hi] = self.sides[input];
-        let cut = lo.midpoint(hi).min(hi.next_down());
+        let cut = middle(&[[lo, hi]])[0].min(hi.next_down()).max(lo);
         let mut half = |side| {
             let (mut sides, inherited) = (self.sides.clone(), Arc::clone(&inherited));
             sides[input] = side;
@@ -253,5 +251,5 @@ fn is_met<S: Simd>(
 }
 
 fn middle(sides: &[[f32; 2]]) -> Vec<f32> {
-    sides.iter().map(|&[lo, hi]| lo.midpoint(hi)).collect()
+    sides.iter().map(|&[lo, hi]| lo.max(f32::MIN).midpoint(hi.min(f32::MAX))).collect()
 }

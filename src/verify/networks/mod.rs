@@ -14,6 +14,8 @@ mod points;
 mod problem;
 mod stage;
 mod substitution;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
@@ -76,7 +78,8 @@ impl<'a> Network<'a> {
     pub fn bound_outputs(self, inputs: &InputBox) -> Vec<Interval> {
         let (mut bounds, sides) = (Bounds::default(), self.sides(inputs));
         if dispatch!(bound_last_layer(&mut bounds, self.layers, &sides)) != Bounded::Yes {
-            bounds.values = vec![[f32::MIN, f32::MAX]; self.model.output_ports().len()];
+            bounds.values =
+                vec![[f32::NEG_INFINITY, f32::INFINITY]; self.model.output_ports().len()];
             bounds.stages.clear();
         }
         self.outputs(&bounds)
@@ -123,7 +126,7 @@ fn bound_last_layer<S: Simd>(
     layers: &[Layer],
     sides: &[[f32; 2]],
 ) -> Bounded {
-    let bounded = bounds.compute(simd, layers, &Known::nothing(layers), sides, &[]);
+    let bounded = bounds.compute(simd, layers, &Known::nothing(layers), sides, None);
     if bounded == Bounded::Yes {
         bounds.tighten_last(simd, layers[layers.len() - 1].relu, sides);
     }

@@ -56,9 +56,9 @@ impl Relaxation {
         }
         let upper_slope = hi / (hi - lo);
         // The line clears both ends however its slope, and a product with that, are rounded.
-        let intercept = -lo * upper_slope + 8.0 * UNIT * (hi - lo);
+        let intercept = -lo * upper_slope + 8.0 * UNIT * (hi - lo) + TINY;
         // Most neurons of a trained network are off, so the flat line is favoured.
-        Self { lower_slope: f32::from(hi > -2.0 * lo), upper_slope, intercept, ..off }
+        Self { lower_slope: f32::from(hi > -1.5 * lo), upper_slope, intercept, ..off }
     }
 }
 

@@ -55,6 +55,9 @@ pub struct Results {
     pub verdicts: Vec<VerdictRecord>,
     /// One record for each set of encounters and each model that flew it, after the oracle's.
     pub simulations: Vec<Simulation>,
+    /// The files of the pictures of those flights.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub encounter_pictures: Vec<String>,
     /// The files that each `[[map]]` gave.
     pub maps: Vec<String>,
     /// The regions with results that are left out, because other settings made them.
@@ -285,6 +288,7 @@ impl VerdictRecord {
                 output: witness.output.iter().map(|&cost| finite(cost)).collect(),
                 tie: witness.tie,
                 oracle_violates: None,
+                fault: None,
             }),
             seconds: outcome.seconds,
             stats: outcome.stats,
@@ -310,6 +314,9 @@ pub struct WitnessRecord {
     /// Whether the oracle violates the property there too, if it was asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub oracle_violates: Option<bool>,
+    /// What the property requires there and what the model gives, in the results of a run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
 }
 
 impl WitnessRecord {

@@ -1,21 +1,31 @@
 // The view is a query string. The controls edit it, the address shows it and the server draws it.
 
 const byId = (id) => document.getElementById(id);
-const controls = [...byId("controls").querySelectorAll("select, input")];
-const usual = Object.fromEntries(controls.map((control) => [control.name, control.value]));
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const controls = all("select, input");
+const figures = all("figure");
 
 // A slider's unit as the address writes it, and its size in the unit of a bare number.
-const UNITS = { psi: ["deg", Math.PI / 180], reach: ["kft", 1000] };
+const DEGREES = ["deg", Math.PI / 180];
+const KILOFEET = ["kft", 1000];
+const UNITS = { psi: DEGREES, theta: DEGREES, turn: DEGREES, reach: KILOFEET, rho: KILOFEET };
 const PRINT_CELLS = 1200;
+const MOST_SCREEN_CELLS = 800;
+// The pictures are laid out for their room, so that their type is as large in any window.
+const PIXELS_TO_A_POINT = 2.1;
 // Browsers refuse to change the address as often as a slider moves.
 const ADDRESS_DELAY_MS = 150;
 
 let view;
+// What the server makes of the view: the controls' values, the pictures and the flight.
+let state = null;
+// The extent of the tracks while the intruder is dragged.
+let dragged = null;
 let pointer = null;
-let addressTimer;
+let wantsScroll = false;
 
 const unitOf = (name) => UNITS[name] ?? ["", 1];
-const withKeys = (keys) => new URLSearchParams({ ...Object.fromEntries(view), ...keys });
+const withKeys = (query, keys) => new URLSearchParams({ ...Object.fromEntries(query), ...keys });
 
 async function ask(route, query) {
   const reply = await fetch(`${route}?${query}`).catch(() => {
@@ -23,11 +33,6 @@ async function ask(route, query) {
   });
   if (!reply.ok) throw new Error(await reply.text());
   return reply;
-}
-
-async function picture(route, query) {
-  const svg = await (await ask(route, query)).text();
-  return new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
 }
 
 // Runs `job` one at a time. Calls made meanwhile become one more run, so nothing queues up.
@@ -46,29 +51,78 @@ function latestOnly(job) {
   };
 }
 
-const drawMaps = latestOnly(async () => {
+// Drawing
+
+async function drawFigure(figure, query) {
+  const name = figure.dataset.picture;
+  for (const link of all("a", figure)) {
+    link.href = `${name}.${link.dataset.format}?${withKeys(query, { cells: PRINT_CELLS })}`;
+    link.download = `${state.pictures[name]}.${link.dataset.format}`;
+  }
+  const points = Math.min(Math.max(Math.round(figure.clientWidth / PIXELS_TO_A_POINT), 144), 1400);
+  const cells = Math.max(Math.min(figure.clientWidth, MOST_SCREEN_CELLS), 300);
+  const fitted = withKeys(new URLSearchParams({ cells }), Object.fromEntries(query));
+  fitted.set("width", `${points}pt`);
+  if (dragged) fitted.set("extent", dragged);
+  const svg = await (await ask(`${name}.svg`, fitted)).text();
+  byId(name).replaceChildren(new DOMParser().parseFromString(svg, "image/svg+xml").documentElement);
+  byId(name).dataset.view = query;
+}
+
+function showControls() {
+  for (const part of all("[data-for]")) {
+    part.hidden = part.dataset.for !== "" && !(part.dataset.for in state.pictures);
+  }
+  if (state.flight) byId("second").max = state.flight.last_second;
+  for (const control of controls) {
+    const value = state.controls[control.name];
+    control.value = control.type === "range" ? value / unitOf(control.name)[1] : value;
+    if (control.type === "range") showValue(control, value / unitOf(control.name)[1]);
+  }
+  for (const link of all("#lists a")) {
+    const keys = [...new URLSearchParams(link.search)].filter(([key]) => key !== "reach");
+    const isWitness = keys.some(([key, value]) => key === "witness" && view.get(key) === value);
+    const isShown = isWitness ? state.pictures.witness : keys.every(([key, value]) => view.get(key) === value);
+    link.ariaCurrent = isShown ? "true" : null;
+  }
+}
+
+function showValue({ id, dataset }, value) {
+  document.querySelector(`output[for=${id}]`).textContent = `${+(+value).toFixed(1)}${dataset.unit}`;
+}
+
+const draw = latestOnly(async () => {
   const query = new URLSearchParams(view);
   let failure = "";
-  byId("witness").hidden = true;
   try {
-    byId("map").replaceChildren(await picture("map.svg", query));
-    byId("map").dataset.view = query;
-    if (query.has("witness")) {
-      byId("witness").replaceChildren(await picture("witness.svg", query));
-      byId("witness").hidden = false;
-    }
+    state = await (await ask("view", query)).json();
+    // A slider that has moved on since must not be pulled back.
+    if (`${query}` === `${view}`) showControls();
+    for (const figure of figures) figure.hidden = !(figure.dataset.picture in state.pictures);
+    const shown = figures.filter((figure) => !figure.hidden);
+    const outcomes = await Promise.allSettled(shown.map((figure) => drawFigure(figure, query)));
+    failure = outcomes.find((outcome) => outcome.reason)?.reason.message ?? "";
   } catch (error) {
     failure = error.message;
   }
-  byId("map").classList.toggle("stale", byId("map").dataset.view !== `${query}`);
+  for (const figure of figures) {
+    figure.classList.toggle("stale", byId(figure.dataset.picture).dataset.view !== `${query}`);
+  }
   byId("error").textContent = failure;
   byId("error").hidden = !failure;
+  const { top } = byId("stage").getBoundingClientRect();
+  if (wantsScroll && (top < 0 || top > innerHeight / 3)) byId("stage").scrollIntoView();
+  wantsScroll = false;
+  placeHandle();
+  readCosts();
 });
+
+// The costs under the pointer
 
 function costRow({ name, outputs, costs, advisory }) {
   const row = document.createElement("tr");
   row.insertCell().textContent = outputs === "scores" ? `${name} (negated scores)` : name;
-  const headings = byId("reading").querySelectorAll("th");
+  const headings = all("#reading th");
   costs.forEach((cost, index) => {
     const cell = row.insertCell();
     cell.textContent = cost === null ? "never" : cost.toFixed(3);
@@ -77,89 +131,172 @@ function costRow({ name, outputs, costs, advisory }) {
   return row;
 }
 
+// Where a place of the window lies in an element, as shares from its lower left corner.
+function sharesOf(element, { x, y }) {
+  const { left, bottom, width, height } = element.getBoundingClientRect();
+  return { across: (x - left) / width, up: (bottom - y) / height };
+}
+
+// The query for the costs under the pointer, in the view that the picture there was drawn for.
+function pointedAt() {
+  for (const figure of pointer && !dragged ? all("figure:not([hidden], .stale)") : []) {
+    const picture = figure.dataset.picture;
+    for (const [panel, element] of all(".panel", figure).entries()) {
+      const shares = sharesOf(element, pointer);
+      if (!Object.values(shares).every((share) => share >= 0 && share <= 1)) continue;
+      return withKeys(new URLSearchParams(byId(picture).dataset.view), { picture, panel, ...shares });
+    }
+  }
+  return null;
+}
+
 const readCosts = latestOnly(async () => {
   const box = byId("reading");
-  const asked = pointer && ask("costs", withKeys(pointer.shares));
-  const reading = await asked?.then((reply) => reply.json()).catch(() => null);
+  const query = pointedAt();
+  const reading = query && (await ask("costs", query).then((reply) => reply.json()).catch(() => null));
   box.hidden = !(reading && pointer);
   if (box.hidden) return;
   box.querySelector("caption").textContent = reading.place;
   box.querySelector("thead").hidden = reading.models.length === 0;
   box.querySelector("tbody").replaceChildren(...reading.models.map(costRow));
-  const left = Math.min(pointer.x + 16, document.documentElement.clientWidth - box.offsetWidth - 4);
+  box.style.left = 0;
+  const left = Math.min(pointer.x + 16, document.body.clientWidth - box.offsetWidth - 4);
   const fitsBelow = pointer.y + 20 + box.offsetHeight < innerHeight;
   box.style.left = `${Math.max(left, 0)}px`;
   box.style.top = `${fitsBelow ? pointer.y + 20 : pointer.y - 20 - box.offsetHeight}px`;
 });
 
-function point({ clientX: x, clientY: y }) {
-  pointer = null;
-  for (const panel of byId("map").querySelectorAll(".panel")) {
-    const { left, bottom, width, height } = panel.getBoundingClientRect();
-    const shares = { across: (x - left) / width, up: (bottom - y) / height };
-    if (Object.values(shares).every((share) => share >= 0 && share <= 1)) pointer = { x, y, shares };
-  }
-  readCosts();
+for (const type of ["pointermove", "pointerdown", "pointerleave"]) {
+  byId("pictures").addEventListener(type, ({ x, y }) => {
+    pointer = type === "pointerleave" ? null : { x, y };
+    readCosts();
+  });
+}
+addEventListener("scroll", readCosts);
+
+// The address. One drag of a slider or of the intruder is one step for Back.
+
+let addressTimer = null;
+let isHeld = false;
+let replacesLast = false;
+
+function writeAddress() {
+  if (addressTimer === null) return;
+  clearTimeout(addressTimer);
+  addressTimer = null;
+  if (location.search !== `?${view}`) history[replacesLast ? "replaceState" : "pushState"](null, "", `?${view}`);
+  replacesLast = isHeld;
 }
 
-function showControl(control) {
-  const text = view.get(control.name);
-  if (control.type !== "range") {
-    control.value = text;
-    return;
-  }
-  const [unit, size] = unitOf(control.name);
-  const value = text.endsWith(unit) ? Number(text.slice(0, text.length - unit.length)) : text / size;
-  const output = document.querySelector(`output[for=${control.id}]`);
-  // The server knows more units than this page does.
-  output.textContent = Number.isNaN(value) ? text : `${+value.toFixed(1)}${control.dataset.unit}`;
-  if (!Number.isNaN(value)) control.value = value;
-}
-
-function show() {
-  controls.forEach(showControl);
-  for (const link of document.querySelectorAll("[data-format]")) {
-    link.href = `map.${link.dataset.format}?${withKeys({ cells: PRINT_CELLS })}`;
-    link.download = `map-${view.get("region")}.${link.dataset.format}`;
-  }
-  for (const link of byId("witnesses").querySelectorAll("a")) {
-    const isShown = new URLSearchParams(link.search).get("witness") === view.get("witness");
-    link.ariaCurrent = isShown ? "true" : null;
-  }
-  drawMaps();
+for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
+  const note = () => {
+    writeAddress();
+    isHeld = type === "pointerdown";
+    replacesLast = false;
+  };
+  addEventListener(type, note, { capture: true });
 }
 
 function readAddress() {
   clearTimeout(addressTimer);
+  addressTimer = null;
   view = new URLSearchParams(location.search);
-  for (const { name } of controls) {
-    if (!view.has(name)) view.set(name, usual[name] + unitOf(name)[0]);
-  }
-  show();
+  draw();
 }
 
-byId("controls").addEventListener("input", ({ target: { name, value } }) => {
-  view.set(name, value + unitOf(name)[0]);
-  // A witness lies in one slice of one region.
-  if (["region", "psi", "v_own", "v_int"].includes(name)) view.delete("witness");
+function change(keys) {
+  // What a witness settled must outlast it.
+  for (const name of view.has("witness") && state ? ["region", "a", "b", "psi", "v_own", "v_int", "reach"] : []) {
+    if (!view.has(name)) view.set(name, state.controls[name]);
+  }
+  for (const [name, value] of Object.entries(keys)) {
+    view.set(name, value + unitOf(name)[0]);
+    // A witness lies in one slice of one region.
+    if (["view", "region", "psi", "v_own", "v_int"].includes(name)) view.delete("witness");
+    if (name === "tau") view.delete("tau_rate");
+    // A file's encounter may end at a second that suits only its own start.
+    if (!["second", "a", "b"].includes(name)) view.delete("seconds");
+  }
   clearTimeout(addressTimer);
-  addressTimer = setTimeout(() => history.replaceState(null, "", `?${view}`), ADDRESS_DELAY_MS);
-  show();
+  addressTimer = setTimeout(writeAddress, ADDRESS_DELAY_MS);
+  draw();
+}
+
+addEventListener("input", ({ target }) => {
+  if (target.type === "range") showValue(target, target.value);
+  change({ [target.name]: target.value });
 });
 
-byId("witnesses").addEventListener("click", (event) => {
+byId("lists").addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  writeAddress();
   history.pushState(null, "", link.search);
+  wantsScroll = true;
   readAddress();
 });
 
-byId("map").addEventListener("pointermove", point);
-byId("map").addEventListener("pointerdown", point);
-byId("map").addEventListener("pointerleave", () => {
-  pointer = null;
-  readCosts();
+// Flights
+
+function step(by) {
+  const second = Number(view.get("second") ?? 0) + by;
+  change({ second: Math.min(Math.max(second, 0), state.flight?.last_second ?? 0) });
+}
+
+byId("earlier").addEventListener("click", () => step(-1));
+byId("later").addEventListener("click", () => step(1));
+byId("closest").addEventListener("click", () => change({ second: state.flight?.closest_second ?? 0 }));
+
+function moveHandle({ x, y }) {
+  const { left, top } = byId("pictures").getBoundingClientRect();
+  Object.assign(byId("handle").style, { left: `${x - left}px`, top: `${y - top}px` });
+}
+
+function placeHandle() {
+  if (dragged) return;
+  const panel = document.querySelector("figure:not([hidden], .stale) .tracks");
+  byId("handle").hidden = !(panel && state.flight);
+  if (byId("handle").hidden) return;
+  const [x0, x1, y0, y1] = state.flight.extent;
+  const { rho, theta } = state.controls;
+  const { left, bottom, width, height } = panel.getBoundingClientRect();
+  moveHandle({
+    x: left + (width * (rho * Math.cos(theta) - x0)) / (x1 - x0),
+    y: bottom - (height * (rho * Math.sin(theta) - y0)) / (y1 - y0),
+  });
+}
+
+// A finger drags by the handle, and scrolls elsewhere. A mouse may start anywhere among the tracks.
+byId("pictures").addEventListener("pointerdown", (start) => {
+  const isHandle = start.target.closest("#handle");
+  const panel = isHandle ? 0 : all(".tracks").indexOf(start.target);
+  if (panel < 0 || start.button !== 0 || !state?.flight || (!isHandle && start.pointerType === "touch")) return;
+  start.preventDefault();
+  const [x0, x1, y0, y1] = (dragged = state.flight.extent);
+  const ended = new AbortController();
+  const follow = (event) => {
+    const { across, up } = sharesOf(all(".tracks")[panel], event);
+    const [x, y] = [x0 + across * (x1 - x0), y0 + up * (y1 - y0)];
+    moveHandle(event);
+    const theta = Math.atan2(y, x) / DEGREES[1];
+    change({ rho: +(Math.hypot(x, y) / KILOFEET[1]).toFixed(2), theta: +theta.toFixed(2), second: 0 });
+  };
+  const release = () => {
+    ended.abort();
+    dragged = null;
+    draw();
+  };
+  addEventListener("pointermove", follow, { signal: ended.signal });
+  for (const type of ["pointerup", "pointercancel"]) addEventListener(type, release, { signal: ended.signal });
+  if (!isHandle) follow(start);
+});
+
+let drawnWidth = innerWidth;
+addEventListener("resize", () => {
+  if (drawnWidth !== innerWidth) draw();
+  drawnWidth = innerWidth;
 });
 addEventListener("popstate", readAddress);
+wantsScroll = /[?&](witness|view)=/.test(location.search);
 readAddress();

@@ -4,6 +4,7 @@ mod completions;
 mod convert;
 mod explore;
 mod flags;
+mod flight_pictures;
 mod init;
 mod inspect;
 mod layout;

@@ -1,27 +1,55 @@
 //! `acasxu plot`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::layout::LayoutArgs;
 use super::model_options::ModelOptions;
+use super::property_options::Library;
 use super::run::{self, Stage, StageArgs};
 use super::{Exit, output};
 use crate::acas::Region;
+use crate::acas::specification::Specification;
 use crate::acas::units::Quantity;
 use crate::error::{Error, Result};
 use crate::operations::model_files;
-use crate::plot::{Format, List, Map, MapSettings, Models};
+use crate::operations::witness_map::witness_map;
+use crate::plot::{Extent, Format, List, Map, MapSettings, Models};
+use crate::verify::VerifyOptions;
+
+/// How long a witness is looked for in each model, as by `verify`.
+const WITNESS_TIME: Duration = Duration::from_secs(60);
 
 const EXAMPLES: &str = "\
 Examples:
   acasxu plot                                    the maps of pipeline.toml
   acasxu plot --psi 90deg -o crossing.png        a new map of the last run's models
   acasxu plot net.onnx model.json --show advisory,disagreement -o map.svg
-  acasxu plot 'models/{region}.json' --over regions -o sheet.png";
+  acasxu plot 'models/{region}.json' --over regions -o sheet.png
+  acasxu plot model.json --property phi9 --width 3.3in --no-title -o witness.pdf";
 
 /// What only the pipeline reads. `--networks` is not among them, as the environment may set it.
 pub(super) const STAGE_FLAGS: [&str; 9] =
     ["config", "out", "regions", "samples", "set", "dry_run", "force", "demo", "fail_on_violation"];
+
+/// What a witness settles for itself.
+const SLICE_FLAGS: [&str; 15] = [
+    "psi",
+    "v_own",
+    "v_int",
+    "rho",
+    "theta",
+    "x",
+    "y",
+    "x_range",
+    "y_range",
+    "extent",
+    "resolution",
+    "show",
+    "over",
+    "headings",
+    "columns",
+];
 
 /// Draw maps of advisories: of model files, or of the pipeline's models
 #[derive(clap::Args)]
@@ -35,9 +63,16 @@ pub(super) struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
 
-    /// What to call each MODEL in the picture, in their order [default: the file's name]
-    #[arg(long, value_name = "TEXT", requires = "files")]
+    /// What to call each model in the picture, in their order [default: its name, or its file's]
+    #[arg(long, value_name = "TEXT")]
     label: Vec<String>,
+
+    /// Draw the models around a witness against this property: a name such as phi9, or a file
+    #[arg(short, long, value_name = "NAME|FILE", conflicts_with_all = SLICE_FLAGS)]
+    property: Option<String>,
+
+    #[command(flatten)]
+    library: Library,
 
     #[command(flatten)]
     map: MapArgs,
@@ -97,6 +132,10 @@ struct MapArgs {
     #[arg(long, value_name = "LOW,HIGH", value_delimiter = ',', allow_hyphen_values = true)]
     y_range: Vec<String>,
 
+    /// The paper's extent, or one that holds every alert [default: advisories for several regions]
+    #[arg(long, value_name = "paper|advisories", value_parser = extent)]
+    extent: Option<Extent>,
+
     /// The cells of a panel, as WIDTH or WIDTHxHEIGHT [default: 1200, fewer in a grid]
     #[arg(long, value_name = "CELLS", value_parser = resolution)]
     resolution: Option<List<usize>>,
@@ -126,6 +165,10 @@ fn resolution(text: &str) -> Result<List<usize>, &'static str> {
     sides.collect::<Option<_>>().map(List::Several).ok_or("write it as 1200 or 1200x400")
 }
 
+fn extent(text: &str) -> Result<Extent, &'static str> {
+    toml::Value::from(text.to_lowercase()).try_into().map_err(|_| "use paper or advisories")
+}
+
 impl MapArgs {
     fn settings(self) -> MapSettings {
         fn list<T>(items: Vec<T>) -> Option<List<T>> {
@@ -150,14 +193,19 @@ impl MapArgs {
             over: list(self.over),
             headings: quantities(self.headings),
             columns: self.columns,
+            extent: self.extent,
             ..self.layout.settings()
         }
     }
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let settings = args.map.settings();
-    if args.files.is_empty() && args.output.is_empty() && settings == MapSettings::default() {
+    let mut settings = args.map.settings();
+    if args.files.is_empty() && !args.label.is_empty() {
+        settings.labels = Some(List::Several(args.label.clone()));
+    }
+    let is_bare = args.files.is_empty() && args.output.is_empty() && args.property.is_none();
+    if is_bare && settings == MapSettings::default() {
         return run::run_stage(Stage::Plot, args.stage);
     }
     if args.stage.dry_run {
@@ -165,22 +213,47 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             .fix("leave out --dry-run, or the flags that describe a map"));
     }
     let paths = if args.output.is_empty() { vec!["map.png".into()] } else { args.output };
-    paths.iter().try_for_each(|path| Format::of(path).map(drop))?;
+    let format = if args.property.is_some() { Format::of_picture } else { Format::of };
+    paths.iter().try_for_each(|path| format(path).map(drop))?;
     crate::files::reserve(&paths);
     let map = Map::new(&settings)?;
-    let (map, models): (Map, Models) = if args.files.is_empty() {
+    let properties = args.property.map(|name| args.library.choose(&[name], None)).transpose()?;
+    let (region, models): (Option<Region>, Models) = if args.files.is_empty() {
         let finished = run::open(args.stage)?;
-        let region = settings.region.or(finished.results.regions().first().copied());
-        (map.in_region(region), finished.models)
+        let applies = |region: &Region| properties.iter().flatten().all(|p| p.applies_to(*region));
+        let violated = finished.results.verdicts.iter().filter(|verdict| {
+            let is_asked = |asked: &Specification| asked.property.name() == verdict.property;
+            verdict.witness.is_some() && properties.iter().flatten().any(is_asked)
+        });
+        let regions = finished.results.regions();
+        let mut usual =
+            violated.filter_map(|verdict| verdict.region).chain(regions.iter().copied());
+        (settings.region.or(usual.find(applies)).or(regions.first().copied()), finished.models)
     } else {
         let reading = args.reading.import();
+        // A folder is opened where the property applies.
+        let asked = properties.iter().flatten().next().filter(|_| settings.region.is_none());
+        let regions = asked.map_or(map.regions(), |asked| asked.regions[..1].to_vec());
         let opened =
-            model_files::open(&args.files, &args.label, &map.regions(), settings.region, reading)?;
+            model_files::open(&args.files, &args.label, &regions, settings.region, reading)?;
         opened.notes.iter().for_each(output::note);
         opened.warnings.iter().for_each(output::warn);
-        (map.in_region(opened.region), opened.models)
+        (opened.region, opened.models)
     };
-    crate::plot::write_map(&map, &models, &paths)?;
+    match properties.as_deref() {
+        None => crate::plot::write_map(&map.in_region(region), &models, &paths)?,
+        Some([asked]) => {
+            let shown = map.in_region(region).loaded(&models)?;
+            let search = VerifyOptions::default().with_timeout(WITNESS_TIME);
+            let page = (&settings.layout()?, models.demo);
+            let picture = witness_map(&shown, region, &asked.property, search, page)?;
+            paths.iter().try_for_each(|path| picture.write(path))?;
+        }
+        Some(several) => {
+            return Err(Error::new(format!("--property names {} properties", several.len()))
+                .fix("name one, or its file"));
+        }
+    }
     paths.iter().try_for_each(|path| output::print(path.display()))?;
     Ok(Exit::Done)
 }

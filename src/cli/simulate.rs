@@ -5,13 +5,16 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
+use super::flight_pictures::PictureArgs;
 use super::model_options::ModelOptions;
 use super::run::{self, Stage, StageArgs};
 use super::{Exit, output, summary};
 use crate::acas::Region;
 use crate::acas::units::Dimension;
 use crate::error::{Error, Result};
+use crate::operations::flight_pictures::Easel;
 use crate::operations::simulate::{self, Encounters, Policies, SimulateOptions};
+use crate::plot::Layout;
 use crate::report;
 use crate::results::DEMO_NOTICE;
 use crate::simulate::search::{Found, Ranges};
@@ -24,7 +27,7 @@ Examples:
   acasxu simulate network data/models/paper       100,000 collision courses each, compared
   acasxu simulate 'mine/{region}.json' --encounters all --noise rho=100ft,theta=1deg --delay 3
   acasxu simulate network --search --v-own 100,300 --rows found.csv
-  acasxu simulate network data/models/paper --encounters found.csv";
+  acasxu simulate network data/models/paper --encounters found.csv -o worst.pdf";
 
 /// How many encounters a search flies unless it is told, and where its collisions go.
 const SEARCHED: u64 = 20_000;
@@ -78,6 +81,9 @@ pub(super) struct Args {
 
     #[command(flatten)]
     search: SearchArgs,
+
+    #[command(flatten)]
+    pictures: PictureArgs,
 
     #[command(flatten)]
     reading: ModelOptions,
@@ -217,12 +223,17 @@ impl Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let options = args.options()?;
-    if !args.policies.is_empty() || options.rows.is_some() {
+    let layout = &args.pictures.checked(args.search.search)?;
+    if !args.policies.is_empty() || options.rows.is_some() || !args.pictures.output.is_empty() {
         if args.stage.dry_run {
             let error = Error::new("--dry-run plans the pipeline's stage, and this is not it");
-            return Err(error.fix("leave out --dry-run, or --rows and --search"));
+            return Err(error.fix("leave out --dry-run, or -o, --rows and --search"));
         }
-        return if args.search.search { search(&args, &options) } else { fly(&args, options) };
+        return if args.search.search {
+            search(&args, &options, layout)
+        } else {
+            fly(&args, options, layout)
+        };
     }
     if !args.json {
         return run::run_stage(Stage::Simulate, args.stage()?);
@@ -231,32 +242,38 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     output::print_json(&json!({ "simulations": results.simulations })).map(|()| exit)
 }
 
-fn fly(args: &Args, mut options: SimulateOptions) -> Result<Exit> {
+fn fly(args: &Args, mut options: SimulateOptions, layout: &Layout) -> Result<Exit> {
     let mut sources = Vec::new();
     for encounters in &options.encounters {
         let (source, notes) = encounters.open(options.count)?;
         notes.iter().for_each(|note| output::note(format_args!("{}: {note}", source.name())));
         sources.push(source);
     }
-    let Policies { policies, baseline, .. } =
-        args.open(&simulate::regions_of(&sources, &options.conditions()?))?;
+    args.pictures.check_ids(&sources, options.seed)?;
+    let conditions = &options.conditions()?;
+    let Policies { policies, baseline, demo, .. } =
+        args.open(&simulate::regions_of(&sources, conditions))?;
     options.baseline = baseline;
     let flights = sources.iter().map(|source| source.count()).sum::<u64>() * policies.len() as u64;
     let style = ProgressStyle::with_template("{bar:24.cyan/dim} {pos}/{len} flights, {eta} left");
     let bar = ProgressBar::new(flights).with_style(style.map_err(Error::new)?);
     let simulations = simulate::simulate_sources(&policies, &sources, &options, &|n| bar.inc(n));
     bar.finish_and_clear();
+    let simulations = simulations?;
     if args.json {
-        output::print_json(&json!({ "simulations": simulations? }))?;
+        output::print_json(&json!({ "simulations": simulations }))?;
     } else {
-        output::print(summary::text(&report::simulation_table(&simulations?)))?;
+        output::print(summary::text(&report::simulation_table(&simulations)))?;
     }
+    let easel = Easel { policies: &policies, conditions, layout, demo };
+    args.pictures.write(|drawing| easel.draw(drawing, &sources, &simulations))?;
     Ok(Exit::Done)
 }
 
-fn search(args: &Args, options: &SimulateOptions) -> Result<Exit> {
+fn search(args: &Args, options: &SimulateOptions, layout: &Layout) -> Result<Exit> {
     let ranges = args.search.ranges()?;
-    let policies = args.open(&ranges.regions(&options.conditions()?))?.policies;
+    let conditions = &options.conditions()?;
+    let Policies { policies, demo, .. } = args.open(&ranges.regions(conditions))?;
     let searches: Vec<Found> = simulate::search(&policies, &ranges, options)?;
     if args.json {
         output::print_json(&json!({ "searches": searches }))?;
@@ -265,5 +282,7 @@ fn search(args: &Args, options: &SimulateOptions) -> Result<Exit> {
     }
     let written = options.rows.iter().map(|path| path.display());
     written.for_each(|path| output::note(format_args!("the collisions are in {path}")));
+    let easel = Easel { policies: &policies, conditions, layout, demo };
+    args.pictures.write(|drawing| easel.collision(drawing, &searches))?;
     Ok(Exit::Done)
 }

@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::acas::Region;
+use crate::error::Result;
 use crate::model::Model;
 use crate::plot::Models;
+use crate::simulate::Policy;
 
 const KEPT: usize = 12;
 
@@ -26,4 +28,23 @@ pub(super) fn remembering(Models { names, demo, load }: Models<'static>) -> Mode
         Ok(subject)
     };
     Models { names, demo, load: Box::new(remembered) }
+}
+
+/// The two policies that were flown last. Out of plane, each may need more models than are kept.
+#[derive(Default)]
+pub(super) struct Policies(Mutex<VecDeque<Policy>>);
+
+impl Policies {
+    pub fn get(&self, name: &str, regions: &[Region], models: &Models) -> Result<Policy> {
+        let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = recent.iter().position(|policy| policy.name() == name);
+        let kept = place.and_then(|place| recent.remove(place));
+        let policy = Policy::load(name, regions, |region| {
+            let known = kept.as_ref().and_then(|policy| policy.model(region)).cloned();
+            known.map_or_else(|| (models.load)(name, Some(region)), |model| Ok(Some(model)))
+        })?;
+        recent.push_front(policy.clone());
+        recent.truncate(2);
+        Ok(policy)
+    }
 }

@@ -1,20 +1,26 @@
-//! A page on loopback where the maps of a finished run follow the sliders.
+//! A page on loopback where the maps and flights of a finished run follow the sliders.
 
 mod cache;
+mod links;
 mod page;
 mod server;
+mod state;
 mod view;
 
 pub(crate) use server::Server;
+
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use crate::acas::specification::Specification;
 use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
-use crate::model::OutputKind;
-use crate::plot::{self, Models, Picture, Violation};
+use crate::model::{Model, OutputKind};
+use crate::plot::{self, Course, EncounterPicture, Models, Picture, Violation, WitnessMap};
 use crate::results::{Results, finite};
+use crate::simulate::{Conditions, Source};
+use cache::Policies;
 use view::View;
 
 /// A finished run, and the answers to what the page asks about it.
@@ -22,6 +28,9 @@ pub(crate) struct Explorer {
     results: Results,
     models: Models<'static>,
     specifications: Vec<Specification>,
+    policies: Policies,
+    /// Those of the run's own flights, so that its encounters go here as they went there.
+    conditions: Conditions,
 }
 
 /// What the models say at one place of a map.
@@ -47,48 +56,119 @@ impl Explorer {
         models: Models<'static>,
         specifications: Vec<Specification>,
     ) -> Self {
-        Self { results, models: cache::remembering(models), specifications }
+        let flown = results.simulations.first();
+        let conditions = flown.map(|first| first.conditions.clone()).unwrap_or_default();
+        let (models, policies) = (cache::remembering(models), Policies::default());
+        Self { results, models, specifications, policies, conditions }
     }
 
     fn view(&self, query: &str) -> Result<View> {
         View::parse(query, &self.results, &self.models.names)
     }
 
-    fn map(&self, query: &str) -> Result<Picture> {
-        plot::draw_map(&self.view(query)?.map()?, &self.models)
+    /// The picture with this name, if there is such a kind.
+    fn picture(&self, name: &str, query: &str) -> Result<Option<Picture>> {
+        let view = || self.view(query);
+        Ok(Some(match name {
+            "map" => plot::draw_map(&view()?.map()?, &self.models)?,
+            "witness" => self.witness_map(&view()?)?,
+            "encounter" => {
+                let view = view()?;
+                self.encounter(&view, &self.courses(&view)?).draw(&view.layout)
+            }
+            "moment" => {
+                let view = view()?;
+                plot::moment_map(&self.courses(&view)?, view.second, &self.models, &view.layout)?
+            }
+            _ => return Ok(None),
+        }))
     }
 
-    fn reading(&self, query: &str) -> Result<Reading> {
-        let view = self.view(query)?;
-        let Some(input) = view.map()?.input_at(view.pointer.0, view.pointer.1) else {
-            return Ok(Reading { place: "Outside the domain".to_owned(), models: Vec::new() });
+    fn courses(&self, view: &View) -> Result<Vec<Course>> {
+        view.start.check()?;
+        let regions = Source::list("", vec![(String::new(), view.start)]).regions(&self.conditions);
+        let fly = |name: &String| {
+            let policy = self.policies.get(name, &regions, &self.models)?;
+            Course::fly(&policy, &view.start, &self.conditions)
         };
-        let mut models = Vec::new();
-        for name in view.models {
-            let Some(subject) = (self.models.load)(&name, Some(view.region))? else { continue };
-            let costs = crate::plot::costs(&subject, &[input])?[0];
-            models.push(ModelReading {
-                name: plot::model_label(&name, self.models.demo).to_owned(),
-                outputs: subject.kind(),
-                costs: costs.map(finite),
-                advisory: Advisory::chosen(&costs).name(),
-            });
-        }
-        let [rho, theta] = [Input::Rho, Input::Theta].map(|i| plot::quantity(i, input[i.index()]));
-        Ok(Reading { place: format!("ρ = {rho}, θ = {theta}"), models })
+        view.models.iter().map(fly).collect()
     }
 
-    fn witness_map(&self, query: &str) -> Result<Picture> {
+    fn encounter<'a>(&'a self, view: &'a View, courses: &'a [Course]) -> EncounterPicture<'a> {
+        EncounterPicture {
+            title: format!("The encounter at {}\u{a0}s", view.second),
+            start: &view.start,
+            conditions: &self.conditions,
+            courses,
+            demo: self.models.demo,
+            second: Some(view.second),
+            extent: view.extent,
+        }
+    }
+
+    /// Does `work` with the slices through the view's witness.
+    fn around_witness<T>(&self, view: &View, work: impl Fn(WitnessMap) -> Result<T>) -> Result<T> {
         let gone = || Error::new("this run has no such witness").fix("choose one from the list");
-        let verdict = self.view(query)?.witness.ok_or_else(gone)?;
+        let verdict = view.witness.as_ref().ok_or_else(gone)?;
         let mut properties = self.specifications.iter().map(|given| &given.property);
-        plot::witness_map(&Violation {
+        let violation = Violation {
             name: &verdict.model,
             subject: &*(self.models.load)(&verdict.model, verdict.region)?.ok_or_else(gone)?,
             region: verdict.region,
             property: properties.find(|p| p.name() == verdict.property).ok_or_else(gone)?,
             input: &verdict.witness.as_ref().ok_or_else(gone)?.input,
             demo: self.models.demo,
-        })
+        };
+        work(WitnessMap::new(&violation, view.zoom)?)
+    }
+
+    /// The second model comes first, as a witness is chosen for its sake.
+    fn witness_map(&self, view: &View) -> Result<Picture> {
+        let region = view.witness.as_ref().and_then(|verdict| verdict.region);
+        let mut loaded: Vec<(&str, Arc<Model>)> = Vec::new();
+        for name in view.models.iter().rev() {
+            loaded.extend((self.models.load)(name, region)?.map(|model| (name.as_str(), model)));
+        }
+        let shown: Vec<_> = loaded.iter().map(|(name, model)| (*name, &**model)).collect();
+        self.around_witness(view, |slices| slices.draw(&shown, &view.layout))
+    }
+
+    fn reading(&self, query: &str) -> Result<Reading> {
+        let view = self.view(query)?;
+        let (ref picture, panel, shares) = view.pointer;
+        let (mut names, mut region) = (&view.models[..], Some(view.region));
+        let mut named = &Input::ALL[..2];
+        let input = match picture.as_str() {
+            "witness" => {
+                (region, named) = (view.witness.as_ref().and_then(|v| v.region), &Input::ALL);
+                self.around_witness(&view, |slices| Ok(slices.input_at(panel, shares)))?
+            }
+            "moment" => {
+                let courses = self.courses(&view)?;
+                names = names.get(panel..=panel).unwrap_or_default();
+                region = courses.get(panel).map(|course| course.moment(view.second).region);
+                plot::moment_input(&courses, view.second, panel, shares)
+            }
+            _ => view.map()?.input_at(shares.0, shares.1),
+        };
+        let Some(input) = input else {
+            return Ok(Reading { place: "Outside the domain".to_owned(), models: Vec::new() });
+        };
+        let mut models = Vec::new();
+        for name in names {
+            let Some(subject) = (self.models.load)(name, region)? else { continue };
+            let costs = plot::costs(&subject, &[input])?[0];
+            models.push(ModelReading {
+                name: plot::model_label(name, self.models.demo).to_owned(),
+                outputs: subject.kind(),
+                costs: costs.map(finite),
+                advisory: Advisory::chosen(&costs).name(),
+            });
+        }
+        let stated = |&name: &Input| {
+            let symbol = ["ρ", "θ", "ψ", "v_own", "v_int"][name.index()];
+            format!("{symbol} = {}", plot::quantity(name, input[name.index()]))
+        };
+        Ok(Reading { place: named.iter().map(stated).collect::<Vec<_>>().join(", "), models })
     }
 }

@@ -2,10 +2,13 @@
 
 use askama::Template;
 
-use super::{Explorer, view};
+use super::{Explorer, links};
 use crate::acas::{Advisory, Region};
 use crate::error::{Error, Result};
-use crate::plot;
+use crate::{numbers, plot};
+
+/// How many encounters of each policy and set are listed.
+const CLOSEST_LISTED: usize = 5;
 
 pub(super) const SCRIPT: &str = include_str!("../../templates/explore.js");
 pub(super) const STYLE: &str =
@@ -20,6 +23,7 @@ struct Page<'a> {
     models: Vec<(&'a str, &'a str)>,
     /// Each query with its label.
     witnesses: Vec<(String, String)>,
+    encounters: Vec<(String, String)>,
     advisories: [Advisory; Advisory::COUNT],
 }
 
@@ -27,7 +31,15 @@ pub(super) fn render(Explorer { results, models, .. }: &Explorer) -> Result<Stri
     let witnesses = results.verdicts.iter().filter_map(|verdict| {
         let property = plot::property_symbol(&verdict.property);
         let label = format!("{property} in {}, {}", verdict.region?, verdict.model);
-        Some((view::witness_query(verdict)?, label))
+        Some((links::witness_query(verdict)?, label))
+    });
+    let encounters = results.simulations.iter().flat_map(|flown| {
+        flown.worst.iter().take(CLOSEST_LISTED).map(move |call| {
+            let (name, set) = (plot::model_label(&flown.model, models.demo), &flown.encounters);
+            let label =
+                format!("{name}, {} ft: {set} {}", numbers::count(call.closest as u64), call.id);
+            (links::encounter_query(&flown.model, &call.start), label)
+        })
     });
     let page = Page {
         notice: models.demo.then_some(plot::DEMO_NOTICE),
@@ -38,6 +50,7 @@ pub(super) fn render(Explorer { results, models, .. }: &Explorer) -> Result<Stri
             .map(|n| (n.as_str(), plot::model_label(n, models.demo)))
             .collect(),
         witnesses: witnesses.collect(),
+        encounters: encounters.collect(),
         advisories: Advisory::ALL,
     };
     page.render().map_err(Error::new)

@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
 use tiny_http::{Header, Method, Request, Response};
 
+use super::state::State;
 use super::{Explorer, page};
 use crate::error::{Error, Result};
 
@@ -14,7 +15,6 @@ const WORKERS: usize = 4;
 const LONGEST_ADDRESS: usize = 2000;
 const LONGEST_BODY: usize = 1 << 20;
 const TEXT: &str = "text/plain; charset=utf-8";
-const SVG: &str = "image/svg+xml";
 
 const POLICIES: [(&str, &str); 4] = [
     (
@@ -41,6 +41,10 @@ struct Reply {
 impl Reply {
     fn found(media_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
         Self { status: 200, media_type, body: body.into() }
+    }
+
+    fn json(value: &impl serde::Serialize) -> Result<Self> {
+        Ok(Self::found("application/json", serde_json::to_vec(value).map_err(Error::new)?))
     }
 
     fn refusal(status: u16, reason: impl Into<Vec<u8>>) -> Self {
@@ -121,13 +125,21 @@ fn route(url: &str, explorer: &Explorer) -> Result<Reply> {
         "/" => Reply::found("text/html; charset=utf-8", page::render(explorer)?),
         "/explore.js" => Reply::found("text/javascript; charset=utf-8", page::SCRIPT),
         "/explore.css" => Reply::found("text/css; charset=utf-8", page::STYLE),
-        "/map.svg" => Reply::found(SVG, explorer.map(query)?.svg()),
-        "/map.png" => Reply::found("image/png", explorer.map(query)?.png()?),
-        "/witness.svg" => Reply::found(SVG, explorer.witness_map(query)?.svg()),
-        "/costs" => {
-            let reading = serde_json::to_vec(&explorer.reading(query)?).map_err(Error::new)?;
-            Reply::found("application/json", reading)
-        }
-        _ => Reply::refusal(404, "there is no such page"),
+        "/view" => Reply::json(&State::of(explorer, &explorer.view(query)?)?)?,
+        "/costs" => Reply::json(&explorer.reading(query)?)?,
+        _ => picture(path, query, explorer)?
+            .unwrap_or_else(|| Reply::refusal(404, "there is no such page")),
     })
+}
+
+/// The reply to a path such as `/map.svg`.
+fn picture(path: &str, query: &str, explorer: &Explorer) -> Result<Option<Reply>> {
+    let file = path.strip_prefix('/').and_then(|file| file.split_once('.'));
+    let Some((name, format @ ("svg" | "png" | "pdf"))) = file else { return Ok(None) };
+    let Some(picture) = explorer.picture(name, query)? else { return Ok(None) };
+    Ok(Some(match format {
+        "png" => Reply::found("image/png", picture.png()?),
+        "pdf" => Reply::found("application/pdf", picture.pdf()?),
+        _ => Reply::found("image/svg+xml", picture.svg()),
+    }))
 }

@@ -1,85 +1,140 @@
 //! What is on screen, as the address states it.
 
+use std::collections::HashMap;
+use std::f64::consts::PI;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use super::links;
 use crate::acas::units::{Dimension, Quantity};
 use crate::acas::{Input, Region};
 use crate::error::{Error, Result};
-use crate::plot::{self, List, Map, MapSettings};
+use crate::plot::{self, Layout, List, Map, MapSettings};
 use crate::results::{Results, VerdictRecord};
+use crate::simulate::Encounter;
+use crate::space::Interval;
 
 const USUAL_CELLS: usize = 600;
 const MOST_CELLS: usize = 2400;
-/// A map reaches this many times further ahead than to the side, as the paper's does.
-const ELONGATION: f64 = 3.0;
 const USUAL_REACH: f64 = 30_000.0;
+/// The paper's encounter, head on, from the edge of its map.
+const USUAL_START: [f64; Input::COUNT] = [USUAL_REACH, 0.0, PI, 200.0, 200.0];
 
 pub(super) struct View {
+    /// Whether the page shows an encounter, and not the maps of one region.
+    pub is_flight: bool,
     pub region: Region,
+    /// The first and the second, or one if they are the same.
     pub models: Vec<String>,
     pub witness: Option<VerdictRecord>,
-    /// The place to read the costs at, as shares of a panel's width and height.
-    pub pointer: (f64, f64),
+    pub zoom: f64,
     /// How far ahead and behind the map goes, in feet.
-    reach: f64,
+    pub reach: f64,
+    pub show: String,
+    /// The encounter. Its heading and speeds are those of the maps too.
+    pub start: Encounter,
+    pub second: usize,
+    /// What the tracks show, which stays as it is while the intruder is dragged.
+    pub extent: Option<[Interval; 2]>,
+    pub layout: Layout,
+    /// The picture, the panel, and the shares of its width and height to read the costs at.
+    pub pointer: (String, usize, (f64, f64)),
     cells: usize,
-    show: String,
-    /// The heading and the speeds.
-    fixed: MapSettings,
+}
+
+/// The keys of an address. Those that mean nothing here, as a shared link may gain, are left alone.
+struct Keys(HashMap<String, String>);
+
+impl Keys {
+    fn add(&mut self, query: &str) {
+        for (key, value) in form_urlencoded::parse(query.as_bytes()) {
+            self.0.insert(key.into(), value.into());
+        }
+    }
+
+    fn read<T>(&self, key: &str, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
+        self.0.get(key).map(|text| parse(text).map_err(|error| error.within(key))).transpose()
+    }
+
+    fn number<T>(&self, key: &str, range: RangeInclusive<T>) -> Result<Option<T>>
+    where
+        T: FromStr + PartialOrd + std::fmt::Display,
+    {
+        self.read(key, |text| {
+            let wanted = || unfit(text, &format!("{} to {}", range.start(), range.end()));
+            text.parse().ok().filter(|number| range.contains(number)).ok_or_else(wanted)
+        })
+    }
+
+    fn text(&self, key: &str, usual: &str) -> String {
+        self.0.get(key).map_or(usual, String::as_str).to_owned()
+    }
+}
+
+fn unfit(text: &str, wanted: &str) -> Error {
+    Error::new(format!("`{text}` does not fit")).fix(format!("give {wanted}"))
 }
 
 impl View {
-    /// Reads a query string. What it leaves out is as in the paper's figure, for the first models.
+    /// Reads a query string. What it leaves out is as at its witness, if it names one, or else as
+    /// in the paper's figure, for the first models.
     pub fn parse(query: &str, results: &Results, names: &[String]) -> Result<Self> {
+        let mut keys = Keys(HashMap::new());
+        keys.add(query);
+        let witness = keys.read("witness", |name| {
+            let is_named = |v: &&VerdictRecord| links::witness_name(v).is_some_and(|n| n == name);
+            results
+                .verdicts
+                .iter()
+                .find(is_named)
+                .ok_or_else(|| unfit(name, "a witness of this run"))
+        })?;
+        keys.add(&witness.and_then(links::witness_query).unwrap_or_default());
+        keys.add(query);
+
         let no_run = || Error::new("the run has no model").fix("train one with `acasxu run`");
+        let first_region = *results.regions().first().ok_or_else(no_run)?;
+        let (a, b) = (names.first().ok_or_else(no_run)?, &names[names.len().min(2) - 1]);
+        let is_flight = keys.text("view", "") == "encounter";
+        let share = |key| Ok::<_, Error>(keys.number(key, 0.0..=1.0)?.unwrap_or(0.5));
         let mut view = Self {
-            region: *results.regions().first().ok_or_else(no_run)?,
-            models: vec![
-                names.first().ok_or_else(no_run)?.clone(),
-                names[names.len().min(2) - 1].clone(),
-            ],
-            witness: None,
-            pointer: (0.5, 0.5),
-            reach: USUAL_REACH,
-            cells: USUAL_CELLS,
-            show: "advisory".to_owned(),
-            fixed: MapSettings::default(),
+            is_flight,
+            region: keys.read("region", str::parse)?.unwrap_or(first_region),
+            models: vec![keys.text("a", a), keys.text("b", b)],
+            witness: witness.cloned(),
+            zoom: keys.number("zoom", 1.0..=1000.0)?.unwrap_or(1.0),
+            reach: keys
+                .read("reach", |text| Dimension::Distance.parse(text))?
+                .unwrap_or(USUAL_REACH),
+            show: keys.text("show", "advisory"),
+            start: start(&keys, is_flight)?,
+            second: keys.number("second", 0..=1_000_000)?.unwrap_or(0),
+            extent: keys.read("extent", extent)?,
+            layout: Layout { width: keys.read("width", Layout::parse_width)?, ..Layout::default() },
+            pointer: (
+                keys.text("picture", "map"),
+                keys.number("panel", 0..=99)?.unwrap_or(0),
+                (share("across")?, share("up")?),
+            ),
+            cells: keys.number("cells", 1..=MOST_CELLS)?.unwrap_or(USUAL_CELLS),
         };
-        for (key, value) in form_urlencoded::parse(query.as_bytes()) {
-            view.set(&key, &value, results).map_err(|error| error.within(&key))?;
-        }
         view.models.dedup();
-        view.map()?.chosen(names)?;
+        if let Some(unknown) = view.models.iter().find(|name| !names.contains(name)) {
+            return Err(Error::new(format!("there is no model `{unknown}`"))
+                .fix(format!("use one of: {}", names.join(", "))));
+        }
         Ok(view)
     }
 
-    fn set(&mut self, key: &str, value: &str, results: &Results) -> Result<()> {
-        let quantity = || Some(Quantity::WithUnit(value.to_owned()));
-        let share = || value.parse().ok().filter(|share| (0.0..=1.0).contains(share));
-        let unfit = |wanted: &str| {
-            Error::new(format!("`{value}` does not fit")).fix(format!("give {wanted}"))
+    /// The input of its witness, unless the maps are of another region or slice.
+    pub fn witness_in_view(&self) -> Option<[f64; Input::COUNT]> {
+        let verdict = self.witness.as_ref().filter(|v| v.region == Some(self.region))?;
+        let (input, shown) = (links::witness_input(verdict)?, self.start.inputs());
+        let is_same = |fixed: &Input| {
+            let (domain, at) = (fixed.domain(), fixed.index());
+            (domain.nearest(input[at]) - shown[at]).abs() < 1e-6 * domain.width()
         };
-        match key {
-            "region" => self.region = value.parse()?,
-            "a" => self.models[0] = value.to_owned(),
-            "b" => self.models[1] = value.to_owned(),
-            "show" => self.show = value.to_owned(),
-            "psi" => self.fixed.psi = quantity(),
-            "v_own" => self.fixed.v_own = quantity(),
-            "v_int" => self.fixed.v_int = quantity(),
-            "reach" => self.reach = Dimension::Distance.parse(value)?,
-            "across" => self.pointer.0 = share().ok_or_else(|| unfit("0 to 1"))?,
-            "up" => self.pointer.1 = share().ok_or_else(|| unfit("0 to 1"))?,
-            "cells" => {
-                let cells = value.parse().ok().filter(|cells| (1..=MOST_CELLS).contains(cells));
-                self.cells = cells.ok_or_else(|| unfit(&format!("1 to {MOST_CELLS}")))?;
-            }
-            "witness" => {
-                let named =
-                    results.verdicts.iter().find(|v| witness_name(v).is_some_and(|n| n == value));
-                self.witness = Some(named.ok_or_else(|| unfit("a witness of this run"))?.clone());
-            }
-            _ => return Err(Error::new("the page has no such setting").fix("leave it out")),
-        }
-        Ok(())
+        (!self.is_flight && links::FIXED.iter().all(is_same)).then_some(input)
     }
 
     pub fn map(&self) -> Result<Map> {
@@ -87,40 +142,45 @@ impl View {
         if self.show == "advisory" && self.models.len() > 1 {
             show.push("disagreement".to_owned());
         }
+        let [psi, v_own, v_int] =
+            links::FIXED.map(|input| Some(Quantity::Bare(self.start.inputs()[input.index()])));
         let map = Map::new(&MapSettings {
             region: Some(self.region),
             models: Some(List::Several(self.models.clone())),
             x_range: Some(List::One(Quantity::Bare(self.reach))),
-            y_range: Some(List::One(Quantity::Bare(self.reach / ELONGATION))),
+            y_range: Some(List::One(Quantity::Bare(self.reach / links::ELONGATION))),
             resolution: Some(List::One(self.cells)),
             show: Some(List::Several(show)),
-            ..self.fixed.clone()
+            psi,
+            v_own,
+            v_int,
+            ..MapSettings::default()
         })?;
-        Ok(map.marking(self.witness.as_ref().and_then(witness_input)))
+        Ok(map.marking(self.witness_in_view()).laid_out(&self.layout))
     }
 }
 
-fn witness_input(verdict: &VerdictRecord) -> Option<[f64; Input::COUNT]> {
-    verdict.witness.as_ref()?.input.as_slice().try_into().ok()
-}
-
-/// What the address calls the witness of a verdict, if it has one.
-fn witness_name(verdict: &VerdictRecord) -> Option<String> {
-    verdict.witness.as_ref()?;
-    Some(plot::witness_stem(&verdict.model, verdict.region?, &verdict.property))
-}
-
-/// The query of the view through a verdict's witness, with the oracle to compare.
-pub(super) fn witness_query(verdict: &VerdictRecord) -> Option<String> {
-    let input = witness_input(verdict)?;
-    let (rho, theta) = (input[Input::Rho.index()], input[Input::Theta.index()]);
-    let reach = 1.3 * rho * theta.cos().abs().max(ELONGATION * theta.sin().abs());
-    let mut query = form_urlencoded::Serializer::new(String::new());
-    query.append_pair("region", &verdict.region?.to_string());
-    query.append_pair("a", plot::NETWORK).append_pair("b", &verdict.model);
-    for fixed in [Input::Psi, Input::OwnSpeed, Input::IntruderSpeed] {
-        query.append_pair(fixed.name(), &fixed.domain().nearest(input[fixed.index()]).to_string());
+fn start(keys: &Keys, is_flight: bool) -> Result<Encounter> {
+    let mut inputs = USUAL_START;
+    for (input, value) in Input::ALL.into_iter().zip(&mut inputs) {
+        let parse = |text: &str| match input.dimension() {
+            // Flights start beyond the domain, and those of a user's file may have any speed.
+            other @ Dimension::Distance => other.parse(text),
+            other @ Dimension::Speed if is_flight => other.parse(text),
+            _ => plot::fixed_value(input, &Quantity::WithUnit(text.into())),
+        };
+        *value = keys.read(input.name(), parse)?.unwrap_or(*value);
     }
-    query.append_pair("reach", &((reach / 1000.0).ceil().max(1.0) * 1000.0).to_string());
-    Some(query.append_pair("witness", &witness_name(verdict)?).finish())
+    let mut start = Encounter::new(inputs).with_tau(keys.number("tau", 0..=1000)?.unwrap_or(0));
+    start.tau_rate = keys.number("tau_rate", -1..=0)?.unwrap_or(start.tau_rate);
+    start.intruder_turn = keys.read("turn", |text| Dimension::Angle.parse(text))?.unwrap_or(0.0);
+    start.seconds = keys.number("seconds", 0..=10_000)?;
+    Ok(start)
+}
+
+fn extent(text: &str) -> Result<[Interval; 2]> {
+    let ends: Vec<f64> = text.split(',').map_while(|end| end.parse().ok()).collect();
+    let sides = ends.chunks_exact(2).map(|two| Interval::new(two[0], two[1]));
+    let usable = sides.filter(|side| (1.0..1e9).contains(&side.width()) && side.lo.abs() < 1e9);
+    usable.collect::<Vec<_>>().try_into().map_err(|_| unfit(text, "the ends of both axes, in feet"))
 }

@@ -26,6 +26,7 @@
 //! ```
 
 pub(crate) mod evaluate;
+pub(crate) mod flight_pictures;
 pub(crate) mod model_files;
 pub(crate) mod oracle;
 pub(crate) mod plot;
@@ -37,8 +38,10 @@ pub(crate) mod robustness;
 pub(crate) mod save;
 pub(crate) mod simulate;
 pub(crate) mod verify;
+pub(crate) mod witness_map;
 
 pub use evaluate::evaluate;
+pub use flight_pictures::plot_encounter;
 pub use oracle::{SampleOptions, demo_oracle, oracle, sample};
 pub use plot::{MapOptions, plot};
 pub use predict::predict;

@@ -17,7 +17,9 @@ impl MapOptions {
     pub fn set(mut self, key: &str, value: impl ToString) -> Self {
         let text = value.to_string();
         // To TOML, the region 1_1 is the number 11.
-        let typed = text.parse().ok().filter(|_| !["region", "title"].contains(&key));
+        let typed = text.parse().ok().filter(|_| key != "region");
+        let is_caption = ["title", "subtitle"].contains(&key);
+        let typed = typed.filter(|value: &toml::Value| !is_caption || value.is_bool());
         self.0.insert(key.into(), typed.unwrap_or(toml::Value::String(text)));
         self
     }

@@ -6,7 +6,7 @@ use super::draw::{ColourBar, PAPER, Ramp, Raster};
 use super::panel::Panel;
 use super::plane::{Costs, Plane};
 use super::settings::Show;
-use super::symbol::{self, ALIKE, DIFFERENT};
+use super::symbol::{self, ALIKE, Difference};
 use super::words;
 use crate::acas::Advisory;
 use crate::error::Result;
@@ -73,10 +73,13 @@ pub(super) fn fill(
 }
 
 fn compare(width: usize, first: &[Option<Advisory>], second: &[Option<Advisory>]) -> Content {
-    let differs = first.iter().zip(second).map(|(a, b)| a.map(|_| u8::from(a != b)));
-    let inside = differs.clone().flatten();
-    let share = inside.clone().map(f64::from).sum::<f64>() / inside.count().max(1) as f64;
-    Content::Compared(Raster::new(width, differs, [ALIKE, DIFFERENT]), share)
+    let kind = |a, b| Difference::between(a, b).map_or(0, |kind| 1 + kind as u8);
+    let kinds = first.iter().zip(second).map(|(&a, &b)| Some(kind(a?, b?)));
+    let inside = kinds.clone().flatten();
+    let share =
+        inside.clone().filter(|&kind| kind > 0).count() as f64 / inside.count().max(1) as f64;
+    let palette = [ALIKE].into_iter().chain(Difference::ALL.map(Difference::colour));
+    Content::Compared(Raster::new(width, kinds, palette), share)
 }
 
 /// How much more the second-best advisory costs than the best.

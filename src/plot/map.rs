@@ -1,19 +1,18 @@
 //! A map whose settings have been checked.
 
-use std::f64::consts::{PI, TAU};
+use std::sync::Arc;
 
-use super::axis::{Axis, Scale};
 use super::draw::{Format, Layout};
+use super::models::Models;
 use super::plane::{Plane, Point};
-use super::settings::{List, MapSettings, Show, Sweep};
+use super::plane_settings::{fixed_value, plane};
+use super::settings::{Extent, List, MapSettings, Show, Sweep, each};
 use super::words;
-use crate::acas::units::{Dimension, Quantity};
+use crate::acas::units::Quantity;
 use crate::acas::{Input, Region};
 use crate::error::{Error, Result};
-use crate::space::Interval;
+use crate::model::Model;
 
-/// The paper's encounter: head on, both at 200 ft/s. Rho and theta matter only to other axes.
-const USUAL_INPUTS: Point = [10_000.0, 0.0, PI, 200.0, 200.0];
 const USUAL_HEADINGS: [f64; 8] = [-135.0, -90.0, -45.0, 0.0, 45.0, 90.0, 135.0, 180.0];
 const MOST_CELLS_A_SIDE: usize = 10_000;
 const MOST_COLUMNS: usize = 12;
@@ -32,6 +31,8 @@ pub(crate) struct Map {
     /// An input to point out.
     pub(super) marked: Option<Point>,
     pub(super) layout: Layout,
+    /// Whether the ends of its axes are still to be taken from the models' alerts.
+    pub(super) follows_advisories: bool,
     pub formats: Vec<Format>,
 }
 
@@ -46,12 +47,19 @@ impl Map {
     pub fn new(settings: &MapSettings) -> Result<Self> {
         let over = each("over", &settings.over, |word| Sweep::named(word))?;
         let heading = |given: &Quantity| fixed_value(Input::Psi, given);
+        let over = over.unwrap_or_default().concat();
+        let plane = plane(settings)?;
+        let is_open =
+            plane.is_from_above() && (settings.x_range.is_none() || settings.y_range.is_none());
+        let spans_regions = over.iter().any(|&sweep| sweep != Sweep::Heading);
+        let follows = settings.extent.map_or(spans_regions, |extent| extent == Extent::Advisories);
         let map = Self {
+            follows_advisories: is_open && follows,
             settings: settings.clone(),
             region: settings.region.or(Region::all().next()),
-            plane: plane(settings)?,
+            plane,
             show: each("show", &settings.show, |w| w.parse())?.unwrap_or(vec![Show::Advisory]),
-            over: over.unwrap_or_default().concat(),
+            over,
             headings: each("headings", &settings.headings, heading)?
                 .unwrap_or(USUAL_HEADINGS.map(f64::to_radians).to_vec()),
             marked: None,
@@ -96,6 +104,11 @@ impl Map {
                 "use letters, digits, - and _",
             );
         }
+        if settings.extent.is_some() && !self.plane.is_from_above() {
+            let cause = "`extent` is for a map of downrange and crossrange";
+            return refuse("extent", cause, "set x_range and y_range in its place");
+        }
+        within("first", settings.first.unwrap_or(1), MOST_HEADINGS)?;
         within("headings", self.headings.len(), MOST_HEADINGS)?;
         within("columns", settings.columns.unwrap_or(1), MOST_COLUMNS)?;
         let sides = each("resolution", &settings.resolution, |&side| Ok(side))?.unwrap_or_default();
@@ -119,6 +132,11 @@ impl Map {
     #[must_use]
     pub fn marking(self, input: Option<Point>) -> Self {
         Self { marked: input, ..self }
+    }
+
+    #[must_use]
+    pub fn laid_out(self, layout: &Layout) -> Self {
+        Self { layout: layout.clone(), ..self }
     }
 
     /// The regions that it shows.
@@ -160,6 +178,9 @@ impl Map {
         plane.through[Input::Psi.index()] = slice.heading;
         let given = self.settings.resolution.as_ref().map_or(&[][..], List::items);
         let usual = if columns == 1 { 1200 } else { (2000 / columns).max(320) };
+        // A sheet's panels may be as high as wide. They then have no more cells than low ones.
+        let lower = if columns > 2 { (0.625 / plane.aspect()).sqrt().min(1.0) } else { 1.0 };
+        let usual = (usual as f64 * lower) as usize;
         plane.x.cells = given.first().copied().unwrap_or(usual);
         let square_cells = (plane.x.cells as f64 * plane.aspect()).round().max(1.0) as usize;
         plane.y.cells = given.get(1).copied().unwrap_or(square_cells);
@@ -174,8 +195,7 @@ impl Map {
     /// The input at these shares of a panel's width and height, from its lower left corner.
     /// It is `None` outside the domain.
     pub fn input_at(&self, across: f64, up: f64) -> Option<Point> {
-        let point = self.plane.point(self.plane.x.value(across), self.plane.y.value(up));
-        self.plane.domain.contains(&point).then_some(point)
+        self.plane.input_at((across, up))
     }
 
     /// The names of the models that it shows, out of `all`.
@@ -186,12 +206,38 @@ impl Map {
                     .fix(format!("use one of: {}", all.join(", ")))
             })
         };
-        let names = each("models", &self.settings.models, known)?.unwrap_or(all.to_vec());
+        let mut names = each("models", &self.settings.models, known)?.unwrap_or(all.to_vec());
+        names.truncate(self.settings.first.unwrap_or(usize::MAX));
+        if self.labels().len() > names.len() {
+            let error = Error::new("there are more labels than models").at_key("labels");
+            return Err(error.fix("give one label for each"));
+        }
         if names.len() < 2 && self.show.contains(&Show::Disagreement) {
             return Err(Error::new("a panel of disagreement needs two models")
                 .fix("name a second model, or show something else"));
         }
         Ok(names)
+    }
+
+    /// The models that it shows in its one region, each under its label.
+    pub fn loaded(&self, models: &Models) -> Result<Vec<(String, Arc<Model>)>> {
+        let mut found = Vec::new();
+        for (place, name) in self.chosen(&models.names)?.iter().enumerate() {
+            let label = self.labels().get(place).unwrap_or(name);
+            found.extend((models.load)(name, self.region)?.map(|model| (label.clone(), model)));
+        }
+        if found.is_empty() { Err(self.no_model()) } else { Ok(found) }
+    }
+
+    pub(super) fn no_model(&self) -> Error {
+        let regions: Vec<String> = self.regions().into_iter().map(String::from).collect();
+        Error::new(format!("there is no model to draw in region {}", regions.join(", ")))
+            .fix("choose a region of the run, or run this one first")
+    }
+
+    /// What to call the first of the models that it shows.
+    pub(super) fn labels(&self) -> &[String] {
+        self.settings.labels.as_ref().map_or(&[], List::items)
     }
 
     /// The name of its files without the extension: its `name`, or one that follows its settings.
@@ -211,22 +257,6 @@ impl Map {
     }
 }
 
-/// Reads each item of the list under `key`, if the key is set.
-fn each<T, U>(
-    key: &str,
-    list: &Option<List<T>>,
-    read: impl Fn(&T) -> Result<U>,
-) -> Result<Option<Vec<U>>> {
-    let Some(list) = list else { return Ok(None) };
-    if list.items().is_empty() {
-        return Err(Error::new(format!("`{key}` is empty"))
-            .at_key(key)
-            .fix("list something, or leave it out"));
-    }
-    let items: Result<Vec<U>> = list.items().iter().map(read).collect();
-    items.map(Some).map_err(|error| error.within(key).at_key(key))
-}
-
 fn within(key: &str, count: usize, most: usize) -> Result<()> {
     if (1..=most).contains(&count) {
         return Ok(());
@@ -234,73 +264,4 @@ fn within(key: &str, count: usize, most: usize) -> Result<()> {
     Err(Error::new(format!("`{key}` asks for {count}"))
         .at_key(key)
         .fix(format!("ask for 1 to {most}")))
-}
-
-fn plane(settings: &MapSettings) -> Result<Plane> {
-    let axis = |key, given: &Option<String>, usual| {
-        given.as_deref().map_or(Ok(usual), str::parse).map_err(|error: Error| error.at_key(key))
-    };
-    let (x, y) =
-        (axis("x", &settings.x, Axis::Downrange)?, axis("y", &settings.y, Axis::Crossrange)?);
-    let are_inputs = !x.is_position() && !y.is_position() && x != y;
-    if !are_inputs && (x, y) != (Axis::Downrange, Axis::Crossrange) {
-        return Err(Error::new(format!("a map cannot have x = {} and y = {}", x.name(), y.name()))
-            .fix("set x and y to two different inputs, or to downrange and crossrange"));
-    }
-    let mut plane = Plane {
-        x: scale("x_range", x, &settings.x_range)?,
-        y: scale("y_range", y, &settings.y_range)?,
-        through: USUAL_INPUTS,
-        anchored: false,
-        domain: Input::domain_box(),
-    };
-    let MapSettings { rho, theta, psi, v_own, v_int, .. } = settings;
-    for (input, given) in Input::ALL.into_iter().zip([rho, theta, psi, v_own, v_int]) {
-        let Some(given) = given else { continue };
-        if plane.varying().contains(&input) {
-            return Err(Error::new(format!(
-                "{input} is given a value, but changes along the axes"
-            ))
-            .fix(format!("leave {input} out, or choose other axes with x and y"))
-            .at_key(input.name()));
-        }
-        plane.through[input.index()] =
-            fixed_value(input, given).map_err(|e| e.within(input).at_key(input.name()))?;
-    }
-    Ok(plane)
-}
-
-/// The value of an input that stays the same all over a panel, and so must be in the domain.
-fn fixed_value(input: Input, given: &Quantity) -> Result<f64> {
-    let (dimension, domain) = (input.dimension(), input.domain());
-    let value = given.value(dimension)?;
-    if domain.contains(value) {
-        return Ok(value);
-    }
-    let unit = dimension.base_unit();
-    let outside = Error::new(format!("{value} {unit} is outside the domain"));
-    match dimension {
-        Dimension::Angle if value.abs() <= TAU => Ok(value - TAU.copysign(value)),
-        Dimension::Angle => Err(outside.fix("give -pi to pi in radians, or degrees as in 90deg")),
-        _ => Err(outside.fix(format!("give {} to {} {unit}", domain.lo, domain.hi))),
-    }
-}
-
-fn scale(key: &str, axis: Axis, given: &Option<List<Quantity>>) -> Result<Scale> {
-    /// No input comes near this size, and a narrower range is lost in rounding.
-    const WIDTHS: Interval = Interval::new(1e-6, 1e7);
-    let range = match each(key, given, |end| end.value(axis.dimension()))?.as_deref() {
-        None => Some(axis.usual_range()),
-        Some(&[reach]) if axis.usual_range().lo < 0.0 => Some(Interval::new(-reach, reach)),
-        Some(&[reach]) => Some(Interval::new(axis.usual_range().lo, reach)),
-        Some(&[lo, hi]) => Some(Interval::new(lo, hi)),
-        Some(_) => None,
-    };
-    let usable = |range: &Interval| WIDTHS.contains(range.width()) && range.lo.abs() <= WIDTHS.hi;
-    let range = range.filter(usable).ok_or_else(|| {
-        Error::new(format!("`{key}` is not a range of {} that can be drawn", axis.name()))
-            .fix("give a low end and a high end, in that order, near the domain")
-            .at_key(key)
-    })?;
-    Ok(Scale { axis, range, cells: 1 })
 }

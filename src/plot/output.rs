@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::draw::Format;
+use super::extent::settled;
 use super::map::Map;
 use super::models::Models;
 use super::sheet::{check_map, draw_map};
@@ -18,6 +19,8 @@ const ROWS_AT_ONCE: usize = 64;
 /// Writes a map to each of `paths`, in the format that the extension names.
 pub(crate) fn write_map(map: &Map, models: &Models, paths: &[PathBuf]) -> Result<()> {
     let formats: Vec<Format> = paths.iter().map(|path| Format::of(path)).collect::<Result<_>>()?;
+    check_map(map, &models.names, &formats)?;
+    let map = &settled(map, models)?;
     check_map(map, &models.names, &formats)?;
     let is_drawn = formats.iter().any(|&format| format != Format::Csv);
     let picture = is_drawn.then(|| draw_map(map, models)).transpose()?;
@@ -52,9 +55,11 @@ fn write_cells(map: &Map, models: &Models, out: &mut dyn Write, path: &Path) -> 
     csv.write_record(header).map_err(failed)?;
 
     let number = |value: f64| if value.is_finite() { value.to_string() } else { String::new() };
-    for (name, &slice) in names.iter().flat_map(|name| slices.iter().map(move |s| (name, s))) {
+    let panels = (0..names.len()).flat_map(|model| slices.iter().map(move |s| (model, s)));
+    for (place, &slice) in panels {
+        let (name, label) = (&names[place], map.labels().get(place).unwrap_or(&names[place]));
         let Some(model) = (models.load)(name, slice.region)? else { continue };
-        let labels = [files::csv_text(name), slice.region.map(String::from).unwrap_or_default()];
+        let labels = [files::csv_text(label), slice.region.map(String::from).unwrap_or_default()];
         let plane = map.plane_of_csv(slice);
         let (xs, ys) = plane.grid_lines();
         for (ys, top) in ys.chunks(ROWS_AT_ONCE).zip((0..).step_by(ROWS_AT_ONCE)) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::draw::{Align, Area, Axes, Canvas, GREY, PAPER, Place, Raster, Rect, Type};
 use super::plane::{Plane, Point};
-use super::symbol::{self, DIFFERENT, Symbol};
+use super::symbol::{self, Symbol};
 use crate::acas::Input;
 use crate::space::InputBox;
 
@@ -18,12 +18,22 @@ pub(super) struct Panel {
     /// The cells that violate it.
     pub violating: Option<Area>,
     pub witness: Option<Point>,
+    /// The input at which to draw the intruder itself.
+    pub intruder: Option<Point>,
 }
 
 impl Panel {
     pub fn new(title: String, plane: Plane, raster: Option<Raster>) -> Self {
         let raster = raster.map(Arc::new);
-        Self { title, plane, raster, outlined: None, violating: None, witness: None }
+        Self {
+            title,
+            plane,
+            raster,
+            outlined: None,
+            violating: None,
+            witness: None,
+            intruder: None,
+        }
     }
 
     /// Whether it has this mark, which the legend must then explain.
@@ -31,11 +41,12 @@ impl Panel {
         let Some(raster) = &self.raster else { return false };
         match symbol {
             Symbol::Advisory(advisory) => raster.offers(symbol::colour(advisory)),
-            Symbol::Different => raster.offers(DIFFERENT),
+            Symbol::Different(kind) => raster.offers(kind.colour()),
             Symbol::Outside => raster.uses(GREY),
             Symbol::NeverGiven => raster.uses(PAPER),
             Symbol::OwnAircraft => self.plane.is_from_above() && self.shows((0.0, 0.0)),
-            Symbol::Heading => self.plane.is_from_above(),
+            Symbol::Heading => self.plane.is_from_above() && self.intruder.is_none(),
+            Symbol::Intruder => self.intruder.is_some(),
             Symbol::Box => self.outlined.is_some(),
             Symbol::Violating => self.violating.is_some(),
             Symbol::Witness => {
@@ -78,6 +89,10 @@ impl Panel {
             // Behind own aircraft there is least to hide.
             let (radius, heading) = (0.5 * size + 4.0, self.plane.through[Input::Psi.index()]);
             symbol::dial(canvas, (frame.x + radius + 3.0, frame.y + radius + 3.0), radius, heading);
+        }
+        if let Some(at) = self.intruder {
+            let place = self.place(frame, self.plane.coordinates(&at));
+            symbol::intruder(canvas, place, size.max(15.0), at[Input::Psi.index()]);
         }
         if let Some(witness) = self.witness.filter(|_| self.has(Symbol::Witness)) {
             canvas.ring(self.place(frame, self.plane.coordinates(&witness)));

@@ -68,6 +68,13 @@ impl Plane {
         point
     }
 
+    /// The input at these shares of its width and height, from the lower left corner.
+    /// It is `None` outside the domain.
+    pub fn input_at(&self, (across, up): (f64, f64)) -> Option<Point> {
+        let point = self.point(self.x.value(across), self.y.value(up));
+        self.domain.contains(&point).then_some(point)
+    }
+
     /// The coordinates of an input: the inverse of [`Self::point`].
     pub fn coordinates(&self, point: &Point) -> (f64, f64) {
         let (rho, theta) = (point[Input::Rho.index()], point[Input::Theta.index()]);

@@ -35,6 +35,9 @@ pub(crate) struct MapSettings {
     pub subtitle: Option<Caption>,
     pub legend: Option<bool>,
     pub width: Option<String>,
+    pub labels: Option<List<String>>,
+    pub first: Option<usize>,
+    pub extent: Option<Extent>,
 }
 
 impl MapSettings {
@@ -51,6 +54,16 @@ impl MapSettings {
             no_legend: self.legend == Some(false),
         })
     }
+}
+
+/// Where the axes of a map from above end, unless a range is given.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Extent {
+    /// As in the paper: 30 kft ahead and behind, and 10 kft to each side
+    Paper,
+    /// Just past the furthest alert of any panel
+    Advisories,
 }
 
 /// A line above a picture: one's own words, or whether to have the usual ones.
@@ -125,4 +138,20 @@ impl Sweep {
                 .fix("use psi, previous, tau or regions")),
         }
     }
+}
+
+/// Reads each item of the list under `key`, if the key is set.
+pub(super) fn each<T, U>(
+    key: &str,
+    list: &Option<List<T>>,
+    read: impl Fn(&T) -> Result<U>,
+) -> Result<Option<Vec<U>>> {
+    let Some(list) = list else { return Ok(None) };
+    if list.items().is_empty() {
+        return Err(Error::new(format!("`{key}` is empty"))
+            .at_key(key)
+            .fix("list something, or leave it out"));
+    }
+    let items: Result<Vec<U>> = list.items().iter().map(read).collect();
+    items.map(Some).map_err(|error| error.within(key).at_key(key))
 }

@@ -2,6 +2,7 @@
 
 use super::content::{Content, View, colour_bar, fill, panel};
 use super::draw::{ColourBar, Format, ONE_COLUMN, Picture};
+use super::extent::settled;
 use super::figure::{Figure, Section};
 use super::map::{Map, Slice};
 use super::models::{Models, NETWORK};
@@ -10,7 +11,7 @@ use super::plane::Plane;
 use super::settings::{Show, Sweep};
 use super::words;
 use crate::acas::Input;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::limits;
 use crate::model::OutputKind;
 
@@ -34,6 +35,9 @@ pub(crate) fn check_map(map: &Map, names: &[String], formats: &[Format]) -> Resu
 
 pub(crate) fn draw_map(map: &Map, models: &Models) -> Result<Picture> {
     check_map(map, &models.names, &[Format::Svg])?;
+    if map.follows_advisories {
+        return draw_map(&settled(map, models)?, models);
+    }
     let mut sheet = Sheet::plan(map, map.chosen(&models.names)?, models.demo);
     let (planes, views) = (sheet.planes(), sheet.groups.concat());
     let mut contents: Vec<Vec<Content>> = views.iter().map(|_| Vec::new()).collect();
@@ -49,10 +53,7 @@ pub(crate) fn draw_map(map: &Map, models: &Models) -> Result<Picture> {
     }
 
     if contents.iter().flatten().all(|content| matches!(content, Content::NoModel)) {
-        let regions: Vec<String> = map.regions().into_iter().map(String::from).collect();
-        let error =
-            Error::new(format!("there is no model to draw in region {}", regions.join(", ")));
-        return Err(error.fix("choose a region of the run, or run this one first"));
+        return Err(map.no_model());
     }
     // The names of a run are short keys, which tell the reader of a figure too little.
     if map.over.is_empty() && models.names.iter().any(|name| name == NETWORK) {
@@ -170,13 +171,18 @@ impl<'a> Sheet<'a> {
     }
 
     fn model_name(&self, model: usize) -> &str {
-        words::model_label(&self.names[model], self.demo)
+        let given = self.map.labels().get(model).map(String::as_str);
+        given.unwrap_or_else(|| words::model_label(&self.names[model], self.demo))
     }
 
     fn view_name(&self, View { show, model }: View) -> String {
         let name = self.model_name(model);
         match show {
             Show::Advisory => match self.trees[model] {
+                _ if model < self.map.labels().len() => name.to_owned(),
+                Some(trees @ 2..) if name == words::PAPER_MODEL => {
+                    format!("{name}: our {trees} trees, by the paper’s recipe")
+                }
                 Some(trees @ 2..) => format!("{name}: ensemble of {trees} trees"),
                 _ => name.to_owned(),
             },
@@ -239,7 +245,12 @@ impl<'a> Sheet<'a> {
         let fixed = Input::ALL.into_iter().filter(|input| {
             !plane.varying().contains(input) && (*input != Input::Psi || is_fixed(Sweep::Heading))
         });
-        let notes = region.into_iter().chain([words::inputs(fixed, &plane.through)]);
+        // A panel's title says as much where it gives the trees.
+        let unexplained = (0..self.names.len()).filter(|&model| {
+            self.trees[model].is_none() || !self.map.show.contains(&Show::Advisory)
+        });
+        let ours = words::provenance(unexplained.map(|model| self.model_name(model)));
+        let notes = region.into_iter().chain([words::inputs(fixed, &plane.through)]).chain(ours);
         vec![notes.map(|note| words::capitalised(&note)).collect::<Vec<_>>().join(" ")]
     }
 }

@@ -4,7 +4,7 @@ use super::draw::{Area, Canvas, Colour, GREY, INK, Key, PAPER, Place, Raster, Re
 use crate::acas::Advisory;
 
 pub(super) const ALIKE: Colour = Colour(0xfbfbfb);
-pub(super) const DIFFERENT: Colour = Colour(0x6a1b6e);
+pub(super) const INTRUDER: Colour = Colour(0x6a1b6e);
 
 /// An airliner seen from above, 20 units long, pointing right.
 #[rustfmt::skip]
@@ -30,21 +30,56 @@ pub(super) fn aircraft(canvas: &mut Canvas, place: Place, length: f64, heading: 
     canvas.icon("aircraft", (&AIRCRAFT, INK), place, length, heading);
 }
 
+pub(super) fn intruder(canvas: &mut Canvas, place: Place, length: f64, heading: f64) {
+    canvas.icon("intruder", (&AIRCRAFT, INTRUDER), place, length, heading);
+}
+
 /// An aircraft on a dial: it gives a direction, and no position.
 pub(super) fn dial(canvas: &mut Canvas, place: Place, radius: f64, heading: f64) {
     canvas.disc(place, radius);
     aircraft(canvas, place, 1.45 * radius, heading);
 }
 
+/// How a model's advisory differs from the one that it is compared with.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Difference {
+    MissedAlert,
+    NeedlessAlert,
+    WrongSide,
+    WrongStrength,
+}
+
+impl Difference {
+    pub const ALL: [Self; 4] =
+        [Self::MissedAlert, Self::NeedlessAlert, Self::WrongSide, Self::WrongStrength];
+
+    pub fn between(expected: Advisory, given: Advisory) -> Option<Self> {
+        let is_left = |advisory| matches!(advisory, Advisory::WeakLeft | Advisory::StrongLeft);
+        match (expected, given) {
+            _ if expected == given => None,
+            (_, Advisory::ClearOfConflict) => Some(Self::MissedAlert),
+            (Advisory::ClearOfConflict, _) => Some(Self::NeedlessAlert),
+            _ if is_left(expected) != is_left(given) => Some(Self::WrongSide),
+            _ => Some(Self::WrongStrength),
+        }
+    }
+
+    /// The two that put aircraft at risk are dark.
+    pub fn colour(self) -> Colour {
+        Colour([0xd6287f, 0x6cc9a8, 0x24123f, 0xc7b5ec][self as usize])
+    }
+}
+
 /// One entry of a legend.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Symbol {
     Advisory(Advisory),
-    Different,
+    Different(Difference),
     Outside,
     NeverGiven,
     OwnAircraft,
     Heading,
+    Intruder,
     Box,
     Violating,
     Witness,
@@ -52,17 +87,21 @@ pub(super) enum Symbol {
 
 impl Symbol {
     /// In three columns, this order puts the left turns under each other, and the right turns too.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 17] = [
         Self::Advisory(Advisory::WeakLeft),
         Self::Advisory(Advisory::WeakRight),
         Self::Advisory(Advisory::ClearOfConflict),
         Self::Advisory(Advisory::StrongLeft),
         Self::Advisory(Advisory::StrongRight),
-        Self::Different,
+        Self::Different(Difference::MissedAlert),
+        Self::Different(Difference::NeedlessAlert),
+        Self::Different(Difference::WrongSide),
+        Self::Different(Difference::WrongStrength),
         Self::Outside,
         Self::NeverGiven,
         Self::OwnAircraft,
         Self::Heading,
+        Self::Intruder,
         Self::Box,
         Self::Violating,
         Self::Witness,
@@ -73,7 +112,11 @@ impl Key for Symbol {
     fn label(&self) -> String {
         match self {
             Self::Advisory(advisory) => return format!("{advisory}, {}", advisory.words()),
-            Self::Different => "advisories differ",
+            Self::Different(Difference::MissedAlert) => "missed alert",
+            Self::Different(Difference::NeedlessAlert) => "needless alert",
+            Self::Different(Difference::WrongSide) => "wrong side",
+            Self::Different(Difference::WrongStrength) => "wrong strength",
+            Self::Intruder => "intruder",
             Self::Outside => "outside the domain",
             Self::NeverGiven => "never advised",
             Self::OwnAircraft => "own aircraft",
@@ -89,7 +132,8 @@ impl Key for Symbol {
         let middle = rect.at(0.5, 0.5);
         match *self {
             Self::Advisory(advisory) => canvas.swatch(rect, colour(advisory)),
-            Self::Different => canvas.swatch(rect, DIFFERENT),
+            Self::Different(kind) => canvas.swatch(rect, kind.colour()),
+            Self::Intruder => intruder(canvas, middle, 15.0, 0.0),
             Self::Outside => canvas.swatch(rect, GREY),
             Self::NeverGiven => canvas.swatch(rect, PAPER),
             Self::OwnAircraft => aircraft(canvas, middle, 15.0, 0.0),

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::Arc;
 
 use super::draw::{Colour, GREY};
-use super::symbol::{ALIKE, DIFFERENT};
+use super::symbol::{ALIKE, Difference};
 use super::*;
 use crate::acas::{Advisory, Input};
 use crate::model::Model;
@@ -17,7 +17,7 @@ const RHO: usize = Input::Rho.index();
 const THETA: usize = Input::Theta.index();
 
 /// One tree whose advisory follows from which of `splits` are passed.
-fn model(splits: &[(usize, f64)], advise: impl Fn(usize) -> Advisory) -> Arc<Model> {
+pub(super) fn model(splits: &[(usize, f64)], advise: impl Fn(usize) -> Advisory) -> Arc<Model> {
     let costs =
         |leaf| Advisory::ALL.map(|a| if a == advise(leaf) { 0.0 } else { 1.0 + leaf as f64 });
     let values = (0..1 << splits.len()).flat_map(costs).collect();
@@ -34,7 +34,7 @@ fn quadrants() -> Arc<Model> {
     model(&splits, |leaf| by_bearing[leaf.count_ones() as usize])
 }
 
-fn models(named: &[(&str, Arc<Model>)], demo: bool) -> Models<'static> {
+pub(super) fn models(named: &[(&str, Arc<Model>)], demo: bool) -> Models<'static> {
     let named: Vec<_> =
         named.iter().map(|(name, model)| (name.to_string(), model.clone())).collect();
     let names = named.iter().map(|(name, _)| name.clone()).collect();
@@ -47,7 +47,7 @@ fn map(settings: &str) -> Map {
 }
 
 /// The elements of an SVG with this class, each as a way to look up its attributes.
-fn elements(svg: &str, class: &str) -> Vec<std::collections::HashMap<String, String>> {
+pub(super) fn elements(svg: &str, class: &str) -> Vec<std::collections::HashMap<String, String>> {
     let document = roxmltree::Document::parse(svg).unwrap();
     let found = document.descendants().filter(|node| node.attribute("class") == Some(class));
     found
@@ -107,7 +107,40 @@ fn the_share_that_differs_counts_only_the_domain() {
     let picture =
         draw_map(&map(settings), &models(&[("a", quadrants()), ("b", left)], false)).unwrap();
     assert!(picture.svg().contains("b against a: 50.0%"));
-    assert_eq!(colours_at(&picture, [(0.4, 0.6), (0.6, 0.6)]), [DIFFERENT, ALIKE]);
+    assert_eq!(
+        colours_at(&picture, [(0.4, 0.6), (0.6, 0.6)]),
+        [Difference::WrongStrength.colour(), ALIKE]
+    );
+}
+
+#[test]
+fn disagreement_tells_its_four_kinds_apart() {
+    use Advisory::*;
+    let splits = [(THETA, -FRAC_PI_2), (THETA, 0.0), (THETA, FRAC_PI_2)];
+    let by_bearing = |each: [Advisory; 4]| model(&splits, |leaf| each[leaf.count_ones() as usize]);
+    let first = by_bearing([WeakLeft, ClearOfConflict, WeakLeft, WeakRight]);
+    let second = by_bearing([ClearOfConflict, StrongRight, StrongRight, StrongRight]);
+    let settings = map("show = 'disagreement'\nresolution = 40");
+    let picture = draw_map(&settings, &models(&[("a", first), ("b", second)], false)).unwrap();
+    let found = colours_at(&picture, [(0.25, 0.25), (0.75, 0.25), (0.75, 0.75), (0.25, 0.75)]);
+    assert_eq!(found, Difference::ALL.map(Difference::colour));
+}
+
+#[test]
+fn a_sheet_of_regions_reaches_just_past_the_furthest_alert() {
+    // Alerts ahead on the left, out to 41 kft.
+    let splits = [(RHO, 41_000.0), (THETA, 0.0), (THETA, FRAC_PI_2)];
+    let is_alert = |leaf: usize| leaf == 0b010;
+    let models =
+        models(&[("a", model(&splits, |leaf| Advisory::ALL[usize::from(is_alert(leaf))]))], false);
+    let ranges = |settings: &str| {
+        let plane = extent::settled(&map(settings), &models).unwrap().plane;
+        [plane.x.range, plane.y.range].map(|range| (range.lo, range.hi))
+    };
+    let (fitted, paper) = ((-2500.0, 42_500.0), [(-30_000.0, 30_000.0), (-10_000.0, 10_000.0)]);
+    assert_eq!([ranges("over = 'previous'"), ranges("extent = 'advisories'")], [[fitted; 2]; 2]);
+    assert_eq!([ranges(""), ranges("over = 'previous'\nextent = 'paper'")], [paper; 2]);
+    assert_eq!(ranges("extent = 'advisories'\nx_range = 9000"), [(-9000.0, 9000.0), fitted]);
 }
 
 #[test]
@@ -149,7 +182,9 @@ fn no_label_is_clipped_or_overlaps_another() {
     for settings in [
         "",
         "show = ['advisory', 'disagreement', 'cost:WL', 'margin']",
-        "over = 'regions'\nmodels = 'network'",
+        "width = '2in'\nshow = ['advisory', 'disagreement', 'margin']",
+        "over = 'regions'\nmodels = 'network'\nextent = 'paper'",
+        "over = 'previous'\nwidth = '5in'",
         "over = 'psi'\nshow = ['advisory', 'disagreement']",
         "over = 'tau'\nmodels = 'network'\nshow = 'margin'",
         "columns = 2\nx_range = [1234.5, 1236]\ny_range = [-50000, -49999]",

@@ -2,11 +2,46 @@
 
 use super::draw::{Heading, number};
 use super::models::NETWORK;
+use crate::acas::specification::required_and_given;
 use crate::acas::units::Dimension;
 use crate::acas::{Input, Region};
+use crate::numbers;
+use crate::property::Property;
+use crate::simulate::Conditions;
 
 /// What every picture and page of the demo says.
 pub(crate) const DEMO_NOTICE: &str = "Demo policy: this is not ACAS Xu.";
+
+/// The name of the model that a run trains as the paper did.
+pub(super) const PAPER_MODEL: &str = "paper";
+
+/// A sentence on whose model `paper` is, if that is among `names`.
+pub(crate) fn provenance<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let sentence = "“paper” is our model by the paper’s recipe, not the authors’ own.";
+    names.into_iter().any(|name| name == PAPER_MODEL).then(|| sentence.into())
+}
+
+/// Such as `φ9 requires SL here; paper gives WR.`, if the property covers `input`.
+pub(crate) fn requirement(
+    property: &Property,
+    model: &str,
+    input: &[f64],
+    costs: &[f64],
+) -> Option<String> {
+    let (required, given) = required_and_given(property, input, costs)?;
+    Some(format!("{} requires {required} here; {model} {given}.", property_symbol(property.name())))
+}
+
+/// The conditions that are not the default ones.
+pub(crate) fn conditions(Conditions { taus, noise, delay, .. }: &Conditions) -> Option<String> {
+    let noisy = Input::ALL.iter().zip(noise).filter(|(_, size)| **size > 0.0);
+    let mut parts = Vec::from_iter(noisy.map(|(input, &size)| {
+        format!("noise of {} {} in {input}", numbers::short(size), input.dimension().base_unit())
+    }));
+    parts.extend((*delay > 0).then(|| format!("a delay of {delay} s")));
+    parts.extend((*taus != Conditions::default().taus).then(|| format!("the taus {taus:?}")));
+    (!parts.is_empty()).then(|| format!("Flown with {}.", parts.join(", ")))
+}
 
 /// The words at the top of a picture, which warn of the demo.
 pub(crate) fn heading(title: impl Into<String>, notes: Vec<String>, demo: bool) -> Heading {
@@ -74,8 +109,16 @@ pub(super) fn capitalised(text: &str) -> String {
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
+/// A name for a file that no other `name` gets.
+pub(crate) fn file_stem(name: &str) -> String {
+    match file_safe(name) {
+        safe if safe == name => safe,
+        safe => format!("{safe}-{}", &crate::files::sha256(name)[..6]),
+    }
+}
+
 /// `text` with all that is unsafe in a file name replaced.
-pub(super) fn file_safe(text: &str) -> String {
+pub(crate) fn file_safe(text: &str) -> String {
     let safe = |c: char| if c.is_alphanumeric() || matches!(c, '-' | '_') { c } else { '_' };
     text.chars().map(safe).collect()
 }

@@ -2,10 +2,7 @@
 
 use super::phrases;
 use super::text::region_list;
-use crate::acas::Advisory;
-use crate::acas::specification::Specification;
-use crate::formats::Shortest;
-use crate::property::Inequality;
+use crate::acas::specification::{Specification, inequality};
 
 pub(crate) fn describe(specification: &Specification) -> String {
     let Specification { property, regions, description, .. } = specification;
@@ -25,23 +22,4 @@ pub(crate) fn describe(specification: &Specification) -> String {
         }
     }
     lines.join("\n")
-}
-
-fn inequality(inequality: &Inequality) -> String {
-    let name = |output: usize| Advisory::ALL[output];
-    let (bound, equal) = (inequality.bound, if inequality.strict { "" } else { "=" });
-    match inequality.terms[..] {
-        [(only, -1.0)] => format!("{} >{equal} {}", name(only), Shortest(0.0 - bound)),
-        [(a, 1.0), (b, -1.0)] | [(b, -1.0), (a, 1.0)] if bound == 0.0 => {
-            format!("{} <{equal} {}", name(a), name(b))
-        }
-        ref terms => {
-            let term = |&(output, weight): &(usize, f64)| match weight {
-                1.0 => name(output).to_string(),
-                weight => format!("{}*{}", Shortest(weight), name(output)),
-            };
-            let sum = terms.iter().map(term).collect::<Vec<_>>().join(" + ");
-            format!("{sum} <{equal} {}", Shortest(bound))
-        }
-    }
 }

@@ -1,12 +1,11 @@
 //! What happened when the models were flown.
 
 use super::Table;
-use crate::acas::Input;
 use crate::numbers::{self, NONE};
-use crate::plot::NETWORK;
+use crate::plot::{NETWORK, conditions};
 use crate::results::Results;
+use crate::simulate::Simulation;
 use crate::simulate::search::Found;
-use crate::simulate::{Conditions, Simulation};
 
 /// How many of each policy's collisions a search's table shows.
 const COLLISIONS_SHOWN: usize = 5;
@@ -34,7 +33,7 @@ pub(crate) fn simulation_table(simulations: &[Simulation]) -> Table {
         note += " A difference is significant at p < 0.05, by McNemar's exact test.";
     }
     table.notes.push(note);
-    table.notes.extend(simulations.first().and_then(|first| unusual(&first.conditions)));
+    table.notes.extend(simulations.first().and_then(|first| conditions(&first.conditions)));
     table.notes.push(
         "The dynamics are simple and the sets made up: this is no claim about flight.".into(),
     );
@@ -70,17 +69,6 @@ fn difference(found: &Simulation) -> String {
         ..0.001 => format!("{word}, p < 0.001"),
         p_value => format!("{word}, p = {p_value:.3}"),
     }
-}
-
-/// The conditions that are not the default ones.
-fn unusual(Conditions { taus, noise, delay, .. }: &Conditions) -> Option<String> {
-    let noisy = Input::ALL.iter().zip(noise).filter(|(_, size)| **size > 0.0);
-    let mut parts = Vec::from_iter(noisy.map(|(input, &size)| {
-        format!("noise of {} {} in {input}", numbers::short(size), input.dimension().base_unit())
-    }));
-    parts.extend((*delay > 0).then(|| format!("a delay of {delay} s")));
-    parts.extend((*taus != Conditions::default().taus).then(|| format!("the taus {taus:?}")));
-    (!parts.is_empty()).then(|| format!("Flown with {}.", parts.join(", ")))
 }
 
 /// Puts each model's NMACs and alerts beside its accuracy, in a table with a row for each model.

@@ -81,14 +81,14 @@ impl Source {
         Advisory::ALL.into_iter().flat_map(at).collect()
     }
 
-    fn start(&self, seed: u64, number: u64) -> Encounter {
+    pub fn start(&self, seed: u64, number: u64) -> Encounter {
         match self {
             Self::Set { set, .. } => set.encounter(seed, number),
             Self::List { starts, .. } => starts[number as usize].1,
         }
     }
 
-    fn id(&self, number: u64) -> String {
+    pub fn id(&self, number: u64) -> String {
         match self {
             Self::Set { .. } => (number + 1).to_string(),
             Self::List { starts, .. } => starts[number as usize].0.clone(),

@@ -5,6 +5,7 @@ mod side;
 mod toml_file;
 mod vnnlib_export;
 mod vnnlib_file;
+mod wording;
 
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,7 @@ pub(crate) use sentence::weighted_sum;
 pub(crate) use side::Side;
 pub(crate) use vnnlib_export::to_vnnlib;
 pub(crate) use vnnlib_file::{Units, WrittenWitness};
+pub(crate) use wording::{inequality, required_and_given};
 
 use super::{Input, Region};
 use crate::error::{Error, ErrorKind, Result};

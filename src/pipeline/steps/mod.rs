@@ -7,6 +7,7 @@ mod work;
 
 mod command;
 mod evaluate;
+mod flight_pictures;
 mod map;
 mod model;
 mod sample;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::task::Task;
-use super::{evaluate, map, model, sample, simulate, verify};
+use super::{evaluate, flight_pictures, map, model, sample, simulate, verify};
 use crate::acas::Region;
 use crate::error::Result;
 use crate::pipeline::config::{Part, Request};
@@ -25,6 +25,7 @@ pub(super) fn all_tasks(study: &Study) -> Vec<Task<'_>> {
         }
     }
     tasks.extend(simulate::tasks(study));
+    tasks.extend(flight_pictures::tasks(study));
     tasks.extend(map::tasks(study));
     tasks
 }

@@ -19,8 +19,7 @@ use crate::simulate::{Policy, Run, Source};
 pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
     let mut tasks = Vec::new();
     for (source, regions) in &study.config.flights.sources {
-        let able = study.config.models.iter().filter(|model| serves(model, regions));
-        for name in [NETWORK].into_iter().chain(able.map(|model| model.name.as_str())) {
+        for name in flyers(study, regions) {
             let words = format!("simulate {name} on {}", source.name());
             let fly = Fly { name, source, regions };
             let mut task = Task::new(Stage::Simulate, words, key(name, source), fly);
@@ -54,7 +53,13 @@ pub(crate) fn skipped_flights(study: &Study, goal: Stage) -> Option<String> {
     })
 }
 
-fn key(name: &str, source: &Source) -> Key {
+/// The oracle, and each model that serves all of `regions`.
+pub(super) fn flyers<'a>(study: &'a Study, regions: &[Region]) -> Vec<&'a str> {
+    let able = study.config.models.iter().filter(|model| serves(model, regions));
+    [NETWORK].into_iter().chain(able.map(|model| model.name.as_str())).collect()
+}
+
+pub(super) fn key(name: &str, source: &Source) -> Key {
     Key::new(format!("simulate/{name}/{}", source.name()), None)
 }
 
@@ -62,7 +67,7 @@ fn serves(model: &ModelSettings, regions: &[Region]) -> bool {
     regions.iter().all(|&region| model.serves(region))
 }
 
-fn covers(study: &Study, regions: &[Region]) -> bool {
+pub(super) fn covers(study: &Study, regions: &[Region]) -> bool {
     regions.iter().all(|region| study.config.regions.0.contains(region))
 }
 
@@ -72,13 +77,16 @@ struct Fly<'a> {
     regions: &'a [Region],
 }
 
-impl Fly<'_> {
-    fn policy(&self, name: &str, study: &Study, journal: &Journal) -> Result<Policy> {
-        Policy::load(name, self.regions, |region| match name {
-            NETWORK => study.oracles.load(region).map(|oracle| Some(Arc::new(oracle))),
-            _ => study.load(&journal.model(name, region)).map(Some),
-        })
-    }
+pub(super) fn policy(
+    name: &str,
+    regions: &[Region],
+    study: &Study,
+    journal: &Journal,
+) -> Result<Policy> {
+    Policy::load(name, regions, |region| match name {
+        NETWORK => study.oracles.load(region).map(|oracle| Some(Arc::new(oracle))),
+        _ => study.load(&journal.model(name, region)).map(Some),
+    })
 }
 
 impl Action for Fly<'_> {
@@ -98,13 +106,13 @@ impl Action for Fly<'_> {
         let (study, journal, source) = (work.study, work.journal, self.source);
         let baseline = match journal.entry(&key(NETWORK, source)).map(|entry| entry.product) {
             Some(Product::Simulation(found)) if self.name != NETWORK => {
-                Some((self.policy(NETWORK, study, journal)?, found))
+                Some((policy(NETWORK, self.regions, study, journal)?, found))
             }
             _ => None,
         };
         let flown = AtomicU64::new(0);
         let run = Run {
-            policy: &self.policy(self.name, study, journal)?,
+            policy: &policy(self.name, self.regions, study, journal)?,
             source,
             conditions: &study.config.flights.conditions,
             baseline: baseline.as_ref().map(|(oracle, found)| (oracle, &**found)),

@@ -98,7 +98,11 @@ impl Action for Verify<'_> {
     }
 
     fn report(&self, study: &Study, entry: Entry, results: &mut Results) {
-        if let Product::Verdict(record, _) = entry.product {
+        if let Product::Verdict(mut record, _) = entry.product {
+            if let Some(witness) = &mut record.witness {
+                witness.fault =
+                    plot::requirement(self.property, self.name, &witness.input, &witness.costs());
+            }
             let command = self.command(study, results);
             let notes = self.model(results).map(|model| model.notes.clone()).unwrap_or_default();
             results.verdicts.push(VerdictRecord { command, notes, ..*record });
@@ -110,7 +114,7 @@ impl Verify<'_> {
     fn draw(&self, work: &Work<'_>, model: &Arc<Model>, input: &[f64]) -> Result<Written> {
         let Self { name, region, property } = *self;
         let stem = plot::witness_stem(name, region, property.name());
-        let names = ["svg", "png"].map(|extension| format!("maps/witnesses/{stem}.{extension}"));
+        let names = ["svg", "png", "pdf"].map(|end| format!("maps/witnesses/{stem}.{end}"));
         let (region, demo) = (Some(region), work.study.request.demo);
         let picture =
             plot::witness_map(&Violation { name, subject: model, region, property, input, demo })?;

@@ -58,6 +58,22 @@ impl Axes {
         self.x.draw_below(canvas, self.frame, labelled[0]);
         self.y.draw_left(canvas, self.frame, labelled[1]);
     }
+
+    /// The same for a frame with close neighbours: a label that would overhang it is left out.
+    pub fn draw_inner_ticks(&self, canvas: &mut Canvas, is_leftmost: bool) {
+        self.draw_ticks(canvas, [false, is_leftmost]);
+        for (at, label) in self.x.x_ticks(self.frame.width) {
+            if Type::SMALL.width(&label) / 2.0 < at.min(1.0 - at) * self.frame.width + 5.0 {
+                let (x, y) = self.frame.at(at, 0.0);
+                canvas.text(
+                    &label,
+                    (x, y + TICK_ROOM + Type::SMALL.size),
+                    Type::SMALL,
+                    Align::Middle,
+                );
+            }
+        }
+    }
 }
 
 /// The titles under and beside `frame`, outside labels `y_labels` wide. Returns where they end.

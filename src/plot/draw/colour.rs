@@ -30,13 +30,14 @@ impl fmt::Display for Colour {
     }
 }
 
-/// Colours from dark to light, for a number from low to high.
+/// Colours for a number from low to high.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Ramp([u32; 5]);
 
 impl Ramp {
     pub const VIRIDIS: Self = Self([0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725]);
     pub const INFERNO: Self = Self([0x160b39, 0x6a176e, 0xbc3754, 0xf37819, 0xf6d746]);
+    pub const HEAT: Self = Self([0xfde3c0, 0xf9a77a, 0xe0586e, 0x962a7c, 0x3b0f63]);
     pub const LEVELS: u8 = 96;
 
     pub fn colours(self) -> impl Iterator<Item = Colour> {

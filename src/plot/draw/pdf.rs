@@ -16,8 +16,9 @@ use super::font::Font;
 use super::shape::{Outline, Pen, Rect, Shape, Text};
 use crate::error::{Error, Result};
 
-/// Cells of more colours than this are shades of a number, and stay an image.
-const MOST_TRACED_COLOURS: usize = 8;
+/// Many cells of many colours are shades of a number, and stay an image.
+const FEW_COLOURS: usize = 8;
+const FEW_CELLS: usize = 1000;
 const IDENTITY: SystemInfo =
     SystemInfo { registry: Str(b"Adobe"), ordering: Str(b"Identity"), supplement: 0 };
 
@@ -154,7 +155,7 @@ impl Page {
     fn cells(&mut self, rect: Rect, raster: &Raster) {
         let [x, y, width, height] = [rect.x, rect.y, rect.width, rect.height].map(|v| v as f32);
         let colours = raster.colours_by_use();
-        if colours.len() <= MOST_TRACED_COLOURS {
+        if colours.len() <= FEW_COLOURS || raster.cells.len() <= FEW_CELLS {
             let (across, down) = (width / raster.width as f32, height / raster.height() as f32);
             self.content.transform([across, 0.0, 0.0, down, x, y]);
             // Each colour also lies under all that follow it, so that no seam shows between two.

@@ -30,10 +30,12 @@ impl Datum {
         Self { values: [x, y], spreads: [None; 2] }
     }
 
+    #[allow(dead_code)]
     pub fn x_spread(self, lo: f64, hi: f64) -> Self {
         Self { spreads: [Some(Interval::new(lo, hi)), self.spreads[1]], ..self }
     }
 
+    #[allow(dead_code)]
     pub fn y_spread(self, lo: f64, hi: f64) -> Self {
         Self { spreads: [self.spreads[0], Some(Interval::new(lo, hi))], ..self }
     }
@@ -47,9 +49,8 @@ impl Datum {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Joined {
+    #[allow(dead_code)]
     Points,
-    /// Points so many that they are drawn small.
-    Cloud,
     Line,
     PointsAndLine,
 }
@@ -109,11 +110,10 @@ impl Series {
     }
 
     fn mark(&self, canvas: &mut Canvas, (x, y): Place) {
-        let size = match self.joined {
-            Joined::Line => return,
-            Joined::Cloud => 2.2,
-            Joined::Points | Joined::PointsAndLine => 3.6,
-        };
+        if self.joined == Joined::Line {
+            return;
+        }
+        let size = 3.6;
         let polygon = |corners: &[Place]| {
             let closed = corners.iter().chain(&corners[..1]);
             Outline::Lines(vec![closed.map(|at| (x + size * at.0, y + size * at.1)).collect()])

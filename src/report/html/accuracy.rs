@@ -6,11 +6,13 @@ use crate::results::{ModelRecord, Results};
 pub(super) struct Accuracy<'a> {
     pub model: &'a str,
     pub rows: Vec<Row>,
+    /// The position of the row with the lowest accuracy.
+    pub worst: usize,
 }
 
 pub(super) struct Row {
     pub region: Region,
-    pub accuracy: String,
+    pub accuracy: f64,
     pub majority_share: String,
     /// The recall of each advisory, where the oracle gives it.
     pub recall: Vec<Option<f64>>,
@@ -22,7 +24,9 @@ impl<'a> Accuracy<'a> {
     /// `None` if the model has not been evaluated.
     pub fn of(results: &'a Results, model: &'a str) -> Option<Self> {
         let rows: Vec<Row> = results.models_named(model).filter_map(Row::of).collect();
-        (!rows.is_empty()).then_some(Self { model, rows })
+        let worst =
+            (0..rows.len()).min_by(|&a, &b| rows[a].accuracy.total_cmp(&rows[b].accuracy))?;
+        Some(Self { model, rows, worst })
     }
 }
 
@@ -32,7 +36,7 @@ impl Row {
         let recall = |advisory: Advisory| evaluation.recall.get(advisory.name()).copied().flatten();
         Some(Self {
             region: record.region,
-            accuracy: format!("{:.4}", evaluation.accuracy),
+            accuracy: evaluation.accuracy,
             majority_share: format!("{:.4}", evaluation.majority_share),
             recall: Advisory::ALL.map(recall).into(),
             confusion: Advisory::ALL.into_iter().zip(evaluation.confusion).collect(),

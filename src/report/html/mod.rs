@@ -1,12 +1,15 @@
-//! `report.html`: one file with no script, that opens offline.
+//! `report.html`: one file that opens offline, and reads the same without its one line of script.
 
 mod accuracy;
+mod encounters;
 mod pictures;
 mod verdicts;
 
 use std::path::Path;
 
 use askama::Template;
+use base64::Engine;
+use sha2::{Digest, Sha256};
 
 use super::Table;
 use crate::acas::Advisory;
@@ -16,6 +19,10 @@ use crate::results::{DEMO_NOTICE, Results};
 use accuracy::Accuracy;
 use pictures::{Album, Picture};
 use verdicts::{Card, Grid, Mark};
+
+/// Escape closes a card.
+const SCRIPT: &str = "addEventListener('keydown', ({ key }) => key == 'Escape' && \
+    document.querySelector('.card:target .close')?.click())";
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -36,6 +43,15 @@ struct Report<'a> {
     cards: Vec<Card<'a>>,
     accuracies: Vec<Accuracy<'a>>,
     maps: Vec<Picture>,
+    /// The NMACs of each set, in a sentence.
+    headlines: Vec<String>,
+    flights: Table,
+    flight_pictures: Vec<Picture>,
+    /// Whose model `paper` is.
+    provenance: Option<String>,
+    script: &'static str,
+    /// The hash by which the page's policy allows that script and no other.
+    script_hash: String,
 }
 
 /// The report on `results`, whose pictures are files under `out`.
@@ -57,6 +73,12 @@ pub(crate) fn render(results: &Results, out: &Path) -> Result<String> {
         properties: properties.map(|p| (plot::property_symbol(&p.name), &*p.description)).collect(),
         grids: models.iter().map(|model| Grid::of(results, model)).collect(),
         maps: album.maps(&results.maps),
+        headlines: encounters::headlines(results),
+        flights: super::simulation_table(&results.simulations),
+        flight_pictures: album.maps(&results.encounter_pictures),
+        provenance: plot::provenance(models.iter().copied()),
+        script: SCRIPT,
+        script_hash: base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT)),
         cards: Card::all(results, &mut album),
         accuracies: models.iter().filter_map(|model| Accuracy::of(results, model)).collect(),
     };

@@ -16,23 +16,23 @@ pub(super) struct Mark {
 }
 
 impl Mark {
-    const PROVED: Self = Self { class: "proved", sign: '✓', words: "proved" };
+    const HOLDS: Self = Self { class: "proved", sign: '✓', words: "holds" };
     const VIOLATED: Self = Self { class: "violated", sign: '✗', words: "violated" };
     const VACUOUS: Self = Self { class: "vacuous", sign: '○', words: "vacuous" };
     const UNKNOWN: Self = Self { class: "unknown", sign: '?', words: "unknown" };
 
     /// Each with what it means.
     pub const KEY: [(Self, &'static str); 4] = [
-        (Self::PROVED, "no input in the property’s box violates it"),
+        (Self::HOLDS, "no input in the property’s box violates it"),
         (Self::VIOLATED, "there is a witness, confirmed by plain prediction"),
-        (Self::VACUOUS, "true, but it says nothing of what the model learned"),
-        (Self::UNKNOWN, "neither proved nor refuted"),
+        (Self::VACUOUS, "it holds, but says nothing of what the model learned"),
+        (Self::UNKNOWN, "the search ended with neither a proof nor a witness"),
     ];
 
     fn of(verdict: &VerdictRecord) -> Self {
         match verdict.verdict {
             Answer::Holds if verdict.vacuous => Self::VACUOUS,
-            Answer::Holds => Self::PROVED,
+            Answer::Holds => Self::HOLDS,
             Answer::Violated => Self::VIOLATED,
             Answer::Unknown => Self::UNKNOWN,
         }
@@ -46,6 +46,8 @@ pub(super) struct Card<'a> {
     pub mark: Mark,
     pub title: String,
     pub description: &'a str,
+    /// What is required at the witness, and what the model gives.
+    pub fault: Option<&'a str>,
     pub facts: Vec<String>,
     /// The witness: each input's name, its exact value, and that value for people.
     pub inputs: Vec<(Input, f64, String)>,
@@ -65,6 +67,7 @@ impl<'a> Card<'a> {
                 mark: Mark::of(verdict),
                 title: title(verdict),
                 description: property.map_or("", |property| &property.description),
+                fault: verdict.witness.as_ref().and_then(|witness| witness.fault.as_deref()),
                 facts: facts(verdict, results.demo),
                 inputs: inputs.map(|(input, &x)| (input, x, plot::quantity(input, x))).collect(),
                 outputs: outputs(verdict),
@@ -102,7 +105,7 @@ fn facts(verdict: &VerdictRecord, demo: bool) -> Vec<String> {
     let facts = [
         verdict.reason.as_ref().map(|reason| format!("{kind}: {reason}.")),
         verdict.proved_share.map(|share| {
-            format!("It is proved on {} of its box.", numbers::share(Interval::point(share)))
+            format!("It holds on {} of its box.", numbers::share(Interval::point(share)))
         }),
         verdict.violation.as_ref().map(|measured| {
             format!("It is violated on {} of its box.", numbers::share(measured.share))
@@ -115,8 +118,9 @@ fn facts(verdict: &VerdictRecord, demo: bool) -> Vec<String> {
             false => format!("The {oracle} meets the property at the witness."),
         }),
         Some(format!(
-            "The search took {:.3} s and {} nodes.",
-            verdict.seconds, verdict.stats.nodes
+            "The search took {} and {}.",
+            numbers::duration(verdict.seconds),
+            numbers::several(verdict.stats.nodes as usize, "node")
         )),
     ];
     facts.into_iter().flatten().collect()

@@ -24,7 +24,7 @@ pub struct Browser {
     pub requests: Vec<String>,
     /// Exceptions, and what the browser refused or failed to load.
     pub errors: Vec<String>,
-    pub profile: TempDir,
+    profile: TempDir,
 }
 
 impl Browser {
@@ -118,6 +118,36 @@ impl Browser {
     #[track_caller]
     pub fn wait_for(&mut self, condition: &str) {
         wait_until(condition, || self.eval(&format!("Boolean({condition})")) == true);
+    }
+
+    /// Waits until these pictures of the explorer show the view that its address has.
+    #[track_caller]
+    pub fn wait_until_drawn(&mut self, pictures: &[&str]) {
+        // The address follows a change after a moment.
+        self.eval("new Promise(done => setTimeout(done, 200))");
+        for name in pictures {
+            self.wait_for(&format!("$('#{name}').dataset.view == location.search.slice(1)"));
+        }
+    }
+
+    /// Waits until a download of this name starts with these bytes.
+    #[track_caller]
+    pub fn wait_for_file(&self, name: &str, start: &[u8]) {
+        let saved = self.profile.path().join(name);
+        wait_until(name, || std::fs::read(&saved).is_ok_and(|bytes| bytes.starts_with(start)));
+    }
+
+    pub fn resize(&mut self, width: u32, height: u32) {
+        let size =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", size);
+    }
+
+    pub fn press(&mut self, key: &str, code: u32) {
+        for event in ["keyDown", "keyUp"] {
+            let params = json!({"type": event, "key": key, "windowsVirtualKeyCode": code});
+            self.call("Input.dispatchKeyEvent", params);
+        }
     }
 
     /// Sends a mouse event at these shares of an element's width and height, from its top left.

@@ -2,17 +2,13 @@
 
 use std::path::Path;
 
-use super::demo_run;
+use super::{demo_run, read};
 use crate::support::{Ran, run, shared};
 
-const MODEL: &str = "data/models/small/1_1.acasxu";
+pub const MODEL: &str = "data/models/small/1_1.acasxu";
 
-fn plot(folder: impl AsRef<Path>, args: &str) -> Ran {
+pub fn plot(folder: impl AsRef<Path>, args: &str) -> Ran {
     run(folder, ["plot"].into_iter().chain(args.split(' ')))
-}
-
-fn read(folder: impl AsRef<Path>, name: &str) -> String {
-    std::fs::read_to_string(folder.as_ref().join(name)).unwrap()
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `acasxu explore`.
 
-use super::browser::{Browser, wait_until};
+use super::browser::Browser;
 use super::demo_run;
 use crate::support::{Explorer, run};
 
@@ -88,9 +88,9 @@ fn the_explorer_follows_the_mouse_in_a_browser() {
     assert_eq!(page.eval("$('#witness title').textContent.includes('violates turns')"), true);
 
     page.click("#save-png");
-    let saved = page.profile.path().join("map-2_9.png");
-    let is_saved = || std::fs::read(&saved).is_ok_and(|bytes| bytes.starts_with(b"\x89PNG"));
-    wait_until("the picture is saved", is_saved);
+    let name = page.eval("$('#save-png').download");
+    assert!(name.as_str().unwrap().starts_with("map-2_9-network-small-advisory-psi"), "{name}");
+    page.wait_for_file(name.as_str().unwrap(), b"\x89PNG");
 
     assert_eq!(page.errors, [""; 0]);
     page.requests.retain(|url| !url.starts_with(&home) && !url.starts_with("data:"));

@@ -3,7 +3,12 @@
 mod browser;
 mod command;
 mod explorer;
+mod explorer_page;
+mod flights;
+mod paper;
 mod report;
+
+use std::path::Path;
 
 use tempfile::TempDir;
 
@@ -13,7 +18,6 @@ use crate::support::run;
 const MARKUP: &str = "<img src=x onerror=alert(1)> & co";
 
 const CONFIG: &str = r#"
-regions = "1_1,2_9"
 [sample]
 count = 6000
 reject = []
@@ -30,10 +34,21 @@ resolution = 90
 
 /// A folder where the demo has run, with a violated, a vacuous and a proved verdict in each region.
 fn demo_run() -> TempDir {
+    run_with(&format!("regions = '1_1,2_9'{CONFIG}"))
+}
+
+/// The same in the five regions that flights need, with a repaired model too.
+fn flown_run() -> TempDir {
+    run_with(&format!(
+        "regions = '*_1'{CONFIG}[model.repaired]\nfrom = 'small'\n[simulate]\ncount = 60"
+    ))
+}
+
+fn run_with(config: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
     std::fs::create_dir(folder.path().join("properties")).unwrap();
-    write("pipeline.toml", CONFIG);
+    write("pipeline.toml", config);
     for (name, description, require, rho) in [
         ("turns", MARKUP, "advisory is not COC", "[100, 50000]"),
         ("bounded", "A cost bound.", "COC <= 1500", "[100, 50000]"),
@@ -45,6 +60,10 @@ fn demo_run() -> TempDir {
     }
     run(&folder, ["run", "--demo"]).exits(0);
     folder
+}
+
+fn read(folder: impl AsRef<Path>, name: &str) -> String {
+    std::fs::read_to_string(folder.as_ref().join(name)).unwrap()
 }
 
 fn results(folder: &TempDir) -> serde_json::Value {

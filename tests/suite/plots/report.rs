@@ -44,8 +44,28 @@ fn a_cell_of_the_report_leads_to_its_evidence_in_a_browser() {
     let witness = &verdicts.iter().find(|v| v["verdict"] == "violated").unwrap()["witness"];
     assert!(card.contains(&witness["input"][0].as_f64().unwrap().to_string()), "{card}");
     assert!(card.contains(MARKUP), "{card}");
+    assert!(card.contains("turns requires WL, WR, SL or SR here; small gives COC."), "{card}");
     let command = shlex::split(&page.text(".card:target .command")).unwrap();
     run(folder.path().join("data"), &command[1..]).exits(1);
+
+    page.resize(400, 700);
+    let fits = |part: &str| {
+        format!("$$('html, {part}').every(part => part.scrollWidth <= part.clientWidth)")
+    };
+    assert_eq!(page.eval(&fits(".card:target .sheet, .card:target .command")), true);
+    page.press("Escape", 27);
+    page.wait_for("!$('.card:target')");
+
+    let models = results["models"].as_array().unwrap().iter();
+    let worst = models.min_by_key(|model| model["accuracy"].as_f64().unwrap().to_bits()).unwrap();
+    let named = format!("lowest in region {}", worst["region"].as_str().unwrap());
+    assert!(page.text("#accuracy summary").contains(&named));
+    page.click(".accuracy .given a");
+    page.wait_for("$('.card:target .confusion')");
+    // As many digits as a full run has.
+    page.eval("$$('.confusion tbody td').forEach(cell => cell.textContent = '888888')");
+    assert_eq!(page.eval(&fits(".card:target .sheet")), true);
+    assert!(page.eval("$('.card:target .confusion td').offsetHeight").as_u64().unwrap() < 30);
 
     assert_eq!(page.errors, [""; 0]);
     page.requests.retain(|url| !url.starts_with("data:"));

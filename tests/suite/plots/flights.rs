@@ -1,0 +1,103 @@
+//! Pictures of flights: from `acasxu simulate`, in the report and in the explorer.
+
+use super::browser::Browser;
+use super::{flown_run, read, results};
+use crate::support::{Explorer, run};
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(' ')
+}
+
+#[test]
+fn simulate_draws_the_encounters_that_it_flew() {
+    let folder = flown_run();
+    let flights = "simulate demo data/models/small --count 40 --delay 2 --noise rho=200ft --json";
+    let pictures = "--draw worst,encounter:7,separation,nmacs -o a.svg -o b.svg -o c.svg -o d.pdf";
+    let ran = run(&folder, words(&format!("{flights} {pictures} --rows rows.csv"))).exits(0);
+    let rows = read(&folder, "rows.csv");
+    let rows: Vec<Vec<&str>> = rows.lines().skip(1).map(|row| row.split(',').collect()).collect();
+    let closest = |row: &Vec<&str>| row[4].parse::<f64>().unwrap();
+    let worst = rows.iter().min_by(|a, b| closest(a).total_cmp(&closest(b))).unwrap()[0];
+    for (file, id) in [("a.svg", worst), ("b.svg", "7")] {
+        let svg = read(&folder, file).replace(',', "");
+        assert!(svg.contains(&format!("Encounter {id} of aimed")) && svg.contains("not ACAS Xu"));
+        for row in rows.iter().filter(|row| row[0] == id) {
+            assert!(svg.contains(&format!(" {}\u{a0}ft", closest(row) as u64)), "{row:?}");
+        }
+    }
+    assert!(read(&folder, "c.svg").contains("aimed: 40 encounters"));
+    assert!(std::fs::read(folder.path().join("d.pdf")).unwrap().starts_with(b"%PDF"));
+    assert_eq!(ran.json()["simulations"][1]["count"], 40);
+}
+
+#[test]
+fn a_picture_of_flights_that_cannot_be_drawn_is_refused_before_any_policy_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    for (flags, reason) in [
+        ("-o a.csv", ".pdf, .png or .svg"),
+        ("-o a.png --draw encounter:41", "no encounter has the id `41`"),
+        ("-o a.png --draw worst,nmacs", "one -o for each"),
+        ("-o a.png --draw nmacs --search", "no distribution"),
+        ("-o a.png --width 3.3", "3.3in"),
+        ("--no-title", "with -o"),
+    ] {
+        run(&folder, words(&format!("simulate missing --count 40 {flags}"))).fails_with(&[reason]);
+    }
+}
+
+#[test]
+fn the_report_has_the_nmacs_and_each_worst_encounter() {
+    let folder = flown_run();
+    let (report, results) = (read(&folder, "data/report.html"), results(&folder));
+    let small = &results["simulations"][1];
+    assert!(report.contains(&format!("small {}, repaired", small["nmacs"])));
+    let drawn = results["encounter_pictures"].as_array().unwrap().iter();
+    let drawn = drawn.flat_map(|file| file.as_str()).filter(|file| file.ends_with(".svg"));
+    let mut all = String::new();
+    for file in drawn {
+        assert!(report.contains(file), "{file}");
+        all += &read(&folder, &format!("data/{file}"));
+    }
+    assert!(all.contains(&format!("Encounter {} of", small["worst"][0]["id"].as_str().unwrap())));
+    assert!(all.contains("Where the NMACs lie") && all.contains("How close the aircraft came"));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_encounter_is_stepped_through_and_its_intruder_dragged_in_a_browser() {
+    let folder = flown_run();
+    let explorer = Explorer::start(folder.path());
+    let mut page = Browser::open(&format!("http://{}/", explorer.address));
+    page.wait_for("$('#map svg')");
+    page.click("#encounters a");
+    page.wait_until_drawn(&["encounter", "moment"]);
+    let closest = results(&folder)["simulations"][0]["worst"][0]["closest"].as_f64().unwrap();
+    let shown = page.eval("$('#encounter').textContent.replaceAll(',', '')");
+    assert!(shown.as_str().unwrap().contains(&format!(" {}\u{a0}ft", closest as u64)), "{shown}");
+
+    page.click("#closest");
+    page.click("#earlier");
+    page.wait_until_drawn(&["encounter", "moment"]);
+    let second = page.eval("$('#second').valueAsNumber");
+    assert!(second.as_u64().unwrap() > 10);
+    assert_eq!(page.eval("$('#moment title').textContent.match(/\\d+/)[0] - 0"), second);
+    assert_eq!(page.eval("$$('#moment .panel').length"), 2);
+    page.mouse("mouseMoved", "#moment .panel", (0.7, 0.5));
+    page.wait_for("$('#reading').checkVisibility() && $$('#reading tbody tr').length == 1");
+
+    // Own aircraft heads along x, so an intruder above it is on its left.
+    page.visit(&format!("http://{}/?view=encounter", explorer.address));
+    page.wait_for("$('#handle').checkVisibility()");
+    page.mouse("mousePressed", "#handle", (0.5, 0.5));
+    page.mouse("mouseMoved", "#encounter .tracks", (0.8, 0.1));
+    page.wait_for("$('#theta').value > 5");
+    page.wait_until_drawn(&["encounter"]);
+    let apart = "(([a, b]) => Math.hypot(a.x + a.width / 2 - b.x - b.width / 2, \
+        a.y + a.height / 2 - b.y - b.height / 2))\
+        (['#handle', '#encounter .intruder'].map(it => $(it).getBoundingClientRect()))";
+    assert!(page.eval(apart).as_f64().unwrap() < 4.0, "the intruder is under the pointer");
+    page.mouse("mouseReleased", "#handle", (0.5, 0.5));
+    page.eval("history.back()");
+    page.wait_for("$('#theta').value == 0 && location.search == '?view=encounter'");
+    assert_eq!(page.errors, [""; 0]);
+}

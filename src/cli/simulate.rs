@@ -222,6 +222,7 @@ impl Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
+    crate::files::reserve(&args.rows);
     let options = args.options()?;
     let layout = &args.pictures.checked(args.search.search)?;
     if !args.policies.is_empty() || options.rows.is_some() || !args.pictures.output.is_empty() {
@@ -251,7 +252,7 @@ fn fly(args: &Args, mut options: SimulateOptions, layout: &Layout) -> Result<Exi
     }
     args.pictures.check_ids(&sources, options.seed)?;
     let conditions = &options.conditions()?;
-    let Policies { policies, baseline, demo, .. } =
+    let Policies { policies, baseline, demo, notes, .. } =
         args.open(&simulate::regions_of(&sources, conditions))?;
     options.baseline = baseline;
     let flights = sources.iter().map(|source| source.count()).sum::<u64>() * policies.len() as u64;
@@ -261,7 +262,7 @@ fn fly(args: &Args, mut options: SimulateOptions, layout: &Layout) -> Result<Exi
     bar.finish_and_clear();
     let simulations = simulations?;
     if args.json {
-        output::print_json(&json!({ "simulations": simulations }))?;
+        output::print_json(&json!({ "simulations": simulations, "notes": notes }))?;
     } else {
         output::print(summary::text(&report::simulation_table(&simulations)))?;
     }

@@ -59,7 +59,12 @@ impl Oracles {
         match &self.origin {
             Origin::Demo => Ok(None),
             Origin::Own { base, pattern } => {
-                self.hashes.of(&base.join(for_region(pattern, region))).map(Some)
+                let path = base.join(for_region(pattern, region));
+                let mut hash = self.hashes.of(&path)?;
+                for weights in crate::formats::weight_files(&path)? {
+                    hash = crate::files::sha256(hash + &self.hashes.of(&weights)?);
+                }
+                Ok(Some(hash))
             }
             Origin::Given(_) | Origin::Mirrored(..) => Ok(Some(networks::sha256(region).into())),
         }

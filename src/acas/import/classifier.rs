@@ -14,6 +14,13 @@ pub(crate) fn load_classifier(path: &Path, options: &ImportOptions) -> Result<Cl
     let classifier = |mut source: SourceModel| {
         let fits = Reading::of_trees(&source, options).is_ok();
         let is_stated = ImportOptions { outputs: None, ..options.clone() }.adapts();
+        if (fits || is_stated) && source.meaning == Meaning::Unsigned && options.outputs.is_none() {
+            source.notes.push(
+                "the file does not say its sign, so the highest output is taken to win; if it \
+                 holds costs, as `verify` assumes, add --outputs costs"
+                    .into(),
+            );
+        }
         if is_stated || fits && source.meaning == Meaning::Costs {
             let labels = Advisory::ALL.map(|advisory| advisory.name().into()).into();
             let unsigned = (source.meaning == Meaning::Unsigned).then_some(Outputs::Scores);

@@ -180,7 +180,8 @@ fn misplaced_thresholds(ensemble: &Ensemble) -> Option<String> {
     let splits = ensemble.trees().iter().flat_map(|tree| tree.splits());
     for split in splits.filter(|split| split.threshold.abs() < 1e30) {
         let input = Input::ALL[split.input];
-        let is_tiny = input == Input::Rho && split.threshold.abs() < 1.0;
+        // As a distance is when it is normalised, or in miles or kilometres.
+        let is_tiny = input == Input::Rho && split.threshold.abs() < 20.0;
         tally[split.input].0 += 1;
         tally[split.input].1 += usize::from(is_tiny || !input.domain().contains(split.threshold));
     }

@@ -8,6 +8,7 @@ use rand::Rng;
 use super::{Adapter, ImportOptions, Outputs, listed};
 use crate::acas::{Advisory, Input};
 use crate::error::Result;
+use crate::model::lowest;
 use crate::model::network::NetworkModel;
 use crate::random;
 
@@ -17,6 +18,8 @@ const PROBES: usize = 40;
 const ALIKE: f64 = 30.0;
 /// Beyond this distance in feet, any policy is mostly clear of conflict.
 const FAR: f64 = 50_000.0;
+/// At this one it often turns.
+const NEAR: f64 = 1000.0;
 /// Where normalised costs lie: a little around 0 to 2,000 in physical ones.
 const NORMALISED_COSTS: std::ops::RangeInclusive<f64> = -0.1..=6.0;
 
@@ -92,7 +95,7 @@ fn by_response(
     let fits = [&physical, &normalised].map(|one| (1.0 / ALIKE..=ALIKE).contains(&one.balance));
     // A network that was trained on feet with no scaler keeps weights of the usual size. Only its
     // advisories tell it from one that takes normalised inputs.
-    let is_policy = normalised.far_clear > 0.5;
+    let is_policy = normalised.far_clear > 0.5 && normalised.minds_near;
     let (choice, note) = match (fits, usually_normalised) {
         ([_, true], true) if is_policy => (true, None),
         ([true, false], false) => (false, None),
@@ -106,13 +109,14 @@ fn by_response(
         (_, true) => (
             true,
             Some(
-                "is given normalised inputs, as ACAS Xu's own are, but its answers leave it unclear whether it takes those or physical ones",
+                "is given normalised inputs, as ACAS Xu's own are, but its answers leave it \
+                 unclear whether it takes those",
             ),
         ),
         (_, false) => (
             false,
             Some(
-                "is given physical inputs, but its answers leave it unclear whether it takes those or normalised ones",
+                "is given physical inputs, but its answers leave it unclear whether it takes those",
             ),
         ),
     };
@@ -151,6 +155,9 @@ struct Response {
     /// The shares of far inputs on which COC is the best advisory, and the worst.
     far_clear: f64,
     far_worst: f64,
+    /// Whether a classifier mostly turns near the intruder. Costs are judged by their size instead,
+    /// since the networks of a late tau hardly ever turn.
+    minds_near: bool,
 }
 
 impl Response {
@@ -162,18 +169,22 @@ impl Response {
             let base = Input::ALL.map(&mut draw);
             let changes = Input::ALL.map(|input| (input, draw(input)));
             rows.push(base);
-            for (input, value) in changes.into_iter().chain([(Input::Rho, FAR)]) {
+            for (input, value) in
+                changes.into_iter().chain([FAR, NEAR].map(|rho| (Input::Rho, rho)))
+            {
                 rows.push(Input::ALL.map(|i| if i == input { value } else { base[i.index()] }));
             }
         }
         let costs = adapter.predict(network, rows.as_flattened())?;
         let (mut moves, mut far_clear, mut far_worst) = ([0.0; Input::COUNT], 0.0, 0.0);
-        for probe in costs.as_chunks::<{ Advisory::COUNT }>().0.chunks(Input::COUNT + 2) {
+        let mut turns_near = 0;
+        for probe in costs.as_chunks::<{ Advisory::COUNT }>().0.chunks(Input::COUNT + 3) {
             for (total, changed) in moves.iter_mut().zip(&probe[1..]) {
                 let steps = changed.iter().zip(probe[0]).map(|(new, old)| (new - old).abs());
                 *total += steps.filter(|step| step.is_finite()).sum::<f64>();
             }
             let [clear, turns @ ..] = probe[Input::COUNT + 1];
+            turns_near += usize::from(lowest(&probe[Input::COUNT + 2]) != 0);
             let mut turns = turns.into_iter().filter(|turn| turn.is_finite());
             far_clear += f64::from(turns.clone().all(|turn| clear <= turn)) / PROBES as f64;
             far_worst += f64::from(clear.is_finite() && turns.all(|t| clear > t)) / PROBES as f64;
@@ -185,6 +196,7 @@ impl Response {
             extremes: [finite().fold(f64::MAX, f64::min), finite().fold(f64::MIN, f64::max)],
             far_clear,
             far_worst,
+            minds_near: adapter.outputs == Outputs::Costs || 2 * turns_near > PROBES,
         })
     }
 }

@@ -120,6 +120,10 @@ fn freshly_exported_onnx_graphs_are_reproduced() {
             assert_reproduces(&model, &expected, "", row[2].parse().unwrap());
         }
     }
+    for (name, is_doubted) in [("physical", true), ("standardised", true), ("normalised", false)] {
+        let shown = folder.run("inspect", &[&folder.path(&format!("on_{name}.onnx"))], "").stdout;
+        assert_eq!(shown.contains("unclear"), is_doubted, "{shown}");
+    }
     for name in ["broadcast", "reordered", "softmax_over_rows", "padded"] {
         let model = folder.path(&format!("not_dense_{name}.onnx"));
         folder.run("predict", &[&model, "index.csv".as_ref()], "--raw").fails_with(&["not dense"]);

@@ -100,7 +100,8 @@ impl CsvReader {
 
     /// Joined files repeat their header.
     fn is_body(&self, row: &Row) -> bool {
-        let is_id = || self.starts_with_text && self.fits(row) && !row.text(0).starts_with("# ");
+        let is_id =
+            || self.starts_with_text && row.is_marked_data(0) && !row.text(0).starts_with("# ");
         (!row.is_comment() || is_id()) && !row.texts().eq(self.header.iter().map(String::as_str))
     }
 

@@ -46,7 +46,7 @@ impl Row {
     /// that was commented out. Silva's `# 10000 784` is neither.
     pub(super) fn is_marked_data(&self, most: usize) -> bool {
         let is_counts = self.text(0) == "#";
-        self.is_comment() && !is_counts && self.numbers() >= most.saturating_sub(1).max(2)
+        self.is_comment() && !is_counts && self.numbers() >= (most / 2).max(2)
     }
 
     /// Whether it belongs to the body of a table whose rows have up to `most` numbers.

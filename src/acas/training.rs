@@ -83,6 +83,9 @@ pub struct ExtraReport {
     pub near_boundaries: usize,
     /// Rows around counterexamples.
     pub around_counterexamples: usize,
+    /// Rows at the states that training flights visited.
+    #[serde(default)]
+    pub visited: usize,
     /// Draws that were dropped because the oracle violated a property there.
     pub redraws: usize,
     /// For each round that led to another fit, the properties that were violated before it.

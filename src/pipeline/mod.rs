@@ -103,7 +103,7 @@ impl Pipeline {
         let identity = serde_json::json!({ "learner": format!("{learner:?}") });
         let trainer = Trainer::Linked(Arc::new(learner), identity);
         let recipe = Recipe::Train { learner: CUSTOM.into(), trainer, extra: Default::default() };
-        self.0.added.push(ModelSettings { name: name.into(), regions: None, recipe });
+        self.0.added.push(ModelSettings { name: name.into(), regions: None, recipe, encounters: None });
         self
     }
 

@@ -10,6 +10,7 @@ use super::flight::{Flight, MOST_DELAY, direction};
 use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
 use crate::random;
+use crate::space::Interval;
 
 /// Sets the noise apart from all other draws under one seed.
 const NOISE_STREAM: u64 = 0x6e6f_6973;
@@ -77,6 +78,19 @@ impl Conditions {
     pub(super) fn level(&self, tau: i32) -> usize {
         let is_past = |two: &&[u32]| 2 * i64::from(tau) > i64::from(two[0]) + i64::from(two[1]);
         self.taus.windows(2).take_while(is_past).count()
+    }
+
+    /// The seconds from now in which vertical separation may be lost, for all that a model of
+    /// `region` can tell. In plane that is all of them.
+    pub(super) fn window(&self, region: Region) -> Interval {
+        let level = self.level(region.tau_seconds() as i32);
+        let after = |level: usize| Some((self.taus[level] + self.taus.get(level + 1)?) / 2);
+        match level.checked_sub(1).and_then(after) {
+            Some(before) => {
+                Interval::new(f64::from(before + 1), after(level).map_or(f64::INFINITY, f64::from))
+            }
+            None => Interval::new(0.0, f64::INFINITY),
+        }
     }
 
     /// The seed of an encounter's noise, if there is any. Every policy gets the same.

@@ -13,6 +13,7 @@ mod sets;
 mod statistics;
 mod tally;
 pub(crate) mod trace;
+pub(crate) mod training;
 
 pub(crate) use conditions::Conditions;
 pub use encounter::Encounter;

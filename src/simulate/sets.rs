@@ -29,6 +29,7 @@ const INTRUDER_TURN: f64 = 0.3;
 #[derive(Clone, Copy)]
 pub(super) enum Purpose {
     Test = 0x7465_7374,
+    Training = 0x7472_6169,
     Search = 0x7365_6172,
 }
 

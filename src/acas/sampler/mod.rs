@@ -5,6 +5,7 @@
 
 mod batch;
 mod boundary;
+mod given;
 
 use indexmap::IndexMap;
 use rand::Rng;
@@ -28,7 +29,7 @@ const BATCH_ROWS: usize = 8192;
 /// This many batches are in memory at once, beside the dataset that they are added to.
 const BATCHES_AT_ONCE: usize = 64;
 
-type Point = [f32; Input::COUNT];
+pub(crate) type Point = [f32; Input::COUNT];
 
 /// What a random stream is for. The numbers are part of what a seed means.
 #[derive(Clone, Copy)]

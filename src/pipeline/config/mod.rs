@@ -60,6 +60,12 @@ pub(crate) struct SampleSettings {
     pub write: Option<SampleFormat>,
 }
 
+impl SampleSettings {
+    pub fn train_rows(&self) -> usize {
+        (self.count.0 as f64 * self.train_fraction).round() as usize
+    }
+}
+
 /// `[verify]`
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -15,6 +15,7 @@ use crate::acas::Region;
 use crate::acas::import::ImportOptions;
 use crate::acas::training::ExtraSamples;
 use crate::error::{Error, Result};
+use crate::simulate::training::EncounterTraining;
 use crate::train::{Boosted, DecisionTree, Learner, RandomForest};
 
 /// What results call a learner that comes from a user's Rust code.
@@ -37,6 +38,8 @@ pub(crate) struct ModelSettings {
     /// The only regions that it exists in, if not in all.
     pub regions: Option<Vec<Region>>,
     pub recipe: Recipe,
+    /// Only a model that is trained has these.
+    pub encounters: Option<EncounterTraining>,
 }
 
 /// Where a model comes from.
@@ -78,9 +81,10 @@ struct Common {
     from: Option<String>,
     regions: Option<Regions>,
     sample: Option<ExtraSamples>,
+    encounters: Option<EncounterTraining>,
 }
 
-const COMMON: [&str; 5] = ["learner", "import", "from", "regions", "sample"];
+const COMMON: [&str; 6] = ["learner", "import", "from", "regions", "sample", "encounters"];
 
 /// A repair's time is apart from `[verify]`, where running out is a verdict and not an error.
 #[derive(Deserialize)]
@@ -159,9 +163,11 @@ fn read(name: &str, value: &Value, all: &Table) -> Result<ModelSettings> {
             .fix("give each model a table of its own, such as [model.paper]")
     })?;
     let (common, rest) = split(table.clone(), &COMMON);
-    let Common { learner, import, from, regions, sample } = decode(common, &[])?;
-    if learner.is_none() && sample.is_some() && (import.is_some() || from.is_some()) {
-        let error = Error::new("only a model that is trained draws samples").at_key("sample");
+    let Common { learner, import, from, regions, sample, encounters } = decode(common, &[])?;
+    encounters.iter().try_for_each(|each| each.check()).map_err(|e| e.under("encounters"))?;
+    let draws = sample.as_ref().map(|_| "sample").or(encounters.as_ref().map(|_| "encounters"));
+    if let Some(key) = draws.filter(|_| learner.is_none() && (import.is_some() || from.is_some())) {
+        let error = Error::new("only a model that is trained draws samples").at_key(key);
         return Err(error.fix("move this to the model with `learner`"));
     }
     let recipe = match (learner, import, from) {
@@ -187,7 +193,7 @@ fn read(name: &str, value: &Value, all: &Table) -> Result<ModelSettings> {
                 .fix("keep one, and give the other its own table"));
         }
     };
-    Ok(ModelSettings { name: name.into(), regions: regions.map(|list| list.0), recipe })
+    Ok(ModelSettings { name: name.into(), regions: regions.map(|list| list.0), recipe, encounters })
 }
 
 /// The likely cause is a slip in one of the three keys, or in the model's name in `--set`.

@@ -3,9 +3,11 @@
 //! A new kind is a file with an [`Action`](task::Action), and a line in `plan::all_tasks`.
 
 mod task;
+mod visited;
 mod work;
 
 mod command;
+mod encounters;
 mod evaluate;
 mod flight_pictures;
 mod map;

@@ -5,11 +5,13 @@ use std::time::{Duration, Instant};
 
 use super::command::CommandLearner;
 use super::task::{Action, Done, Task};
+use super::visited;
 use super::work::Work;
 use crate::acas::Region;
 use crate::acas::import::{ImportOptions, load_model};
-use crate::acas::sampler::Sampler;
-use crate::acas::training::{self, ExtraSamples};
+use crate::acas::sampler::{Point, Sampler};
+use crate::acas::training::{self, ExtraReport, Trained};
+use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::formats::Provenance;
 use crate::formats::models::native;
@@ -38,6 +40,7 @@ pub(super) fn task(settings: &ModelSettings, region: Region) -> Task<'_> {
         Recipe::Train { .. } => {
             let mut task = task(format!("train {name}"));
             (task.uses_samples, task.step.effort) = (true, 100);
+            task.needs.extend(visited::key(settings, region));
             task
         }
     }
@@ -57,9 +60,16 @@ pub(crate) fn check_sources(study: &Study, goal: Stage) -> Result<()> {
     Ok(())
 }
 
-struct Make<'a> {
-    settings: &'a ModelSettings,
-    region: Region,
+pub(super) struct Make<'a> {
+    pub settings: &'a ModelSettings,
+    pub region: Region,
+}
+
+/// What a model is trained on, beside the extra samples.
+pub(super) enum Rows<'a> {
+    Uniform(&'a Dataset),
+    /// Uniform inputs and these, all labelled as `[model.NAME.encounters]` says.
+    Visited(&'a [Point]),
 }
 
 /// The content of a model's file, and its record.
@@ -79,9 +89,7 @@ impl Action for Make<'_> {
         }
         let started = Instant::now();
         let (source, (bytes, mut record)) = match recipe {
-            Recipe::Train { learner, trainer, extra } => {
-                (&**learner, self.train(work, trainer, extra)?)
-            }
+            Recipe::Train { learner, .. } => (&**learner, self.train(work)?),
             Recipe::Import { pattern, options } => {
                 ("import", self.import(study, pattern, options)?)
             }
@@ -109,7 +117,7 @@ impl Action for Make<'_> {
 
 impl Make<'_> {
     /// What the model depends on, apart from its samples and the model that it repairs.
-    fn sources(&self, study: &Study) -> Result<Inputs> {
+    pub fn sources(&self, study: &Study) -> Result<Inputs> {
         let (key, region) = (format!("model.{}", self.settings.name), self.region);
         let properties = properties(&study.specifications, region);
         let mut inputs = Inputs::default().value("--demo", study.request.demo);
@@ -128,7 +136,8 @@ impl Make<'_> {
         };
         inputs = inputs
             .value(format!("{key}.learner"), learner)
-            .settings(&format!("{key}.sample"), extra);
+            .settings(&format!("{key}.sample"), extra)
+            .settings(&format!("{key}.encounters"), &self.settings.encounters);
         if extra.uses_properties() {
             inputs = inputs.properties("property", &properties);
         }
@@ -184,9 +193,31 @@ impl Make<'_> {
         self.made(bytes, native::EXTENSION, ensemble.kind(), Some(ensemble.trees().len()))
     }
 
-    fn train(&self, work: &mut Work<'_>, trainer: &Trainer, extra: &ExtraSamples) -> Result<Made> {
-        let (study, region, notes) = (work.study, self.region, OnceLock::new());
-        let (samples, oracle) = (work.samples(region)?, study.oracles.load(region)?);
+    fn train(&self, work: &mut Work<'_>) -> Result<Made> {
+        let (study, samples, notes) = (work.study, work.samples(self.region)?, OnceLock::new());
+        let states = visited::read(study, self.settings, self.region)?;
+        let rows = match self.settings.encounters {
+            Some(_) => Rows::Visited(&states),
+            None => Rows::Uniform(&samples.train),
+        };
+        let Trained { model, report } = self.fit(work, rows, &notes, &|done| work.advance(done))?;
+        let (bytes, record) = self.encoded(&model, study.request.demo);
+        let extra_samples = (report != ExtraReport::default()).then_some(report);
+        let notes = notes.into_inner().unwrap_or_default();
+        Ok((bytes, ModelRecord { extra_samples, notes, ..record }))
+    }
+
+    pub fn fit(
+        &self,
+        work: &Work<'_>,
+        rows: Rows<'_>,
+        notes: &OnceLock<Vec<String>>,
+        progress: &(dyn Fn(f64) + Sync),
+    ) -> Result<Trained> {
+        let (study, region) = (work.study, self.region);
+        let Recipe::Train { trainer, extra, .. } = &self.settings.recipe else {
+            unreachable!("only a model with a learner is fitted")
+        };
         let learner: &dyn Learner = match trainer {
             Trainer::Linked(learner, _) => &**learner,
             Trainer::Command(settings, options) => &CommandLearner {
@@ -196,20 +227,28 @@ impl Make<'_> {
                 folder: &study.folder,
                 region,
                 threads: work.threads,
-                notes: &notes,
+                notes,
             },
         };
+        let mut oracle = study.oracles.load(region)?;
+        if let Some(encounters) = &self.settings.encounters {
+            oracle = encounters.teacher(region, oracle);
+        }
         let [rejected, watched] =
             [&study.rejected, &study.specifications].map(|all| properties(all, region));
         let sampler = Sampler::new(&oracle, region, study.config.seed);
         let sampler = sampler.rejecting(&rejected).watching(&watched).until(study.request.cancel);
-        let trained = training::train(learner, &samples.train, &sampler, extra, &|share| {
-            work.advance(share)
-        })?;
-        let (bytes, record) = self.encoded(&trained.model, study.request.demo);
-        let extra_samples = (*extra != ExtraSamples::default()).then_some(trained.report);
-        let notes = notes.into_inner().unwrap_or_default();
-        Ok((bytes, ModelRecord { extra_samples, notes, ..record }))
+        match rows {
+            Rows::Uniform(rows) => training::train(learner, rows, &sampler, extra, progress),
+            Rows::Visited(states) => {
+                let uniform = study.config.sample.train_rows();
+                let rows = sampler.training_rows(uniform, states)?;
+                let mut trained = training::train(learner, &rows, &sampler, extra, progress)?;
+                trained.report.visited = rows.len() - uniform;
+                trained.report.redraws += states.len() - trained.report.visited;
+                Ok(trained)
+            }
+        }
     }
 
     fn import(&self, study: &Study, pattern: &str, options: &ImportOptions) -> Result<Made> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::task::Task;
-use super::{evaluate, flight_pictures, map, model, sample, simulate, verify};
+use super::{encounters, evaluate, flight_pictures, map, model, sample, simulate, verify};
 use crate::acas::Region;
 use crate::error::Result;
 use crate::pipeline::config::{Part, Request};
@@ -18,6 +18,7 @@ use crate::results::Results;
 pub(super) fn all_tasks(study: &Study) -> Vec<Task<'_>> {
     let mut tasks = sample::tasks(study);
     for settings in &study.config.models {
+        tasks.extend(encounters::tasks(settings));
         for region in Region::all().filter(|&region| settings.serves(region)) {
             tasks.push(model::task(settings, region));
             tasks.push(evaluate::task(settings, region));

@@ -1,10 +1,17 @@
 """The command line and the samples, as every script here takes them."""
 
+from __future__ import annotations
+
 import argparse
+import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 INPUTS = ["rho", "theta", "psi", "v_own", "v_int"]
 ADVISORIES = ["COC", "WL", "WR", "SL", "SR"]
@@ -19,20 +26,42 @@ def parser(description: str | None, trees: int, depth: int) -> argparse.Argument
     options.add_argument("--depth", type=int, default=depth)
     options.add_argument("--seed", type=int, default=1)
     options.add_argument("--threads", type=int, default=1)
+    options.add_argument(
+        "--inputs", type=lambda names: names.split(","), default=INPUTS, help="the first columns"
+    )
+    options.add_argument(
+        "--params", type=json.loads, default={}, help="the library's own settings, as JSON"
+    )
     return options
 
 
-def read_samples(path: Path) -> tuple[pd.DataFrame, pd.Series]:
-    """The inputs of each row, and the number of its advisory."""
+def read_arrays(args: argparse.Namespace) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+    """The inputs of each row, and the number of its advisory. A .npy file needs no pandas."""
+    if args.train.suffix == ".npy":
+        table = np.load(args.train)
+        return np.ascontiguousarray(table[:, : len(args.inputs)]), table[:, -1].astype(np.int32)
+    inputs, advisories = read_samples(args.train, args.inputs)
+    return inputs.to_numpy(), advisories.to_numpy()
+
+
+def read_samples(path: Path, inputs: list[str] = INPUTS) -> tuple[pd.DataFrame, pd.Series]:
+    """The same as tables."""
+    import pandas as pd
+
     if path.suffix == ".npy":
-        table = pd.DataFrame(np.load(path), columns=[*INPUTS, *ADVISORIES, "advisory"])
+        table = pd.DataFrame(np.load(path), columns=[*inputs, *ADVISORIES, "advisory"])
     elif path.suffix == ".csv":
         table = pd.read_csv(path)
     else:
         table = pd.read_parquet(path)
-    return table[INPUTS].astype("float32"), table["advisory"].astype("int32")
+    return table[inputs].astype("float32"), table["advisory"].astype("int32")
 
 
-def named(advisories: pd.Series) -> pd.Series:
+def named(advisories: NDArray[np.int32]) -> NDArray[np.str_]:
     """Names in place of numbers, so that a model that lacks an advisory says which."""
-    return advisories.map(dict(enumerate(ADVISORIES)))
+    return np.array(ADVISORIES)[advisories]
+
+
+def note_version(args: argparse.Namespace, version: str) -> None:
+    """Leaves the library's version beside the model."""
+    args.model.with_suffix(".version").write_text(version)

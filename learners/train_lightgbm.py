@@ -1,7 +1,7 @@
 """Train LightGBM. Each of --trees rounds adds one tree for each advisory."""
 
 import lightgbm
-from common import ADVISORIES, parser, read_samples
+from common import ADVISORIES, note_version, parser, read_arrays
 
 
 def main() -> None:
@@ -10,7 +10,7 @@ def main() -> None:
     options.add_argument("--learning-rate", type=float, default=0.2)
     options.add_argument("--l2", type=float, default=1.0, help="the penalty on leaf values")
     args = options.parse_args()
-    inputs, advisories = read_samples(args.train)
+    inputs, advisories = read_arrays(args)
     settings = {
         "objective": "multiclass",
         "num_class": len(ADVISORIES),
@@ -24,8 +24,10 @@ def main() -> None:
         "force_col_wise": True,
         "verbosity": -1,
     }
-    rows = lightgbm.Dataset(inputs, label=advisories)
-    lightgbm.train(settings, rows, num_boost_round=args.trees).save_model(args.model)
+    rows = lightgbm.Dataset(inputs, label=advisories, feature_name=args.inputs)
+    model = lightgbm.train(settings | args.params, rows, num_boost_round=args.trees)
+    model.save_model(args.model)
+    note_version(args, lightgbm.__version__)
 
 
 if __name__ == "__main__":

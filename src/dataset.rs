@@ -60,6 +60,11 @@ impl Dataset {
         self.labels.reserve_exact(rows);
     }
 
+    /// The memory that one row takes.
+    pub(crate) const fn row_bytes(inputs: usize, outputs: usize) -> u64 {
+        ((inputs + outputs) * size_of::<f32>() + 1) as u64
+    }
+
     /// How many rows it has.
     pub fn len(&self) -> usize {
         self.labels.len()

@@ -124,6 +124,23 @@ impl Evaluation {
         }
     }
 
+    /// For each advisory, the rows where the oracle gives it and the model does too, and all the
+    /// rows where the oracle gives it.
+    pub(crate) fn agreement(&self) -> [(Advisory, usize, usize); Advisory::COUNT] {
+        Advisory::ALL.map(|advisory| {
+            let row = self.confusion[advisory.index()];
+            (advisory, row[advisory.index()], row.iter().sum())
+        })
+    }
+
+    /// The share of the oracle's alerts, in all of these together, where the model gives the same.
+    pub(crate) fn alert_agreement<'a>(all: impl IntoIterator<Item = &'a Self>) -> Option<f64> {
+        let alerts = all.into_iter().flat_map(Self::agreement);
+        let alerts = alerts.filter(|(advisory, ..)| *advisory != Advisory::ClearOfConflict);
+        let (same, rows) = alerts.fold((0, 0), |sum, (_, same, rows)| (sum.0 + same, sum.1 + rows));
+        (rows > 0).then(|| same as f64 / rows as f64)
+    }
+
     /// The accuracy of always answering COC.
     pub(crate) fn clear_share(&self) -> f64 {
         let clear: usize = self.confusion[Advisory::ClearOfConflict.index()].iter().sum();

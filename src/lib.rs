@@ -36,6 +36,7 @@ mod cancel;
 mod error;
 mod files;
 mod limits;
+mod memory;
 mod random;
 mod simd;
 mod space;

@@ -25,8 +25,12 @@ pub(crate) fn short(value: f64) -> String {
     }
 }
 
+/// Seconds in a table: two significant digits or more, and no exponent.
 pub(crate) fn seconds(seconds: f64) -> String {
-    if seconds < 1.0 { format!("{seconds:.3}") } else { short(seconds) }
+    match seconds {
+        1e-9..1.0 => format!("{seconds:.*}", (1.0 - seconds.log10().floor()) as usize),
+        _ => short(seconds),
+    }
 }
 
 /// An accuracy or a recall.
@@ -115,6 +119,7 @@ mod tests {
     fn numbers_are_short_but_never_rounded_to_nothing() {
         assert_eq!(count(2_000_000), "2,000,000");
         assert_eq!([1234.5, 0.012345, 3e-9, 0.0].map(short), ["1234", "0.0123", "3.00e-9", "0"]);
+        assert_eq!([0.000_042_1, 0.5, 12.34].map(seconds), ["0.000042", "0.50", "12.3"]);
     }
 
     #[test]

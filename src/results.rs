@@ -19,6 +19,9 @@ use crate::verify::{Outcome, Stats, Verdict, Violations};
 /// The version of `results.json` that this program writes, and the newest that it reads.
 pub(crate) const FORMAT_VERSION: u32 = 1;
 
+/// How long a search is repeated, at most, to measure its memory.
+pub(crate) const MEMORY_SEARCH_SECONDS: f64 = 5.0;
+
 /// What every output of a demo run says.
 pub(crate) const DEMO_NOTICE: &str =
     "DEMO: made from a small built-in geometric policy. This is not ACAS Xu.";
@@ -186,6 +189,12 @@ pub struct ModelRecord {
     /// The likely cause, if it was imported and does worse than always answering COC.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
+    /// The library that trained it, with its version, such as `catboost 1.2.10`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub library: Option<String>,
+    /// The model as that library saved it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub library_files: Vec<String>,
 }
 
 /// How a repaired model differs from its original.
@@ -243,6 +252,9 @@ pub struct VerdictRecord {
     pub witness: Option<WitnessRecord>,
     /// The wall-clock time of all work after the model was loaded.
     pub seconds: f64,
+    /// The peak memory of a process that did nothing else, if that was measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peak_bytes: Option<u64>,
     /// The work done.
     #[serde(flatten)]
     pub stats: Stats,
@@ -291,6 +303,7 @@ impl VerdictRecord {
                 fault: None,
             }),
             seconds: outcome.seconds,
+            peak_bytes: None,
             stats: outcome.stats,
             proved_share: undecided.map(|undecided| undecided.proved_share),
             violation: None,

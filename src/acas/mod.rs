@@ -2,6 +2,7 @@
 
 mod advisory;
 mod demo;
+mod download;
 pub(crate) mod encounters;
 pub(crate) mod import;
 mod input;

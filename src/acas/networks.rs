@@ -3,21 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use serde::Deserialize;
 
-use ureq::tls::{RootCerts, TlsConfig};
-
 use super::Region;
+use super::download::Downloader;
 use crate::error::{Error, Result};
 use crate::files;
-
-/// How long a mirror may take to begin its answer, so that a dead one costs only seconds.
-const PATIENCE: Duration = Duration::from_secs(4);
-const DOWNLOAD_TIME: Duration = Duration::from_secs(30);
-/// A network takes 56 kB.
-const DOWNLOAD_BYTES: u64 = 4 << 20;
 
 const WAYS_OUT: &str = "give a folder that holds the 45 ONNX files with `--networks DIR`, \
                         or try the program without them with `--demo`";
@@ -85,14 +77,6 @@ impl std::fmt::Display for Mirror {
     }
 }
 
-/// Why a mirror did not give a file.
-enum Miss {
-    /// It may still have the others.
-    ThisFile(String),
-    /// It is not worth asking again.
-    Everything(String),
-}
-
 /// A network that is in place.
 pub(crate) struct Fetched {
     pub path: PathBuf,
@@ -105,29 +89,14 @@ pub(crate) struct Fetched {
 /// Fills a folder with networks from the first mirror that has each.
 pub(crate) struct Fetcher {
     folder: PathBuf,
-    /// Each mirror, and why it is no longer asked.
-    mirrors: Vec<(Mirror, Option<String>)>,
-    agent: ureq::Agent,
+    mirrors: Vec<Mirror>,
+    downloader: Downloader,
 }
 
 impl Fetcher {
     pub fn new(folder: &Path, mirrors: impl IntoIterator<Item = Mirror>) -> Self {
-        #[allow(
-            deprecated,
-            reason = "the files are public and checked by hash, so need no secrecy"
-        )]
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
-        let agent = ureq::Agent::config_builder()
-            .tls_config(tls.build())
-            .timeout_resolve(Some(PATIENCE))
-            .timeout_connect(Some(PATIENCE))
-            .timeout_recv_response(Some(PATIENCE))
-            .timeout_global(Some(DOWNLOAD_TIME))
-            .build();
-        let mirrors = mirrors.into_iter().map(|mirror| (mirror, None)).collect();
-        Self { folder: folder.to_owned(), mirrors, agent: agent.into() }
+        let mirrors = mirrors.into_iter().collect();
+        Self { folder: folder.to_owned(), mirrors, downloader: Downloader::new() }
     }
 
     pub fn fetch(&mut self, region: Region) -> Result<Fetched> {
@@ -137,21 +106,15 @@ impl Fetcher {
         let path = self.folder.join(file_name(region));
         let here = if path.exists() { WRONG_HASH } else { "not there" };
         let mut tried = format!("\n    {}: {here}", self.folder.display());
-        for (mirror, given_up) in &mut self.mirrors {
-            let answer = match given_up {
-                Some(why) => Err(Miss::Everything(why.clone())),
-                None => ask(&self.agent, mirror, region),
-            };
-            let why = match answer {
+        for mirror in &self.mirrors {
+            match ask(&mut self.downloader, mirror, region) {
                 Ok(bytes) => {
                     let set_aside = set_aside(&path, &bytes)?;
                     files::write(&path, bytes)?;
                     return Ok(Fetched { path, from: Some(mirror.clone()), set_aside });
                 }
-                Err(Miss::ThisFile(why)) => why,
-                Err(Miss::Everything(why)) => given_up.insert(why).clone(),
-            };
-            tried += &format!("\n    {mirror}: {why}");
+                Err(why) => tried += &format!("\n    {mirror}: {why}"),
+            }
         }
         Err(Error::new(format!("no source has {}{tried}", file_name(region))).fix(WAYS_OUT))
     }
@@ -159,32 +122,17 @@ impl Fetcher {
 
 const WRONG_HASH: &str = "its copy has the wrong SHA-256";
 
-fn ask(agent: &ureq::Agent, mirror: &Mirror, region: Region) -> Result<Vec<u8>, Miss> {
+/// A region's network from `mirror`, or why it is not to be had there.
+fn ask(downloader: &mut Downloader, mirror: &Mirror, region: Region) -> Result<Vec<u8>, String> {
     let name = file_name(region);
     let bytes = match mirror {
-        Mirror::Folder(folder) if !folder.is_dir() => {
-            return Err(Miss::Everything("no such folder".into()));
+        Mirror::Folder(folder) if !folder.is_dir() => return Err("no such folder".into()),
+        Mirror::Folder(folder) => {
+            files::read_stored(&folder.join(name)).map_err(|_| "not there, or not readable")?
         }
-        Mirror::Folder(folder) => files::read_stored(&folder.join(name))
-            .map_err(|_| Miss::ThisFile("not there, or not readable".into()))?,
-        Mirror::Address(address) => agent
-            .get(format!("{address}/{name}"))
-            .call()
-            .and_then(|mut reply| {
-                reply.body_mut().with_config().limit(DOWNLOAD_BYTES).read_to_vec()
-            })
-            .map_err(|error| match error {
-                ureq::Error::StatusCode(_) | ureq::Error::BodyExceedsLimit(_) => {
-                    Miss::ThisFile(error.to_string())
-                }
-                _ => Miss::Everything(error.to_string()),
-            })?,
+        Mirror::Address(address) => downloader.get(address, &name)?,
     };
-    if files::sha256(&bytes) == sha256(region) {
-        Ok(bytes)
-    } else {
-        Err(Miss::ThisFile(WRONG_HASH.into()))
-    }
+    if files::sha256(&bytes) == sha256(region) { Ok(bytes) } else { Err(WRONG_HASH.into()) }
 }
 
 /// Moves what is at `path` out of the way of `wanted`: it may be damage, or someone's work.

@@ -8,13 +8,24 @@ use crate::error::Result;
 use crate::files;
 use crate::pipeline::{CONFIG_FILE, default_config};
 
-/// Write pipeline.toml and properties/ to start from
+/// The presets, each under its path in the repository and in a new folder.
+macro_rules! presets {
+    ($($name:literal),+) => {
+        &[$((concat!("configs/", $name), include_str!(concat!("../../configs/", $name)))),+]
+    };
+}
+
+const PRESETS: &[(&str, &str)] =
+    presets!["best.toml", "catboost.toml", "compare.toml", "costs.toml"];
+
+/// Write pipeline.toml, properties/ and the presets in configs/ to start from
 #[derive(clap::Args)]
 #[command(after_help = "\
 A file that is there already is kept as it is.
 
 Examples:
   acasxu init && acasxu run
+  acasxu init && acasxu run --config configs/catboost.toml --regions 1_1
   acasxu init my-study && acasxu run --config my-study/pipeline.toml")]
 pub(super) struct Args {
     /// The folder to write in [default: the working folder]
@@ -25,7 +36,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let folder = args.dir.unwrap_or_default();
     let properties = BUILT_IN.map(|(name, text)| (format!("properties/{name}.toml"), text));
     let config = default_config();
-    for (name, text) in [(CONFIG_FILE.to_owned(), &*config)].into_iter().chain(properties) {
+    let configs = [&[(CONFIG_FILE, &*config)], PRESETS].concat();
+    for (name, text) in configs.iter().map(|&(name, text)| (name.into(), text)).chain(properties) {
         let path = folder.join(name);
         if path.symlink_metadata().is_err() {
             files::write(&path, text)?;

@@ -53,6 +53,10 @@ struct Cli {
     /// How many threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
+
+    /// End by printing the peak memory to standard error, on Linux
+    #[arg(long, global = true, hide = true)]
+    peak_memory: bool,
 }
 
 #[derive(Subcommand)]
@@ -150,6 +154,12 @@ pub fn main() -> ExitCode {
         output::error(error);
         Exit::Error
     });
+    if cli.peak_memory
+        && exit != Exit::Error
+        && let Some(bytes) = crate::memory::peak_bytes()
+    {
+        output::status(format_args!("peak memory: {bytes} bytes"));
+    }
     ExitCode::from(exit as u8)
 }
 

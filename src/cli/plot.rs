@@ -29,8 +29,18 @@ Examples:
   acasxu plot model.json --property phi9 --width 3.3in --no-title -o witness.pdf";
 
 /// What only the pipeline reads. `--networks` is not among them, as the environment may set it.
-pub(super) const STAGE_FLAGS: [&str; 9] =
-    ["config", "out", "regions", "samples", "set", "dry_run", "force", "demo", "fail_on_violation"];
+pub(super) const STAGE_FLAGS: [&str; 10] = [
+    "config",
+    "last",
+    "out",
+    "regions",
+    "samples",
+    "set",
+    "dry_run",
+    "force",
+    "demo",
+    "fail_on_violation",
+];
 
 /// What a witness settles for itself.
 const SLICE_FLAGS: [&str; 15] = [

@@ -39,6 +39,15 @@ pub(super) fn show<T>(work: impl FnOnce(Observer) -> T) -> T {
     outcome
 }
 
+/// Shows an event that is a note or a warning.
+pub(super) fn remark(event: Event<'_>) {
+    match event {
+        Event::Note(text) => output::note(text),
+        Event::Warning(text) => output::warn(text),
+        _ => {}
+    }
+}
+
 fn tell(event: Event<'_>, progress: &mut Progress, bar: &ProgressBar) {
     progress.follow(event);
     let (ended, planned) = (progress.ended, progress.planned);
@@ -57,8 +66,7 @@ fn tell(event: Event<'_>, progress: &mut Progress, bar: &ProgressBar) {
         }
         Event::Finished(step, outcome) if bar.is_hidden() => say(format!("{step}: {outcome}")),
         Event::Failed(step, error) => say(format!("{step}: failed: {}", error.headline())),
-        Event::Note(text) => bar.suspend(|| output::note(text)),
-        Event::Warning(text) => bar.suspend(|| output::warn(text)),
+        Event::Note(_) | Event::Warning(_) => bar.suspend(|| remark(event)),
         _ => {}
     }
     let left = progress.time_left().map(|left| format!("{:#} left", HumanDuration(left)));

@@ -80,6 +80,10 @@ pub(super) struct StageArgs {
     #[arg(long, value_name = "KEY=VALUE", help_heading = HEADING)]
     pub set: Vec<String>,
 
+    /// Take the settings that made the results in the output folder, in place of the config
+    #[arg(long, help_heading = HEADING)]
+    pub last: bool,
+
     /// Say what would run and why, and change nothing
     #[arg(long, help_heading = HEADING)]
     pub dry_run: bool,
@@ -100,6 +104,12 @@ pub(super) struct StageArgs {
 impl StageArgs {
     /// The study that these options describe. `--force` applies to the `own` stages.
     fn study(&self, own: RangeInclusive<Stage>, part: Part) -> Result<Study> {
+        let study = Study::new(self.request(own, part)?)?;
+        study.notes.iter().for_each(output::note);
+        Ok(study)
+    }
+
+    pub fn request(&self, own: RangeInclusive<Stage>, part: Part) -> Result<Request> {
         let mut overrides =
             self.set.iter().map(|set| Override::parse(set)).collect::<Result<Vec<_>>>()?;
         overrides
@@ -107,7 +117,7 @@ impl StageArgs {
         overrides
             .extend(self.samples.iter().map(|n| Override::new("--samples", "sample.count", n)));
         let usual = Some(PathBuf::from(CONFIG_FILE)).filter(|file| file.symlink_metadata().is_ok());
-        let study = Study::new(Request {
+        Ok(Request {
             config: self.config.clone().or(usual),
             out: self.out.clone(),
             networks: self.networks.clone(),
@@ -115,10 +125,10 @@ impl StageArgs {
             demo: self.demo,
             forced: self.force.then_some(own),
             part,
+            last: self.last,
+            program: std::env::current_exe().ok(),
             ..Request::default()
-        })?;
-        study.notes.iter().for_each(output::note);
-        Ok(study)
+        })
     }
 }
 
@@ -128,7 +138,11 @@ pub(super) fn run(Args { stage: args, cluster }: Args) -> Result<Exit> {
     if cluster.executor == Executor::Local {
         return execute(&study, Stage::Report, &args, true).map(|(_, exit)| exit);
     }
-    let jobs = Jobs::new(&study, args.fail_on_violation.then_some("--fail-on-violation"))?;
+    let jobs = Jobs::new(
+        &study,
+        args.fail_on_violation.then_some("--fail-on-violation"),
+        &progress::remark,
+    )?;
     output::print(if args.dry_run {
         jobs.listing()
     } else {
@@ -152,16 +166,18 @@ pub(super) fn open(args: StageArgs) -> Result<Finished> {
 }
 
 fn execute(study: &Study, goal: Stage, args: &StageArgs, prints: bool) -> Result<(Results, Exit)> {
-    if args.demo {
+    if study.request.demo {
         output::note(DEMO_NOTICE);
     }
     if args.dry_run {
         return summary::print_plan(study, goal).map(|()| (Results::default(), Exit::Done));
     }
     let ran = progress::show(|observer| pipeline::run(study, goal, observer))?;
-    pipeline::summary::assumptions(&ran.results).iter().for_each(output::note);
-    crate::report::caveats(&ran.results).iter().for_each(output::warn);
-    if prints {
+    if ran.reported {
+        pipeline::summary::assumptions(&ran.results).iter().for_each(output::note);
+        crate::report::caveats(&ran.results).iter().for_each(output::warn);
+    }
+    if prints && ran.refused.is_none() {
         summary::print_results(study, goal, &ran)?;
     }
     ran.check()?;

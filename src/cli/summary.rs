@@ -11,7 +11,7 @@ use crate::results::DEMO_NOTICE;
 const WIDTH: usize = 100;
 
 pub(super) fn print_plan(study: &Study, goal: Stage) -> Result<()> {
-    let mut lines = pipeline::plan_lines(&pipeline::plan(study, goal)?);
+    let mut lines = pipeline::plan_lines(&pipeline::plan(study, goal, &super::progress::remark)?);
     if lines.is_empty() {
         lines.push("Everything is up to date.".into());
     }
@@ -33,13 +33,18 @@ pub(super) fn print_results(study: &Study, goal: Stage, ran: &Ran) -> Result<()>
 
 pub(super) fn text(table: &Table) -> String {
     let mut lines = vec![style(&table.title).bold().to_string()];
-    for (number, cells) in table.padded().iter().enumerate() {
+    for (number, cells) in table.map_cells(report::on_one_line).padded().iter().enumerate() {
         let line = cells.join("  ").trim_end().to_owned();
         lines.push(if number == 0 { style(line).underlined().to_string() } else { line });
     }
     for note in &table.notes {
         lines.push(
-            style(format!("- {}", report::wrap(note, WIDTH - 2).join("\n  "))).dim().to_string(),
+            style(format!(
+                "- {}",
+                report::wrap(&report::on_one_line(note), WIDTH - 2).join("\n  ")
+            ))
+            .dim()
+            .to_string(),
         );
     }
     lines.join("\n")

@@ -48,12 +48,14 @@ pub struct Step {
     pub reason: String,
     /// A first guess at its time, where training a model takes 100.
     pub(super) effort: u16,
+    /// The point of a sweep that it belongs to.
+    pub(super) point: Option<String>,
 }
 
 impl Step {
     pub(super) fn new(stage: Stage, action: String, region: Option<Region>) -> Self {
         let effort = if matches!(stage, Stage::Train | Stage::Verify) { 1 } else { 15 };
-        Self { stage, action, property: None, region, reason: String::new(), effort }
+        Self { stage, action, property: None, region, reason: String::new(), effort, point: None }
     }
 }
 
@@ -61,7 +63,8 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.action)?;
         self.region.iter().try_for_each(|region| write!(f, " {region}"))?;
-        self.property.iter().try_for_each(|property| write!(f, " {property}"))
+        self.property.iter().try_for_each(|property| write!(f, " {property}"))?;
+        self.point.iter().try_for_each(|point| write!(f, " ({point})"))
     }
 }
 

@@ -8,6 +8,7 @@ mod event;
 mod config;
 mod store;
 
+mod last;
 mod oracles;
 mod study;
 
@@ -103,13 +104,18 @@ impl Pipeline {
         let identity = serde_json::json!({ "learner": format!("{learner:?}") });
         let trainer = Trainer::Linked(Arc::new(learner), identity);
         let recipe = Recipe::Train { learner: CUSTOM.into(), trainer, extra: Default::default() };
-        self.0.added.push(ModelSettings { name: name.into(), regions: None, recipe, encounters: None });
+        self.0.added.push(ModelSettings {
+            name: name.into(),
+            regions: None,
+            recipe,
+            encounters: None,
+        });
         self
     }
 
     /// The steps that [`Self::run`] would take, and why. Nothing is written.
     pub fn plan(&self) -> Result<Vec<Step>> {
-        plan(&Study::new(self.0.clone())?, Stage::Report)
+        plan(&Study::new(self.0.clone())?, Stage::Report, &|_| {})
     }
 
     /// Brings every stage up to date, and writes the reports.

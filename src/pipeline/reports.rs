@@ -1,8 +1,10 @@
 //! Collecting the results that are up to date, and writing the reports.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::event::Observer;
+use super::last::{self, RESULTS};
 use super::oracles::Oracles;
 use super::steps::Plan;
 use super::study::{Study, lazy_models};
@@ -12,10 +14,10 @@ use crate::plot::{Models, NETWORK};
 use crate::report;
 use crate::results::{self, PropertyRecord, Results};
 
-const RESULTS: &str = "results.json";
 const VERDICTS: &str = "verdicts.csv";
 const SUMMARY: &str = "summary.md";
 const REPORT: &str = "report.html";
+const TABLES: &str = "tables";
 
 /// What the output folder knows under the present settings, and nothing else.
 pub(super) fn gather(study: &Study) -> Result<Results> {
@@ -39,7 +41,8 @@ pub(super) fn gather(study: &Study) -> Result<Results> {
     let order = |name: &str| study.config.models.iter().position(|model| model.name == name);
     results.models.sort_by_key(|model| order(&model.name));
     results.verdicts.sort_by_key(|verdict| order(&verdict.model));
-    results.config = study.config.text(&results.regions());
+    let regions = BTreeSet::from_iter([results.regions(), study.regions.clone()].concat());
+    results.config = study.config.text(&Vec::from_iter(regions));
     Ok(results)
 }
 
@@ -65,8 +68,14 @@ pub(super) fn write(study: &Study, results: &Results, observer: Observer) -> Res
         (SUMMARY, report::summary(results)),
         (REPORT, report::html::render(results, study.out())?),
     ];
-    let write = |(name, text): &(&str, String)| study.folder.write(name, text.as_bytes(), observer);
-    contents.iter().try_for_each(|file| write(file).map(drop))
+    last::remember(&study.request, &study.config, &study.folder)?;
+    for (name, text) in contents {
+        study.folder.write(name, text.as_bytes(), observer)?;
+    }
+    let tables = report::tables(results).into_iter().map(|(name, table)| {
+        (format!("{TABLES}/{name}.tex"), report::latex(&table, &name, results.demo).into_bytes())
+    });
+    study.folder.write_all(TABLES, &Vec::from_iter(tables), observer)
 }
 
 /// A run that has ended, with its models ready to be read.
@@ -78,12 +87,7 @@ pub(crate) struct Finished {
 
 /// Opens what the last run wrote. Nothing is run.
 pub(crate) fn open(mut study: Study) -> Result<Finished> {
-    if !exist(&study) {
-        return Err(Error::new("there are no results here")
-            .in_file(study.out())
-            .fix("run `acasxu run` first, or name the folder of a run with --out"));
-    }
-    let results = Results::read(study.folder.path(RESULTS))?;
+    let results = last::results(&study.folder)?;
     if results.demo {
         study.oracles = Oracles::new(&study.config, None, true)?;
     }

@@ -2,9 +2,10 @@
 
 use super::config::Part;
 use super::event::{Event, Observer, Stage, Step};
-use super::reports;
-use super::steps::{self, Plan};
+use super::steps::{self, Plan, Refusal};
+use super::store::Lock;
 use super::study::Study;
+use super::{last, reports};
 use crate::acas::Region;
 use crate::error::{Error, Result};
 use crate::report;
@@ -15,22 +16,26 @@ pub(crate) struct Ran {
     pub results: Results,
     /// Whether the reports were written.
     pub reported: bool,
+    /// Why no step was taken, if one could run in no region.
+    pub refused: Option<Error>,
 }
 
 impl Ran {
     /// The list of the steps that failed, if any did.
     pub fn check(&self) -> Result<()> {
-        match &self.results.failures[..] {
-            [] => Ok(()),
-            failures => Err(Error::new(report::failure_list(failures))),
+        match (&self.refused, &self.results.failures[..]) {
+            (_, []) => Ok(()),
+            (Some(error), [_]) => Err(error.clone()),
+            (_, failures) => Err(Error::new(report::failure_list(failures))),
         }
     }
 }
 
 /// The steps that [`run`] would take. Nothing is written.
-pub(crate) fn plan(study: &Study, goal: Stage) -> Result<Vec<Step>> {
-    steps::check_sources(study, goal)?;
+pub(crate) fn plan(study: &Study, goal: Stage, observer: Observer) -> Result<Vec<Step>> {
+    steps::check_sources(study, goal).map_err(|refusal| *refusal.error)?;
     let mut plan = Plan::new(study, Some(goal))?;
+    compare_with_last(study, &plan, goal, observer);
     if study.request.part == Part::Gather {
         plan.due_regions().into_iter().for_each(|region| plan.give_up(region));
     }
@@ -52,44 +57,117 @@ pub(crate) fn run(study: &Study, goal: Stage, observer: Observer) -> Result<Ran>
     if goal == Stage::Fetch {
         return fetch(study, observer);
     }
-    let part = study.request.part;
-    steps::check_sources(study, goal)?;
-    let _locks = if let Part::Shard { .. } = part {
-        study.folder.lock_regions(&study.regions, observer)?
-    } else {
-        reports::check_replaceable(study)?;
-        vec![study.folder.lock(observer)?]
-    };
-    let mut plan = Plan::new(study, Some(goal))?;
-    let mut failures = match part {
-        Part::Gather => plan.due_regions().into_iter().map(unfinished).collect(),
-        _ => {
+    Ok(run_together(&[study], goal, observer)?.remove(0))
+}
+
+/// As [`run`], for studies in folders of their own. Where they can, they share each draw of samples.
+pub(super) fn run_together(
+    studies: &[&Study],
+    goal: Stage,
+    observer: Observer,
+) -> Result<Vec<Ran>> {
+    let begun = studies.iter().map(|study| Run::begin(study, goal, observer));
+    let runs: Vec<Run> = begun.collect::<Result<_>>()?;
+    let mut at_once = rayon::current_num_threads();
+    for run in runs.iter().filter(|run| run.plan.draws_samples()) {
+        at_once = at_once.min(steps::regions_at_once(run.study, goal, observer)?);
+    }
+    if runs.iter().any(|run| run.refused.is_none()) {
+        observer(Event::Planned(&Vec::from_iter(runs.iter().flat_map(|run| run.plan.steps()))));
+    }
+    for run in runs.iter().filter(|run| !run.study.request.demo && run.refused.is_none()) {
+        run.study.folder.mark_real()?;
+    }
+    let plans: Vec<_> = runs.iter().map(|run| (run.study, &run.plan)).collect();
+    let failed = steps::carry_out(&plans, at_once, observer)?;
+    runs.into_iter().zip(failed).map(|(run, failed)| run.end(failed, goal, observer)).collect()
+}
+
+/// A study whose folder is locked, and whose networks are in place.
+struct Run<'a> {
+    study: &'a Study,
+    plan: Plan<'a>,
+    failures: Vec<Failure>,
+    refused: Option<Error>,
+    _locks: Vec<Lock>,
+}
+
+impl<'a> Run<'a> {
+    fn begin(study: &'a Study, goal: Stage, observer: Observer) -> Result<Self> {
+        let (part, cancel) = (study.request.part, study.request.cancel);
+        let sources = steps::check_sources(study, goal);
+        let _locks = match part {
+            _ if sources.is_err() && !reports::exist(study) => Vec::new(),
+            Part::Shard { .. } => study.folder.lock_regions(&study.regions, cancel, observer)?,
+            _ => {
+                reports::check_replaceable(study)?;
+                vec![study.folder.lock(cancel, observer)?]
+            }
+        };
+        let mut plan = Plan::new(study, Some(goal))?;
+        let mut failures = Vec::new();
+        if part == Part::Gather {
+            failures.extend(plan.due_regions().into_iter().map(unfinished));
+            plan.due_regions().into_iter().for_each(|region| plan.give_up(region));
+        }
+        if let Err(Refusal { step, error }) = sources.and_then(|()| plan.check_tools(study)) {
+            plan.give_up_all();
+            let failures = vec![Failure::new(None, step, &error)];
+            return Ok(Self { study, plan, failures, refused: Some(*error), _locks });
+        }
+        compare_with_last(study, &plan, goal, observer);
+        if part != Part::Gather {
             let (due, mut needed) = (plan.due_regions(), plan.wanted_regions());
             needed.retain(|&region| due.contains(&region) || study.oracles.is_expected(region));
-            study.oracles.fetch(&Vec::from_iter(needed), observer)?
+            failures = study.oracles.fetch(&Vec::from_iter(needed), observer)?;
+            failures.iter().filter_map(|failure| failure.region).for_each(|at| plan.give_up(at));
         }
-    };
-    failures.iter().filter_map(|failure| failure.region).for_each(|region| plan.give_up(region));
-    steps::skipped_flights(study, goal).iter().for_each(|line| observer(Event::Note(line)));
-    observer(Event::Planned(&plan.steps()));
-    if !study.request.demo {
-        study.folder.mark_real()?;
+        steps::skipped_flights(study, goal).iter().for_each(|line| observer(Event::Note(line)));
+        Ok(Self { study, plan, failures, refused: None, _locks })
     }
-    let made = |steps: Vec<Step>| steps.iter().filter(|step| step.stage > Stage::Sample).count();
-    let to_make = made(plan.steps());
-    failures.extend(steps::carry_out(&plan, study, observer)?);
-    failures.sort_by_key(|failure| (failure.region.is_none(), failure.region));
 
-    let mut results = Results { failures, ..reports::gather(study)? };
-    let mut reported = goal > Stage::Sample && !matches!(part, Part::Shard { .. });
-    // A run that only failed leaves the earlier reports as they are.
-    let only_failed = !results.failures.is_empty() && made(plan.steps()) == to_make;
-    reported &= !(only_failed && part == Part::Whole && reports::exist(study));
-    if reported && let Err(error) = reports::write(study, &results, observer) {
-        results.failures.push(Failure::new(None, "write the reports", &error));
-        reported = false;
+    /// The reports are written after a failure too, so that they keep no verdict that it outdated.
+    fn end(mut self, failed: Vec<Failure>, goal: Stage, observer: Observer) -> Result<Ran> {
+        let study = self.study;
+        self.failures.extend(failed);
+        self.failures.sort_by_key(|failure| (failure.region.is_none(), failure.region));
+        let mut results = Results { failures: self.failures, ..reports::gather(study)? };
+        let mut reported = goal > Stage::Sample
+            && !matches!(study.request.part, Part::Shard { .. })
+            && (self.refused.is_none() || !self._locks.is_empty() && reports::exist(study));
+        if reported && let Err(error) = reports::write(study, &results, observer) {
+            results.failures.push(Failure::new(None, "write the reports", &error));
+            reported = false;
+        }
+        Ok(Ran { results, reported, refused: self.refused })
     }
-    Ok(Ran { results, reported })
+}
+
+/// Says so if the folder's results were made with other settings, or in fewer regions.
+pub(super) fn compare_with_last(study: &Study, plan: &Plan, goal: Stage, observer: Observer) {
+    if goal <= Stage::Sample || study.request.part != Part::Whole || study.point.is_some() {
+        return;
+    }
+    let Ok(earlier) = last::results(&study.folder) else { return };
+    let (out, regions) = (study.out().display(), earlier.regions());
+    let changes = last::changes(&study.config, &earlier);
+    if let Some(changes) = changes.filter(|_| !earlier.models.iter().all(|model| plan.keeps(model)))
+    {
+        let or_last = if study.request.last { "" } else { "--last for those settings, or " };
+        observer(Event::Warning(&format!(
+            "this replaces the results in {out}, which other settings made: {changes}\n  \
+             to keep them, stop now and add {or_last}--out for another folder"
+        )));
+    } else if !regions.is_empty()
+        && !study.request.last
+        && study.request.overrides.iter().all(|set| set.key != "regions")
+        && plan.due_regions().iter().any(|region| !regions.contains(region))
+    {
+        let regions = report::region_list(&regions);
+        observer(Event::Note(&format!(
+            "{out} has results for {regions} only; --last keeps to that"
+        )));
+    }
 }
 
 fn fetch(study: &Study, observer: Observer) -> Result<Ran> {
@@ -101,7 +179,7 @@ fn fetch(study: &Study, observer: Observer) -> Result<Ran> {
             results.networks.extend(study.oracles.hash(region)?.map(|hash| (region, hash)));
         }
     }
-    Ok(Ran { results, reported: false })
+    Ok(Ran { results, reported: false, refused: None })
 }
 
 fn unfinished(region: Region) -> Failure {

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::config::{self, Config, Recipe, Request};
+use super::last;
 use super::oracles::Oracles;
-use super::store::{Folder, Hashes, Inputs};
+use super::store::{Folder, Hashes, Inputs, Shelf};
 use crate::acas::Region;
 use crate::acas::import::{ImportOptions, load_model};
 use crate::acas::specification::{self, Specification};
@@ -35,10 +36,15 @@ pub(crate) struct Study {
     pub regions: Vec<Region>,
     /// What was assumed.
     pub notes: Vec<String>,
+    /// If it is a point of a sweep, its values in words.
+    pub(super) point: Option<String>,
+    /// The steps that the other points have finished.
+    pub(super) shelf: Option<Arc<Shelf>>,
 }
 
 impl Study {
     pub fn new(request: Request) -> Result<Self> {
+        let request = recalled(request)?;
         let config = Config::new(&request)?;
         let mut notes = Vec::from_iter(config.note.clone());
         notes.extend_from_slice(&config.flights.notes);
@@ -57,6 +63,8 @@ impl Study {
             property_paths,
             regions: request.part.share(&config.regions.0),
             notes,
+            point: None,
+            shelf: None,
             config,
             request,
         })
@@ -65,6 +73,17 @@ impl Study {
     /// The output folder.
     pub fn out(&self) -> &Path {
         self.folder.root()
+    }
+
+    /// What a region's samples depend on.
+    pub(super) fn sample_inputs(&self, region: Region) -> Result<Inputs> {
+        Ok(self
+            .oracles
+            .inputs(region)?
+            .properties("rejected property", &properties(&self.rejected, region))
+            .value("seed", self.config.seed)
+            .value("sample.count", self.config.sample.count.0)
+            .value("sample.train_fraction", self.config.sample.train_fraction))
     }
 
     /// How the model of this name is read, if it is imported.
@@ -123,6 +142,15 @@ pub(super) fn properties(specifications: &[Specification], region: Region) -> Ve
     all
 }
 
+/// `request`, with the settings that `--last` stands for.
+pub(super) fn recalled(request: Request) -> Result<Request> {
+    if !request.last || request.stored.is_some() {
+        return Ok(request);
+    }
+    let folder = output_folder(config::out(&request)?, request.demo, &mut Vec::new());
+    last::recall(request, &folder)
+}
+
 /// A demo never takes the place of real results.
 fn output_folder(out: PathBuf, demo: bool, notes: &mut Vec<String>) -> Folder {
     let folder = Folder::new(out);
@@ -130,7 +158,7 @@ fn output_folder(out: PathBuf, demo: bool, notes: &mut Vec<String>) -> Folder {
         return folder;
     }
     let (real, inner) = (folder.root().display(), folder.path("demo"));
-    notes.push(format!("{real} holds real results, so the demo uses {}", inner.display()));
+    notes.push(format!("{real} has real results, so the demo uses {}", inner.display()));
     output_folder(inner, demo, notes)
 }
 

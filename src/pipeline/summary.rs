@@ -9,24 +9,22 @@ use super::study::Study;
 use crate::report::{self, Table, region_list};
 use crate::results::Results;
 
-/// The rest of a longer list of violations is left to `summary.md`.
-const MOST_VIOLATIONS: usize = 12;
-
+/// The tables that a stage ends with. Their notes are left to `summary.md`.
 pub(crate) fn tables(goal: Stage, ran: &Ran) -> Vec<Table> {
     let results = &ran.results;
-    let (compared, repaired) = (report::comparison(results), report::repair_table(results));
+    let (verdicts, compared) = (report::brief_verdicts(results), report::brief_comparison(results));
     let mut tables = match goal {
         Stage::Sample => vec![report::sample_table(results)],
         _ if !ran.reported => Vec::new(),
         Stage::Fetch | Stage::Plot => Vec::new(),
-        Stage::Train => vec![compared, repaired],
+        Stage::Train => vec![compared, report::repair_table(results)],
         Stage::Evaluate => {
             let each = results.model_names().into_iter();
             each.map(|name| report::accuracy_table(results, name)).chain([compared]).collect()
         }
         Stage::Simulate => vec![report::simulation_table(&results.simulations)],
-        Stage::Verify => vec![violations(results), report::table_3(results)],
-        Stage::Report => vec![compared, violations(results), repaired, report::table_3(results)],
+        Stage::Verify => vec![verdicts],
+        Stage::Report => vec![verdicts, compared],
     };
     tables.retain(|table| !table.rows.is_empty());
     tables
@@ -50,7 +48,7 @@ pub(crate) fn closing_lines(study: &Study, goal: Stage, ran: &Ran) -> Vec<String
             return results.maps.iter().map(|file| out.join(file).display().to_string()).collect();
         }
         _ => format!(
-            "{} holds report.html, summary.md, results.json and verdicts.csv.",
+            "Written to {}: report.html, summary.md, results.json, verdicts.csv and tables/.",
             out.display()
         ),
     };
@@ -61,13 +59,4 @@ pub(crate) fn closing_lines(study: &Study, goal: Stage, ran: &Ran) -> Vec<String
 pub(crate) fn assumptions(results: &Results) -> IndexSet<String> {
     let models = results.models.iter();
     models.flat_map(|m| m.notes.iter().map(|note| format!("model {}: {note}", m.name))).collect()
-}
-
-fn violations(results: &Results) -> Table {
-    let mut table = report::violation_table(results);
-    if table.rows.len() > MOST_VIOLATIONS {
-        let more = table.rows.drain(MOST_VIOLATIONS..).count();
-        table.notes.insert(0, format!("summary.md lists {more} more."));
-    }
-    table
 }

@@ -2,6 +2,8 @@
 
 mod csv_file;
 pub(crate) mod html;
+mod latex;
+mod markdown;
 mod model_tables;
 pub(crate) mod model_text;
 pub(crate) mod phrases;
@@ -15,8 +17,11 @@ pub(crate) mod verdict_text;
 
 pub(crate) use crate::numbers::several;
 pub(crate) use csv_file::verdicts_csv;
-pub(crate) use model_tables::{accuracy_table, comparison, repair_table, sample_table};
+pub(crate) use latex::latex;
+pub(crate) use model_tables::{
+    accuracy_table, brief_comparison, comparison, repair_table, sample_table,
+};
 pub(crate) use simulation_tables::{search_table, simulation_table};
-pub(crate) use table::Table;
-pub(crate) use text::{caveats, failure_list, region_list, summary, wrap};
-pub(crate) use verdict_tables::{table_3, violation_table};
+pub(crate) use table::{Table, on_one_line};
+pub(crate) use text::{caveats, failure_list, region_list, summary, tables, wrap};
+pub(crate) use verdict_tables::{brief_verdicts, table_3, violation_table};

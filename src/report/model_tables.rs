@@ -9,26 +9,61 @@ use crate::numbers::{self, NONE};
 use crate::plot::property_symbol;
 use crate::results::{Answer, ModelRecord, Results};
 
+/// With fewer test rows than this, a rate would hide how little it rests on.
+const RARE: usize = 1000;
+
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     let (count, sum) = values.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
     (count > 0.0).then(|| sum / count)
 }
 
+const QUALITY: [&str; 4] = ["same alert", "accuracy", "majority", "lowest recall"];
+
 /// A row for each model, over all of its regions.
 pub(crate) fn comparison(results: &Results) -> Table {
-    let quality = ["regions", "accuracy", "majority", "worst recall", "extra cost"];
-    let rest = ["size", "M rows/s", "train s", "held", "vacuous", "violated", "unknown"];
-    let mut table = Table::new("Compare", &["model"], &[&quality[..], &rest].concat());
+    let cost = ["extra cost", "size", "M rows/s", "train s"];
+    let pairs = ["regions", "holds", "vacuous", "violated", "unknown"];
+    let mut table = Table::new("Models", &["model"], &[&QUALITY[..], &cost, &pairs].concat());
     table.rows = results.model_names().iter().map(|name| comparison_row(results, name)).collect();
-    table.notes.push(
-        "Figures are means over regions, but the worst recall is the lowest of any advisory in any \
-         region, and training time and pairs are totals. `majority` is the accuracy of always \
-         giving the commonest advisory. `extra cost` is what the model's advisory costs under the \
-         oracle, beyond the best one. Speed is on one thread. Vacuous pairs are among those held."
+    table.notes = vec![
+        "`same alert` is the share of the oracle's alerts, in all regions together, where the model \
+         gives the same advisory. `majority` is the accuracy of always giving the commonest \
+         advisory. `lowest recall` is of any advisory in any region, in test rows. `extra cost` is \
+         what the model's advisory costs under the oracle, beyond the best one."
             .into(),
-    );
+        "Training time and verdicts are totals over regions, and the other figures are means. \
+         Speed is on one thread. Vacuous verdicts are among those that hold."
+            .into(),
+    ];
     super::simulation_tables::add_flights(&mut table, results);
+    table.notes.extend(super::verdict_tables::whose_model(results));
     table
+}
+
+/// The columns of [`comparison`] that fit a terminal.
+pub(crate) fn brief_comparison(results: &Results) -> Table {
+    let mut table = comparison(results);
+    let shown = |name: &String| {
+        QUALITY.contains(&&**name)
+            || ["model", "NMACs", "alerted", "size", "train s"].contains(&&**name)
+    };
+    let shown: Vec<bool> = table.header.iter().map(shown).collect();
+    for line in table.rows.iter_mut().chain([&mut table.header]) {
+        let mut shown = shown.iter();
+        line.retain(|_| shown.next() == Some(&true));
+    }
+    Table { title: "Agreement with the oracle on the test rows".into(), notes: Vec::new(), ..table }
+}
+
+/// Such as `SL in 2_9: 0 of 3`. Of equal recalls, the one with the most rows matters most.
+fn lowest_recall(results: &Results, name: &str) -> Option<String> {
+    let evaluated =
+        results.models_named(name).filter_map(|m| Some((m.region, m.evaluation.as_ref()?)));
+    let all = evaluated.flat_map(|(region, found)| found.agreement().map(|each| (region, each)));
+    let (region, (advisory, same, rows)) = all.filter(|(_, (.., rows))| *rows > 0).min_by(
+        |(_, (_, a, of_a)), (_, (_, b, of_b))| (a * of_b).cmp(&(b * of_a)).then(of_b.cmp(of_a)),
+    )?;
+    Some(format!("{advisory} in {region}: {} of {}", numbers::count(same), numbers::count(rows)))
 }
 
 fn comparison_row(results: &Results, name: &str) -> Vec<String> {
@@ -43,38 +78,46 @@ fn comparison_row(results: &Results, name: &str) -> Vec<String> {
     };
     let mut row = vec![
         name.to_owned(),
-        models().count().to_string(),
+        numbers::rate(Evaluation::alert_agreement(evaluations())),
         numbers::rate(mean_of(|each| each.accuracy)),
         numbers::rate(mean_of(|each| each.majority_share)),
-        numbers::rate(evaluations().map(|each| each.worst_recall).min_by(f64::total_cmp)),
+        lowest_recall(results, name).unwrap_or(NONE.into()),
         mean_of(|each| each.mean_extra_cost).map_or(NONE.into(), numbers::short),
         mean(models().map(|model| model.bytes as f64)).map_or(NONE.into(), numbers::bytes),
         seconds_a_row.map_or(NONE.into(), |seconds| numbers::short(1e-6 / seconds)),
         numbers::seconds(models().map(|model| model.train_seconds).sum()),
+        models().count().to_string(),
     ];
-    let (held, vacuous) = (pairs(Answer::Holds, false), pairs(Answer::Holds, true));
-    let counts = [held, vacuous, pairs(Answer::Violated, false), pairs(Answer::Unknown, false)];
+    let (holds, vacuous) = (pairs(Answer::Holds, false), pairs(Answer::Holds, true));
+    let counts = [holds, vacuous, pairs(Answer::Violated, false), pairs(Answer::Unknown, false)];
     row.extend(counts.map(|count| count.map_or(NONE.into(), |count| count.to_string())));
     row
 }
 
 /// A row for each region where the model of this name was evaluated.
 pub(crate) fn accuracy_table(results: &Results, name: &str) -> Table {
-    let figures = ["accuracy", "majority", "rho < 5000 ft", "extra cost"];
+    let figures = ["same alert", "accuracy", "majority", "rho < 5000 ft", "extra cost"];
     let mut table = Table::new(format!("Accuracy of {name}"), &["region"], &figures);
     table.header.extend(Advisory::ALL.map(|advisory| format!("recall {advisory}")));
     let row = |model: &ModelRecord| {
         let found = model.evaluation.as_ref()?;
-        let rates = [Some(found.accuracy), Some(found.majority_share), found.close_range_accuracy];
+        let alerts = Evaluation::alert_agreement([found]);
+        let rates =
+            [alerts, Some(found.accuracy), Some(found.majority_share), found.close_range_accuracy];
         let mut row = vec![model.region.to_string()];
         row.extend(rates.map(numbers::rate));
         row.push(numbers::short(found.mean_extra_cost));
-        let recall = |advisory: Advisory| found.recall.get(advisory.name()).copied().flatten();
-        row.extend(Advisory::ALL.map(recall).map(numbers::rate));
+        row.extend(found.agreement().map(|(_, same, rows)| match rows {
+            0 => NONE.into(),
+            1..RARE => format!("{same} of {rows}"),
+            _ => numbers::rate(Some(same as f64 / rows as f64)),
+        }));
         Some(row)
     };
     table.rows = results.models_named(name).filter_map(row).collect();
-    table.notes.push("An advisory that no test row has has no recall.".into());
+    table
+        .notes
+        .push(format!("The recall of an advisory with under {RARE} test rows is given in rows."));
     table
 }
 

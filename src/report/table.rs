@@ -1,4 +1,4 @@
-//! A table of text, which the terminal, Markdown and HTML all show.
+//! A table of text, which the terminal, Markdown, LaTeX and HTML all show.
 
 /// Rows of cells under a header, with notes beneath.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,20 +28,35 @@ impl Table {
         lines().map(|line| line.iter().zip(&widths).enumerate().map(pad).collect()).collect()
     }
 
-    pub(super) fn markdown(&self) -> String {
-        let line = |cells: &Vec<String>| {
-            let cells: Vec<String> = cells.iter().map(|cell| cell.replace('|', "\\|")).collect();
-            format!("| {} |\n", cells.join(" | "))
-        };
-        let mut lines = self.padded();
-        let rule = lines[0].iter().enumerate().map(|(column, cell)| {
-            let dashes = "-".repeat(cell.chars().count().max(2) - 1);
-            dashes + if column < self.labels { "-" } else { ":" }
-        });
-        lines.insert(1, rule.collect());
-        let notes: String = self.notes.iter().map(|note| format!("- {note}\n")).collect();
-        let text =
-            format!("## {}\n\n{}\n{notes}", self.title, lines.iter().map(line).collect::<String>());
-        text.trim_end().to_owned()
+    /// The same table with `change` made to each cell, those of the header too.
+    pub fn map_cells(&self, change: impl Fn(&str) -> String) -> Self {
+        let line = |cells: &Vec<String>| cells.iter().map(|cell| change(cell)).collect();
+        Self {
+            header: line(&self.header),
+            rows: self.rows.iter().map(line).collect(),
+            ..self.clone()
+        }
     }
+}
+
+/// A note as `plain` text and `code`. Only a key or a flag between backticks is code.
+pub(super) fn marked_up(
+    note: &str,
+    plain: impl Fn(&str) -> String,
+    code: impl Fn(&str) -> String,
+) -> String {
+    let is_key = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "._- ".contains(c));
+    let (mut text, mut rest) = (String::new(), note);
+    while let Some((before, after)) = rest.split_once('`') {
+        let span = after.split_once('`').filter(|(inside, _)| !inside.is_empty() && is_key(inside));
+        text += &plain(before);
+        text += &span.map_or_else(|| plain("`"), |(inside, _)| code(inside));
+        rest = span.map_or(after, |(_, rest)| rest);
+    }
+    text + &plain(rest)
+}
+
+/// A name with no line break, and nothing that a terminal would obey.
+pub(crate) fn on_one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
 }

@@ -2,9 +2,26 @@
 
 use indexmap::IndexMap;
 
+use super::{Table, markdown};
 use crate::acas::Region;
 use crate::numbers::several;
 use crate::results::{Failure, Results};
+
+/// Every table that has rows, each with the name of its file in `tables/`.
+pub(crate) fn tables(results: &Results) -> Vec<(String, Table)> {
+    let mut tables = vec![
+        ("verdicts".into(), super::table_3(results)),
+        ("models".into(), super::comparison(results)),
+        ("encounters".into(), super::simulation_table(&results.simulations)),
+        ("violations".into(), super::violation_table(results)),
+        ("repairs".into(), super::repair_table(results)),
+    ];
+    let accuracy = |name| (format!("accuracy-{name}"), super::accuracy_table(results, name));
+    tables.extend(results.model_names().into_iter().map(accuracy));
+    tables.push(("samples".into(), super::sample_table(results)));
+    tables.retain(|(_, table)| !table.rows.is_empty());
+    tables
+}
 
 pub(crate) fn summary(results: &Results) -> String {
     let title = if results.demo { "Demo study (not ACAS Xu)" } else { "ACAS Xu study" };
@@ -17,24 +34,22 @@ pub(crate) fn summary(results: &Results) -> String {
         results.seed,
         region_list(&results.regions())
     ));
-    parts.extend(caveats(results).iter().map(|caveat| format!("> {caveat}")));
+    parts.extend(caveats(results).iter().map(|caveat| format!("> {}", markdown::note(caveat))));
     if !results.failures.is_empty() {
-        parts.push(format!("## Failures\n\n```text\n{}\n```", failure_list(&results.failures)));
+        parts.push(format!(
+            "## Failures\n\n{}",
+            markdown::verbatim(&failure_list(&results.failures))
+        ));
     }
-    let mut tables = vec![
-        super::table_3(results),
-        super::comparison(results),
-        super::simulation_table(&results.simulations),
-        super::violation_table(results),
-        super::repair_table(results),
-    ];
-    tables.extend(results.model_names().iter().map(|name| super::accuracy_table(results, name)));
-    tables.push(super::sample_table(results));
-    parts.extend(tables.iter().filter(|table| !table.rows.is_empty()).map(super::Table::markdown));
+    parts.extend(tables(results).iter().map(|(_, table)| markdown::table(table)));
     if !results.maps.is_empty() {
         parts.push("## Maps".into());
         let link = |file: &String| {
-            format!("{}[{file}]({file})", if file.ends_with(".png") { "!" } else { "" })
+            format!(
+                "{}[{}]({file})",
+                if file.ends_with(".png") { "!" } else { "" },
+                markdown::text(file)
+            )
         };
         parts.extend(results.maps.iter().map(link));
     }

@@ -1,18 +1,24 @@
 //! The paper's Table 3 beside ours, and the list of violations.
 
 use super::Table;
-use crate::acas::{Advisory, Input, Region};
+use crate::acas::{Advisory, Input, Region, specification};
 use crate::numbers::{self, NONE, several};
 use crate::plot::property_symbol;
-use crate::results::{Answer, PropertyRecord, Results, VerdictRecord};
+use crate::results::{Answer, MEMORY_SEARCH_SECONDS, PropertyRecord, Results, VerdictRecord};
 use crate::space::Interval;
 
 /// Table 3 of arXiv:2105.02595 as printed, for φ1 to φ10. It is shown, and never computed with.
-const PUBLISHED: [(&str, [u32; 10]); 3] = [
-    ("pass", [45, 36, 42, 42, 1, 0, 0, 1, 0, 1]),
-    ("fail", [0, 4, 0, 0, 0, 1, 1, 0, 1, 0]),
-    ("seconds", [35, 24, 26, 26, 1, 1, 26, 634, 1, 1]),
+const PUBLISHED: [(&str, [u32; 10]); 4] = [
+    ("holds", [45, 36, 42, 42, 1, 0, 0, 1, 0, 1]),
+    ("violated", [0, 4, 0, 0, 0, 1, 1, 0, 1, 0]),
+    (SECONDS, [35, 24, 26, 26, 1, 1, 26, 634, 1, 1]),
+    (MEMORY, [208, 208, 208, 208, 209, 209, 187, 208, 208, 208]),
 ];
+const SECONDS: &str = "seconds";
+const MEMORY: &str = "memory, MB";
+
+/// The rest of a longer list is left to `summary.md`.
+const MOST_NAMED: usize = 6;
 
 type Counts = fn(&VerdictRecord) -> bool;
 
@@ -26,7 +32,56 @@ const ROWS: [(&str, Counts, bool); 4] = [
 
 /// For each model and property, how many regions have each verdict; then the published counts.
 pub(crate) fn table_3(results: &Results) -> Table {
-    let mut table = Table::new("Verdicts, beside the published Table 3", &["model", "pairs"], &[]);
+    let mut table = ours(results, true);
+    if !table.rows.is_empty() {
+        table.notes = our_notes(results);
+        add_published(&mut table, results);
+    }
+    table
+}
+
+/// The counts of [`table_3`] that are not zero, and where the violations are.
+pub(crate) fn brief_verdicts(results: &Results) -> Table {
+    let mut table = ours(results, false);
+    for answer in [Answer::Violated, Answer::Unknown] {
+        let found = Vec::from_iter(results.verdicts.iter().filter(|each| each.verdict == answer));
+        let named = found[..found.len().min(MOST_NAMED)].chunk_by(|a, b| a.model == b.model);
+        let place = |each: &&VerdictRecord| {
+            let region = each.region.map(|region| format!(" in {region}")).unwrap_or_default();
+            property_symbol(&each.property) + &region
+        };
+        let of_model = |all: &[&VerdictRecord]| {
+            format!("{} ({})", Vec::from_iter(all.iter().map(place)).join(", "), all[0].model)
+        };
+        let mut parts: Vec<String> = named.map(of_model).collect();
+        parts.extend(
+            (found.len() > MOST_NAMED).then(|| format!("{} more", found.len() - MOST_NAMED)),
+        );
+        table.notes.extend(
+            (!found.is_empty()).then(|| format!("{}: {}", answer.name(), parts.join("; "))),
+        );
+    }
+    table.notes.extend(whose_model(results));
+    table
+}
+
+/// The default model's name could be taken for the paper's own models.
+pub(super) fn whose_model(results: &Results) -> Option<String> {
+    let is_ours = results.models_named("paper").any(|model| model.source != "import");
+    is_ours.then(|| {
+        "`paper` is our model, trained here after the paper's recipe, and not the authors' own."
+            .into()
+    })
+}
+
+fn ours(results: &Results, in_full: bool) -> Table {
+    let regions = results.regions();
+    let scope = if regions.len() > 5 && regions.len() < Region::all().count() {
+        several(regions.len(), "region")
+    } else {
+        super::region_list(&regions)
+    };
+    let mut table = Table::new(format!("Verdicts in {scope}"), &["model", "verdict"], &[]);
     table.header.extend(results.properties.iter().map(|each| property_symbol(&each.name)));
     table.header.push("all".into());
     for name in results.model_names() {
@@ -42,33 +97,37 @@ pub(crate) fn table_3(results: &Results) -> Table {
             table.rows.push(labels.into_iter().chain(cells).collect());
         };
         for (label, counts, always) in ROWS.into_iter().filter(|_| !all.is_empty()) {
-            if always || all.iter().any(|record| counts(record)) {
+            if always && (in_full || label == "holds") || all.iter().any(|record| counts(record)) {
                 add(label, &|of| of.iter().filter(|record| counts(record)).count().to_string());
             }
         }
-        if !all.is_empty() {
-            add("seconds", &|of| numbers::seconds(of.iter().map(|record| record.seconds).sum()));
+        if in_full && !all.is_empty() {
+            add(SECONDS, &|of| numbers::seconds(of.iter().map(|record| record.seconds).sum()));
         }
-    }
-    if !table.rows.is_empty() {
-        table.notes = our_notes(results);
-        add_published(&mut table, results);
+        if in_full && all.iter().any(|record| record.peak_bytes.is_some()) {
+            add(MEMORY, &|of| {
+                let peak = of.iter().filter_map(|record| record.peak_bytes).max();
+                peak.map_or(NONE.into(), |bytes| format!("{:.0}", bytes as f64 / 1e6))
+            });
+        }
     }
     table
 }
 
 fn our_notes(results: &Results) -> Vec<String> {
-    let mut notes = Vec::new();
-    let is_vacuous =
-        |name: &&str| results.verdicts.iter().any(|v| v.vacuous && v.property == *name);
-    let vacuous = results.properties.iter().map(|each| each.name.as_str()).filter(is_vacuous);
-    let vacuous: Vec<String> = vacuous.map(property_symbol).collect();
-    if !vacuous.is_empty() {
+    let mut notes = Vec::from_iter(whose_model(results));
+    if results.verdicts.iter().any(|record| record.vacuous) {
+        notes.push(
+            "A vacuous verdict says nothing about what the model learned: it bounds a cost where \
+             the model has only class scores, or it rests on an advisory that the model never gives."
+                .into(),
+        );
+    }
+    if results.verdicts.iter().any(|record| record.peak_bytes.is_some()) {
         notes.push(format!(
-            "A vacuous verdict ({}) says nothing about what the model learned: it bounds a cost \
-             where the model has only class scores, or it rests on an advisory that the model \
-             never gives.",
-            vacuous.join(", ")
+            "Seconds are totals over regions, without reading the model. Memory is the highest \
+             peak of a process that reads one model and verifies one property, on one thread and \
+             for at most {MEMORY_SEARCH_SECONDS} s."
         ));
     }
     if results.models.iter().any(|model| model.trees.is_none()) {
@@ -77,37 +136,48 @@ fn our_notes(results: &Results) -> Vec<String> {
     notes
 }
 
+/// A published column is shown only if we have verdicts in all the regions that it counts.
 fn add_published(table: &mut Table, results: &Results) {
+    let built_in = specification::built_in();
     let column = |each: &PropertyRecord| {
-        let number: usize = each.name.strip_prefix("phi")?.parse().ok()?;
-        each.published.then(|| number - 1)
+        let at = built_in.iter().position(|known| known.property.name() == each.name)?;
+        let is_checked = |region| {
+            results.verdicts.iter().any(|v| v.region == Some(region) && v.property == each.name)
+        };
+        let mut regions = Region::all().filter(|&region| built_in[at].applies_to(region));
+        (each.published && regions.all(is_checked)).then_some(at)
     };
     let columns: Vec<Option<usize>> = results.properties.iter().map(column).collect();
     if columns.iter().all(Option::is_none) {
-        table.title = "Verdicts".into();
         return;
     }
+    table.title += ", beside the published Table 3";
+    let is_whole = columns.iter().all(Option::is_some);
     for (row, (label, values)) in PUBLISHED.into_iter().enumerate() {
-        let total: u32 = columns.iter().flatten().map(|&column| values[column]).sum();
-        let cells = columns.iter().map(|at| at.map_or(NONE.into(), |at| values[at].to_string()));
+        let shown = columns.iter().flatten().map(|&column| values[column]);
+        let all = if label == MEMORY { shown.max() } else { Some(shown.sum()) };
+        let cells =
+            columns.iter().map(|at| at.map(|at| values[at])).chain([all.filter(|_| is_whole)]);
+        let cells = cells.map(|cell| cell.map_or(NONE.into(), |value| value.to_string()));
         let labels = [if row == 0 { "published" } else { "" }.into(), label.into()];
-        table.rows.push(labels.into_iter().chain(cells).chain([total.to_string()]).collect());
+        table.rows.push(labels.into_iter().chain(cells).collect());
     }
-    let (ours, all) = (results.regions().len(), Region::all().count());
-    let mut scope =
-        "The published rows are for the authors' models of all 45 regions, on one core".to_owned();
+    let mut scope = "The published rows are for the authors' own models, on one core".to_owned();
+    if !is_whole {
+        scope += ", and only for properties that we checked in all of their regions";
+    }
     if results.demo {
         scope += ". Ours are for the demo, which is not ACAS Xu, so they cannot be compared";
-    } else if ours < all {
-        scope += &format!("; ours cover {}", several(ours, "region"));
     }
     table.notes.push(scope + ". Verdicts belong to the trained model, so ours may differ.");
-    table.notes.push(
-        "They are quoted as printed: 40 outcomes for φ2 on 36 models, where the authors' own \
-         results.csv has 36 passes and no failure. Their φ1 was checked on softmax outputs, which \
-         never pass 1."
-            .into(),
-    );
+    if columns.iter().flatten().any(|&at| at < 2) {
+        table.notes.push(
+            "They are quoted as printed: 40 outcomes for φ2 on 36 models, where the authors' own \
+             results.csv has 36 that hold and none violated. Their φ1 was checked on softmax \
+             outputs, which never exceed 1."
+                .into(),
+        );
+    }
     if results.models.iter().any(|model| model.source == "boosted") {
         table.notes.push(
             "At its defaults, the `boosted` learner makes models of the paper's class and size, \

@@ -178,6 +178,8 @@ impl<'a> Sampler<'a> {
         fill: impl Fn(&mut Batch<'_>, &mut Random) -> Result<()> + Sync,
     ) -> Result<DrawCounts> {
         limits::SAMPLES.check(data.len().saturating_add(count))?;
+        let bytes = count as u64 * Dataset::row_bytes(data.inputs(), data.outputs());
+        crate::memory::check(bytes, format_args!("{count} samples"))?;
         data.reserve(count);
         let seed = self.seed_for(place);
         let draw = |&first: &usize| {

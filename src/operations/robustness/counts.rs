@@ -97,7 +97,7 @@ impl Counts {
             seconds,
             slowest_seconds: rows.iter().map(|row| row.seconds).fold(0.0, f64::max),
             threads: rayon::current_num_threads(),
-            peak_megabytes: peak_megabytes(),
+            peak_megabytes: crate::memory::peak_bytes().map(|bytes| bytes as f64 / 1e6),
             radius,
         }
     }
@@ -105,13 +105,6 @@ impl Counts {
     pub fn is_complete(&self) -> bool {
         self.unsolved == 0 && self.radius.as_ref().is_none_or(|radii| radii.unsolved == 0)
     }
-}
-
-/// Linux's count starts anew with each program, where `getrusage` carries over the parent's.
-fn peak_megabytes() -> Option<f64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.trim().strip_suffix(" kB")?.parse::<f64>().ok()? * 1024.0 / 1e6)
 }
 
 pub(crate) fn write_rows(rows: &[Row], model: &Classifier, out: &mut dyn Write) -> io::Result<()> {

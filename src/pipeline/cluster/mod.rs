@@ -1,5 +1,6 @@
 //! Spreading a study over several machines.
 
+mod sbatch;
 mod slurm;
 
 pub(crate) use slurm::Jobs;

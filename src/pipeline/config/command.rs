@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::library::ChosenLibrary;
 use super::values::for_region;
 use crate::acas::Region;
 use crate::error::{Error, Result};
@@ -22,7 +23,10 @@ pub(crate) struct CommandSettings {
     pub samples: SampleFormat,
     /// Files that the result depends on, besides those among the arguments.
     #[serde(default)]
-    watch: Vec<String>,
+    pub(super) watch: Vec<String>,
+    /// If set, `command` is only the arguments of this library's script.
+    #[serde(skip_deserializing)]
+    pub library: Option<Box<ChosenLibrary>>,
 }
 
 fn parquet() -> SampleFormat {

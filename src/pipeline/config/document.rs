@@ -50,7 +50,7 @@ impl Override {
 #[derive(Debug, Default)]
 pub(crate) struct Document {
     file: Option<PathBuf>,
-    text: String,
+    pub(super) text: String,
     overridden: Vec<(Vec<String>, String)>,
     pub(super) table: Table,
 }
@@ -74,6 +74,11 @@ impl Document {
             }
         }
         Ok(document)
+    }
+
+    /// For settings that their file holds as one string, and that no user wrote.
+    pub fn without_lines(self) -> Self {
+        Self { text: String::new(), ..self }
     }
 
     fn syntax_error(&self, error: &toml::de::Error) -> Error {

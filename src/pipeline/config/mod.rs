@@ -3,12 +3,14 @@
 mod command;
 mod decode;
 mod document;
+mod library;
 mod model;
 mod request;
 mod simulate;
+mod slurm;
 mod values;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use toml::Table;
@@ -17,9 +19,11 @@ pub(crate) use command::{CommandSettings, MODEL, TRAIN};
 pub(crate) use decode::unknown;
 use document::Document;
 pub(crate) use document::{Override, default_config};
+pub(crate) use library::Library;
 pub(crate) use model::{CUSTOM, ModelSettings, Recipe, Trainer};
-pub(crate) use request::{Part, Request};
+pub(crate) use request::{Part, Request, Stored};
 use simulate::{Flights, SimulateSettings};
+use slurm::SlurmSettings;
 use values::{Count, Names, Regions, TimeLimit};
 pub(crate) use values::{REGION, for_region};
 
@@ -75,22 +79,7 @@ pub(crate) struct VerifySettings {
     pub timeout: TimeLimit,
     pub node_budget: Option<Count>,
     pub measure_nodes: Count,
-}
-
-/// `[slurm]`
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct SlurmSettings {
-    pub partition: Option<String>,
-    pub account: Option<String>,
-    /// A length of time, or Slurm's own `hours:minutes:seconds`.
-    pub time: toml::Value,
-    pub memory: toml::Value,
-    pub cpus: std::num::NonZeroU16,
-    pub max_running: Option<std::num::NonZeroU16>,
-    /// More options for `sbatch`.
-    #[serde(default)]
-    pub options: Names,
+    pub measure_memory: bool,
 }
 
 /// The settings of a study. Paths are as written, relative to `base`.
@@ -107,6 +96,9 @@ pub(crate) struct Config {
     simulate: SimulateSettings,
     map: Vec<MapSettings>,
     pub slurm: SlurmSettings,
+    /// Only `acasxu sweep` reads it, from the document.
+    #[serde(default, rename = "sweep")]
+    _sweep: Table,
     #[serde(skip)]
     pub base: PathBuf,
     /// The `model` tables, with each repaired model after its original.
@@ -125,19 +117,13 @@ pub(crate) struct Config {
 
 impl Config {
     pub fn new(request: &Request) -> Result<Self> {
-        let file = request.config.as_deref();
-        let text = file.map_or_else(|| Ok(default_config()), files::read_text)?;
-        let mut document = Document::new(&text, file)?;
-        if request.demo {
-            shrink_for_demo(&mut document)?;
-        }
-        request.overrides.iter().try_for_each(|change| document.set(change))?;
+        let document = document(request)?;
         let mut config: Self =
             decode::decode(document.table.clone(), &[]).map_err(|e| document.blame(&[], e))?;
-        config.base = file.and_then(Path::parent).unwrap_or(Path::new("")).to_owned();
+        config.base = request.base().to_owned();
         config.models = model::read_all(&document, &config.model, &request.added)?;
+        config.note = files::replacement_note(&document.text);
         config.document = document;
-        config.note = files::replacement_note(&text);
         for (position, settings) in std::mem::take(&mut config.map).into_iter().enumerate() {
             let blame = |error| config.document.blame(&["map", &position.to_string()], error);
             let map = config.new_map(&settings).map_err(blame)?;
@@ -221,6 +207,30 @@ impl Config {
     pub fn path(&self, written: &str, region: Region) -> PathBuf {
         self.base.join(for_region(written, region))
     }
+}
+
+/// The settings of `request`, not yet checked.
+fn document(request: &Request) -> Result<Document> {
+    let file = request.config.as_deref();
+    let mut document = match &request.stored {
+        Some(Stored { text, file, .. }) => Document::new(text, Some(file))?.without_lines(),
+        None => Document::new(&file.map_or_else(|| Ok(default_config()), files::read_text)?, file)?,
+    };
+    if request.demo && request.stored.is_none() {
+        shrink_for_demo(&mut document)?;
+    }
+    request.overrides.iter().try_for_each(|change| document.set(change))?;
+    Ok(document)
+}
+
+/// The output folder of `request`, whatever the rest of its settings are like.
+pub(crate) fn out(request: &Request) -> Result<PathBuf> {
+    if let Some(out) = &request.out {
+        return Ok(out.clone());
+    }
+    let document = document(request)?;
+    let not_text = || document.blame(&["out"], Error::new("expected text").fix("put it in quotes"));
+    Ok(request.base().join(document.table["out"].as_str().ok_or_else(not_text)?))
 }
 
 fn shrink_for_demo(document: &mut Document) -> Result<()> {

@@ -10,6 +10,7 @@ use toml::{Table, Value};
 use super::command::CommandSettings;
 use super::decode::{decode, unknown};
 use super::document::{Document, ORIGINS};
+use super::library::{self, Library};
 use super::values::{Regions, TimeLimit};
 use crate::acas::Region;
 use crate::acas::import::ImportOptions;
@@ -24,11 +25,15 @@ pub(crate) const CUSTOM: &str = "custom";
 type ReadTrainer = fn(Table) -> Result<Trainer>;
 
 /// Each value that `learner` may have.
-const LEARNERS: [(&str, ReadTrainer); 4] = [
+const LEARNERS: [(&str, ReadTrainer); 8] = [
     ("boosted", |table| built_in(table, Boosted::check)),
     ("decision-tree", |table| built_in(table, DecisionTree::check)),
     ("random-forest", |table| built_in(table, RandomForest::check)),
     ("command", command),
+    ("catboost", |table| by_library(table, &library::CATBOOST)),
+    ("xgboost", |table| by_library(table, &library::XGBOOST)),
+    ("lightgbm", |table| by_library(table, &library::LIGHTGBM)),
+    ("scikit-learn", |table| by_library(table, &library::SCIKIT_LEARN)),
 ];
 
 /// One model, made anew in each region.
@@ -172,7 +177,8 @@ fn read(name: &str, value: &Value, all: &Table) -> Result<ModelSettings> {
     }
     let recipe = match (learner, import, from) {
         (Some(learner), None, None) => {
-            let tidy = learner.trim().to_lowercase().replace('_', "-");
+            let tidy =
+                learner.trim().to_lowercase().replace('_', "-").replace("sklearn", "scikit-learn");
             let Some(&(name, read_trainer)) = LEARNERS.iter().find(|known| known.0 == tidy) else {
                 return Err(
                     unknown("learner", &learner, LEARNERS.map(|known| known.0)).at_key("learner")
@@ -224,6 +230,10 @@ fn command(table: Table) -> Result<Trainer> {
     let settings: CommandSettings = decode(rest, &[&COMMON[..], &ImportOptions::KEYS].concat())?;
     settings.check().map_err(|error| error.at_key("command"))?;
     Ok(Trainer::Command(settings, decode(options, &[])?))
+}
+
+fn by_library(table: Table, library: &'static Library) -> Result<Trainer> {
+    Ok(Trainer::Command(library.settings(table, &COMMON)?, ImportOptions::default()))
 }
 
 /// The entries of `table` with these keys, and the others.

@@ -1,7 +1,7 @@
 //! What a run is asked for beside its config file.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::document::Override;
 use super::model::ModelSettings;
@@ -24,6 +24,29 @@ pub(crate) struct Request {
     pub forced: Option<RangeInclusive<Stage>>,
     pub part: Part,
     pub cancel: Cancel,
+    /// Whether the settings are those of the results in the output folder.
+    pub last: bool,
+    /// Those settings, once they have been read.
+    pub stored: Option<Stored>,
+    /// The `acasxu` program, if this process is one.
+    pub program: Option<PathBuf>,
+}
+
+/// The settings of earlier results.
+#[derive(Clone)]
+pub(crate) struct Stored {
+    pub text: String,
+    pub file: PathBuf,
+    /// The folder that their paths are relative to.
+    pub base: PathBuf,
+}
+
+impl Request {
+    /// The folder that the paths in the settings are relative to.
+    pub fn base(&self) -> &Path {
+        let of_config = self.config.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+        self.stored.as_ref().map_or(of_config, |stored| &stored.base)
+    }
 }
 
 /// How much of a run this process takes on.

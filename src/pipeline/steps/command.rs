@@ -1,19 +1,21 @@
-//! `learner = "command"`: training by a program of the user's.
+//! Training by another program: the user's, or our script for a Python library.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::{Mutex, PoisonError};
 
+use super::child;
 use crate::acas::Region;
 use crate::acas::import::{ImportOptions, load_model};
+use crate::cancel::Cancel;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::Model;
 use crate::model::ensemble::Ensemble;
-use crate::pipeline::config::{CommandSettings, MODEL, TRAIN, for_region};
+use crate::pipeline::config::{CommandSettings, Library, MODEL, TRAIN, for_region};
 use crate::pipeline::store::Folder;
 use crate::train::{FitContext, Learner};
 
@@ -30,8 +32,18 @@ pub(super) struct CommandLearner<'a> {
     pub folder: &'a Folder,
     pub region: Region,
     pub threads: usize,
-    /// Takes what was assumed in reading the program's model.
-    pub notes: &'a OnceLock<Vec<String>>,
+    pub left: &'a Mutex<Leavings>,
+}
+
+/// What the last fit left beside its model.
+#[derive(Default)]
+pub(super) struct Leavings {
+    /// What was assumed in reading the model.
+    pub notes: Vec<String>,
+    /// The library's name and version.
+    pub library: Option<String>,
+    /// The extension and the content of each file that the library saved.
+    pub files: Vec<(&'static str, Vec<u8>)>,
 }
 
 impl Learner for CommandLearner<'_> {
@@ -48,14 +60,26 @@ impl Learner for CommandLearner<'_> {
                 .replace(TRAIN, &train.to_string_lossy())
                 .replace(MODEL, &model.to_string_lossy())
         };
-        let words: Vec<String> = self.settings.command.iter().map(fill).collect();
-        let status = self.execute(&words, &log)?;
-        let failed = |what: String, fix: &str| {
-            Error::new(format!("`{}` {what}{}", self.settings.command.join(" "), tail(&log)))
-                .fix(fix)
-        };
+        let mut words: Vec<String> = self.settings.command.iter().map(fill).collect();
+        let (mut name, mut fix) =
+            (self.settings.command.join(" "), "mend the program, and run again");
+        if let Some(chosen) = &self.settings.library {
+            for (name, text) in chosen.library.scripts() {
+                files::write(&scratch.path().join(name), text)?;
+            }
+            let script = scratch.path().join(chosen.library.script.0);
+            let python = [chosen.python(), "-B".into(), script.to_string_lossy().into()];
+            let inputs = Vec::from_iter(data.names().take(data.inputs())).join(",");
+            words.splice(..0, python);
+            words.extend([format!("--inputs={inputs}"), format!("--params={}", chosen.params)]);
+            (name, fix) =
+                (chosen.library.name.into(), "check the model's keys against the library's");
+        }
+        let status = self.execute(&words, &log, context.cancel)?;
+        let failed =
+            |what: String, fix: &str| Error::new(format!("`{name}` {what}{}", tail(&log))).fix(fix);
         if !status.success() {
-            return Err(failed(format!("failed ({status})"), "mend the program, and run again"));
+            return Err(failed(format!("failed ({status})"), fix));
         }
         if !model.is_file() {
             let fix = format!("make it save its model to the very path that {MODEL} stands for");
@@ -63,7 +87,19 @@ impl Learner for CommandLearner<'_> {
         }
         let loaded = load_model(&model, self.options);
         let loaded = loaded.map_err(|error| error.within("the model that the command wrote"))?;
-        self.notes.get_or_init(|| loaded.notes);
+        let mut left = Leavings { notes: loaded.notes, ..Leavings::default() };
+        if let Some(Library { name, extensions, .. }) =
+            self.settings.library.as_ref().map(|c| c.library)
+        {
+            let version = files::read_text(&model.with_extension("version"))?;
+            left.library = Some(format!("{name} {version}"));
+            for (position, &extension) in extensions.iter().enumerate() {
+                let path =
+                    if position == 0 { model.clone() } else { model.with_extension(extension) };
+                left.files.push((extension, files::read_stored(&path)?));
+            }
+        }
+        *self.left.lock().unwrap_or_else(PoisonError::into_inner) = left;
         match loaded.model {
             Model::Ensemble(ensemble) => Ok(ensemble),
             _ => Err(failed("wrote a network".into(), "save it to a file, and use `import`")),
@@ -72,23 +108,59 @@ impl Learner for CommandLearner<'_> {
 }
 
 impl CommandLearner<'_> {
-    fn execute(&self, words: &[String], log: &Path) -> Result<std::process::ExitStatus> {
+    fn execute(&self, words: &[String], log: &Path, cancel: Cancel) -> Result<ExitStatus> {
         let (program, arguments) = (&words[0], &words[1..]);
         let output = File::create(log).map_err(|error| files::write_error(log, &error))?;
         let run = || {
-            let base = std::path::absolute(self.base.join("."))?;
-            // A bare name is looked up on the PATH.
-            let is_path = program.contains(std::path::is_separator);
-            let mut command =
-                Command::new(if is_path { base.join(program) } else { program.into() });
-            command.args(arguments).current_dir(base).stdin(Stdio::null());
-            command.stdout(output.try_clone()?).stderr(output).status()
+            let mut command = command_in(self.base, program)?;
+            child::run(command.args(arguments).stdout(output.try_clone()?).stderr(output), cancel)
         };
-        run().map_err(|error| {
+        let status = run().map_err(|error| {
             Error::new(format!("`{program}` cannot be started: {error}"))
                 .fix("install it, or give its path as the first item of `command`")
-        })
+        });
+        cancel.check().and(status)
     }
+}
+
+/// A program that runs in the config's folder. A bare name is looked up on the PATH.
+fn command_in(base: &Path, program: &str) -> std::io::Result<Command> {
+    let base = std::path::absolute(base.join("."))?;
+    let is_path = program.contains(std::path::is_separator);
+    let mut command = Command::new(if is_path { base.join(program) } else { program.into() });
+    command.current_dir(base).stdin(Stdio::null());
+    Ok(command)
+}
+
+/// Fails, and says what to install, if a library's Python lacks what its script imports.
+pub(super) fn check_library(settings: &CommandSettings, base: &Path) -> Result<()> {
+    /// The working folder is left out, as it is for a script: it may have a `catboost/` of results.
+    const LIST_MISSING: &str = "import sys; sys.path = [p for p in sys.path if p]; \
+        from importlib.util import find_spec; print(*[m for m in sys.argv[1:] if not find_spec(m)])";
+    const OTHER_PYTHON: &str = "name another Python with the model's `python` key or ACASXU_PYTHON";
+    let Some(chosen) = &settings.library else { return Ok(()) };
+    let check = || {
+        let (python, modules) = (chosen.python(), chosen.library.modules);
+        let ask = |mut command: Command| command.args(["-c", LIST_MISSING]).args(modules).output();
+        let pip =
+            |modules: &str| format!("pip install {}", modules.replace("sklearn", "scikit-learn"));
+        let answer = command_in(base, &python).and_then(ask).and_then(|answer| {
+            let failed = || std::io::Error::other(answer.status.to_string());
+            answer.status.success().then(|| answer.stdout.clone()).ok_or_else(failed)
+        });
+        let missing = answer.map_err(|error| {
+            Error::new(format!("`{python}` cannot be run as Python 3: {error}"))
+                .fix(format!("install Python and `{}`, or {OTHER_PYTHON}", pip(&modules.join(" "))))
+        })?;
+        match String::from_utf8_lossy(&missing).trim() {
+            "" => Ok(()),
+            missing => {
+                Err(Error::new(format!("`{python}` has no {}", missing.replace(' ', " or ")))
+                    .fix(format!("run `{python} -m {}`, or {OTHER_PYTHON}", pip(missing))))
+            }
+        }
+    };
+    chosen.checked.get_or_init(check).clone()
 }
 
 /// The end of what the program printed, set off from the text before it.

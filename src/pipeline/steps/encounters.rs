@@ -3,18 +3,17 @@
 //! The rounds need several regions at once. The last fit does not, so it is each region's own step.
 
 use super::model::{Make, Rows};
-use super::sample;
 use super::task::{Action, Done, Task};
 use super::visited::{encode, file, key};
 use super::work::Work;
 use crate::error::{Error, Result};
+use crate::numbers;
 use crate::pipeline::config::ModelSettings;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Product, Written};
 use crate::pipeline::study::Study;
 use crate::results::Results;
 use crate::simulate::training::{EncounterTraining, Plane, School};
-use crate::numbers;
 
 pub(super) fn tasks(settings: &ModelSettings) -> impl Iterator<Item = Task<'_>> {
     [Plane::In, Plane::Out].into_iter().filter_map(move |plane| {
@@ -23,7 +22,8 @@ pub(super) fn tasks(settings: &ModelSettings) -> impl Iterator<Item = Task<'_>> 
         let (key, training) = (key(settings, *regions.first()?)?, settings.encounters.as_ref()?);
         let words = format!("train {} on encounters {}", settings.name, plane.words());
         let mut task = Task::new(Stage::Train, words, key, Visit { settings, training, plane });
-        task.step.effort = 100 * (plane.regions().len() as u32 * training.rounds_of(plane)).min(600) as u16;
+        task.step.effort =
+            100 * (plane.regions().len() as u32 * training.rounds_of(plane)).min(600) as u16;
         Some(Task { regions, ..task })
     })
 }
@@ -38,7 +38,7 @@ impl Action for Visit<'_> {
     fn inputs(&self, study: &Study, _: &Journal, _: Option<&Product>) -> Result<Inputs> {
         self.plane.regions().into_iter().try_fold(Inputs::default(), |all, region| {
             let own = Make { settings: self.settings, region }.sources(study)?;
-            Ok(all.and(own).and(sample::inputs(study, region)?))
+            Ok(all.and(own).and(study.sample_inputs(region)?))
         })
     }
 

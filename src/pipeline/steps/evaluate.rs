@@ -5,6 +5,7 @@ use super::work::Work;
 use crate::acas::{Region, import};
 use crate::error::Result;
 use crate::evaluate::Evaluation;
+use crate::numbers;
 use crate::operations::evaluate::{Original, evaluate_from};
 use crate::pipeline::config::{ModelSettings, Recipe, Trainer};
 use crate::pipeline::event::Stage;
@@ -49,13 +50,12 @@ impl Action for Evaluate<'_> {
         } else {
             None
         };
-        let Evaluation { accuracy, majority_share, worst_recall, .. } = evaluation;
+        let alerts = numbers::rate(Evaluation::alert_agreement([&evaluation]));
+        let words = format!("same alert {alerts}, accuracy {:.4}", evaluation.accuracy);
         Ok(Done {
             product: Product::Evaluation { evaluation: evaluation.into(), warning },
             files: Written::new(),
-            words: format!(
-                "accuracy {accuracy:.4}, majority {majority_share:.4}, worst recall {worst_recall:.4}"
-            ),
+            words,
         })
     }
 

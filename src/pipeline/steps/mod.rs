@@ -2,6 +2,7 @@
 //!
 //! A new kind is a file with an [`Action`](task::Action), and a line in `plan::all_tasks`.
 
+mod child;
 mod task;
 mod visited;
 mod work;
@@ -10,6 +11,7 @@ mod command;
 mod encounters;
 mod evaluate;
 mod flight_pictures;
+mod footprint;
 mod map;
 mod model;
 mod sample;
@@ -22,7 +24,9 @@ mod runner;
 #[cfg(test)]
 mod tests;
 
+pub(super) use footprint::regions_at_once;
 pub(super) use model::check_sources;
 pub(super) use plan::Plan;
 pub(super) use runner::carry_out;
 pub(super) use simulate::skipped_flights;
+pub(super) use task::Refusal;

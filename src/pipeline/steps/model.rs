@@ -1,10 +1,10 @@
 //! The step that makes a model. Every later step reads it back from its file.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::command::CommandLearner;
-use super::task::{Action, Done, Task};
+use super::command::{CommandLearner, Leavings};
+use super::task::{Action, Done, Refusal, Task};
 use super::visited;
 use super::work::Work;
 use crate::acas::Region;
@@ -47,14 +47,22 @@ pub(super) fn task(settings: &ModelSettings, region: Region) -> Task<'_> {
 }
 
 /// A model whose files are missing in every region is a slip in the config: one error, at once.
-pub(crate) fn check_sources(study: &Study, goal: Stage) -> Result<()> {
+pub(crate) fn check_sources(study: &Study, goal: Stage) -> Result<(), Refusal> {
+    fn all_fail<T>(mut tries: impl Iterator<Item = Result<T>>) -> Option<Error> {
+        tries.next()?.err().filter(|_| tries.all(|other| other.is_err()))
+    }
+    if let Some(error) = all_fail(study.regions.iter().map(|&at| study.oracles.hash(at))) {
+        return Err(Refusal { step: "fetch".into(), error: error.into() });
+    }
     for settings in study.config.models.iter().filter(|_| goal > Stage::Sample) {
-        let served = study.regions.iter().filter(|&&region| settings.serves(region));
-        let mut tries = served.map(|&region| Make { settings, region }.sources(study));
-        if let Some(Err(error)) = tries.next()
-            && tries.all(|other| other.is_err())
-        {
-            return Err(error.within(format!("model {}", settings.name)));
+        let served = || study.regions.iter().copied().filter(|&region| settings.serves(region));
+        let tries = served().map(|region| Make { settings, region }.sources(study));
+        if let Some((error, region)) = all_fail(tries).zip(served().next()) {
+            let step = task(settings, region).step.action;
+            return Err(Refusal {
+                step,
+                error: error.within(format!("model {}", settings.name)).into(),
+            });
         }
     }
     Ok(())
@@ -87,9 +95,9 @@ impl Action for Make<'_> {
             // Sampling is not part of the training time.
             work.samples(self.region)?;
         }
-        let started = Instant::now();
+        let (started, left) = (Instant::now(), Mutex::default());
         let (source, (bytes, mut record)) = match recipe {
-            Recipe::Train { learner, .. } => (&**learner, self.train(work)?),
+            Recipe::Train { learner, .. } => (&**learner, self.train(work, &left)?),
             Recipe::Import { pattern, options } => {
                 ("import", self.import(study, pattern, options)?)
             }
@@ -103,9 +111,29 @@ impl Action for Make<'_> {
             (None, Some(trees)) => format!("{} in {seconds:.1} s", several(trees, "tree")),
             (None, None) => "a network".into(),
         };
-        let files = Written::from([(record.file.clone(), sha256.clone())]);
+        let mut files = Written::from([(record.file.clone(), sha256.clone())]);
+        let Leavings { notes, library, files: own } =
+            left.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for (extension, bytes) in own {
+            // Not beside ours, as a folder of models has one file for each region.
+            let name = format!("library-models/{}/{}.{extension}", self.settings.name, self.region);
+            files.insert(name.clone(), study.folder.write(&name, &bytes, work.observer)?);
+            record.library_files.push(name);
+        }
+        record.notes.extend(notes);
+        record.library = library;
         (record.sha256, record.source, record.train_seconds) = (sha256, source.into(), seconds);
         Ok(Done { product: Product::Model(Box::new(record)), files, words })
+    }
+
+    fn check_tools(&self, study: &Study) -> Result<()> {
+        match &self.settings.recipe {
+            Recipe::Train { trainer: Trainer::Command(command, _), .. } => {
+                super::command::check_library(command, &study.config.base)
+                    .map_err(|error| error.within(format!("model {}", self.settings.name)))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn report(&self, _: &Study, entry: Entry, results: &mut Results) {
@@ -183,6 +211,8 @@ impl Make<'_> {
             evaluation: None,
             notes: Vec::new(),
             warning: None,
+            library: None,
+            library_files: Vec::new(),
         };
         (bytes, record)
     }
@@ -193,25 +223,24 @@ impl Make<'_> {
         self.made(bytes, native::EXTENSION, ensemble.kind(), Some(ensemble.trees().len()))
     }
 
-    fn train(&self, work: &mut Work<'_>) -> Result<Made> {
-        let (study, samples, notes) = (work.study, work.samples(self.region)?, OnceLock::new());
+    fn train(&self, work: &mut Work<'_>, left: &Mutex<Leavings>) -> Result<Made> {
+        let (study, samples) = (work.study, work.samples(self.region)?);
         let states = visited::read(study, self.settings, self.region)?;
         let rows = match self.settings.encounters {
             Some(_) => Rows::Visited(&states),
             None => Rows::Uniform(&samples.train),
         };
-        let Trained { model, report } = self.fit(work, rows, &notes, &|done| work.advance(done))?;
+        let Trained { model, report } = self.fit(work, rows, left, &|done| work.advance(done))?;
         let (bytes, record) = self.encoded(&model, study.request.demo);
         let extra_samples = (report != ExtraReport::default()).then_some(report);
-        let notes = notes.into_inner().unwrap_or_default();
-        Ok((bytes, ModelRecord { extra_samples, notes, ..record }))
+        Ok((bytes, ModelRecord { extra_samples, ..record }))
     }
 
     pub fn fit(
         &self,
         work: &Work<'_>,
         rows: Rows<'_>,
-        notes: &OnceLock<Vec<String>>,
+        left: &Mutex<Leavings>,
         progress: &(dyn Fn(f64) + Sync),
     ) -> Result<Trained> {
         let (study, region) = (work.study, self.region);
@@ -227,7 +256,7 @@ impl Make<'_> {
                 folder: &study.folder,
                 region,
                 threads: work.threads,
-                notes,
+                left,
             },
         };
         let mut oracle = study.oracles.load(region)?;

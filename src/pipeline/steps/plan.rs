@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::task::Task;
+use super::task::{Refusal, Task};
 use super::{encounters, evaluate, flight_pictures, map, model, sample, simulate, verify};
 use crate::acas::Region;
 use crate::error::Result;
@@ -12,7 +12,7 @@ use crate::pipeline::config::{Part, Request};
 use crate::pipeline::event::{Stage, Step};
 use crate::pipeline::store::{Inputs, Journal, Key, Product};
 use crate::pipeline::study::Study;
-use crate::results::Results;
+use crate::results::{ModelRecord, Results};
 
 /// Every step of the study in all 45 regions, each after those that it needs.
 pub(super) fn all_tasks(study: &Study) -> Vec<Task<'_>> {
@@ -56,6 +56,7 @@ impl<'a> Plan<'a> {
             let is_covered = task.regions.iter().any(|region| study.regions.contains(region));
             if wanted.contains(&task.key) || is_covered && goal.is_some_and(|g| serves(task, g)) {
                 wanted.extend(task.prerequisites().chain([task.key.clone()]));
+                task.step.point.clone_from(&study.point);
                 task.forced =
                     forced.as_ref().is_some_and(|stages| stages.contains(&task.step.stage))
                         && !(task.phase == 0 && *part == Part::Gather);
@@ -94,9 +95,33 @@ impl<'a> Plan<'a> {
         self.due().filter(|task| task.phase == 0).filter_map(|task| task.key.region).collect()
     }
 
+    /// Whether a model of earlier results still stands.
+    pub fn keeps(&self, model: &ModelRecord) -> bool {
+        self.journal.is_current(&Key::model(&model.name, model.region))
+    }
+
+    /// Whether samples would be drawn.
+    pub fn draws_samples(&self) -> bool {
+        self.due().any(|task| task.uses_samples || !task.has_result())
+    }
+
+    /// Fails if a step that is due lacks a program that it needs.
+    pub fn check_tools(&self, study: &Study) -> Result<(), Refusal> {
+        self.due().try_for_each(|task| {
+            let refusal =
+                |error| Refusal { step: task.step.action.clone(), error: Box::new(error) };
+            task.action.check_tools(study).map_err(refusal)
+        })
+    }
+
     /// Gives up the steps of a region. Those that need them will be skipped.
     pub fn give_up(&mut self, region: Region) {
         self.wanted.retain(|key| key.region != Some(region));
+    }
+
+    /// Gives up every step.
+    pub fn give_up_all(&mut self) {
+        self.wanted.clear();
     }
 
     /// Adds to `results` all that is up to date, and names the regions where more was left out.
@@ -170,7 +195,7 @@ pub(super) fn inputs(
         inputs = inputs.hash(name, &journal.entry(need).map(|e| e.digest()).unwrap_or_default());
     }
     match task.key.region.filter(|_| task.uses_samples) {
-        Some(region) => Ok(inputs.and(sample::inputs(study, region)?)),
+        Some(region) => Ok(inputs.and(study.sample_inputs(region)?)),
         None => Ok(inputs),
     }
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::formats::data::samples::SampleFormat;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
-use crate::pipeline::study::{Study, properties};
+use crate::pipeline::study::Study;
 use crate::results::{Results, SampleRecord};
 
 pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
@@ -24,22 +24,11 @@ pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
     tasks
 }
 
-/// What a region's samples depend on.
-pub(super) fn inputs(study: &Study, region: Region) -> Result<Inputs> {
-    Ok(study
-        .oracles
-        .inputs(region)?
-        .properties("rejected property", &properties(&study.rejected, region))
-        .value("seed", study.config.seed)
-        .value("sample.count", study.config.sample.count.0)
-        .value("sample.train_fraction", study.config.sample.train_fraction))
-}
-
 struct Draw(Region);
 
 impl Action for Draw {
     fn inputs(&self, study: &Study, _: &Journal, _: Option<&Product>) -> Result<Inputs> {
-        inputs(study, self.0)
+        study.sample_inputs(self.0)
     }
 
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {

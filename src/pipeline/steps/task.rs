@@ -2,7 +2,7 @@
 
 use super::work::Work;
 use crate::acas::Region;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::pipeline::event::{Stage, Step};
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;
@@ -23,6 +23,17 @@ pub(super) trait Action: Send + Sync {
     fn why_retry(&self, _: &Study, _gave: &Product) -> Option<&'static str> {
         None
     }
+
+    /// Fails if a program that it needs is missing. It is asked before any step runs.
+    fn check_tools(&self, _: &Study) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Why a step can run in no region, so that the run does not begin.
+pub(crate) struct Refusal {
+    pub step: String,
+    pub error: Box<Error>,
 }
 
 /// What a step gave.

@@ -61,7 +61,8 @@ fn finished(out: &Path, part: Part, trees: &str, pooled: &'static str) -> Vec<St
         Event::Failed(step, _) => steps.lock().unwrap().push(format!("{step} failed")),
         _ => {}
     };
-    carry_out(&Plan::of(tasks, &study, Some(Stage::Evaluate)).unwrap(), &study, &hear).unwrap();
+    let plan = Plan::of(tasks, &study, Some(Stage::Evaluate)).unwrap();
+    carry_out(&[(&study, &plan)], 2, &hear).unwrap();
     let mut steps = steps.into_inner().unwrap();
     // Regions finish in any order.
     steps

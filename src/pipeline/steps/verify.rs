@@ -86,6 +86,8 @@ impl Action for Verify<'_> {
         let drawn = record.witness.as_ref().map(|witness| self.draw(work, &model, &witness.input));
         let files = drawn.transpose()?.unwrap_or_default();
         record.map = files.keys().find(|name| name.ends_with(".svg")).cloned();
+        let stored = work.journal.model(name, region);
+        record.peak_bytes = super::footprint::of_verifying(study, &stored, region, property.name());
         let ran_out =
             matches!(outcome.verdict, Verdict::Unknown(u) if u.reason != StopReason::CheckerUnsure);
         let vacuous = if record.vacuous { " (vacuous)" } else { "" };

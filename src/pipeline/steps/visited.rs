@@ -42,4 +42,3 @@ pub(super) fn encode(states: &[Point]) -> io::Result<Vec<u8>> {
     writer.extend(states.as_flattened().iter().copied())?;
     writer.finish().map(|()| bytes)
 }
-

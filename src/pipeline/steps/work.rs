@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::evaluate::Predictions;
 use crate::model::Model;
 use crate::pipeline::event::{Event, Observer, Step};
-use crate::pipeline::store::{Journal, Key};
+use crate::pipeline::store::{Inputs, Journal, Key};
 use crate::pipeline::study::{Study, properties};
 
 pub(super) struct Work<'a> {
@@ -21,8 +21,9 @@ pub(super) struct Work<'a> {
     pub threads: usize,
     /// Each evaluated model's answers on the test rows.
     pub predictions: HashMap<Key, Predictions>,
+    /// The samples, which the points of a sweep hand on to each other.
+    pub drawn: Latest<(Region, Inputs), Arc<Samples>>,
     running: Option<Step>,
-    samples: Latest<Region, Arc<Samples>>,
     model: Latest<Key, Arc<Model>>,
 }
 
@@ -53,7 +54,7 @@ impl<'a> Work<'a> {
             threads,
             predictions,
             running: None,
-            samples: None,
+            drawn: None,
             model: None,
         }
     }
@@ -75,7 +76,7 @@ impl<'a> Work<'a> {
 
     pub fn samples(&mut self, region: Region) -> Result<Arc<Samples>> {
         let Study { config, oracles, rejected, request, .. } = self.study;
-        remember(&mut self.samples, region, || {
+        remember(&mut self.drawn, (region, self.study.sample_inputs(region)?), || {
             let rejected = properties(rejected, region);
             // Counting in the boxes of [verify] would make sampling depend on that list.
             let mut counted = properties(&specification::built_in(), region);

@@ -4,14 +4,16 @@
 //! never touched, and one that no longer fits its claim is moved aside before it is rebuilt.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 
+use super::lock::Lock;
 use crate::acas::Region;
+use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::pipeline::event::{Event, Observer};
@@ -55,11 +57,6 @@ fn hash_file(path: &Path) -> io::Result<String> {
     }
 }
 
-/// Held for as long as a process works. The system releases it however the process ends.
-pub(crate) struct Lock {
-    _file: File,
-}
-
 /// An output folder. Its files are named relative to it, with `/` between folders.
 #[derive(Debug)]
 pub(crate) struct Folder {
@@ -99,12 +96,12 @@ impl Folder {
     }
 
     /// Waits for the whole folder, then clears away what interrupted runs left.
-    pub fn lock(&self, observer: Observer) -> Result<Lock> {
-        let lock = self.wait_for("folder", false, observer)?;
+    pub fn lock(&self, cancel: Cancel, observer: Observer) -> Result<Lock> {
+        let lock = self.wait_for("folder", false, cancel, observer)?;
         // What cannot be cleared away does no harm.
         let _ = fs::remove_dir_all(self.state("scratch"));
         remove_drafts(&self.root, 0);
-        for inner in ["models", "maps", "samples", STATE] {
+        for inner in ["models", "library-models", "maps", "samples", "tables", STATE] {
             remove_drafts(&self.path(inner), 4);
         }
         Ok(lock)
@@ -112,33 +109,29 @@ impl Folder {
 
     /// Waits for some `regions`, which other shards then leave alone.
     /// All shards must give them in the same order.
-    pub fn lock_regions(&self, regions: &[Region], observer: Observer) -> Result<Vec<Lock>> {
-        let shared = std::iter::once(self.wait_for("folder", true, observer));
-        let own = regions.iter().map(|region| self.wait_for(&region.to_string(), false, observer));
+    pub fn lock_regions(
+        &self,
+        regions: &[Region],
+        cancel: Cancel,
+        observer: Observer,
+    ) -> Result<Vec<Lock>> {
+        let shared = std::iter::once(self.wait_for("folder", true, cancel, observer));
+        let own = regions.iter().map(|at| self.wait_for(&at.to_string(), false, cancel, observer));
         shared.chain(own).collect()
     }
 
-    fn wait_for(&self, name: &str, shared: bool, observer: Observer) -> Result<Lock> {
+    fn wait_for(
+        &self,
+        name: &str,
+        shared: bool,
+        cancel: Cancel,
+        observer: Observer,
+    ) -> Result<Lock> {
+        let note = format!("waiting for another run that uses {}", self.root.display());
         let path = self.state("locks").join(name);
-        let open = || {
-            fs::create_dir_all(self.state("locks"))?;
-            File::options().read(true).append(true).create(true).open(&path)
-        };
-        let file = open().map_err(|error| files::write_error(&self.root, &error))?;
-        let locked = match if shared { file.try_lock_shared() } else { file.try_lock() } {
-            Ok(()) => Ok(()),
-            Err(TryLockError::Error(error)) => Err(error),
-            Err(TryLockError::WouldBlock) => {
-                let note = format!("waiting for another run that uses {}", self.root.display());
-                observer(Event::Note(&note));
-                if shared { file.lock_shared() } else { file.lock() }
-            }
-        };
-        locked.map(|()| Lock { _file: file }).map_err(|error| {
-            Error::new(format!("cannot be locked: {error}"))
-                .in_file(path)
-                .fix("choose an output folder on a file system that has file locks")
-        })
+        let lock = Lock::wait_for(&path, shared, cancel, || observer(Event::Note(&note)));
+        let lock = lock.map_err(|error| files::write_error(&self.root, &error))?;
+        cancel.check().map(|()| lock.expect("only cancelling ends the wait"))
     }
 
     /// A new folder for files that do not outlive their step.
@@ -227,6 +220,24 @@ impl Folder {
             let _ = fs::remove_file(self.claim_path(name));
             self.hashes.known().remove(&path);
         }
+    }
+
+    /// Writes these `files` in the folder `inner`, and removes the others that we wrote there,
+    /// unless they were edited.
+    pub fn write_all(
+        &self,
+        inner: &str,
+        files: &[(String, Vec<u8>)],
+        observer: Observer,
+    ) -> Result<()> {
+        for claim in files::list(&self.state(&format!("claims/{inner}"))).unwrap_or_default() {
+            let name = format!("{inner}/{}", claim.file_stem().unwrap_or_default().display());
+            if files.iter().all(|(kept, _)| *kept != name) {
+                let hashes = fs::read_to_string(&claim).unwrap_or_default();
+                hashes.lines().for_each(|hash| self.remove(&name, hash));
+            }
+        }
+        files.iter().try_for_each(|(name, content)| self.write(name, content, observer).map(drop))
     }
 
     /// Keeps a file that changed after we wrote it: it may be damage, or someone's edit.

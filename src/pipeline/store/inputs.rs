@@ -55,8 +55,13 @@ impl Inputs {
         self
     }
 
+    /// Whether it has every part of `other`, with the same value.
+    pub(super) fn includes(&self, other: &Self) -> bool {
+        other.0.iter().all(|(name, value)| self.0.get(name) == Some(value))
+    }
+
     /// What differs from `before`, in words.
-    pub(super) fn changes_since(&self, before: &Self) -> Option<String> {
+    pub fn changes_since(&self, before: &Self) -> Option<String> {
         const NAMED: usize = 3;
         let changed = self.0.iter().filter_map(|(name, new)| match before.0.get(name) {
             Some(old) if old == new => None,

@@ -141,6 +141,12 @@ impl Journal {
         Region::all().map(Some).chain([None]).map(page).collect::<Result<_>>().map(Self)
     }
 
+    /// The steps of one region in a folder that this process does not work on.
+    pub(super) fn stored(folder: &Folder, region: Option<Region>) -> Vec<(Key, Entry)> {
+        let entries = Page::open(folder, region).unwrap_or_default().entries;
+        entries.into_iter().map(|(name, entry)| (Key { region, name }, entry)).collect()
+    }
+
     fn page(&self, region: Option<Region>) -> MutexGuard<'_, Page> {
         self.0[&region].lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -191,6 +197,12 @@ impl Journal {
         page.entries.insert(key.name.clone(), entry);
         page.current.insert(key.name.clone());
         page.unsaved = true;
+    }
+
+    /// Drops a step's entry, so that it counts as not done.
+    pub fn forget(&self, key: &Key) {
+        let mut page = self.page(key.region);
+        page.unsaved |= page.entries.remove(&key.name).is_some();
     }
 
     /// Writes a line with the format's version and a checksum, and then the entries.

@@ -3,7 +3,11 @@
 mod folder;
 mod inputs;
 mod journal;
+mod lock;
+mod shelf;
 
 pub(super) use folder::{Folder, Hashes, Written};
 pub(super) use inputs::Inputs;
 pub(super) use journal::{Budget, Entry, Journal, Key, Product};
+pub(super) use lock::Lock;
+pub(super) use shelf::Shelf;

@@ -65,9 +65,18 @@ impl LookAhead {
     pub fn new(oracle: Model, region: Region, margin: f64, intruder_turn: f64) -> Self {
         let window = Conditions::default().window(region);
         let margin = if window.lo > 0.0 { knob("VMARGIN", margin) } else { margin };
-        let intruder_turn = if window.lo > 0.0 { knob("VTURN", 1.0) * intruder_turn } else { intruder_turn };
+        let intruder_turn =
+            if window.lo > 0.0 { knob("VTURN", 1.0) * intruder_turn } else { intruder_turn };
         let intruder_turns = RATES.map(|share| Arc::new(share * intruder_turn));
-        Self { oracle, previous: region.previous_advisory(), window, margin, intruder_turns, gain: knob("GAIN", GAIN_FEET), reversal: knob("REV", REVERSAL_FEET) }
+        Self {
+            oracle,
+            previous: region.previous_advisory(),
+            window,
+            margin,
+            intruder_turns,
+            gain: knob("GAIN", GAIN_FEET),
+            reversal: knob("REV", REVERSAL_FEET),
+        }
     }
 
     fn label(&self, inputs: &[f64; Input::COUNT], advised: Advisory) -> Advisory {
@@ -88,11 +97,13 @@ impl LookAhead {
         }
         let worth = |advisory: Advisory| {
             let reverses = advisory.turn_rate() * self.previous.turn_rate() < 0.0;
-            self.reach(now, advisory, 2.0 * self.margin) - if reverses { self.reversal } else { 0.0 }
+            self.reach(now, advisory, 2.0 * self.margin)
+                - if reverses { self.reversal } else { 0.0 }
         };
         let others = [Advisory::ClearOfConflict].into_iter().chain(HARD_TURNS);
         let others = others.filter(|&other| other != advised).map(|other| (other, worth(other)));
-        let better = |best: (Advisory, f64), next: (_, f64)| if next.1 > best.1 { next } else { best };
+        let better =
+            |best: (Advisory, f64), next: (_, f64)| if next.1 > best.1 { next } else { best };
         others.fold((advised, worth(advised) + self.gain), better).0
     }
 
@@ -150,7 +161,8 @@ impl Path {
     #[inline(always)]
     fn seconds_to_closest(&self) -> f64 {
         let (velocity, now) = (difference(self.intruder, self.own), f64::from(self.second));
-        let seconds = (-dot(self.place, velocity) / dot(velocity, velocity)).max(self.window.lo - now);
+        let seconds =
+            (-dot(self.place, velocity) / dot(velocity, velocity)).max(self.window.lo - now);
         seconds.min(self.window.hi - now).clamp(0.0, TURN_SECONDS.into())
     }
 

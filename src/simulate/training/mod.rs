@@ -79,7 +79,15 @@ pub(crate) struct EncounterTraining {
 impl Default for EncounterTraining {
     fn default() -> Self {
         let (labels, margin) = (Labels::LookAhead, 3000.0);
-        Self { labels, margin, intruder_turn: 0.3, rounds: 4, vertical_rounds: 2, count: 40_000, keep: 0.1 }
+        Self {
+            labels,
+            margin,
+            intruder_turn: 0.3,
+            rounds: 4,
+            vertical_rounds: 2,
+            count: 40_000,
+            keep: 0.1,
+        }
     }
 }
 
@@ -144,7 +152,8 @@ impl EncounterTraining {
                 let done = f64::from(number) + models.len() as f64 / regions.len() as f64;
                 (school.progress)(done / f64::from(rounds));
             }
-            let (policy, seed, cancel) = (&Policy::new("the model", models), school.seed, school.cancel);
+            let (policy, seed, cancel) =
+                (&Policy::new("the model", models), school.seed, school.cancel);
             let round = Round { settings: self, plane, number, seed, policy, cancel };
             visited.nmacs.push(round.fly(&mut visited.states)?);
         }

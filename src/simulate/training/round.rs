@@ -51,10 +51,20 @@ impl Round<'_> {
         let nmacs = flown.iter().filter(|each| each.1 < NMAC_FEET).count();
         for generation in 1..=GENERATIONS {
             let parents = closest(&mut flown, (count as f64 * knob("PARENTS", 0.01)) as usize + 1);
-            let child = |_| self.varied(parents.choose(&mut random).expect("one flew"), &mut random);
+            let child =
+                |_| self.varied(parents.choose(&mut random).expect("one flew"), &mut random);
             let children = Vec::from_iter((0..count / GENERATIONS as usize).map(child));
-            flown.extend(self.fly_keeping(&children, keep * knob("KIDS", 1.0), generation, states)?);
-            eprintln!("round {} gen {generation}: {} nmacs", self.number, flown.iter().filter(|each| each.1 < NMAC_FEET).count());
+            flown.extend(self.fly_keeping(
+                &children,
+                keep * knob("KIDS", 1.0),
+                generation,
+                states,
+            )?);
+            eprintln!(
+                "round {} gen {generation}: {} nmacs",
+                self.number,
+                flown.iter().filter(|each| each.1 < NMAC_FEET).count()
+            );
         }
         // These are the flights to learn most from.
         let worst = closest(&mut flown, (count as f64 * knob("WORST", 0.1)) as usize);
@@ -79,12 +89,13 @@ impl Round<'_> {
         let conditions = Conditions::default();
         let fly = |(number, starts): (usize, &[Encounter])| {
             let (mut random, mut kept) = (self.stream(&[1, part, number as u64]), Vec::new());
-            let outcomes = batch::fly(self.policy, starts, &conditions, self.cancel, |_, at, _| {
-                if at.rho <= Input::Rho.domain().hi && random.gen_bool(share) {
-                    let region = region(at.previous, conditions.level(at.tau));
-                    kept.push((region, at.inputs().map(|value| value as f32)));
-                }
-            })?;
+            let outcomes =
+                batch::fly(self.policy, starts, &conditions, self.cancel, |_, at, _| {
+                    if at.rho <= Input::Rho.domain().hi && random.gen_bool(share) {
+                        let region = region(at.previous, conditions.level(at.tau));
+                        kept.push((region, at.inputs().map(|value| value as f32)));
+                    }
+                })?;
             Ok((outcomes, kept))
         };
         let batches: Vec<_> =
@@ -101,10 +112,12 @@ impl Round<'_> {
     fn varied(&self, parent: &Encounter, random: &mut Random) -> Encounter {
         let reach = knob("REACH", 1.0) * libm::pow(10.0, -random.r#gen::<f64>());
         let mut change = |most: f64| reach * random.gen_range(-most..most);
-        let mut speed = |input: Input, old: f64| input.domain().nearest(old + change(0.2) * old.max(100.0));
+        let mut speed =
+            |input: Input, old: f64| input.domain().nearest(old + change(0.2) * old.max(100.0));
         let (v_own, v_int) =
             (speed(Input::OwnSpeed, parent.v_own), speed(Input::IntruderSpeed, parent.v_int));
-        let (psi, aim) = (wrapped(parent.psi + change(0.3)), parent.aim() + change(knob("AIM", 0.03)));
+        let (psi, aim) =
+            (wrapped(parent.psi + change(0.3)), parent.aim() + change(knob("AIM", 0.03)));
         let rho = random.gen_range(START_FEET.lo..START_FEET.hi);
         let child = Encounter { rho, psi, v_own, v_int, ..*parent }.aimed(aim);
         let seconds = child.straight_approach().0;

@@ -1,9 +1,10 @@
 //! Shards, and a real one-node Slurm.
 
 use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
-use super::lab::{Lab, SCRIPTED, assert_has, steps, wait_until};
+use super::lab::{Lab, SCRIPTED, SMALL, assert_has, steps, wait_until};
 use crate::support::{Ran, repository};
 
 /// A folder's name that a careless script would trip on.
@@ -51,6 +52,45 @@ fn a_dry_run_prints_scripts_that_a_shell_reads_rightly() {
     Ran::of(without_slurm.env("PATH", lab.path(""))).fails_with(&["sbatch", "--shard"]);
 }
 
+#[test]
+fn memory_and_options_are_asked_for_as_the_site_wants() {
+    let lab = Lab::new("");
+    let submit = |keys: &str| {
+        lab.write("pipeline.toml", format!("{SMALL}[slurm]\n{keys}"));
+        lab.acasxu("run --demo --executor slurm --dry-run")
+    };
+    let cases = [
+        ("memory = 'none'", ""),
+        ("memory_per_cpu = '1 GB'", "--mem-per-cpu=1G"),
+        ("options = ['--mem-per-cpu 500M']", "--mem-per-cpu=500M"),
+        ("options = ['--qos short']", "--mem=2G --qos=short"),
+        ("options = ['--qos', 'short']", "--mem=2G --qos=short"),
+        ("options = '--qos=short --mem 1G'", "--qos=short --mem=1G"),
+    ];
+    for (keys, wanted) in cases {
+        let printed = submit(keys).exits(0).stdout;
+        let asked = printed.lines().filter_map(|line| line.strip_prefix("#SBATCH "));
+        let asked = Vec::from_iter(asked.filter(|o| o.contains("--mem") || o.contains("--qos")));
+        assert_eq!(asked.join(" "), format!("{wanted} {wanted}").trim(), "{keys}");
+    }
+    submit("options = ['--qos a b']").fails_with(&["pipeline.toml:", "`b` is not"]);
+    submit("options = ['--array=1-3']").fails_with(&["--array", "max_running"]);
+}
+
+#[test]
+fn the_gathering_job_goes_to_the_cluster_that_took_the_array() {
+    let lab = Lab::new("[slurm]\noptions = ['--clusters=north,south']");
+    lab.write("bin/sbatch", "#!/bin/sh\necho \"$@\" >> calls; echo '41;south'");
+    std::fs::set_permissions(lab.path("bin/sbatch"), PermissionsExt::from_mode(0o755)).unwrap();
+    let mut submit = lab.command("run --demo --executor slurm");
+    assert_has(
+        &Ran::of(submit.env("PATH", lab.path("bin"))).exits(0).stdout,
+        &["on cluster south"],
+    );
+    let gather = "--parsable --dependency=afterany:41 --clusters=south";
+    assert_eq!(lab.read("calls"), format!("--parsable\n{gather}\n"));
+}
+
 /// A running Slurm, which is stopped however the test ends.
 struct Slurm(Lab);
 
@@ -87,7 +127,8 @@ impl Drop for Slurm {
 #[test]
 #[ignore = "needs slurm-wlm and munge"]
 fn slurm_makes_the_models_of_a_local_run_though_a_task_is_killed() {
-    let lab = Lab::new(&format!("{SCRIPTED}[slurm]\npartition = 'batch'\ncpus = 1"));
+    let site = "partition = 'batch'\ncpus = 1\noptions = ['--mem-per-cpu 500M', '--nice 5']";
+    let lab = Lab::new(&format!("{SCRIPTED}[slurm]\n{site}"));
     lab.run("--out local");
     lab.remove("began-3_3");
     lab.write("hold-3_3", "");

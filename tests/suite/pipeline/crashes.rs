@@ -52,6 +52,57 @@ fn after_ctrl_c_only_the_unfinished_region_runs() {
     assert_eq!(lab.results().verdicts.len(), 8);
 }
 
+/// A learner with a child of its own, which does not end when it is asked to.
+#[cfg(target_os = "linux")]
+const STUBBORN: &str = "(trap '' TERM; exec sleep 100) & echo $$ $! > draft; mv draft pids; wait";
+
+#[cfg(target_os = "linux")]
+fn has_ended(process: &str) -> bool {
+    std::fs::read_to_string(format!("/proc/{process}/stat")).map_or(true, |is| is.contains(") Z"))
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_learner_and_its_children_end_with_the_run() {
+    let signals = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGKILL];
+    // The last run is cancelled, as a program that uses the library would do it.
+    let labs = signals.map(Some).into_iter().chain([None]).map(|signal| {
+        let lab = Lab::new(SCRIPTED);
+        lab.write("learn.sh", STUBBORN);
+        let began = || wait_until(|| lab.path("pids").exists());
+        if let Some(signal) = signal {
+            let mut child = spawn(&lab, "run --demo --regions 1_1");
+            began();
+            kill(Pid::from_raw(child.id() as i32), signal).unwrap();
+            assert!(!child.wait().unwrap().success());
+        } else {
+            let (cancel, config) = (acasxu::Cancel::token(), lab.path("pipeline.toml"));
+            let run = acasxu::Pipeline::new().config(config).demo(true).set("regions", "1_1");
+            let run = std::thread::spawn(move || run.cancel(cancel).run());
+            began();
+            cancel.cancel();
+            assert_eq!(run.join().unwrap().unwrap_err().kind(), acasxu::ErrorKind::Cancelled);
+        }
+        lab
+    });
+    for lab in Vec::from_iter(labs) {
+        wait_until(|| lab.read("pids").split_whitespace().all(has_ended));
+    }
+}
+
+#[test]
+fn under_nohup_a_run_outlives_its_terminal() {
+    let lab = Lab::new(SCRIPTED);
+    lab.write("hold-1_1", "");
+    let mut nohup = Command::new("nohup");
+    nohup.args([env!("CARGO_BIN_EXE_acasxu"), "run", "--demo"]).current_dir(lab.path(""));
+    let mut child = nohup.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    wait_until(|| lab.path("began-1_1").exists());
+    kill(Pid::from_raw(child.id() as i32), Signal::SIGHUP).unwrap();
+    lab.remove("hold-1_1");
+    assert!(child.wait().unwrap().success());
+}
+
 #[test]
 fn a_disk_that_takes_no_more_loses_nothing() {
     let lab = Lab::new("");

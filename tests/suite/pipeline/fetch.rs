@@ -8,7 +8,7 @@ use tiny_http::{Response, Server};
 use super::lab::{Lab, assert_has, steps};
 use crate::support::{Ran, networks};
 
-const FIRST: &str = "ACASXU_run2a_1_1_batch_2000.onnx";
+pub const FIRST: &str = "ACASXU_run2a_1_1_batch_2000.onnx";
 const SECOND: &str = "ACASXU_run2a_3_3_batch_2000.onnx";
 
 /// Serves the networks under `/good`, other bytes under `/wrong`, and nothing elsewhere.
@@ -50,7 +50,7 @@ impl Drop for Mirrors {
     }
 }
 
-fn published(name: &str) -> Vec<u8> {
+pub fn published(name: &str) -> Vec<u8> {
     std::fs::read(networks().join(name)).unwrap()
 }
 
@@ -65,14 +65,14 @@ fn with_no_source_one_error_names_both_ways_out() {
 }
 
 #[test]
-fn a_mirror_that_hangs_up_is_asked_only_once() {
+fn a_mirror_that_hangs_up_is_tried_again_for_one_file_only() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let flag = format!("--set networks.mirrors=http://{}", listener.local_addr().unwrap());
     let calls = Arc::new(Mutex::new(0));
     let counted = calls.clone();
     std::thread::spawn(move || listener.incoming().for_each(|_call| *counted.lock().unwrap() += 1));
     Lab::new("").acasxu(&format!("fetch --regions all {flag}")).fails_with(&["--networks DIR"]);
-    assert_eq!(*calls.lock().unwrap(), 1);
+    assert_eq!(*calls.lock().unwrap(), 4);
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn a_missing_network_fails_its_own_region_and_a_demo_leaves_real_results_alone()
     // What is up to date needs no network.
     assert!(steps(&lab.acasxu("report --regions 3_3").exits(0)).is_empty());
     let real = lab.results();
-    assert_has(&lab.run("").stderr, &["holds real results"]);
+    assert_has(&lab.run("").stderr, &["has real results"]);
     assert!(lab.results() == real && lab.path("data/demo/results.json").exists());
 }
 

@@ -11,7 +11,14 @@ fn init_writes_the_built_in_study_and_keeps_edits() {
     let quick = "--regions 3_3 --samples 2000 --set model.paper.trees=3";
     lab.run(quick);
     assert_eq!(lab.results().model_names(), ["paper", "repaired"]);
-    assert_eq!(lab.acasxu("init").exits(0).stdout.lines().count(), 11);
+    let written = lab.acasxu("init").exits(0).stdout.lines().count();
+    let presets = Vec::from_iter(repository("configs").read_dir().unwrap().map(Result::unwrap));
+    assert_eq!(written, 11 + presets.len());
+    for preset in presets {
+        let name = format!("configs/{}", preset.file_name().display());
+        assert_eq!(lab.read(&name), std::fs::read_to_string(preset.path()).unwrap());
+        lab.acasxu(&format!("run --dry-run --config {name}")).exits(0);
+    }
     let ours = std::fs::read_to_string(repository("pipeline.toml")).unwrap();
     let mirror = "    \"../shared/networks\",\n";
     assert!(ours.contains(mirror) && !lab.results().config.contains("shared"));

@@ -5,10 +5,18 @@ mod cluster;
 mod config;
 #[cfg(unix)]
 mod crashes;
+mod downloads;
+#[cfg(unix)]
+mod failures;
 mod fetch;
 mod installed;
 mod lab;
+mod last;
 mod library;
 mod models;
 mod reports;
+#[cfg(target_os = "linux")]
+mod sites;
 mod staleness;
+#[cfg(unix)]
+mod tables;

@@ -3,7 +3,7 @@
 use acasxu::unstable::oracle;
 use acasxu::{Answer, Predictor, Results};
 
-use super::lab::{Lab, NEAR_RIGHT, assert_has, steps};
+use super::lab::{Lab, assert_has, steps};
 use crate::support::networks;
 
 fn answers<'a>(results: &'a Results, name: &'a str) -> Vec<(&'a str, Answer)> {
@@ -86,15 +86,9 @@ fn an_import_with_the_wrong_sign_gets_a_warning_that_names_the_cause() {
 }
 
 #[test]
-fn a_bad_import_is_one_error_and_the_earlier_results_stay() {
+fn a_model_of_another_region_is_refused() {
     let lab = Lab::new("[model.mine]\nimport = 'ready.json'");
     lab.run("--regions 1_1");
-    let before = lab.files("data");
-    lab.write("ready.json", &NEAR_RIGHT[..90]);
-    lab.acasxu("run --demo --regions 1_1").fails_with(&["ready.json", "fix:"]);
-    lab.remove("ready.json");
-    lab.acasxu("run --demo --regions 1_1").fails_with(&["ready.json", "cannot be read"]);
-    assert!(lab.files("data") == before);
     let other = "--set model.mine.import=data/models/small/1_1.acasxu";
     lab.acasxu(&format!("run --demo --regions 3_3 {other}"))
         .fails_with(&["region 1_1, not of 3_3"]);

@@ -90,7 +90,11 @@ fn a_certificate_is_trusted_if_the_system_has_its_issuer() {
     }
     let chain = vec![CertificateDer::from_pem_file(lab.path("mirror.pem")).unwrap()];
     let key = PrivateKeyDer::from_pem_file(lab.path("mirror.key")).unwrap();
-    let config = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key);
+    #[allow(deprecated, reason = "it is the provider that the program has")]
+    let provider = rustls::crypto::ring::default_provider().into();
+    let config = rustls::ServerConfig::builder_with_provider(provider);
+    let config = config.with_safe_default_protocol_versions().unwrap();
+    let config = config.with_no_client_auth().with_single_cert(chain, key);
     let config = Arc::new(config.unwrap());
     let server = serve(move |_, stream| {
         let session = rustls::ServerConnection::new(config.clone()).unwrap();

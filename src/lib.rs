@@ -81,7 +81,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use evaluate::Evaluation;
 pub use model::ensemble::{Ensemble, Node, Split, Tree};
 pub use model::network::NetworkModel;
-pub use model::{Model, OutputKind, Predictor};
+pub use model::{DerivedModel, Model, OutputKind, Predictor};
 pub use pipeline::{Event, Pipeline, Stage, Step};
 pub use property::{Property, Relation, Requirement};
 pub use repair::{Repair, repair};

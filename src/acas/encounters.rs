@@ -1,7 +1,7 @@
 //! The five inputs in a user's table, matched by name and converted to base units.
 
-use super::Input;
 use super::names::{self, listed};
+use super::{Advisory, Feature, Input};
 use crate::error::{Error, Result};
 use crate::formats::data::batches::Batch;
 use crate::formats::data::columns::{self, Column};
@@ -24,6 +24,36 @@ pub(crate) fn columns(table: &CsvReader, notes: &mut Vec<String>) -> Result<Vec<
         notes.push(format!("the first five columns are taken as {}", listed(&Input::ALL)));
     }
     Ok(Input::ALL.into_iter().zip(places).map(|(input, at)| column(table, input, at)).collect())
+}
+
+/// The columns `previous` and `tau`. The previous advisory is given by its name or its number.
+pub(crate) fn region_columns(table: &CsvReader) -> Result<[Column; 2]> {
+    let [previous, tau] = Feature::OF_REGION.map(|wanted| {
+        let holds_it = |&at: &usize| names::feature(&table.header[at]) == Some(wanted);
+        match (0..table.header.len()).filter(holds_it).collect::<Vec<_>>()[..] {
+            [place] => Ok(place),
+            [] => Err(Error::new(format!(
+                "the model serves all regions, and no column is named {wanted}"
+            ))
+            .fix("add the columns previous and tau, or name one region, as in --region 3_3")),
+            _ => Err(columns::named_twice(wanted)),
+        }
+    });
+    let place = previous?;
+    let read = move |table: &CsvReader, row: &Row| {
+        let number = table.number(row, place);
+        let is_it = |advisory: &Advisory| {
+            number == Ok(advisory.index() as f64) || row.text(place).parse() == Ok(*advisory)
+        };
+        Advisory::ALL.into_iter().find(is_it).map(|advisory| advisory.index() as f64).ok_or_else(
+            || {
+                Error::new(format!("`{:.40}` is not a previous advisory", row.text(place)))
+                    .at_line(row.line)
+                    .fix("write COC, WL, WR, SL or SR, or a number from 0 to 4")
+            },
+        )
+    };
+    Ok([Column { place, read: Some(Box::new(read)) }, Column::plain(tau?)])
 }
 
 /// The column of each of a model's inputs, if the table names them. Where the model's are ACAS
@@ -78,7 +108,9 @@ pub(crate) struct Strays {
 
 impl Strays {
     pub fn count(&mut self, batch: &Batch) {
-        for (row, &line) in batch.values.chunks(Input::COUNT).zip(&batch.lines) {
+        for (row, &line) in
+            batch.values.chunks(batch.values.len() / batch.lines.len()).zip(&batch.lines)
+        {
             let stray = Input::ALL.into_iter().find(|i| !i.domain().contains(row[i.index()]));
             self.rows += 1;
             self.outside += usize::from(stray.is_some());

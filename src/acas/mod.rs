@@ -4,6 +4,7 @@ mod advisory;
 mod demo;
 mod download;
 pub(crate) mod encounters;
+mod feature;
 pub(crate) mod import;
 mod input;
 pub(crate) mod names;
@@ -17,5 +18,6 @@ pub(crate) mod training;
 pub(crate) mod units;
 
 pub use advisory::Advisory;
+pub(crate) use feature::Feature;
 pub use input::Input;
 pub use region::Region;

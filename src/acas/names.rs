@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::Input;
+use super::{Feature, Input};
 use crate::formats::data::names::{is_identifier, is_label, plain_name, shuffled_numbers};
 
 /// Quantities of an encounter that are none of the five inputs.
@@ -28,6 +28,21 @@ pub(crate) fn named(name: &str) -> Option<(Input, Option<&str>)> {
 pub(crate) fn base_inputs(names: &[String]) -> Option<Vec<Input>> {
     let input = |name: &String| named(name).map(|n| n.0).filter(|&i| other_unit(name, i).is_none());
     names.iter().map(input).collect::<Option<Vec<_>>>().filter(|inputs| !inputs.is_empty())
+}
+
+/// What a name such as `rho`, `cos(psi)`, `x_ft` or `tau (s)` gives, if that is in its base unit.
+pub(crate) fn feature(name: &str) -> Option<Feature> {
+    let with_unit = |(bare, unit): (&str, &str)| {
+        let feature: Feature = bare.parse().ok()?;
+        let is_base = match feature.measured_as() {
+            Some(input) => input.dimension().has_unit(unit) && other_unit(name, input).is_none(),
+            None => feature == Feature::Tau && is_in("s sec seconds", &unit.to_lowercase()),
+        };
+        is_base.then_some(feature)
+    };
+    let (bare, unit) = in_brackets(name);
+    let splits = unit.map(|unit| (bare, unit)).into_iter().chain(name.rsplit_once(['_', ' ']));
+    name.parse().ok().or_else(|| splits.into_iter().find_map(with_unit))
 }
 
 /// The unit in a name, unless it is the base unit of `input`.

@@ -20,6 +20,9 @@ pub struct Region {
 }
 
 impl Region {
+    /// `1_1`: level flight, with no advisory before.
+    pub(crate) const FIRST: Self = Self { previous: 1, tau: 1 };
+
     /// The region `previous`_`tau`, both counted from 1, if there is one.
     pub fn new(previous: u8, tau: u8) -> Option<Self> {
         ((1..=5).contains(&previous) && (1..=9).contains(&tau)).then_some(Self { previous, tau })
@@ -43,6 +46,11 @@ impl Region {
     /// The time to loss of vertical separation, in seconds.
     pub fn tau_seconds(self) -> u32 {
         TAU_SECONDS[usize::from(self.tau - 1)]
+    }
+
+    /// What a model of all regions is given for it: the previous advisory's number, and tau.
+    pub(crate) fn values(self) -> [f64; 2] {
+        [f64::from(self.previous - 1), f64::from(self.tau_seconds())]
     }
 
     /// The regions that `text` names: `all`, `1_1`, `2_*`, `*_9`, or several with commas between.

@@ -5,15 +5,16 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::sampler::{Purpose, Sampler};
-use super::{Advisory, Input};
+use super::{Advisory, Feature, Input, Region};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::model::Model;
 use crate::model::ensemble::Ensemble;
 use crate::property::Property;
 use crate::space::{InputBox, Interval};
 use crate::train::{FitContext, Learner, check_range};
-use crate::verify::{Verdict, VerifyOptions, Witness, verify, violations};
+use crate::verify::{Subject, Verdict, VerifyOptions, Witness, decide, measure_violations};
 
 /// A budget in nodes finds the same counterexamples on every machine, as one in seconds would not.
 const SEARCH_NODES: u64 = 20_000;
@@ -95,9 +96,9 @@ pub struct ExtraReport {
 /// A model, and how it came about.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Trained {
+pub struct Trained<M = Ensemble> {
     /// The last model that was fitted.
-    pub model: Ensemble,
+    pub model: M,
     /// The rows that were added for it.
     pub report: ExtraReport,
 }
@@ -111,6 +112,42 @@ pub fn train(
     extra: &ExtraSamples,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<Trained> {
+    let fit = |data: &Dataset, context: &FitContext| fit(learner, &Feature::USUAL, data, context);
+    let Trained { model, report } =
+        train_by(&fit, &Feature::USUAL, uniform, sampler, extra, progress)?;
+    Ok(Trained { model: model.trees("training")?.clone(), report })
+}
+
+/// What makes a model of samples.
+pub(crate) type Fit<'a> = dyn Fn(&Dataset, &FitContext) -> Result<Model> + 'a;
+
+/// The model that `learner` makes of `data`, whose columns are `inputs`.
+pub(crate) fn fit(
+    learner: &dyn Learner,
+    inputs: &[Feature],
+    data: &Dataset,
+    context: &FitContext,
+) -> Result<Model> {
+    let trees = learner.fit(data, context)?;
+    let (own, outputs) = (trees.inputs(), trees.outputs());
+    if (own, outputs) != (inputs.len(), Advisory::COUNT) {
+        return Err(Error::new(format!(
+            "the learner gave a model with {own} inputs and {outputs} outputs"
+        ))
+        .fix("give it the dataset's own, and mark unseen advisories as absent"));
+    }
+    Model::taking(inputs, Model::Ensemble(trees))
+}
+
+/// As [`train`], where `fit` is given `inputs` in place of the usual five.
+pub(crate) fn train_by(
+    fit: &Fit,
+    inputs: &[Feature],
+    uniform: &Dataset,
+    sampler: &Sampler<'_>,
+    extra: &ExtraSamples,
+    progress: &(dyn Fn(f64) + Sync),
+) -> Result<Trained<Model>> {
     extra.check()?;
     let mut data = Cow::Borrowed(uniform);
     let mut report = ExtraReport::default();
@@ -122,8 +159,11 @@ pub fn train(
         let progress = |share| progress((round as f64 + share) / (extra.rounds + 1) as f64);
         let mut context = FitContext::new(sampler.seed_for(&[Purpose::Learner as u64]));
         context.cancel = sampler.cancel;
-        let model = learner.fit(&data, &context.with_progress(&progress))?;
-        check_shape(&model)?;
+        let mut model =
+            fit(&*derived(&data, inputs, sampler.region)?, &context.with_progress(&progress))?;
+        if model.takes_region() {
+            model = model.in_region(sampler.region)?;
+        }
         if round == extra.rounds {
             return Ok(Trained { model, report });
         }
@@ -167,12 +207,13 @@ fn add_before_training(
 }
 
 /// Boxes where `model` violates `property`, each also with its surroundings.
-fn around_violations(model: &Ensemble, property: &Property) -> Result<Vec<InputBox>> {
+fn around_violations(model: &Model, property: &Property) -> Result<Vec<InputBox>> {
+    let model = Subject::needed_for("training on counterexamples", model)?;
     let options = VerifyOptions::default().with_node_budget(SEARCH_NODES);
-    let found = match verify(model, property, &options)?.verdict {
+    let found = match decide(model, property, &options)?.verdict {
         Verdict::Violated(Witness { input, .. }) => {
             // The list may be cut short, and then the witness is all that is sure to be there.
-            let mut boxes = violations(model, property, &options)?.boxes;
+            let mut boxes = measure_violations(model, property, &options)?.boxes;
             boxes.push(InputBox::new(input.into_iter().map(Interval::point)));
             boxes
         }
@@ -187,11 +228,21 @@ fn around_violations(model: &Ensemble, property: &Property) -> Result<Vec<InputB
     Ok(found.into_iter().flat_map(|inputs| [widened(&inputs), inputs]).collect())
 }
 
-fn check_shape(model: &Ensemble) -> Result<()> {
-    let (inputs, outputs) = (model.inputs(), model.outputs());
-    if (inputs, outputs) == (Input::COUNT, Advisory::COUNT) {
-        return Ok(());
+/// The rows of `data` with `inputs` in place of the five.
+fn derived<'a>(data: &'a Dataset, inputs: &[Feature], region: Region) -> Result<Cow<'a, Dataset>> {
+    if inputs == Feature::USUAL {
+        return Ok(Cow::Borrowed(data));
     }
-    Err(Error::new(format!("the learner gave a model with {inputs} inputs and {outputs} outputs"))
-        .fix("give it the dataset's five of each, and mark unseen advisories as absent"))
+    let names = Feature::names(inputs);
+    let names = Vec::from_iter(names.iter().map(String::as_str));
+    let (mut all, mut values) =
+        (Dataset::new(&names, &Advisory::ALL.map(Advisory::name))?, Vec::new());
+    all.reserve(data.len());
+    for row in 0..data.len() {
+        let five = Input::ALL.map(|input| f64::from(data.row(row)[input.index()]));
+        values.clear();
+        values.extend(inputs.iter().map(|input| input.at(five, region) as f32));
+        all.push(&values, data.costs(row))?;
+    }
+    Ok(Cow::Owned(all))
 }

@@ -2,6 +2,7 @@
 
 mod completions;
 mod convert;
+mod evaluate;
 mod explore;
 mod flags;
 mod flight_pictures;
@@ -73,9 +74,7 @@ enum Command {
     /// Train, import or repair each model
     #[command(after_help = "Examples:\n  acasxu train --set model.paper.depth=8")]
     Train(run::StageArgs),
-    /// Measure each model on the test half
-    #[command(after_help = "Examples:\n  acasxu evaluate --regions 1_1,2_9")]
-    Evaluate(run::StageArgs),
+    Evaluate(evaluate::Args),
     Verify(verify::Args),
     Simulate(simulate::Args),
     Plot(plot::Args),
@@ -102,7 +101,7 @@ impl Command {
             Self::Fetch(args) => run::run_stage(run::Stage::Fetch, args),
             Self::Sample(args) => run::run_stage(run::Stage::Sample, args),
             Self::Train(args) => run::run_stage(run::Stage::Train, args),
-            Self::Evaluate(args) => run::run_stage(run::Stage::Evaluate, args),
+            Self::Evaluate(args) => evaluate::run(args),
             Self::Verify(args) => verify::run(args),
             Self::Simulate(args) => simulate::run(args),
             Self::Plot(args) => plot::run(args),

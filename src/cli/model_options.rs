@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use super::output;
-use crate::acas::import::{ImportOptions, LoadedModel, Outputs, load_model};
+use crate::acas::Region;
+use crate::acas::import::{ImportOptions, LoadedModel, Outputs};
 use crate::error::Result;
+use crate::operations::model_files::load_one;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading the model")]
 pub(super) struct ModelOptions {
-    /// The model's inputs in its own order [default: by name, or rho,theta,psi,v_own,v_int]
+    /// The model's inputs in its own order, which may include x, y, sin_psi, previous, tau and so on [default: by name, or rho,theta,psi,v_own,v_int]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     input_order: Option<Vec<String>>,
 
@@ -52,9 +54,22 @@ impl ModelOptions {
         }
     }
 
-    /// Reads an ACAS Xu model, and says what was assumed.
-    pub fn load(&self, path: &Path) -> Result<LoadedModel> {
-        let loaded = load_model(path, &self.import())?;
+    /// Reads a model of the five inputs for `region`, or else for its own, and says what was assumed.
+    pub fn load(&self, path: &Path, region: Option<Region>) -> Result<LoadedModel> {
+        let loaded = self.load_any(path, region)?;
+        loaded.model.check_has_region().map_err(|error| error.in_file(path))?;
+        Ok(loaded)
+    }
+
+    /// The same, but with no `region` a model of all regions stays one.
+    pub fn load_any(&self, path: &Path, region: Option<Region>) -> Result<LoadedModel> {
+        let mut loaded = load_one(path, region, &self.import())?;
+        if let Some((asked, stored)) = region.zip(loaded.region).filter(|(a, b)| a != b) {
+            output::warn(format_args!("the model was made for region {stored}, not {asked}"));
+        }
+        if let Some(region) = region.or(loaded.region) {
+            loaded = loaded.in_region(region)?;
+        }
         tell(path, &loaded.notes);
         Ok(loaded)
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::model_options::{ModelOptions, tell};
 use super::{Exit, output};
+use crate::acas::Region;
 use crate::error::Result;
 use crate::formats;
 use crate::operations::predict::Answers;
@@ -13,13 +14,18 @@ use crate::operations::predict::Answers;
 #[command(after_help = "Examples:
   acasxu predict model.json encounters.csv
   echo 5000,0.3,3.1,200,200 | acasxu predict model.json -
+  acasxu predict data/models/paper encounters.csv --region 3_3
   acasxu predict --raw forest.onnx rows.csv")]
 pub(super) struct Args {
-    /// A model in any supported format
+    /// A model in any supported format, a folder of them, or a path with {region} in it
     model: PathBuf,
 
     /// A CSV file of rho, theta, psi, v_own and v_int in feet, radians and ft/s, or - for standard input
     inputs: PathBuf,
+
+    /// The region, for a model that takes `previous` and `tau`, or to pick from a folder
+    #[arg(long, conflicts_with = "raw")]
+    region: Option<Region>,
 
     /// Take any model as it is, and print the scores and label of its own library
     #[arg(long, conflicts_with_all = ModelOptions::ADAPTING)]
@@ -36,7 +42,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         let answers = Answers::of_library(&content, &args.inputs);
         return print(answers.map_err(|error| error.in_file(&args.model))?, &args.inputs);
     }
-    let loaded = args.options.load(&args.model)?;
+    let loaded = args.options.load_any(&args.model, args.region)?;
     if loaded.demo {
         output::note("the model learned the demo policy, not ACAS Xu");
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::model_options::ModelOptions;
 use super::property_options::Library;
 use super::{Exit, output};
+use crate::acas::Region;
 use crate::acas::specification::{Units, to_vnnlib};
 use crate::error::{Error, Result};
 use crate::files;
@@ -36,6 +37,10 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE", required_if_eq("to", "smtlib"))]
     model: Option<PathBuf>,
 
+    /// The region, for a model that takes `previous` and `tau`, or to pick from a folder
+    #[arg(long, requires = "model")]
+    region: Option<Region>,
+
     /// Write to this file [default: standard output]
     #[arg(long = "output", short, value_name = "OUT", alias = "out", requires = "to")]
     out: Option<PathBuf>,
@@ -61,7 +66,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let text = match (args.to, &chosen[..], &args.model) {
         (None, all, _) => all.iter().map(describe).collect::<Vec<_>>().join("\n\n"),
         (Some(Format::Smtlib), [one], Some(path)) => {
-            let loaded = args.reading.load(path)?;
+            let loaded = args.reading.load(path, args.region)?;
             smtlib::write(
                 loaded.model.trees("SMT-LIB").map_err(|e| e.in_file(path))?,
                 &one.property,

@@ -38,9 +38,6 @@ pub(super) struct Library {
 impl PropertyOptions {
     /// The region of a model whose file gives `stored`, and the properties to check on it.
     pub fn choose(&self, stored: Option<Region>) -> Result<(Option<Region>, Vec<Specification>)> {
-        if let Some((asked, stored)) = self.region.zip(stored).filter(|(a, b)| a != b) {
-            output::warn(format_args!("the model was made for region {stored}, not {asked}"));
-        }
         let region = self.region.or(stored);
         Ok((region, self.library.choose(&self.property, region)?))
     }

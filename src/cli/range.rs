@@ -6,6 +6,7 @@ use super::model_options::ModelOptions;
 use super::property_options::Library;
 use super::search_options::SearchOptions;
 use super::{Exit, output};
+use crate::acas::Region;
 use crate::acas::import::LoadedModel;
 use crate::error::Result;
 use crate::model::OutputKind;
@@ -35,6 +36,10 @@ pub(super) struct Args {
     #[arg(long, short, value_name = "NAME|FILE")]
     property: Option<String>,
 
+    /// The region, for a model that takes `previous` and `tau`, or to pick from a folder
+    #[arg(long)]
+    region: Option<Region>,
+
     /// Print the ranges as JSON
     #[arg(long)]
     json: bool,
@@ -50,7 +55,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let LoadedModel { model, notes, .. } = args.reading.load(&args.model)?;
+    let LoadedModel { model, notes, .. } = args.reading.load(&args.model, args.region)?;
     Subject::needed_for("a range", &model).map_err(|error| error.in_file(&args.model))?;
     if model.kind() == OutputKind::Scores {
         output::note("the outputs are negated class scores, not costs: only differences mean much");

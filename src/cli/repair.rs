@@ -66,7 +66,7 @@ struct Report {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let in_model = |error: Error| error.in_file(&args.model);
     files::reserve([&args.out]);
-    let loaded = args.reading.load(&args.model)?;
+    let loaded = args.reading.load(&args.model, args.properties.region)?;
     loaded.model.trees("a repair").map_err(in_model)?;
     let (region, specifications) = args.properties.choose(loaded.region)?;
     if region.is_none() && args.properties.property.is_empty() {

@@ -101,6 +101,17 @@ pub(super) struct StageArgs {
     pub fail_on_violation: bool,
 }
 
+impl super::flags::Typed<StageArgs> {
+    /// Refuses every flag but those `allowed` beside a model's file.
+    pub fn check_only_for_one_model(&self, allowed: &[&str]) -> Result<()> {
+        let Some(flag) = self.flags().find(|flag| !allowed.contains(flag)) else { return Ok(()) };
+        Err(crate::Error::new(format!(
+            "--{flag} is for the pipeline, and has no effect on one model"
+        ))
+        .fix("leave out either it or the model; a model's region is given with --region"))
+    }
+}
+
 impl StageArgs {
     /// The study that these options describe. `--force` applies to the `own` stages.
     fn study(&self, own: RangeInclusive<Stage>, part: Part) -> Result<Study> {

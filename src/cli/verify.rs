@@ -69,15 +69,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let Some(path) = &args.model else { return verify_study(args) };
-    let is_for_study = |flag: &&str| !["networks", "force", "fail-on-violation"].contains(flag);
-    if let Some(flag) = args.stage.flags().find(is_for_study) {
-        return Err(Error::new(format!(
-            "--{flag} is for the pipeline, and has no effect on one model"
-        ))
-        .fix("leave out either it or the model; a model's region is given with --region"));
-    }
+    args.stage.check_only_for_one_model(&["networks", "force", "fail-on-violation"])?;
     files::reserve(&args.boxes);
-    let loaded = args.reading.load(path)?;
+    let loaded = args.reading.load(path, args.properties.region)?;
     let (region, specifications) = args.properties.choose(loaded.region)?;
     if region.is_none() && args.properties.property.is_empty() {
         output::note("the model's region is not known, so every property is checked; see --region");

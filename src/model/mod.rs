@@ -1,5 +1,6 @@
 //! Tree ensembles and neural networks, with any number of inputs and outputs.
 
+mod derived;
 pub(crate) mod ensemble;
 pub(crate) mod network;
 mod predictor;
@@ -7,6 +8,8 @@ mod scaling;
 
 use std::sync::Arc;
 
+pub use derived::DerivedModel;
+pub(crate) use derived::{Derivation, Wave};
 use ensemble::Ensemble;
 use network::NetworkModel;
 pub(crate) use predictor::lowest;
@@ -18,7 +21,7 @@ use crate::error::{Error, ErrorKind, Result};
 /// A function from inputs to outputs, of which the lowest wins.
 ///
 /// One from [`load_model`](crate::load_model) takes ACAS Xu's five inputs in physical units, and
-/// gives the five advisories' costs.
+/// gives the five advisories' costs. One that [takes the region](Self::takes_region) has two more.
 #[derive(Clone)]
 #[non_exhaustive]
 pub enum Model {
@@ -28,22 +31,40 @@ pub enum Model {
     Network(NetworkModel),
     /// Code that gives costs, such as the demo policy. It can be searched, but never proved.
     Function(Arc<dyn Predictor>),
+    /// Trees or a network with other inputs, which are worked out from the model's.
+    Derived(DerivedModel),
 }
 
 impl Model {
-    /// The trees, if it is an ensemble.
+    /// The trees, if it is an ensemble of its own inputs.
     pub fn ensemble(&self) -> Option<&Ensemble> {
         let Self::Ensemble(ensemble) = self else { return None };
         Some(ensemble)
     }
 
+    /// What is left once its inputs have been derived.
+    pub(crate) fn core(&self) -> &Self {
+        if let Self::Derived(derived) = self { derived.inner() } else { self }
+    }
+
     /// The trees, which `purpose` cannot do without.
     pub(crate) fn trees(&self, purpose: &str) -> Result<&Ensemble> {
         self.ensemble().ok_or_else(|| {
-            let what = if matches!(self, Self::Network(_)) { "neural network" } else { "function" };
-            Error::new(format!("it is a {what}, and {purpose} needs trees"))
-                .of_kind(ErrorKind::Unsupported)
-                .fix("use a tree ensemble, such as one that `acasxu run` trains")
+            let usual = "use a tree ensemble, such as one that `acasxu run` trains";
+            let (cause, fix) = match self.core() {
+                Self::Ensemble(_) => (
+                    format!(
+                        "its trees split on derived inputs, in which a property's box is no box, \
+                         and {purpose} needs splits along that box's faces"
+                    ),
+                    "train on the physical inputs; `acasxu verify` can still prove this model",
+                ),
+                Self::Network(_) => {
+                    (format!("it is a neural network, and {purpose} needs trees"), usual)
+                }
+                _ => (format!("it is a function, and {purpose} needs trees"), usual),
+            };
+            Error::new(cause).of_kind(ErrorKind::Unsupported).fix(fix)
         })
     }
 
@@ -53,6 +74,7 @@ impl Model {
             Self::Ensemble(ensemble) => ensemble.kind(),
             Self::Network(network) => network.kind(),
             Self::Function(_) => OutputKind::Costs,
+            Self::Derived(derived) => derived.inner().kind(),
         }
     }
 
@@ -62,6 +84,7 @@ impl Model {
             Self::Ensemble(ensemble) => ensemble.absent().to_vec(),
             Self::Network(network) => network.absent(),
             Self::Function(function) => vec![false; function.outputs()],
+            Self::Derived(derived) => derived.inner().absent(),
         }
     }
 
@@ -70,6 +93,7 @@ impl Model {
             Self::Ensemble(ensemble) => ensemble,
             Self::Network(network) => network,
             Self::Function(function) => function.as_ref(),
+            Self::Derived(derived) => derived,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::acas::Region;
-use crate::acas::import::{ImportOptions, load_model};
+use crate::acas::import::{ImportOptions, LoadedModel, load_model};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::Model;
@@ -80,9 +80,15 @@ pub(crate) fn open(
         match (&source.family, region) {
             (Some(family), Some(region)) if Some(region) != source.region => family
                 .get(&region)
-                .map(|path| Ok(Arc::new(load_model(path, &options)?.model)))
+                .map(|path| Ok(Arc::new(load_model(path, &options)?.in_region(region)?.model)))
                 .transpose(),
-            _ => Ok(Some(source.first.clone())),
+            (_, Some(region)) if source.first.takes_region() => {
+                Ok(Some(Arc::new(source.first.in_region(region)?)))
+            }
+            _ => {
+                source.first.check_has_region().map_err(|error| error.within(name))?;
+                Ok(Some(source.first.clone()))
+            }
         }
     };
     Ok(ModelFiles { models: Models { names, demo, load: Box::new(load) }, region, notes, warnings })
@@ -92,32 +98,55 @@ impl Argument {
     fn open(path: &Path, regions: &[Region], options: &ImportOptions) -> Result<Self> {
         let family = family(path)?;
         let (first, named) = match &family {
-            Some(family) => {
-                let found = regions.iter().find_map(|region| family.get_key_value(region));
-                let (&region, file) = found.ok_or_else(|| {
-                    Error::new(format!("there is no file here for region {}", regions[0]))
-                        .in_file(path)
-                        .fix("check the path, or choose another --region")
-                })?;
-                (file.as_path(), Some(region))
-            }
-            None if regions.len() > 1 => {
-                return Err(Error::new("one file serves one region, and the grid has several")
-                    .in_file(path)
-                    .fix("give a folder, or a path with {region} in it"));
-            }
+            Some(family) => member(path, family, regions).map(|(at, file)| (file, Some(at)))?,
             None => (path, None),
         };
         let loaded = load_model(first, options)?;
+        let serves_all = loaded.model.takes_region();
+        if family.is_none() && regions.len() > 1 && !serves_all {
+            return Err(Error::new("this file serves one region, and several are needed")
+                .in_file(path)
+                .fix("give a folder, a path with {region} in it, or a model that takes `previous` and `tau`"));
+        }
         Ok(Self {
             label: label(path),
-            region: named.or(loaded.region).or_else(|| region_in_name(first)),
+            region: named
+                .or(loaded.region.or_else(|| region_in_name(first)).filter(|_| !serves_all)),
             demo: loaded.demo,
             notes: loaded.notes.iter().map(|note| format!("{}: {note}", first.display())).collect(),
             first: Arc::new(loaded.model),
             family,
         })
     }
+}
+
+/// The model in the file `path`, or that of `region` if it is a folder or a pattern.
+pub(crate) fn load_one(
+    path: &Path,
+    region: Option<Region>,
+    options: &ImportOptions,
+) -> Result<LoadedModel> {
+    match (family(path)?, region) {
+        (None, _) => load_model(path, options),
+        (Some(family), Some(region)) => load_model(member(path, &family, &[region])?.1, options),
+        (Some(_), None) => Err(Error::new("this is a folder or a pattern, not a model's file")
+            .in_file(path)
+            .fix("name one file, or pick one with --region")),
+    }
+}
+
+/// The first of `regions` that has a file in the `family` at `path`, and that file.
+fn member<'a>(
+    path: &Path,
+    family: &'a BTreeMap<Region, PathBuf>,
+    regions: &[Region],
+) -> Result<(Region, &'a Path)> {
+    let found = regions.iter().find_map(|region| Some((*region, family.get(region)?.as_path())));
+    found.ok_or_else(|| {
+        Error::new(format!("there is no file here for region {}", regions[0]))
+            .in_file(path)
+            .fix("check the path, or choose another --region")
+    })
 }
 
 /// The file of each region in a folder, or that a pattern gives. `None` for a plain file.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::acas::Advisory;
 use crate::acas::encounters::{self, Strays};
+use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
 use crate::files::csv_cell;
 use crate::formats::data::batches::Batches;
@@ -58,9 +58,16 @@ pub(crate) struct Answers<'a> {
 
 impl<'a> Answers<'a> {
     /// The costs and the advisory for each row of physical inputs in the table at `path`.
+    /// For a model of all regions, each row has `previous` and `tau` too.
     pub fn of_advisories(model: &'a Model, path: &Path) -> Result<Self> {
-        let (table, mut assumed) = (CsvReader::open(path, model.inputs())?, Vec::new());
-        let columns = encounters::columns(&table, &mut assumed).map_err(|e| e.in_file(path))?;
+        let (table, mut assumed) = (CsvReader::open(path, Input::COUNT)?, Vec::new());
+        let columns = encounters::columns(&table, &mut assumed).and_then(|mut columns| {
+            if model.takes_region() {
+                columns.extend(encounters::region_columns(&table)?);
+            }
+            Ok(columns)
+        });
+        let columns = columns.map_err(|error| error.in_file(path))?;
         let classes = Advisory::ALL.map(|advisory| advisory.to_string()).to_vec();
         Ok(Self {
             path: path.into(),

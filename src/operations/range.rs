@@ -40,6 +40,7 @@ pub(crate) fn ranges(
     boxes: &[RangeBox],
     options: &VerifyOptions,
 ) -> Result<Vec<RangeRecord>> {
+    model.check_has_region()?;
     let (subject, deadline) =
         (Subject::needed_for("a range", model)?, Deadline::starting_now(options));
     let present = Advisory::ALL.into_iter().filter(|advisory| !model.absent()[advisory.index()]);

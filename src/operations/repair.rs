@@ -69,6 +69,7 @@ pub(crate) fn repair(
     properties: &[Property],
     options: &VerifyOptions,
 ) -> Result<(Model, Changes)> {
+    model.check_has_region()?;
     let repair = crate::repair::repair(model.trees("a repair")?, properties, options)?;
     let share_of = |property: &Property| {
         let cases = disjoint_cases(property.cases(), &|| options.cancel.check())?;

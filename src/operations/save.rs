@@ -7,7 +7,9 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use crate::acas::Region;
-use crate::acas::import::{ImportOptions, Reading, as_advisory_source, input_names, listed};
+use crate::acas::import::{
+    ImportOptions, Reading, as_advisory_source, as_source, input_names, listed,
+};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::data::names::are_placeholders;
@@ -51,10 +53,13 @@ impl Saved {
 /// The [module's example](super) uses it.
 pub fn save(model: &Model, path: &Path, options: &SaveOptions) -> Result<Saved> {
     let target = options.format.map_or_else(|| target_by_name(path), Ok)?;
-    let mut source = SourceModel::new(model.trees("saving")?.clone(), Meaning::Costs);
+    let mut source = as_source(model, "saving")?;
     source.provenance = Provenance { region: options.region.map(String::from), demo: options.demo };
     // Other formats would otherwise have their inputs taken by position.
-    if target != Target::Native && model.inputs() == input_names().len() {
+    if target != Target::Native
+        && source.input_names.is_empty()
+        && model.inputs() == input_names().len()
+    {
         source.input_names = input_names();
     }
     export(source, target, options.highest_wins, path)
@@ -80,6 +85,13 @@ fn read(path: &Path, options: &ImportOptions, raw: bool) -> Result<SourceModel> 
     let mut source = formats::read_model(path, options.reading())?.1.into_trees()?;
     match Reading::of_trees(&source, options) {
         _ if raw => Ok(source),
+        Ok(_) if !options.adapts() && !Reading::is_usual(&source, options) => {
+            source.notes.push(
+                "it has other inputs than the usual five, so its own order and sign are kept"
+                    .into(),
+            );
+            Ok(source)
+        }
         Err(_) if !options.adapts() => {
             source.notes.push(
                 "it is not read as an ACAS Xu model (`acasxu inspect` says why), so its own order \

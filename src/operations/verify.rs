@@ -53,6 +53,10 @@ pub struct Checked {
 /// # Ok::<(), acasxu::Error>(())
 /// ```
 pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Result<Checked> {
+    if let Some(region) = request.region.filter(|_| model.takes_region()) {
+        return verify(&model.in_region(region)?, property, request);
+    }
+    model.check_has_region()?;
     let measure = request.measure.as_ref().map(verify::Deadline::starting_now);
     let outcome = match verify::Subject::of(model) {
         Some(subject) => verify::decide(subject, property, &request.search)?,

@@ -103,7 +103,8 @@ impl Pipeline {
     pub fn model<L: Learner + Debug + 'static>(mut self, name: &str, learner: L) -> Self {
         let identity = serde_json::json!({ "learner": format!("{learner:?}") });
         let trainer = Trainer::Linked(Arc::new(learner), identity);
-        let recipe = Recipe::Train { learner: CUSTOM.into(), trainer, extra: Default::default() };
+        let (extra, inputs) = (Default::default(), crate::acas::Feature::USUAL.into());
+        let recipe = Recipe::Train { learner: CUSTOM.into(), trainer, extra, inputs };
         self.0.added.push(ModelSettings {
             name: name.into(),
             regions: None,

@@ -107,7 +107,8 @@ impl Study {
             return Err(error.in_file(path).fix("bring them up to date with `acasxu run`"));
         }
         let options = self.import_options(&record.name).filter(|_| record.trees.is_none());
-        Ok(Arc::new(load_model(&path, options.unwrap_or(&ImportOptions::default()))?.model))
+        let loaded = load_model(&path, options.unwrap_or(&ImportOptions::default()))?;
+        Ok(Arc::new(loaded.in_region(record.region)?.model))
     }
 }
 

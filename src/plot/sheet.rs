@@ -60,7 +60,7 @@ pub(crate) fn draw_map(map: &Map, models: &Models) -> Result<Picture> {
         sheet.trees = loaded
             .1
             .iter()
-            .map(|subject| Some(subject.as_ref()?.ensemble()?.trees().len()))
+            .map(|subject| Some(subject.as_ref()?.core().ensemble()?.trees().len()))
             .collect();
     }
     sheet.draw(contents, &planes)

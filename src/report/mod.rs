@@ -1,6 +1,7 @@
 //! Results for people: tables, and the documents that hold them.
 
 mod csv_file;
+pub(crate) mod evaluation_text;
 pub(crate) mod html;
 mod latex;
 mod markdown;

@@ -74,6 +74,9 @@ impl Policy {
             let error = Error::new("the model does not give five costs for five inputs");
             blame(error.fix("fly a model with the inputs and advisories of ACAS Xu"))
         };
+        model
+            .check_has_region()
+            .map_err(|error| blame(error.fix("fly `in_region` of it in each")))?;
         if model.inputs() != Input::COUNT {
             return Err(misshapen());
         }

@@ -4,6 +4,7 @@
 
 mod climb;
 mod deadline;
+mod derived;
 mod extremes;
 mod falsify;
 mod measure;

@@ -73,7 +73,7 @@ pub(super) fn search<C: Subproblem>(
         }
         run_round(&mut queues, aim, budget);
         for queue in &mut queues {
-            budget.nodes -= queue.stats.nodes;
+            budget.nodes = budget.nodes.saturating_sub(queue.stats.nodes);
             found.stats.absorb(std::mem::take(&mut queue.stats));
             found.unsafe_boxes.append(&mut queue.unsafe_boxes);
             if aim == Aim::Witness && !found.unsafe_boxes.is_empty() {

@@ -1,5 +1,6 @@
 //! The models that can be proved, behind one face.
 
+use super::derived::{self, Inner};
 use super::networks::Network;
 use super::options::{Budget, Engine, VerifyOptions};
 use super::search::{Aim, Found, search};
@@ -8,7 +9,7 @@ use super::trees::reach::bound_outputs;
 use super::trees::vote::VoteCell;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::ensemble::Ensemble;
-use crate::model::{Model, OutputKind, Predictor};
+use crate::model::{DerivedModel, Model, OutputKind, Predictor};
 use crate::property::Case;
 use crate::space::{InputBox, Interval};
 
@@ -17,6 +18,8 @@ use crate::space::{InputBox, Interval};
 pub(crate) enum Subject<'a> {
     Trees(&'a Ensemble),
     Network(Network<'a>),
+    /// Its inner model is one of the others.
+    Derived(&'a DerivedModel),
 }
 
 impl<'a> From<&'a Ensemble> for Subject<'a> {
@@ -32,13 +35,20 @@ impl<'a> Subject<'a> {
             Model::Ensemble(ensemble) => Some(Self::Trees(ensemble)),
             Model::Network(network) => Network::new(network).map(Self::Network),
             Model::Function(_) => None,
+            Model::Derived(derived) => Self::of(derived.inner()).map(|_| Self::Derived(derived)),
         }
+    }
+
+    /// What is left once its inputs have been derived.
+    fn core(self) -> Self {
+        let Self::Derived(derived) = self else { return self };
+        Self::of(derived.inner()).expect("only a model that can be proved is a subject")
     }
 
     /// The same, for a `purpose` that cannot do without proofs.
     pub fn needed_for(purpose: &str, model: &'a Model) -> Result<Self> {
         Self::of(model).ok_or_else(|| {
-            let what = match model {
+            let what = match model.core() {
                 Model::Network(_) => "a graph that needs ONNX Runtime",
                 _ => "a function",
             };
@@ -52,6 +62,7 @@ impl<'a> Subject<'a> {
         match self {
             Self::Trees(ensemble) => ensemble,
             Self::Network(network) => network.model,
+            Self::Derived(derived) => derived,
         }
     }
 
@@ -67,6 +78,7 @@ impl<'a> Subject<'a> {
         match self {
             Self::Trees(ensemble) => ensemble.predict(input),
             Self::Network(network) => network.predict(input),
+            Self::Derived(derived) => self.core().predict(&Vec::from_iter(derived.derive(input))),
         }
     }
 
@@ -74,6 +86,7 @@ impl<'a> Subject<'a> {
         match self {
             Self::Trees(ensemble) => ensemble.absent().to_vec(),
             Self::Network(network) => network.model.absent(),
+            Self::Derived(_) => self.core().absent(),
         }
     }
 
@@ -81,11 +94,17 @@ impl<'a> Subject<'a> {
         match self {
             Self::Trees(ensemble) => ensemble.kind(),
             Self::Network(network) => network.model.kind(),
+            Self::Derived(_) => self.core().kind(),
         }
     }
 
     /// Whether its engine decides even a margin of zero. If not, it allows for rounding.
     pub fn is_decided_exactly(self) -> bool {
+        matches!(self.core(), Self::Trees(_))
+    }
+
+    /// Whether its outputs change only at faces along the axes, so that boxes can list violations.
+    pub fn is_stepwise(self) -> bool {
         matches!(self, Self::Trees(_))
     }
 
@@ -94,6 +113,7 @@ impl<'a> Subject<'a> {
         match self {
             Self::Trees(ensemble) => bound_outputs(ensemble, inputs),
             Self::Network(network) => network.bound_outputs(inputs),
+            Self::Derived(derived) => self.core().bound_outputs(&derived.enclose(inputs)),
         }
     }
 
@@ -108,6 +128,14 @@ impl<'a> Subject<'a> {
         let model = match self {
             Self::Trees(ensemble) => ensemble,
             Self::Network(network) => return network.search(cases, aim, seed, budget),
+            Self::Derived(model) => {
+                let core = self.core();
+                let search = &|cases: &[Case], aim, budget: &mut Budget| {
+                    core.search(cases, aim, options, budget)
+                };
+                let inner = Inner { search, is_stepwise: core.is_stepwise() };
+                return derived::search_derived(model, &inner, cases, aim, budget);
+            }
         };
         let origins = Case::boxes(cases);
         let each =

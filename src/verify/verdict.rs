@@ -58,7 +58,7 @@ pub enum StopReason {
     OnlySampled,
     /// The caller cancelled it.
     Cancelled,
-    /// Somewhere a network's margin is smaller than what rounding could change.
+    /// Somewhere the rounding of a network, or of a derived input, could change the answer.
     Rounding,
     /// Somewhere a network's values are so large that its rounding cannot be bounded.
     TooLarge,
@@ -72,7 +72,7 @@ impl std::fmt::Display for StopReason {
             Self::CheckerUnsure => "the checker is unsure of exact outputs",
             Self::OnlySampled => "sampling found no violation, and cannot prove there is none",
             Self::Cancelled => "it was cancelled",
-            Self::Rounding => "the margin is within the allowance for the network's rounding",
+            Self::Rounding => "the margin is within the allowance for rounding",
             Self::TooLarge => "the network's values are too large to allow for its rounding",
         })
     }

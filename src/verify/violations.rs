@@ -118,7 +118,7 @@ pub(crate) fn list<'a>(
         Interval::new(listed.min(1.0), (listed + found.undecided_share).min(1.0))
     };
     // No list of boxes fills a slanted face, so a network's is kept short and made in passes.
-    let is_slanted = !model.is_decided_exactly();
+    let is_slanted = !model.is_stepwise();
     let mut first = Query::new(model, &deadline.part(2));
     first.budget.nodes = if is_slanted { first.budget.nodes.min(1) } else { first.budget.nodes };
     let mut best = first.all_unsafe(cases);

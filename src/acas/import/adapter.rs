@@ -1,7 +1,7 @@
 //! From a model's own order, units and sign to physical inputs and five costs.
 
 use super::Outputs;
-use crate::acas::{Advisory, Input};
+use crate::acas::{Advisory, Feature, Input, Region};
 use crate::error::Result;
 use crate::model::ensemble::{Ensemble, Split, Step};
 use crate::model::network::NetworkModel;
@@ -12,7 +12,7 @@ use crate::space::last_float_where;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Adapter {
     /// The input in each of its columns.
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<Feature>,
     pub normalised_inputs: bool,
     /// The advisory for each of its outputs.
     pub advisories: Vec<Advisory>,
@@ -24,7 +24,7 @@ impl Adapter {
     /// One that changes nothing.
     pub fn none() -> Self {
         Self {
-            inputs: Input::ALL.into(),
+            inputs: Feature::USUAL.into(),
             normalised_inputs: false,
             advisories: Advisory::ALL.into(),
             outputs: Outputs::Costs,
@@ -36,14 +36,31 @@ impl Adapter {
         if self.outputs == Outputs::Costs { OutputKind::Costs } else { OutputKind::Scores }
     }
 
-    /// The ensemble that gives exactly what [`Self::predict`] gives for `ensemble`.
+    /// What the model takes once it is rewritten or wrapped. The five inputs are put in order.
+    pub fn features(&self) -> &[Feature] {
+        if Feature::are_usual(&self.inputs) { &Feature::USUAL } else { &self.inputs }
+    }
+
+    /// The networks' scaling has none for x and y, which cannot stay in feet beside the others.
+    pub fn can_be_normalised(&self) -> bool {
+        !self.inputs.iter().any(|input| matches!(input, Feature::X | Feature::Y))
+    }
+
+    /// Where the model's own `column` is among [`Self::features`], and how it is scaled.
+    fn place(&self, column: usize) -> (usize, Scaling) {
+        let feature = self.inputs[column];
+        let place = self.features().iter().position(|&each| each == feature);
+        (place.unwrap_or(column), self.input_scaling(feature))
+    }
+
+    /// The ensemble of [`Self::features`] that gives exactly what [`Self::predict`] does.
     pub fn rewrite(&self, ensemble: Ensemble) -> Result<Ensemble> {
         let mut ensemble = ensemble.map_splits(|Split { input, mut threshold }| {
-            let input = self.inputs[input];
-            if self.normalised_inputs {
-                threshold = last_float_where(|x| Scaling::of(input).normalised(x) <= threshold);
+            let (input, scaling) = self.place(input);
+            if scaling != Scaling::NONE {
+                threshold = last_float_where(|x| scaling.normalised(x) <= threshold);
             }
-            Split { input: input.index(), threshold }
+            Split { input, threshold }
         })?;
         if self.outputs == Outputs::Scores {
             ensemble = ensemble.negated();
@@ -57,18 +74,20 @@ impl Adapter {
         Ok(ensemble.with_outputs_at(&places, Advisory::COUNT)?.with_kind(self.kind()))
     }
 
-    /// The network that takes physical inputs and gives five costs.
+    /// The network that takes [`Self::features`] in physical units, and gives five costs.
     pub fn wrap(&self, network: NetworkModel) -> NetworkModel {
-        let inputs = self.inputs.iter().map(|&input| (input.index(), self.input_scaling(input)));
+        let inputs = (0..self.inputs.len()).map(|column| self.place(column));
         let outputs = self.advisories.iter().map(|each| (each.index(), self.cost_scaling()));
         network.with_inputs_at(inputs).with_outputs_at(outputs, Advisory::COUNT, self.kind())
     }
 
-    /// The five costs for each of `rows`, which are in physical units.
+    /// The five costs for each of `rows`, which are the five inputs in the first region.
     pub fn predict(&self, model: &dyn Predictor, rows: &[f64]) -> Result<Vec<f64>> {
-        let own = |row: &[f64], input| self.input_scaling(input).normalised(row[input.index()]);
-        let own_rows: Vec<f64> = (rows.chunks_exact(Input::COUNT))
-            .flat_map(|row| self.inputs.iter().map(move |&input| own(row, input)))
+        let own = |row, input: Feature| {
+            self.input_scaling(input).normalised(input.at(row, Region::FIRST))
+        };
+        let own_rows: Vec<f64> = (rows.as_chunks::<{ Input::COUNT }>().0.iter())
+            .flat_map(|&row| self.inputs.iter().map(move |&input| own(row, input)))
             .collect();
         let own_outputs = model.predict_rows(&own_rows)?;
         let costs = own_outputs.chunks_exact(self.advisories.len()).flat_map(|outputs| {
@@ -83,8 +102,11 @@ impl Adapter {
         Ok(costs.collect())
     }
 
-    fn input_scaling(&self, input: Input) -> Scaling {
-        if self.normalised_inputs { Scaling::of(input) } else { Scaling::NONE }
+    fn input_scaling(&self, feature: Feature) -> Scaling {
+        match feature {
+            Feature::Plain(input) if self.normalised_inputs => Scaling::of(input),
+            _ => Scaling::NONE,
+        }
     }
 
     fn cost_scaling(&self) -> Scaling {

@@ -12,7 +12,7 @@ use crate::formats::{self, Classifier, Meaning, SourceModel};
 /// stated, is an ACAS Xu model: it takes physical inputs, and its classes are the advisories.
 pub(crate) fn load_classifier(path: &Path, options: &ImportOptions) -> Result<Classifier> {
     let classifier = |mut source: SourceModel| {
-        let fits = Reading::of_trees(&source, options).is_ok();
+        let fits = Reading::is_usual(&source, options);
         let is_stated = ImportOptions { outputs: None, ..options.clone() }.adapts();
         if (fits || is_stated) && source.meaning == Meaning::Unsigned && options.outputs.is_none() {
             source.notes.push(

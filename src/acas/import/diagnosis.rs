@@ -4,7 +4,7 @@ use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::{Adapter, Outputs, listed};
-use crate::acas::{Advisory, Input};
+use crate::acas::{Advisory, Feature, Input};
 use crate::error::Result;
 use crate::model::Predictor;
 
@@ -97,7 +97,7 @@ fn guesses() -> Vec<Guess> {
         );
         Guess::of(Adapter { advisories, ..none() }, cause)
     }));
-    guesses.extend(orders(&Input::ALL).into_iter().map(|inputs| {
+    guesses.extend(orders(&Feature::USUAL).into_iter().map(|inputs| {
         let order = listed(&inputs);
         let cause = format!(
             "the order of the inputs: as read now, it seems to take {order}, so set or correct \

@@ -5,9 +5,9 @@ use std::str::FromStr;
 
 use super::ImportOptions;
 use crate::acas::names::listed;
-use crate::acas::{Advisory, Input, names};
+use crate::acas::{Advisory, Feature, Input, names};
 use crate::error::{Error, Result};
-use crate::formats::data::names::are_placeholders;
+use crate::formats::data::names::{are_placeholders, shuffled_numbers};
 use crate::formats::{Meaning, SourceModel};
 
 /// How an order came to be known.
@@ -27,12 +27,22 @@ pub(super) fn inputs(
     names: &[String],
     options: &ImportOptions,
     notes: &mut Vec<String>,
-) -> Result<(Vec<Input>, Basis)> {
-    if count != Input::COUNT {
-        return Err(Error::new(format!("the model takes {count} inputs, and ACAS Xu has 5")).fix(
-            "train on rho, theta, psi, v_own and v_int; `predict --raw` and `robustness` take any model",
-        ));
+) -> Result<(Vec<Feature>, Basis)> {
+    let (order, basis) = order_of_inputs(count, names, options, notes)?;
+    if order.iter().any(|each| matches!(each, Feature::X | Feature::Y)) {
+        notes.push(
+            "x is taken as rho cos(theta), ahead, and y as rho sin(theta), to the left".into(),
+        );
     }
+    Ok((order, basis))
+}
+
+fn order_of_inputs(
+    count: usize,
+    names: &[String],
+    options: &ImportOptions,
+    notes: &mut Vec<String>,
+) -> Result<(Vec<Feature>, Basis)> {
     if let Some(stated) = &options.input_order {
         let order = stated_order(stated, count, "input_order", "inputs")?;
         notes.extend(objection(names, &order, options).map(|reason| {
@@ -40,15 +50,25 @@ pub(super) fn inputs(
         }));
         return Ok((order, Basis::Stated));
     }
-    if let Some(order) = names::base_inputs(names) {
-        return Ok((distinct(order).map_err(|error| error.fix(STATE_INPUTS))?, Basis::Names));
+    let named: Vec<Feature> = names.iter().filter_map(|name| names::feature(name)).collect();
+    if named.len() == count {
+        return Ok((distinct(named).map_err(|error| error.fix(STATE_INPUTS))?, Basis::Names));
+    }
+    let choose = format!("train on any of {}, in feet, radians and ft/s", Feature::CHOICES);
+    if count != Input::COUNT {
+        let unknown = names.iter().find(|name| names::feature(name).is_none());
+        let why = unknown
+            .map_or("does not name them".into(), |name| format!("`{name}` is none that we know"));
+        return Err(Error::new(format!("the model takes {count} inputs, not ACAS Xu's 5, and {why}")).fix(
+            format!("{choose}, and state their order with --input-order; `predict --raw` and `robustness` take any model"),
+        ));
     }
     let (all, usual) = (listed(names), listed(&Input::ALL));
-    if let Some(reason) = objection(names, &Input::ALL, options) {
+    if let Some(reason) = objection(names, &Feature::USUAL, options) {
         let cause = format!("the inputs {all} cannot be taken as {usual}: {reason}");
-        return Err(Error::new(cause).fix(format!(
-            "train on those five, in feet, radians and ft/s; if only the names mislead, {STATE_INPUTS}"
-        )));
+        return Err(
+            Error::new(cause).fix(format!("{choose}; if only the names mislead, {STATE_INPUTS}"))
+        );
     }
     if !are_placeholders(names) {
         notes.push(format!(
@@ -56,17 +76,30 @@ pub(super) fn inputs(
              another order"
         ));
     }
-    Ok((Input::ALL.into(), Basis::Position))
+    Ok((Feature::USUAL.into(), Basis::Position))
 }
 
 /// What in a model's `names` speaks against its taking the inputs of `order`, in base units.
-fn objection(names: &[String], order: &[Input], options: &ImportOptions) -> Option<String> {
-    let other_unit = |(name, &input): (&String, &Input)| {
+fn objection(names: &[String], order: &[Feature], options: &ImportOptions) -> Option<String> {
+    if shuffled_numbers(names) {
+        return Some("their numbers are out of order".into());
+    }
+    let normalised = options.normalised_inputs == Some(true);
+    let misnamed = |(name, &feature): (&String, &Feature)| match feature {
+        Feature::Plain(input) => {
+            names::contradiction(std::slice::from_ref(name), &[input], normalised)
+        }
+        _ => names::feature(name)
+            .filter(|&own| own != feature)
+            .map(|_| format!("`{name}` is not {feature}")),
+    };
+    let other_unit = |(name, feature): (&String, &Feature)| {
+        let input = feature.measured_as()?;
         let (unit, base) = (names::other_unit(name, input)?, input.dimension().base_unit());
         Some(format!("`{name}` is in {unit}, not in {base}"))
     };
-    names::contradiction(names, order, options.normalised_inputs == Some(true))
-        .or_else(|| names.iter().zip(order).find_map(other_unit))
+    let each = || names.iter().zip(order);
+    each().find_map(misnamed).or_else(|| each().find_map(other_unit))
 }
 
 /// The advisory for each of a tree model's classes.
@@ -145,7 +178,7 @@ where
     order.map_err(|error| error.within(key).or_fix("give each name once"))
 }
 
-fn distinct<T: PartialEq + Display>(order: Vec<T>) -> Result<Vec<T>> {
+pub(crate) fn distinct<T: PartialEq + Display>(order: Vec<T>) -> Result<Vec<T>> {
     match (0..order.len()).find(|&at| order[..at].contains(&order[at])) {
         Some(at) => Err(Error::new(format!("{} is named twice", order[at]))),
         None => Ok(order),

@@ -13,12 +13,12 @@ use std::path::Path;
 pub(crate) use adapter::Adapter;
 pub(crate) use classifier::{load_classifier, sample_layout};
 pub(crate) use diagnosis::diagnose;
-pub(crate) use matching::Basis;
+pub(crate) use matching::{Basis, distinct};
 pub(crate) use network::in_physical_units;
 pub use options::{ImportOptions, Outputs};
 
 pub(crate) use super::names::listed;
-use super::{Input, Region};
+use super::{Feature, Input, Region};
 use crate::error::{Error, Result};
 use crate::formats::models::native;
 use crate::formats::{self, Content, Meaning, Names, SourceModel};
@@ -87,15 +87,9 @@ impl LoadedModel {
             Content::Trees(source) => Self::of_trees(*source, options),
             Content::Network(file) => {
                 let mut notes = file.notes.clone();
-                let (network, reading) = network::adapt(*file, options)?;
+                let (model, reading) = network::adapt(*file, options)?;
                 notes.extend(reading.notes.clone());
-                Ok(Self {
-                    model: Model::Network(network),
-                    region: None,
-                    demo: false,
-                    notes,
-                    reading,
-                })
+                Ok(Self { model, region: None, demo: false, notes, reading })
             }
         }
     }
@@ -104,11 +98,30 @@ impl LoadedModel {
         let reading = Reading::of_trees(&source, options)?;
         let SourceModel { ensemble, provenance, notes, .. } = as_advisory_source(source, options)?;
         let region = provenance.region.as_deref().map(str::parse).transpose()?;
-        Ok(Self { model: Model::Ensemble(ensemble), region, demo: provenance.demo, notes, reading })
+        let model = Model::taking(reading.adapter.features(), Model::Ensemble(ensemble))?;
+        Ok(Self { model, region, demo: provenance.demo, notes, reading })
+    }
+
+    /// The same, to serve `region`: see [`Model::in_region`]. A note says what that fixed.
+    pub fn in_region(mut self, region: Region) -> Result<Self> {
+        if self.model.takes_region() {
+            let ([previous, tau], advisory) = (region.values(), region.previous_advisory());
+            self.model = self.model.in_region(region)?;
+            self.notes.push(format!(
+                "region {region} gives the model previous = {previous} ({advisory}) and tau = {tau} s"
+            ));
+        }
+        Ok(Self { region: Some(region), ..self })
     }
 }
 
-/// The model rewritten to take physical inputs and give five costs, with notes on what was assumed.
+/// Trees as they are stored. Inputs other than the usual five have their names.
+pub(crate) fn as_source(model: &Model, purpose: &str) -> Result<SourceModel> {
+    let source = SourceModel::new(model.core().trees(purpose)?.clone(), Meaning::Costs);
+    Ok(SourceModel { input_names: Feature::names(&model.features()), ..source })
+}
+
+/// The model rewritten to take physical units and give five costs, with notes on what was assumed.
 pub(crate) fn as_advisory_source(
     mut source: SourceModel,
     options: &ImportOptions,
@@ -129,9 +142,9 @@ pub(crate) fn as_advisory_source(
     let link = source.link.filter(|_| adapter.outputs == Outputs::NegatedScores);
     let provenance = std::mem::take(&mut source.provenance);
     let ensemble = adapter.rewrite(source.into_class_outputs()?)?;
-    notes.extend(misplaced_thresholds(&ensemble));
+    notes.extend(misplaced_thresholds(&ensemble, adapter.features()));
     Ok(SourceModel {
-        input_names: input_names(),
+        input_names: Feature::names(adapter.features()),
         provenance,
         counts,
         link,
@@ -141,6 +154,11 @@ pub(crate) fn as_advisory_source(
 }
 
 impl Reading {
+    /// Whether the trees take the five inputs, and give advisories.
+    pub fn is_usual(source: &SourceModel, options: &ImportOptions) -> bool {
+        Self::of_trees(source, options).is_ok_and(|read| Feature::are_usual(&read.adapter.inputs))
+    }
+
     /// It is an error if the model does not have ACAS Xu's inputs and advisories.
     pub fn of_trees(source: &SourceModel, options: &ImportOptions) -> Result<Self> {
         let (count, names) = (source.ensemble.inputs(), &source.input_names);
@@ -164,7 +182,16 @@ impl Reading {
         Self { adapter, inputs_by, advisories_by, notes, extension, bytes }.checked()
     }
 
-    fn checked(self) -> Result<Self> {
+    fn checked(mut self) -> Result<Self> {
+        if self.adapter.normalised_inputs && !Feature::are_usual(&self.adapter.inputs) {
+            if !self.adapter.can_be_normalised() {
+                return Err(Error::new(
+                    "normalised_inputs is set, and x and y have no usual scaling",
+                )
+                .fix("leave it out, and export the model with its own scaler in front"));
+            }
+            self.notes.push("only rho, theta, psi, v_own and v_int are normalised for it".into());
+        }
         if self.adapter.normalised_costs && self.adapter.outputs != Outputs::Costs {
             return Err(Error::new("normalised_costs is set, and the outputs are class scores")
                 .fix("leave it out, or state that they are costs with --outputs costs"));
@@ -174,23 +201,38 @@ impl Reading {
 }
 
 /// A model learns its thresholds from its data, so most must lie where the inputs do.
-fn misplaced_thresholds(ensemble: &Ensemble) -> Option<String> {
-    let mut tally = [(0_usize, 0_usize); Input::COUNT];
+fn misplaced_thresholds(ensemble: &Ensemble, features: &[Feature]) -> Option<String> {
+    let mut thresholds = vec![Vec::new(); features.len()];
     // Thresholds beyond any data only set missing values apart.
     let splits = ensemble.trees().iter().flat_map(|tree| tree.splits());
     for split in splits.filter(|split| split.threshold.abs() < 1e30) {
-        let input = Input::ALL[split.input];
-        // As a distance is when it is normalised, or in miles or kilometres.
-        let is_tiny = input == Input::Rho && split.threshold.abs() < 20.0;
-        tally[split.input].0 += 1;
-        tally[split.input].1 += usize::from(is_tiny || !input.domain().contains(split.threshold));
+        thresholds[split.input].push(split.threshold);
     }
-    let doubtful = |input: &Input| 2 * tally[input.index()].1 > tally[input.index()].0;
-    let inputs: Vec<Input> = Input::ALL.into_iter().filter(doubtful).collect();
+    let is_doubtful = |(feature, all): &(&Feature, &Vec<f64>)| {
+        // As a distance is when it is normalised, or in miles or kilometres.
+        let tiny = if feature.measured_as() == Some(Input::Rho) { 20.0 } else { 0.0 };
+        let domain = feature.domain();
+        let strays = all.iter().filter(|&&at| at.abs() < tiny || !domain.contains(at)).count();
+        let highest = all.iter().copied().reduce(f64::max);
+        match feature {
+            // Counted from 1, or by the region's number and not in seconds.
+            Feature::Previous => strays > 0,
+            Feature::Tau if highest.is_some_and(|highest| highest < 10.0) => true,
+            _ => 2 * strays > all.len(),
+        }
+    };
+    let inputs =
+        Vec::from_iter(features.iter().zip(&thresholds).filter(is_doubtful).map(|each| *each.0));
+    let of_region = inputs.iter().any(|input| Feature::OF_REGION.contains(input));
+    let units = if of_region {
+        ": previous is from 0 to 4, and tau in seconds"
+    } else {
+        " (--normalised-inputs)"
+    };
     (!inputs.is_empty()).then(|| {
         format!(
             "most splits on {} are far from that input's usual values: check the inputs' order \
-             (--input-order) and units (--normalised-inputs)",
+             (--input-order) and units{units}",
             listed(&inputs)
         )
     })

@@ -4,12 +4,14 @@ use super::{Adapter, ImportOptions, Outputs, Reading, matching, units};
 use crate::acas::{Advisory, Input};
 use crate::error::Result;
 use crate::formats::NetworkFile;
-use crate::model::Predictor;
 use crate::model::network::NetworkModel;
+use crate::model::{Model, Predictor};
 
-pub(super) fn adapt(file: NetworkFile, options: &ImportOptions) -> Result<(NetworkModel, Reading)> {
+pub(super) fn adapt(file: NetworkFile, options: &ImportOptions) -> Result<(Model, Reading)> {
     let stated = options.advisory_order.as_deref();
-    let shape = [Input::COUNT, stated.map_or(Advisory::COUNT, <[_]>::len)];
+    let named = options.input_order.as_ref().unwrap_or(&file.input_names).len();
+    let shape =
+        [if named == 0 { Input::COUNT } else { named }, stated.map_or(Advisory::COUNT, <[_]>::len)];
     let network = file.open(shape)?;
     let NetworkFile { gives_scores, labels, input_names, input_factors, extension, bytes, .. } =
         file;
@@ -24,7 +26,8 @@ pub(super) fn adapt(file: NetworkFile, options: &ImportOptions) -> Result<(Netwo
     notes.extend(units::settle(&mut adapter, &network, input_factors.as_deref(), options)?);
     let reading =
         Reading { adapter, inputs_by, advisories_by, notes, extension, bytes }.checked()?;
-    Ok((reading.adapter.wrap(network), reading))
+    let network = Model::Network(reading.adapter.wrap(network));
+    Ok((Model::taking(reading.adapter.features(), network)?, reading))
 }
 
 /// A network of five costs in the usual orders, with physical inputs and costs.

@@ -10,6 +10,7 @@ use crate::formats::ReadOptions;
 #[non_exhaustive]
 pub struct ImportOptions {
     /// The model's inputs in its own order, such as `v_own`, `rho`, `v_int`, `psi`, `theta`.
+    /// They may also be `previous`, `tau`, `x`, `y`, and `sin_` or `cos_` of either angle.
     pub input_order: Option<Vec<String>>,
     /// The advisory for each of the model's outputs or classes. Those left out are absent.
     pub advisory_order: Option<Vec<String>>,

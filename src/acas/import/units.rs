@@ -6,7 +6,7 @@
 use rand::Rng;
 
 use super::{Adapter, ImportOptions, Outputs, listed};
-use crate::acas::{Advisory, Input};
+use crate::acas::{Advisory, Feature, Input};
 use crate::error::Result;
 use crate::model::lowest;
 use crate::model::network::NetworkModel;
@@ -40,10 +40,20 @@ pub(super) fn settle(
         Response::of(&raw, network)
     };
     let spans = factors.map(|factors| spans(&adapter.inputs, factors));
+    let shrinks =
+        |&(input, span): &(Feature, f64)| input.measured_as() != Some(Input::Rho) || span < 1000.0;
     let (normalised, response) = match (options.normalised_inputs, spans) {
         (Some(stated), _) => (stated, respond(stated)?),
-        (None, Some(spans)) if !is_bare || spans[Input::Rho.index()] < 1000.0 => {
+        (None, Some(spans)) if !is_bare || spans.iter().all(shrinks) => {
             notes.extend(misfits(&spans));
+            (false, respond(false)?)
+        }
+        (None, _) if !adapter.can_be_normalised() => {
+            notes.push(
+                "the network has no scaler in front, and is given feet, radians and ft/s; if it \
+                 was trained on scaled inputs, export it with its scaler"
+                    .into(),
+            );
             (false, respond(false)?)
         }
         (None, _) => by_response([respond(false)?, respond(true)?], is_bare, &mut notes),
@@ -66,17 +76,14 @@ pub(super) fn settle(
 }
 
 /// For each input, how wide its domain is after the scaler.
-fn spans(inputs: &[Input], factors: &[f64]) -> [f64; Input::COUNT] {
-    let mut spans = [1.0; Input::COUNT];
-    for (input, factor) in inputs.iter().zip(factors) {
-        spans[input.index()] = factor.abs() * (input.domain().hi - input.domain().lo);
-    }
-    spans
+fn spans(inputs: &[Feature], factors: &[f64]) -> Vec<(Feature, f64)> {
+    let span = |(&input, factor): (&Feature, &f64)| (input, factor.abs() * input.domain().width());
+    inputs.iter().zip(factors).map(span).collect()
 }
 
-fn misfits(spans: &[f64; Input::COUNT]) -> Option<String> {
-    let misfits = Input::ALL.into_iter().filter(|i| !(0.2..=2000.0).contains(&spans[i.index()]));
-    let misfits: Vec<Input> = misfits.collect();
+fn misfits(spans: &[(Feature, f64)]) -> Option<String> {
+    let misfits = spans.iter().filter(|(_, span)| !(0.2..=2000.0).contains(span));
+    let misfits: Vec<Feature> = misfits.map(|(input, _)| *input).collect();
     (!misfits.is_empty()).then(|| {
         format!(
             "the network's own scaling does not fit {} in feet, radians and ft/s: check its \

@@ -135,6 +135,15 @@ impl<'a> Sampler<'a> {
         Ok(Samples { train, test, report })
     }
 
+    /// The first `count` of the test rows that [`Self::draw`] gives.
+    pub(crate) fn test_rows(&self, count: usize) -> Result<Dataset> {
+        limits::SAMPLES.check(count)?;
+        let bytes = count as u64 * Dataset::row_bytes(Input::COUNT, super::Advisory::COUNT);
+        crate::memory::check(bytes, format_args!("{count} samples"))?;
+        let mut test = no_samples();
+        self.add_uniform(&mut test, count, Purpose::Test).map(|_| test)
+    }
+
     /// Adds exactly `count` uniform rows to `data`.
     pub(super) fn add_uniform(
         &self,

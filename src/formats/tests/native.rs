@@ -1,7 +1,6 @@
 use super::{fixture, trees};
-use crate::formats::Provenance;
 use crate::formats::models::native;
-use crate::formats::{Target, export};
+use crate::formats::{Meaning, Provenance, SourceModel, Target, export};
 use crate::model::OutputKind;
 use crate::model::ensemble::{Ensemble, Node, Precision, Split, Step, Summation, Tree};
 
@@ -30,10 +29,15 @@ fn everything() -> (Ensemble, Provenance) {
     (ensemble, Provenance { region: Some("2_9".into()), demo: true })
 }
 
+fn encode(ensemble: &Ensemble, provenance: &Provenance) -> Vec<u8> {
+    let source = SourceModel::new(ensemble.clone(), Meaning::Costs);
+    native::write(&SourceModel { provenance: provenance.clone(), ..source })
+}
+
 #[test]
 fn version_1_opens_and_is_what_we_write() {
     let (stored, (ensemble, provenance)) = (fixture("version-1.acasxu"), everything());
-    assert_eq!(native::encode(&ensemble, &provenance), stored);
+    assert_eq!(encode(&ensemble, &provenance), stored);
     let found = trees(&stored).unwrap();
     assert_eq!((found.ensemble, found.provenance), (ensemble, provenance));
 }
@@ -62,7 +66,7 @@ fn zeros_are_free_and_singles_take_four_bytes() {
         let splits = vec![Split { input: 0, threshold: 1.0 }; 10];
         let tree = Tree::oblivious(splits, vec![value; 1024], 1).unwrap();
         let ensemble = Ensemble::new(1, 1, vec![tree], OutputKind::Costs).unwrap();
-        native::encode(&ensemble.negated(), &Provenance::default()).len()
+        encode(&ensemble.negated(), &Provenance::default()).len()
     };
     assert_eq!([size(0.5), size(0.1)], [size(0.0) + 4 * 1024, size(0.0) + 8 * 1024]);
 }

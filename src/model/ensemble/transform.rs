@@ -1,7 +1,7 @@
 //! Exact changes to an ensemble's sign, inputs and outputs.
 
 use super::tree::negate;
-use super::{Ensemble, Split, Step, Summation, Tree};
+use super::{Ensemble, Shape, Split, Step, Summation, Tree};
 use crate::error::Result;
 use crate::limits;
 use crate::model::predictor::OutputKind;
@@ -35,6 +35,23 @@ impl Ensemble {
     pub(crate) fn map_splits(mut self, mut change: impl FnMut(Split) -> Split) -> Result<Self> {
         self.trees.iter_mut().for_each(|tree| tree.map_splits(&mut change));
         self.check_shape()?;
+        Ok(self)
+    }
+
+    /// As [`Self::map_splits`], for splits on another number of `inputs`.
+    pub(crate) fn with_inputs(
+        self,
+        inputs: usize,
+        change: impl FnMut(Split) -> Split,
+    ) -> Result<Self> {
+        Self { inputs, ..self }.map_splits(change)
+    }
+
+    /// Without the branches that no input takes. Oblivious trees stay whole, as they are faster so.
+    pub(crate) fn pruned(mut self) -> Result<Self> {
+        for tree in self.trees.iter_mut().filter(|tree| matches!(tree.shape(), Shape::Nodes(_))) {
+            *tree = tree.reachable()?;
+        }
         Ok(self)
     }
 

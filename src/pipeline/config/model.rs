@@ -12,9 +12,9 @@ use super::decode::{decode, unknown};
 use super::document::{Document, ORIGINS};
 use super::library::{self, Library};
 use super::values::{Regions, TimeLimit};
-use crate::acas::Region;
-use crate::acas::import::ImportOptions;
+use crate::acas::import::{ImportOptions, distinct};
 use crate::acas::training::ExtraSamples;
+use crate::acas::{Feature, Region};
 use crate::error::{Error, Result};
 use crate::simulate::training::EncounterTraining;
 use crate::train::{Boosted, DecisionTree, Learner, RandomForest};
@@ -50,7 +50,7 @@ pub(crate) struct ModelSettings {
 /// Where a model comes from.
 #[derive(Clone)]
 pub(crate) enum Recipe {
-    Train { learner: String, trainer: Trainer, extra: ExtraSamples },
+    Train { learner: String, trainer: Trainer, extra: ExtraSamples, inputs: Vec<Feature> },
     Import { pattern: String, options: ImportOptions },
     Repair { from: String, timeout: Option<Duration> },
 }
@@ -85,11 +85,13 @@ struct Common {
     import: Option<String>,
     from: Option<String>,
     regions: Option<Regions>,
+    inputs: Option<Vec<Feature>>,
     sample: Option<ExtraSamples>,
     encounters: Option<EncounterTraining>,
 }
 
-const COMMON: [&str; 6] = ["learner", "import", "from", "regions", "sample", "encounters"];
+const COMMON: [&str; 7] =
+    ["learner", "import", "from", "regions", "inputs", "sample", "encounters"];
 
 /// A repair's time is apart from `[verify]`, where running out is a verdict and not an error.
 #[derive(Deserialize)]
@@ -168,12 +170,17 @@ fn read(name: &str, value: &Value, all: &Table) -> Result<ModelSettings> {
             .fix("give each model a table of its own, such as [model.paper]")
     })?;
     let (common, rest) = split(table.clone(), &COMMON);
-    let Common { learner, import, from, regions, sample, encounters } = decode(common, &[])?;
+    let Common { learner, import, from, regions, inputs, sample, encounters } =
+        decode(common, &[])?;
     encounters.iter().try_for_each(|each| each.check()).map_err(|e| e.under("encounters"))?;
     let draws = sample.as_ref().map(|_| "sample").or(encounters.as_ref().map(|_| "encounters"));
     if let Some(key) = draws.filter(|_| learner.is_none() && (import.is_some() || from.is_some())) {
         let error = Error::new("only a model that is trained draws samples").at_key(key);
         return Err(error.fix("move this to the model with `learner`"));
+    }
+    if inputs.is_some() && learner.is_none() && (import.is_some() || from.is_some()) {
+        let error = Error::new("only a learner is given inputs").at_key("inputs");
+        return Err(error.fix("an imported model's own are stated with `input_order`"));
     }
     let recipe = match (learner, import, from) {
         (Some(learner), None, None) => {
@@ -186,7 +193,12 @@ fn read(name: &str, value: &Value, all: &Table) -> Result<ModelSettings> {
             };
             let extra = sample.unwrap_or_default();
             extra.check().map_err(|error| error.under("sample"))?;
-            Recipe::Train { learner: name.into(), trainer: read_trainer(rest)?, extra }
+            let inputs = match inputs.unwrap_or(Feature::USUAL.into()) {
+                none if none.is_empty() => Err(Error::new("the list is empty")),
+                some => distinct(some),
+            };
+            let inputs = inputs.map_err(|e| e.at_key("inputs").fix("name each input once"))?;
+            Recipe::Train { learner: name.into(), trainer: read_trainer(rest)?, extra, inputs }
         }
         (None, Some(pattern), None) => Recipe::Import { pattern, options: decode(rest, &COMMON)? },
         (None, None, Some(from)) => {

@@ -7,17 +7,16 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Mutex, PoisonError};
 
 use super::child;
-use crate::acas::Region;
 use crate::acas::import::{ImportOptions, load_model};
+use crate::acas::{Feature, Region};
 use crate::cancel::Cancel;
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::Model;
-use crate::model::ensemble::Ensemble;
 use crate::pipeline::config::{CommandSettings, Library, MODEL, TRAIN, for_region};
 use crate::pipeline::store::Folder;
-use crate::train::{FitContext, Learner};
+use crate::train::FitContext;
 
 /// How much of a failed program's output is shown.
 const SHOWN_LINES: usize = 30;
@@ -46,8 +45,9 @@ pub(super) struct Leavings {
     pub files: Vec<(&'static str, Vec<u8>)>,
 }
 
-impl Learner for CommandLearner<'_> {
-    fn fit(&self, data: &Dataset, context: &FitContext) -> Result<Ensemble> {
+impl CommandLearner<'_> {
+    /// The model that it makes of `data`, whose columns are `inputs`.
+    pub fn fit(&self, inputs: &[Feature], data: &Dataset, context: &FitContext) -> Result<Model> {
         let scratch = self.folder.scratch()?;
         let train = scratch.path().join(format!("train.{}", self.settings.samples.extension()));
         let (model, log) = (scratch.path().join("model"), scratch.path().join("output.log"));
@@ -85,7 +85,9 @@ impl Learner for CommandLearner<'_> {
             let fix = format!("make it save its model to the very path that {MODEL} stands for");
             return Err(failed("wrote no model".into(), &fix));
         }
-        let loaded = load_model(&model, self.options);
+        let given = (inputs != Feature::USUAL).then(|| Feature::names(inputs));
+        let input_order = self.options.input_order.clone().or(given);
+        let loaded = load_model(&model, &ImportOptions { input_order, ..self.options.clone() });
         let loaded = loaded.map_err(|error| error.within("the model that the command wrote"))?;
         let mut left = Leavings { notes: loaded.notes, ..Leavings::default() };
         if let Some(Library { name, extensions, .. }) =
@@ -100,14 +102,12 @@ impl Learner for CommandLearner<'_> {
             }
         }
         *self.left.lock().unwrap_or_else(PoisonError::into_inner) = left;
-        match loaded.model {
-            Model::Ensemble(ensemble) => Ok(ensemble),
+        match loaded.model.core() {
+            Model::Ensemble(_) => Ok(loaded.model),
             _ => Err(failed("wrote a network".into(), "save it to a file, and use `import`")),
         }
     }
-}
 
-impl CommandLearner<'_> {
     fn execute(&self, words: &[String], log: &Path, cancel: Cancel) -> Result<ExitStatus> {
         let (program, arguments) = (&words[0], &words[1..]);
         let output = File::create(log).map_err(|error| files::write_error(log, &error))?;

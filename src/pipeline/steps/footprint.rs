@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::acas::{Advisory, Input, Region};
+use crate::acas::{Advisory, Feature, Input, Region};
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::memory;
@@ -20,10 +20,12 @@ pub(crate) fn regions_at_once(study: &Study, goal: Stage, observer: Observer) ->
     let (count, models) = (study.config.sample.count.0, &study.config.models);
     let train = (count as f64 * study.config.sample.train_fraction) as u64;
     let training = |model: &ModelSettings| {
-        let Recipe::Train { extra, .. } = &model.recipe else { return None };
+        let Recipe::Train { extra, inputs, .. } = &model.recipe else { return None };
         let more = (extra.uniform + extra.near_boundaries + extra.per_box) as u64;
         // Extra rows are added to a copy of the others.
         let copied = if more > 0 { ROW_BYTES } else { 0 };
+        let derived = Dataset::row_bytes(inputs.len(), Advisory::COUNT);
+        let copied = copied + if *inputs == Feature::USUAL { 0 } else { derived };
         Some(((train + more) * (LEARNER_BYTES + copied), more, model.name.clone()))
     };
     let largest = models.iter().filter(|_| goal > Stage::Sample).filter_map(training).max();

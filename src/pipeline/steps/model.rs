@@ -7,16 +7,15 @@ use super::command::{CommandLearner, Leavings};
 use super::task::{Action, Done, Refusal, Task};
 use super::visited;
 use super::work::Work;
-use crate::acas::Region;
-use crate::acas::import::{ImportOptions, load_model};
+use crate::acas::import::{ImportOptions, as_source, load_model};
 use crate::acas::sampler::{Point, Sampler};
 use crate::acas::training::{self, ExtraReport, Trained};
+use crate::acas::{Feature, Region};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
-use crate::formats::Provenance;
 use crate::formats::models::native;
-use crate::model::OutputKind;
-use crate::model::ensemble::Ensemble;
+use crate::formats::{Provenance, SourceModel};
+use crate::model::{Model, OutputKind};
 use crate::operations::repair::{Changes, repair};
 use crate::pipeline::config::{CUSTOM, ModelSettings, Recipe, Trainer};
 use crate::pipeline::event::Stage;
@@ -24,7 +23,7 @@ use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::{Study, properties};
 use crate::report::several;
 use crate::results::{ModelRecord, RepairRecord, Results};
-use crate::train::Learner;
+use crate::train::FitContext;
 use crate::verify::VerifyOptions;
 
 pub(super) fn task(settings: &ModelSettings, region: Region) -> Task<'_> {
@@ -160,7 +159,11 @@ impl Make<'_> {
                 }
                 return Ok(inputs.settings(&key, options));
             }
-            Recipe::Train { learner, trainer, extra } => (learner, trainer, extra),
+            Recipe::Train { learner, trainer, extra, inputs: own } => {
+                let unusual = Some(own).filter(|own| **own != Feature::USUAL);
+                inputs = inputs.settings(&format!("{key}.inputs"), &unusual);
+                (learner, trainer, extra)
+            }
         };
         inputs = inputs
             .value(format!("{key}.learner"), learner)
@@ -217,10 +220,11 @@ impl Make<'_> {
         (bytes, record)
     }
 
-    fn encoded(&self, ensemble: &Ensemble, demo: bool) -> Made {
-        let bytes =
-            native::encode(ensemble, &Provenance { region: Some(self.region.into()), demo });
-        self.made(bytes, native::EXTENSION, ensemble.kind(), Some(ensemble.trees().len()))
+    fn encoded(&self, model: &Model, demo: bool) -> Result<Made> {
+        let provenance = Provenance { region: Some(self.region.into()), demo };
+        let source = SourceModel { provenance, ..as_source(model, "storing it")? };
+        let trees = Some(source.ensemble.trees().len());
+        Ok(self.made(native::write(&source), native::EXTENSION, model.kind(), trees))
     }
 
     fn train(&self, work: &mut Work<'_>, left: &Mutex<Leavings>) -> Result<Made> {
@@ -231,7 +235,7 @@ impl Make<'_> {
             None => Rows::Uniform(&samples.train),
         };
         let Trained { model, report } = self.fit(work, rows, left, &|done| work.advance(done))?;
-        let (bytes, record) = self.encoded(&model, study.request.demo);
+        let (bytes, record) = self.encoded(&model, study.request.demo)?;
         let extra_samples = (report != ExtraReport::default()).then_some(report);
         Ok((bytes, ModelRecord { extra_samples, ..record }))
     }
@@ -242,14 +246,14 @@ impl Make<'_> {
         rows: Rows<'_>,
         left: &Mutex<Leavings>,
         progress: &(dyn Fn(f64) + Sync),
-    ) -> Result<Trained> {
+    ) -> Result<Trained<Model>> {
         let (study, region) = (work.study, self.region);
-        let Recipe::Train { trainer, extra, .. } = &self.settings.recipe else {
+        let Recipe::Train { trainer, extra, inputs, .. } = &self.settings.recipe else {
             unreachable!("only a model with a learner is fitted")
         };
-        let learner: &dyn Learner = match trainer {
-            Trainer::Linked(learner, _) => &**learner,
-            Trainer::Command(settings, options) => &CommandLearner {
+        let fit = &|data: &Dataset, context: &FitContext| match trainer {
+            Trainer::Linked(learner, _) => training::fit(&**learner, inputs, data, context),
+            Trainer::Command(settings, options) => CommandLearner {
                 settings,
                 options,
                 base: &study.config.base,
@@ -257,7 +261,8 @@ impl Make<'_> {
                 region,
                 threads: work.threads,
                 left,
-            },
+            }
+            .fit(inputs, data, context),
         };
         let mut oracle = study.oracles.load(region)?;
         if let Some(encounters) = &self.settings.encounters {
@@ -268,11 +273,12 @@ impl Make<'_> {
         let sampler = Sampler::new(&oracle, region, study.config.seed);
         let sampler = sampler.rejecting(&rejected).watching(&watched).until(study.request.cancel);
         match rows {
-            Rows::Uniform(rows) => training::train(learner, rows, &sampler, extra, progress),
+            Rows::Uniform(rows) => training::train_by(fit, inputs, rows, &sampler, extra, progress),
             Rows::Visited(states) => {
                 let uniform = study.config.sample.train_rows();
                 let rows = sampler.training_rows(uniform, states)?;
-                let mut trained = training::train(learner, &rows, &sampler, extra, progress)?;
+                let mut trained =
+                    training::train_by(fit, inputs, &rows, &sampler, extra, progress)?;
                 trained.report.visited = rows.len() - uniform;
                 trained.report.redraws += states.len() - trained.report.visited;
                 Ok(trained)
@@ -287,8 +293,9 @@ impl Make<'_> {
             let cause = format!("this is a model of region {other}, not of {}", self.region);
             return Err(Error::new(cause).in_file(path).fix("check the path in `import`"));
         }
-        let (bytes, record) = match loaded.model.ensemble() {
-            Some(ensemble) => self.encoded(ensemble, study.request.demo || loaded.demo),
+        let loaded = loaded.in_region(self.region)?;
+        let (bytes, record) = match loaded.model.core().ensemble() {
+            Some(_) => self.encoded(&loaded.model, study.request.demo || loaded.demo)?,
             None => {
                 self.made(loaded.reading.bytes, loaded.reading.extension, loaded.model.kind(), None)
             }
@@ -302,7 +309,7 @@ impl Make<'_> {
         let repaired = repair(&model, &properties(&study.specifications, self.region), &options);
         let (repaired, Changes { added_trees, changed_share, .. }) = repaired?;
         let repair = RepairRecord { from: from.into(), added_trees, changed_share };
-        let (bytes, record) = self.encoded(repaired.trees("storing it")?, study.request.demo);
+        let (bytes, record) = self.encoded(&repaired, study.request.demo)?;
         let notes = work.journal.model(from, self.region).notes;
         Ok((bytes, ModelRecord { repair: Some(repair), notes, ..record }))
     }

@@ -18,7 +18,6 @@ use crate::acas::sampler::Point;
 use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::model::Model;
-use crate::model::ensemble::Ensemble;
 use crate::train::check_range;
 
 pub(crate) fn knob(name: &str, usual: f64) -> f64 {
@@ -104,7 +103,7 @@ pub(crate) struct School<'a> {
     pub seed: u64,
     pub oracle: &'a (dyn Fn(Region) -> Result<Model> + Sync),
     /// Trains a region's model on its usual rows and on these states.
-    pub fit: &'a (dyn Fn(Region, &[Point]) -> Result<Ensemble> + Sync),
+    pub fit: &'a (dyn Fn(Region, &[Point]) -> Result<Model> + Sync),
     /// Hears the share of the rounds that is done.
     pub progress: &'a (dyn Fn(f64) + Sync),
     pub cancel: Cancel,
@@ -143,7 +142,7 @@ impl EncounterTraining {
         for number in 0..rounds {
             let model = |&region: &Region| match number {
                 0 => Ok((region, self.teacher(region, (school.oracle)(region)?))),
-                _ => Ok((region, Model::Ensemble((school.fit)(region, &visited.states[&region])?))),
+                _ => Ok((region, (school.fit)(region, &visited.states[&region])?)),
             };
             let mut models = Vec::new();
             // One fit for each thread at a time bounds the memory.

@@ -6,6 +6,7 @@ mod foreign;
 mod libraries;
 mod names;
 mod networks;
+mod other_inputs;
 mod outputs;
 mod peers;
 mod refusals;

@@ -34,13 +34,8 @@ struct Header {
     provenance: Provenance,
 }
 
-/// The file for a lowest-wins ensemble. The same model always gives the same bytes.
-pub(crate) fn encode(ensemble: &Ensemble, provenance: &Provenance) -> Vec<u8> {
-    let source = SourceModel::new(ensemble.clone(), Meaning::Costs);
-    write(&SourceModel { provenance: provenance.clone(), ..source })
-}
-
-pub(super) fn write(source: &SourceModel) -> Vec<u8> {
+/// The same model always gives the same bytes.
+pub(crate) fn write(source: &SourceModel) -> Vec<u8> {
     let (ensemble, summation) = (&source.ensemble, source.ensemble.summation());
     let header = Header {
         inputs: ensemble.inputs(),

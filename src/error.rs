@@ -124,6 +124,12 @@ impl Error {
         self
     }
 
+    /// For text that the user never saw.
+    #[must_use]
+    pub(crate) fn without_line(self) -> Self {
+        Self { line: None, ..self }
+    }
+
     /// Gives the fix, unless code closer to the fault already has.
     #[must_use]
     pub(crate) fn or_fix(mut self, fix: impl fmt::Display) -> Self {

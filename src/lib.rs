@@ -68,6 +68,8 @@ mod report;
 mod pipeline;
 
 #[doc(hidden)]
+pub mod bindings;
+#[doc(hidden)]
 pub mod cli;
 
 pub use acas::import::{ImportOptions, LoadedModel, Outputs, load_model};

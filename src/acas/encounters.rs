@@ -65,6 +65,19 @@ pub(crate) fn match_names(table: &CsvReader, inputs: &[String]) -> Result<Option
     }
 }
 
+/// The columns of a model's `count` inputs: those that have its `names`, or else the first ones.
+pub(crate) fn named_or_first(
+    table: &CsvReader,
+    names: &[String],
+    count: usize,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Column>> {
+    match match_names(table, names)? {
+        Some(named) => Ok(named),
+        None => Ok(columns::by_position(table, table.first_columns(count)?.collect(), notes)),
+    }
+}
+
 fn named_columns(table: &CsvReader, order: &[Input]) -> Result<Option<Vec<Column>>> {
     let (mut found, mut missing) = (Vec::new(), Vec::new());
     for &input in order {

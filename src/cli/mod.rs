@@ -13,6 +13,7 @@ mod model_options;
 mod output;
 mod plot;
 mod predict;
+mod program;
 mod progress;
 mod property;
 mod property_options;
@@ -26,6 +27,8 @@ mod summary;
 mod tables;
 mod verify;
 
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -147,7 +150,16 @@ impl Exit {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    ExitCode::from(execute(Cli::parse()) as u8)
+}
+
+/// As [`main`], for a `script` that stands in for the program. Gives the exit code.
+pub fn main_of_script(script: PathBuf, arguments: Vec<OsString>) -> u8 {
+    program::SCRIPT.get_or_init(|| script);
+    execute(Cli::parse_from(["acasxu".into()].into_iter().chain(arguments))) as u8
+}
+
+fn execute(cli: Cli) -> Exit {
     output::choose_colours();
     let exit = use_threads(cli.threads).and_then(|()| cli.command.run()).unwrap_or_else(|error| {
         output::error(error);
@@ -159,7 +171,7 @@ pub fn main() -> ExitCode {
     {
         output::status(format_args!("peak memory: {bytes} bytes"));
     }
-    ExitCode::from(exit as u8)
+    exit
 }
 
 fn use_threads(threads: Option<u16>) -> Result<()> {

@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use super::{Exit, output, progress, summary};
+use super::{Exit, output, program, progress, summary};
 use crate::error::Result;
-use crate::pipeline::{self, CONFIG_FILE, Jobs, Override, Part, Request, Study};
+use crate::pipeline::{self, Jobs, Override, Part, Request, Study};
 pub(super) use crate::pipeline::{Finished, Stage};
 use crate::results::{DEMO_NOTICE, Results};
 
@@ -127,9 +127,8 @@ impl StageArgs {
             .extend(self.regions.iter().map(|list| Override::new("--regions", "regions", list)));
         overrides
             .extend(self.samples.iter().map(|n| Override::new("--samples", "sample.count", n)));
-        let usual = Some(PathBuf::from(CONFIG_FILE)).filter(|file| file.symlink_metadata().is_ok());
         Ok(Request {
-            config: self.config.clone().or(usual),
+            config: self.config.clone().or_else(pipeline::usual_config),
             out: self.out.clone(),
             networks: self.networks.clone(),
             overrides,
@@ -137,7 +136,7 @@ impl StageArgs {
             forced: self.force.then_some(own),
             part,
             last: self.last,
-            program: std::env::current_exe().ok(),
+            program: program::path().ok(),
             ..Request::default()
         })
     }

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use crate::error::Result;
 use crate::numbers;
+use crate::operations::verify::usual_timeout;
 use crate::verify::{Engine, TreeOrder, VerifyOptions};
-
-const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args, Clone, Copy)]
 #[command(next_help_heading = "Searching")]
@@ -36,7 +35,7 @@ impl SearchOptions {
     pub fn options(self) -> VerifyOptions {
         VerifyOptions {
             engine: self.engine.unwrap_or_default(),
-            timeout: self.timeout.or(self.node_budget.is_none().then_some(USUAL_TIMEOUT)),
+            timeout: usual_timeout(self.timeout, self.node_budget),
             node_budget: self.node_budget,
             seed: self.seed.unwrap_or_default(),
             tree_order: self.tree_order.unwrap_or_default(),

@@ -91,7 +91,7 @@ fn silva_files(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// A process of its own gives the time and the memory that the paper measured.
 fn measure(args: &Args, model: &Path, threads: usize) -> Result<Counts> {
-    let mut command = Command::new(std::env::current_exe().map_err(Error::new)?);
+    let mut command = Command::new(super::program::path()?);
     command.args(["robustness", "--json", "--epsilon", &args.epsilon]);
     command.arg(format!("--threads={threads}"));
     command.args(args.limit.map(|limit| format!("--limit={limit}")));

@@ -10,7 +10,6 @@ use crate::acas::{Advisory, Input};
 use crate::error::{Error, Result};
 use crate::files::csv_cell;
 use crate::formats::data::batches::Batches;
-use crate::formats::data::columns;
 use crate::formats::data::table::CsvReader;
 use crate::formats::{Content, Shortest};
 use crate::model::{Model, Predictor, lowest};
@@ -95,14 +94,8 @@ impl<'a> Answers<'a> {
             }
         };
         let (table, mut assumed) = (CsvReader::open(path, model.inputs())?, Vec::new());
-        let in_table = |error: Error| error.in_file(path);
-        let columns = match encounters::match_names(&table, names).map_err(in_table)? {
-            Some(named) => named,
-            None => {
-                let first = table.first_columns(model.inputs()).map_err(in_table)?;
-                columns::by_position(&table, first.collect(), &mut assumed)
-            }
-        };
+        let columns = encounters::named_or_first(&table, names, model.inputs(), &mut assumed);
+        let columns = columns.map_err(|error| error.in_file(path))?;
         let (scores, class) = answer(&vec![0.0; model.outputs()]);
         let header = (0..scores.len()).map(|output| format!("s{output}"));
         let header: Vec<String> = header.chain(class.map(|_| "label".into())).collect();

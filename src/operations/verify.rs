@@ -1,12 +1,13 @@
 //! The verdict on a property, and how bad a violation is.
 
 use std::sync::Mutex;
+use std::time::Duration;
 
 use crate::acas::Region;
 use crate::error::Result;
 use crate::model::{Model, Predictor};
 use crate::property::Property;
-use crate::results::{VerdictRecord, ViolationRecord};
+use crate::results::{VerdictRecord, ViolationRecord, WitnessRecord};
 use crate::verify::{self, Outcome, VerifyOptions, Violations};
 
 /// What [`verify`] is to do beside giving a verdict, and what to call the model in it.
@@ -72,10 +73,7 @@ pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Re
     record.notes = request.notes.to_vec();
     let mut violations = None;
     if let Some(witness) = &mut record.witness {
-        if let Some(oracle) = request.oracle {
-            let costs = oracle.predict_rows(&witness.input)?;
-            witness.oracle_violates = Some(property.is_violated_by(&witness.input, &costs));
-        }
+        request.oracle.iter().try_for_each(|oracle| try_on_oracle(witness, oracle, property))?;
         if let Some(options) = &measure.map(|deadline| deadline.rest()) {
             let subject = verify::Subject::needed_for("a list of violations", model)?;
             let found = violations.insert(verify::measure_violations(subject, property, options)?);
@@ -85,6 +83,22 @@ pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Re
     }
     request.search.cancel.check()?;
     Ok(Checked { record, outcome, violations })
+}
+
+/// Records whether `oracle` violates `property` at the witness too.
+pub(crate) fn try_on_oracle(
+    witness: &mut WitnessRecord,
+    oracle: &Model,
+    property: &Property,
+) -> Result<()> {
+    let costs = oracle.predict_rows(&witness.input)?;
+    witness.oracle_violates = Some(property.is_violated_by(&witness.input, &costs));
+    Ok(())
+}
+
+/// The time for a query that a user asks: a minute, unless they have set a budget.
+pub(crate) fn usual_timeout(given: Option<Duration>, node_budget: Option<u64>) -> Option<Duration> {
+    given.or(node_budget.is_none().then_some(Duration::from_secs(60)))
 }
 
 /// [`verify`] for each of `properties`, several at once.

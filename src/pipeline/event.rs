@@ -6,7 +6,8 @@ use crate::acas::Region;
 use crate::error::Error;
 
 /// A stage of the pipeline. Running one also runs what it needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stage {
     /// Get the networks.

@@ -26,7 +26,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use cluster::Jobs;
-pub(crate) use config::{CONFIG_FILE, Override, Part, Request, default_config};
+pub(crate) use config::{CONFIG_FILE, Override, Part, Request, default_config, own_learner};
 use config::{CUSTOM, ModelSettings, Recipe, Trainer};
 pub(crate) use event::Observer;
 pub use event::{Event, Stage, Step};
@@ -39,6 +39,11 @@ use crate::cancel::Cancel;
 use crate::error::Result;
 use crate::results::Results;
 use crate::train::Learner;
+
+/// The config in the working folder, if there is one.
+pub(crate) fn usual_config() -> Option<PathBuf> {
+    Some(PathBuf::from(CONFIG_FILE)).filter(|file| file.symlink_metadata().is_ok())
+}
 
 /// The whole study, as `acasxu run` carries it out.
 ///

@@ -21,10 +21,14 @@ const OPTIONAL: [&str; 5] = ["id", "tau", "tau_rate", "intruder_turn", "seconds"
 
 /// The encounters of a file, and what a user should be told of them.
 pub(crate) fn read(path: &Path) -> Result<(Source, Vec<String>)> {
+    let table = CsvReader::open(path, Input::COUNT)?;
+    of_table(&path.display().to_string(), table).map_err(|error| error.in_file(path))
+}
+
+/// As [`read`], for a table that results call `name`.
+pub(crate) fn of_table(name: &str, table: CsvReader) -> Result<(Source, Vec<String>)> {
     let mut notes = Vec::new();
-    let starts = starts(CsvReader::open(path, Input::COUNT)?, &mut notes)
-        .map_err(|error| error.in_file(path))?;
-    Ok((Source::list(&path.display().to_string(), starts), notes))
+    Ok((Source::list(name, starts(table, &mut notes)?), notes))
 }
 
 fn starts(mut table: CsvReader, notes: &mut Vec<String>) -> Result<Vec<(String, Encounter)>> {

@@ -6,11 +6,24 @@ use super::{ImportOptions, Outputs, Reading, as_advisory_source, input_names, ma
 use crate::acas::{Advisory, encounters, names};
 use crate::error::Result;
 use crate::formats::data::labelled::Layout;
-use crate::formats::{self, Classifier, Meaning, SourceModel};
+use crate::formats::{self, Classifier, Content, Meaning, SourceModel};
+use crate::model::Model;
 
 /// Reads a tree model with any inputs and classes. One of ours, or one whose order or units are
 /// stated, is an ACAS Xu model: it takes physical inputs, and its classes are the advisories.
 pub(crate) fn load_classifier(path: &Path, options: &ImportOptions) -> Result<Classifier> {
+    let (_, content) = formats::read_model(path, options.reading())?;
+    classifier_of(content, options).map_err(|error| error.in_file(path))
+}
+
+/// A model that takes physical inputs and gives five costs, as a choice between the advisories.
+pub(crate) fn advisory_classifier(model: &Model) -> Result<Classifier> {
+    let labels = Advisory::ALL.map(|advisory| advisory.name().into()).into();
+    let ensemble = model.trees("robustness")?.clone();
+    Ok(Classifier { ensemble, labels, input_names: input_names(), notes: Vec::new() })
+}
+
+pub(crate) fn classifier_of(content: Content, options: &ImportOptions) -> Result<Classifier> {
     let classifier = |mut source: SourceModel| {
         let fits = Reading::is_usual(&source, options);
         let is_stated = ImportOptions { outputs: None, ..options.clone() }.adapts();
@@ -35,8 +48,7 @@ pub(crate) fn load_classifier(path: &Path, options: &ImportOptions) -> Result<Cl
         }
         source.into_classifier(options.outputs.map(|outputs| outputs == Outputs::Scores))
     };
-    let (_, content) = formats::read_model(path, options.reading())?;
-    content.into_trees().and_then(classifier).map_err(|error| error.in_file(path))
+    content.into_trees().and_then(classifier)
 }
 
 /// How the samples for a classifier are read. For an ACAS Xu model a column may have any unit, and

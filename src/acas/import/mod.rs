@@ -11,7 +11,7 @@ mod units;
 use std::path::Path;
 
 pub(crate) use adapter::Adapter;
-pub(crate) use classifier::{load_classifier, sample_layout};
+pub(crate) use classifier::{advisory_classifier, classifier_of, load_classifier, sample_layout};
 pub(crate) use diagnosis::diagnose;
 pub(crate) use matching::{Basis, distinct};
 pub(crate) use network::in_physical_units;

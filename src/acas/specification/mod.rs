@@ -8,6 +8,7 @@ mod vnnlib_file;
 mod wording;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub(crate) use sentence::weighted_sum;
 pub(crate) use side::Side;
@@ -85,7 +86,8 @@ pub(crate) fn built_in() -> Vec<Specification> {
     let parse = |&(name, text): &(&str, &str)| {
         toml_file::parse(name, text).expect("the files in properties/ are tested")
     };
-    BUILT_IN.iter().map(parse).collect()
+    static READ: OnceLock<Vec<Specification>> = OnceLock::new();
+    READ.get_or_init(|| BUILT_IN.iter().map(parse).collect()).clone()
 }
 
 pub(crate) fn load(path: &Path) -> Result<Vec<Specification>> {
@@ -120,7 +122,7 @@ fn read(path: &Path, units: Option<Units>) -> Result<Specification> {
     parse(&canonical_name(&stem(path)), &files::read_text(path)?, units)
 }
 
-fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Specification> {
+pub(crate) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Specification> {
     if text.trim_start().starts_with([';', '(']) {
         return vnnlib_file::parse(name, text, units);
     }

@@ -15,10 +15,12 @@ use crate::space::{Interval, last_float_where, product};
 const PHYSICAL_MARK: &str = "units: physical";
 
 /// The units of the numbers in a VNN-LIB file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Units {
     /// As the networks' ONNX files take and give them
     #[value(alias = "normalized")]
+    #[serde(alias = "normalized")]
     Normalised,
     /// Feet, radians, feet a second, and real costs
     Physical,

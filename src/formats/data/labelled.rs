@@ -67,6 +67,12 @@ impl Labelled {
         Ok(data)
     }
 
+    /// Whole rows in the model's order, with a label for each or none at all.
+    pub fn of_rows(values: Vec<f64>, labels: &[String], layout: &Layout) -> Result<Self> {
+        let labels = labels.iter().map(|label| class_of(label, layout)).collect::<Result<_>>()?;
+        Ok(Self { inputs: layout.inputs, values: Values::Reals(values), labels, notes: Vec::new() })
+    }
+
     /// The data, and how many rows the whole file has if that is known.
     pub(in crate::formats) fn parse(
         mut stream: Stream,

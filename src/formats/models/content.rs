@@ -21,12 +21,14 @@ pub struct Names {
     pub classes: Vec<String>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Content {
     Trees(Box<SourceModel>),
     Network(Box<NetworkFile>),
 }
 
 /// A neural network as its file has it.
+#[derive(Clone)]
 pub(crate) struct NetworkFile {
     /// Dense layers, or else the graph that could not be read as such.
     pub network: Result<NetworkModel, OtherGraph>,
@@ -47,6 +49,7 @@ pub(crate) struct NetworkFile {
 }
 
 /// An ONNX file that only ONNX Runtime can run.
+#[derive(Clone)]
 pub(crate) struct OtherGraph {
     /// What keeps it from our own kernel, such as "a `Tanh` operator".
     pub obstacle: String,

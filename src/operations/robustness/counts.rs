@@ -20,6 +20,12 @@ pub(crate) struct Row {
     pub seconds: f64,
 }
 
+impl Row {
+    pub fn outcome(&self) -> &'static str {
+        Category::NAMES[Category::of(self) as usize]
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Category {
     Robust,
@@ -140,7 +146,7 @@ pub(crate) fn write_rows(rows: &[Row], model: &Classifier, out: &mut dyn Write) 
             sample.to_string(),
             class(row.label),
             class(Some(row.answer)),
-            Category::NAMES[Category::of(row) as usize].to_owned(),
+            row.outcome().to_owned(),
             format!("{:.6}", row.seconds),
             cell(row.radius.filter(|ends| ends.lo == ends.hi).map(|ends| ends.lo)),
             cell(row.radius.map(|ends| ends.lo)),

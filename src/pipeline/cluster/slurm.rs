@@ -144,10 +144,11 @@ pub(crate) fn command(verb: &str, request: &Request, extra: Option<&str>) -> Res
         part: _,
         cancel: _,
         stored: _,
-        program: _,
+        program,
     } = request;
-    let program = std::env::current_exe().map_err(Error::new)?;
-    let mut words = vec![text_of(&program)?.to_owned(), verb.into()];
+    let program =
+        program.as_ref().ok_or_else(|| Error::new("the acasxu program cannot be found"))?;
+    let mut words = vec![text_of(program)?.to_owned(), verb.into()];
     for (flag, path) in [("config", config), ("out", out), ("networks", networks)] {
         words.extend(
             path.as_deref().map(text_of).transpose()?.map(|path| format!("--{flag}={path}")),

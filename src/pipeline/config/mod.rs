@@ -20,7 +20,7 @@ pub(crate) use decode::unknown;
 use document::Document;
 pub(crate) use document::{Override, default_config};
 pub(crate) use library::Library;
-pub(crate) use model::{CUSTOM, ModelSettings, Recipe, Trainer};
+pub(crate) use model::{CUSTOM, ModelSettings, Recipe, Trainer, own_learner};
 pub(crate) use request::{Part, Request, Stored};
 use simulate::{Flights, SimulateSettings};
 use slurm::SlurmSettings;

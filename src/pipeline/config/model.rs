@@ -214,6 +214,19 @@ fn read(name: &str, value: &Value, all: &Table) -> Result<ModelSettings> {
     Ok(ModelSettings { name: name.into(), regions: regions.map(|list| list.0), recipe, encounters })
 }
 
+/// The learner of a model's `table`, which must be one that runs in this process.
+pub(crate) fn own_learner(table: Table) -> Result<Arc<dyn Learner>> {
+    match read("", &table.into(), &Table::new())? {
+        ModelSettings {
+            recipe: Recipe::Train { trainer: Trainer::Linked(learner, _), extra, .. },
+            encounters: None,
+            ..
+        } if extra == ExtraSamples::default() => Ok(learner),
+        _ => Err(Error::new("these settings need the pipeline")
+            .fix("use boosted, decision-tree or random-forest and their own keys, or `run`")),
+    }
+}
+
 /// The likely cause is a slip in one of the three keys, or in the model's name in `--set`.
 fn no_recipe(name: &str, table: &Table, all: &Table) -> Error {
     let is_near = |a: &str, b: &str| a != b && strsim::osa_distance(&a.to_lowercase(), b) <= 2;

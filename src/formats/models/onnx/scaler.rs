@@ -1,24 +1,11 @@
-//! What a graph does to its inputs before the trees, folded exactly into their thresholds.
-//!
-//! Each step acts on one input and never falls as it rises, rounding included. So the inputs that
-//! go low at a split are still all those up to some threshold.
-
-use std::collections::HashMap;
+//! What a graph does to its inputs before the trees.
 
 use super::graph::{Graph, broadcast};
 use super::proto::{DOUBLE, FLOAT, Operator};
 use crate::error::{Error, Result};
+use crate::formats::models::scaler::{self, Step};
 use crate::formats::models::source::unsupported;
-use crate::model::ensemble::{Ensemble, Precision, Split, damaged};
-use crate::space::last_float_where;
-
-/// Each has a number for every input.
-enum Step {
-    Add(Vec<f64>),
-    Multiply(Vec<f64>),
-    Divide(Vec<f64>),
-    RoundToSingle,
-}
+use crate::model::ensemble::{Ensemble, Precision, damaged};
 
 pub(super) struct Scaler {
     steps: Vec<Step>,
@@ -108,28 +95,12 @@ impl Scaler {
         }
     }
 
-    fn apply(&self, input: usize, value: f64) -> f64 {
-        self.steps.iter().fold(value, |value, step| match step {
-            Step::Add(terms) => value + terms[input],
-            Step::Multiply(factors) => value * factors[input],
-            Step::Divide(divisors) => value / divisors[input],
-            Step::RoundToSingle => f64::from(value as f32),
-        })
-    }
-
     /// The trees that do on the graph's inputs what `ensemble` does on the scaled ones.
     pub fn fold_into(&self, ensemble: Ensemble) -> Result<Ensemble> {
         let only_rounds = self.steps.iter().all(|step| matches!(step, Step::RoundToSingle));
-        if self.steps.is_empty() || only_rounds && self.precision == Precision::Single {
+        if only_rounds && self.precision == Precision::Single {
             return Ok(ensemble);
         }
-        let mut known = HashMap::new();
-        ensemble.map_splits(|Split { input, threshold }| {
-            let moved = || last_float_where(|x| self.apply(input, x) <= threshold);
-            Split {
-                input,
-                threshold: *known.entry((input, threshold.to_bits())).or_insert_with(moved),
-            }
-        })
+        scaler::fold(&self.steps, ensemble)
     }
 }

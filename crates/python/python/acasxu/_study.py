@@ -1,0 +1,124 @@
+"""The whole pipeline."""
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from . import _environment, _native
+from ._errors import InvalidError, warn
+from ._flights import Simulation
+from ._keywords import ENCODER, Location, encoded, networks_folder, whole
+from ._models import Model, load
+from ._records import Record, Table
+from ._verdicts import Verdict, Verdicts
+
+Stage = Literal["fetch", "sample", "train", "evaluate", "verify", "simulate", "plot", "report"]
+
+
+class ModelRecord(Record):
+    name: str
+    region: str
+    file: str
+    accuracy: float | None = None
+
+    _shown = ("name", "region", "trees", "accuracy", "train_seconds")
+
+
+def verdicts(records: list[dict[str, Any]]) -> Verdicts:
+    return Verdicts(map(Verdict, records))
+
+
+class Results(Record):
+    """What a run found: the keys of `results.json`, which `docs/results.md` lists."""
+
+    out: Path
+    seed: int
+    demo: bool
+    models: Table[ModelRecord]
+    verdicts: Verdicts
+    oracle_verdicts: Verdicts
+    simulations: Table[Simulation]
+
+    _types: ClassVar = {
+        "models": lambda records: Table(map(ModelRecord, records)),
+        "verdicts": verdicts,
+        "oracle_verdicts": verdicts,
+        "simulations": lambda records: Table(map(Simulation, records)),
+    }
+
+    def __init__(self, fields: Mapping[str, Any], out: Location) -> None:
+        self.out, self.oracle_verdicts = Path(out).absolute(), Verdicts([])
+        super().__init__(fields)
+
+    def policy(self, name: str) -> dict[str, Model]:
+        """The model of this name in each region."""
+        records = [each for each in self.models if each.name == name]
+        if not records:
+            names = ", ".join(dict.fromkeys(each.name for each in self.models))
+            raise InvalidError(f"the run has no model `{name}`", f"use one of: {names}")
+        return {each.region: load(self.out / each.file, region=each.region) for each in records}
+
+    def __repr__(self) -> str:
+        lines = [f"Results in {self.out}{', demo (not ACAS Xu)' * self.demo}"]
+        for name in dict.fromkeys(each.name for each in self.models):
+            answers = [each.verdict for each in self.verdicts if each.model == name]
+            counts = (f"{answers.count(word)} {word}" for word in ("holds", "violated", "unknown"))
+            lines.append(f"  {name}: {', '.join(counts)}")
+        return "\n".join(lines)
+
+
+def run(
+    config: Location | None = None,
+    *,
+    stage: Stage = "report",
+    out: Location | None = None,
+    networks: Location | None = None,
+    regions: str | Sequence[str] | None = None,
+    samples: float | None = None,
+    set: Mapping[str, object] | None = None,
+    demo: bool = False,
+    force: bool = False,
+    last: bool = False,
+    progress: Callable[[str], object] | None = None,
+) -> Results:
+    """Brings `stage` and all that it needs up to date, as `acasxu run` does.
+
+    `set` changes dotted keys of the config: `{"model.paper.trees": 400}`. `progress`, such as
+    `print`, is given a line for each step that is done.
+    """
+    _environment.prepare()
+    flags = {"regions": regions, "sample.count": samples and whole(samples)}
+    changed = {**(set or {}), **{key: value for key, value in flags.items() if value is not None}}
+    keys = {
+        "stage": stage,
+        "config": config,
+        "out": out,
+        "networks": networks_folder(networks),
+        "set": [(key, as_toml(value)) for key, value in changed.items()],
+        "demo": demo,
+        "force": force,
+        "last": last,
+    }
+    found, folder, notes = _native.run(encoded(keys), progress)
+    warn(notes)
+    return Results(json.loads(found), folder)
+
+
+def as_toml(value: object) -> str:
+    """A value as `--set` takes it."""
+
+    def inline(part: object) -> str:
+        if isinstance(part, Mapping):
+            return "{" + ", ".join(f"{inline(k)} = {inline(v)}" for k, v in part.items()) + "}"
+        if isinstance(part, list | tuple):
+            return "[" + ", ".join(map(inline, part)) + "]"
+        return ENCODER.encode(part)
+
+    return os.fspath(value) if isinstance(value, str | os.PathLike) else inline(value)
+
+
+def results(out: Location = "data") -> Results:
+    """What an earlier run left in its output folder. Nothing is run."""
+    return Results(json.loads(_native.results(Path(out) / "results.json")), out)

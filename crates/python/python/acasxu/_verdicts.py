@@ -1,0 +1,217 @@
+"""What can be proved of a model: verdicts, violations and ranges."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Literal, Unpack, overload
+
+import numpy as np
+
+from . import _native, _properties
+from ._arrays import INPUTS, Floats
+from ._errors import InvalidError, warn
+from ._keywords import Budget, Location, Side, encoded, networks_folder
+from ._models import load
+from ._properties import Named, Property
+from ._records import Record, Table
+
+
+def costs(values: list[float | None]) -> Floats:
+    return np.array([np.inf if value is None else value for value in values])
+
+
+def ends(values: list[Any]) -> tuple[float, float]:
+    return float(values[0]), float(values[1])
+
+
+class Witness(Record):
+    """An input at which the model was seen to violate the property."""
+
+    input: Floats
+    output: Floats
+    tie: bool
+    oracle_violates: bool | None = None
+    """Whether the region's network does so there too, if it is at hand."""
+
+    _types: ClassVar = {"input": np.array, "output": costs}
+
+
+class Verdict(Record):
+    """The answer on one property. It is true only if the property holds."""
+
+    model: str
+    region: str | None
+    property: str
+    verdict: Literal["holds", "violated", "unknown"]
+    vacuous: bool
+    """Whether it holds only because the model cannot express a violation."""
+    reason: str | None
+    """Why it is vacuous or unknown."""
+    witness: Witness | None
+    seconds: float
+    nodes: int
+    proved_share: float | None = None
+    notes: list[str]
+    """What was assumed in reading the model."""
+
+    _shown = ("model", "region", "property", "verdict", "vacuous", "seconds")
+    _types: ClassVar = {"witness": Witness}
+
+    def __init__(self, fields: Mapping[str, Any], text: str | None = None) -> None:
+        self.notes, self._text = [], text
+        super().__init__(fields)
+
+    def __bool__(self) -> bool:
+        return self.verdict == "holds"
+
+    def __repr__(self) -> str:
+        assumed = [f"  assumed  {note}" for note in self.notes]
+        return "\n".join([self._text or super().__repr__(), *assumed])
+
+
+class Verdicts(Table[Verdict]):
+    """The answers on several properties. It is true only if there are some, and all hold."""
+
+    def __bool__(self) -> bool:
+        return len(self) > 0 and all(self)
+
+
+@overload
+def verify(
+    model: Any,
+    property: Named,
+    *,
+    region: str | None = None,
+    networks: Location | None = None,
+    **budget: Unpack[Budget],
+) -> Verdict: ...
+@overload
+def verify(
+    model: Any,
+    property: list[Property] | list[str] | tuple[Named, ...] | None = None,
+    *,
+    region: str | None = None,
+    networks: Location | None = None,
+    **budget: Unpack[Budget],
+) -> Verdicts: ...
+def verify(
+    model: Any,
+    property: Named | Iterable[Named] | None = None,
+    *,
+    region: str | None = None,
+    networks: Location | None = None,
+    **budget: Unpack[Budget],
+) -> Verdict | Verdicts:
+    """Proves or refutes one property, a list of them, or all that apply in the model's region.
+
+    `model` is a `Model` or whatever `load` takes. The budget is for each property. A witness is
+    tried on the region's network too, if that is found as `oracle` would find it.
+    """
+    loaded, folder, options = load(model, region=region), networks_folder(networks), encoded(budget)
+
+    def decide(each: Property) -> Verdict:
+        record, text = _native.verify(loaded._native, each._native, folder, options)
+        return Verdict(json.loads(record), text)
+
+    if isinstance(property, Property | str | os.PathLike):
+        return decide(_properties.one(property))
+    if property is None and loaded.region is None:
+        warn(["the model's region is not known, so every property is checked; give `region`"])
+    assumed = (f"assumed: {note}" for note in loaded.notes)
+    return Verdicts(map(decide, _properties.several(property, loaded.region)), assumed)
+
+
+class Violations(Record):
+    """Where a property is violated, and how badly."""
+
+    boxes: Floats
+    """Disjoint boxes in which every input violates it, of shape (n, 5, 2)."""
+    complete: bool
+    """Whether they hold all such inputs."""
+    share: tuple[float, float]
+    """Bounds on the violating share of the property's boxes."""
+    worst_margin: tuple[float, float]
+    """Bounds on how far the outputs go past the requirement at worst."""
+    worst_input: Floats
+
+    _shown = ("count", "complete", "share", "worst_margin")
+    _types: ClassVar = {"share": ends, "worst_margin": ends, "worst_input": np.array}
+
+    def sample(self, count: int, *, margin: float = 0.0, seed: int = 1) -> Floats:
+        """`count` counterexamples, of shape (count, 5), or none if there is no box.
+
+        Each box is as likely as another. `margin` widens them by that share of each input's domain,
+        so that a learner also sees their surroundings.
+        """
+        if not len(self.boxes):
+            return np.empty((0, len(INPUTS)))
+        random = np.random.default_rng(seed)
+        chosen = self.boxes[random.integers(len(self.boxes), size=count)]
+        least, most = np.array(_native.domain()).T
+        reach = margin * (most - least)
+        low = np.minimum(chosen[..., 0], np.maximum(chosen[..., 0] - reach, least))
+        high = np.maximum(chosen[..., 1], np.minimum(chosen[..., 1] + reach, most))
+        drawn: Floats = np.clip(random.uniform(low, high), low, high)
+        return drawn
+
+
+def violations(model: Any, property: Named, **budget: Unpack[Budget]) -> Violations:
+    """Lists the inputs at which `model` violates `property`, as boxes."""
+    asked = _properties.one(property)._native
+    sides, figures = _native.violations(load(model)._native, asked, encoded(budget))
+    boxes, fields = np.frombuffer(sides).reshape(-1, len(INPUTS), 2), json.loads(figures)
+    margin = ends(fields["worst_margin"])
+    return Violations({**fields, "boxes": boxes, "count": len(boxes), "worst_margin": margin})
+
+
+class Range(Record):
+    """The range of a sum of outputs over one box."""
+
+    output: str
+    box: Floats
+    bounds: tuple[float, float]
+    """It is proved to lie within these."""
+    reached: tuple[float, float]
+    """The values at `lowest_at` and `highest_at`."""
+    exact: bool
+    finished: bool
+    """Whether the budget sufficed."""
+    lowest_at: Floats
+    highest_at: Floats
+
+    _shown = ("output", "bounds", "reached", "exact")
+    _types: ClassVar = {
+        "box": np.array,
+        "bounds": tuple,
+        "reached": tuple,
+        "lowest_at": np.array,
+        "highest_at": np.array,
+    }
+
+
+def output_range(
+    model: Any,
+    *outputs: str,
+    box: Mapping[str, Side] | None = None,
+    property: Named | None = None,
+    **budget: Unpack[Budget],
+) -> Table[Range]:
+    """Proves the range of each of `outputs`, such as "COC - SR", or else of each advisory's cost.
+
+    The box is the domain, or each of the boxes of `property`, with the sides in `box` put in.
+    """
+    loaded = load(model)
+    if loaded.outputs == "scores":
+        warn(["the outputs are negated class scores, not costs: only differences mean much"])
+    starts = [] if property is None else [_properties.one(property)._native]
+    sides = [f"{name}={written(side)}" for name, side in (box or {}).items()]
+    found = _native.ranges(loaded._native, list(outputs), starts, sides, encoded(budget))
+    return Table(map(Range, json.loads(found)))
+
+
+def written(side: Side) -> str:
+    """A side as `range --box` takes it."""
+    given = np.atleast_1d(np.asarray(side, object))
+    if given.shape not in ((1,), (2,)):
+        raise InvalidError(f"{side} is not a side of a box", "give one value, or (low, high)")
+    return "..".join("" if end is None else str(end) for end in given)

@@ -56,6 +56,8 @@ pub struct Results {
     pub models: Vec<ModelRecord>,
     /// One record for each model, region and property, in the same order.
     pub verdicts: Vec<VerdictRecord>,
+    /// The same for the oracles themselves, by region. Their model is called `network`.
+    pub oracle_verdicts: Vec<VerdictRecord>,
     /// One record for each set of encounters and each model that flew it, after the oracle's.
     pub simulations: Vec<Simulation>,
     /// The files of the pictures of those flights.

@@ -21,6 +21,7 @@ use crate::operations::robustness::{NoiseSettings, RobustnessRequest};
 use crate::operations::verify::{VerifyRequest, usual_timeout};
 use crate::operations::{self, oracle, range};
 use crate::property::Property;
+use crate::report::phrases::Wording;
 use crate::report::{property_text, verdict_text};
 use crate::verify::{self, Engine, Subject, TreeOrder, VerifyOptions};
 
@@ -95,7 +96,7 @@ pub fn verify(
     {
         operations::verify::try_on_oracle(witness, &oracle, &read.property)?;
     }
-    Ok((json(&checked.record)?, verdict_text::verdict(&checked, false)))
+    Ok((json(&checked.record)?, verdict_text::verdict(&checked, Wording::AcasXu, false)))
 }
 
 /// The ends of each side of each violating box, and the other figures.
@@ -187,10 +188,11 @@ impl Classes {
         let search = search(options, cancel)?;
         let request =
             RobustnessRequest { noise, radius, witnesses: true, search, progress: &|| () };
-        let (rows, counts) = operations::robustness::robustness(&self.0.ensemble, &data, &request)?;
+        let (rows, counts) = operations::robustness::robustness(&self.0.model, &data, &request)?;
         let rows = rows.iter().map(|row| {
             let class = |class: usize| &self.0.labels[class];
-            let radius = row.radius.map(|ends| [ends.lo, ends.hi].map(|end| end.to_string()));
+            let radius =
+                row.radius.map(|found| <[f64; 2]>::from(found.bounds).map(|end| end.to_string()));
             json!({
                 "label": row.label.map(class), "answer": class(row.answer),
                 "outcome": row.outcome(), "seconds": row.seconds,

@@ -24,7 +24,7 @@ Examples:
   acasxu robustness forest.vote test.csv --radius --limit 100 --rows radii.csv
   acasxu robustness data/models/paper/1_1.acasxu samples.csv --epsilon rho=50ft,theta=1deg")]
 pub(super) struct Args {
-    /// A tree classifier in any supported format
+    /// Trees or a dense ReLU network, in any supported format
     model: PathBuf,
 
     /// The samples: CSV or IDX, gzipped or not
@@ -77,7 +77,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     files::reserve(&args.rows);
     let classifier = load_classifier(&args.model, &args.reading.import())?;
     tell(&args.model, &classifier.notes);
-    let model = &classifier.ensemble;
+    let model = &classifier.model;
     let Args { epsilon, clip, ties_unstable, radius, .. } = args;
     let layout = Layout {
         labels: args.labels.as_deref(),

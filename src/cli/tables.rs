@@ -57,7 +57,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             "{}: the round trip keeps the model; verifying",
             path.display()
         ));
-        let ensemble = read_classifier(&path, ReadOptions::default())?.ensemble;
+        let model = read_classifier(&path, ReadOptions::default())?.model;
+        let ensemble = model.trees("this table")?;
         models.push(Measured {
             model: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             trees: ensemble.trees().len(),

@@ -1,9 +1,9 @@
 //! `acasxu verify`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::flags::Typed;
-use super::model_options::ModelOptions;
+use super::model_options::{ModelOptions, tell};
 use super::property_options::PropertyOptions;
 use super::run::{self, Stage, StageArgs};
 use super::search_options::SearchOptions;
@@ -11,10 +11,15 @@ use super::{Exit, output};
 use crate::acas::specification::Units;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::model::{Model, Predictor};
 use crate::operations;
-use crate::operations::verify::{VerifyRequest, verify_each};
+use crate::operations::raw::{self, Raw};
+use crate::operations::verify::{Checked, VerifyRequest, verify_each};
+use crate::property::Property;
+use crate::report::phrases::Wording;
 use crate::report::verdict_text;
 use crate::results::{DEMO_NOTICE, VerdictRecord};
+use crate::verify::Verdict;
 
 /// Prove or refute properties of one model, or with no MODEL, of the study's models
 #[derive(clap::Args)]
@@ -25,7 +30,8 @@ Examples:
   acasxu verify data/models/paper/1_1.acasxu            the properties of its region
   acasxu verify model.json --region 2_9 --json
   acasxu verify model.json -p phi9 --violations         how much of the box violates, and how badly
-  acasxu verify model.json -p prop_7.vnnlib --vnncomp   sat or unsat, then the witness")]
+  acasxu verify model.json -p prop_7.vnnlib --vnncomp   sat or unsat, then the witness
+  acasxu verify any.onnx -p query.vnnlib --raw          any model, in its own units")]
 pub(super) struct Args {
     /// A model in any supported format. A graph that needs ONNX Runtime is only searched for violations
     model: Option<PathBuf>,
@@ -37,6 +43,11 @@ pub(super) struct Args {
     /// Print the verdict on one property as VNN-COMP does, in the units of its file
     #[arg(long, requires = "model", conflicts_with_all = ["json", "stats", "violations"])]
     vnncomp: bool,
+
+    /// Take any model and VNN-LIB files as they are: no ACAS Xu meaning, any inputs and outputs
+    #[arg(long, requires_all = ["model", "property"], conflicts_with_all = ModelOptions::ADAPTING)]
+    #[arg(conflicts_with_all = ["region", "oracle", "properties", "vnnlib_units"])]
+    raw: bool,
 
     /// Also show nodes, depth, and the trees and leaves that mattered
     #[arg(long, requires = "model")]
@@ -71,48 +82,89 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let Some(path) = &args.model else { return verify_study(args) };
     args.stage.check_only_for_one_model(&["networks", "force", "fail-on-violation"])?;
     files::reserve(&args.boxes);
+    if args.raw { verify_raw(&args, path) } else { verify_acas_xu(&args, path) }
+}
+
+fn verify_acas_xu(args: &Args, path: &Path) -> Result<Exit> {
     let loaded = args.reading.load(path, args.properties.region)?;
     let (region, specifications) = args.properties.choose(loaded.region)?;
     if region.is_none() && args.properties.property.is_empty() {
         output::note("the model's region is not known, so every property is checked; see --region");
     }
-    if args.vnncomp && specifications.len() != 1 {
-        return Err(Error::new("--vnncomp answers one property").fix("name it with --property"));
-    }
     let (file, networks) = (args.oracle.as_deref(), args.stage.networks.as_deref());
     let oracle = operations::oracle::chosen(file, region, loaded.demo, networks)?;
-    let (name, search) = (&path.display().to_string(), args.search.options());
-    let measure = (args.violations || args.boxes.is_some()).then_some(search);
     let (oracle, notes) = (oracle.as_ref(), &loaded.notes[..]);
-    let request = VerifyRequest { name, region, search, measure, oracle, notes };
+    let request = VerifyRequest { region, oracle, notes, ..Default::default() };
     let properties: Vec<_> = specifications.iter().map(|each| each.property.clone()).collect();
-    let checked = verify_each(&loaded.model, &properties, &request).map_err(|e| e.in_file(path))?;
-
-    let records: Vec<&VerdictRecord> = checked.iter().map(|each| &each.record).collect();
-    if args.json {
-        print_json(&records, loaded.demo)?;
-    } else if args.vnncomp {
-        // The format has no place for vacuity.
-        if let Some(reason) = &checked[0].outcome.vacuous {
-            output::warn(format_args!("the verdict is vacuous: {reason}"));
-        }
-        let stated = specifications[0].vnnlib_units.or(args.properties.library.vnnlib_units);
+    let checked = args.check(path, &loaded.model, &properties, request)?;
+    if args.vnncomp {
+        let (asked, Checked { record, outcome, .. }) = (&specifications[0], &checked[0]);
+        let stated = asked.vnnlib_units.or(args.properties.library.vnnlib_units);
         let units = stated.unwrap_or(Units::Normalised);
-        let written = |input| specifications[0].witness_as_written(&loaded.model, input, units);
-        let witness = records[0].witness.as_ref().map(|found| written(&found.input)).transpose()?;
+        let written = |input| asked.witness_as_written(&loaded.model, input, units);
+        let witness = record.witness.as_ref().map(|found| written(&found.input)).transpose()?;
         if witness.as_ref().is_some_and(|witness| !witness.is_confirmed) {
             output::warn("the violation lies within rounding of the witness, but not at it");
         }
-        output::print(verdict_text::competition(records[0].verdict, witness.as_ref()))?;
-    } else {
-        checked
-            .iter()
-            .try_for_each(|each| output::print(verdict_text::verdict(each, args.stats)))?;
+        let witness = witness.as_ref().map(|found| [&found.input[..], &found.output]);
+        output::print(verdict_text::competition(&outcome.verdict, witness, asked.tensors()))?;
     }
-    if let Some(file) = &args.boxes {
-        files::write_with(file, |out| verdict_text::boxes(&checked, out))?;
+    args.report(&checked, Wording::AcasXu, loaded.demo)
+}
+
+fn verify_raw(args: &Args, path: &Path) -> Result<Exit> {
+    let paths = Vec::from_iter(args.properties.property.iter().map(Path::new));
+    let Raw { model, queries, notes } = raw::load(path, &paths, args.reading.import().reading())?;
+    tell(path, &notes);
+    let request = VerifyRequest { notes: &notes, ..Default::default() };
+    let properties = Vec::from_iter(queries.iter().map(|query| query.property.clone()));
+    let checked = args.check(path, &model, &properties, request)?;
+    if args.vnncomp {
+        let verdict = &checked[0].outcome.verdict;
+        let witness = match verdict {
+            Verdict::Violated(found) => Some([&found.input[..], &found.output]),
+            _ => None,
+        };
+        output::print(verdict_text::competition(verdict, witness, &queries[0].tensors))?;
     }
-    Ok(Exit::of_verdicts(records))
+    args.report(&checked, Wording::Numbered { inputs: model.inputs() }, false)
+}
+
+impl Args {
+    /// Verifies the model from `path`, with the flags added to `request`.
+    fn check(
+        &self,
+        path: &Path,
+        model: &Model,
+        properties: &[Property],
+        request: VerifyRequest,
+    ) -> Result<Vec<Checked>> {
+        if self.vnncomp && properties.len() != 1 {
+            return Err(Error::new("--vnncomp answers one property").fix("name it with --property"));
+        }
+        let (name, search) = (&path.display().to_string(), self.search.options());
+        let measure = (self.violations || self.boxes.is_some()).then_some(search);
+        let request = VerifyRequest { name, search, measure, ..request };
+        verify_each(model, properties, &request).map_err(|error| error.in_file(path))
+    }
+
+    /// Gives all that was asked for, but the answer of `--vnncomp`.
+    fn report(&self, checked: &[Checked], wording: Wording, demo: bool) -> Result<Exit> {
+        let records: Vec<&VerdictRecord> = checked.iter().map(|each| &each.record).collect();
+        if self.json {
+            print_json(&records, demo)?;
+        } else if !self.vnncomp {
+            let text = |each| verdict_text::verdict(each, wording, self.stats);
+            checked.iter().map(text).try_for_each(output::print)?;
+        } else if let Some(reason) = &checked[0].outcome.vacuous {
+            // The format has no place for vacuity.
+            output::warn(format_args!("the verdict is vacuous: {reason}"));
+        }
+        if let Some(file) = &self.boxes {
+            files::write_with(file, |out| verdict_text::boxes(checked, wording, out))?;
+        }
+        Ok(Exit::of_verdicts(records))
+    }
 }
 
 /// The pipeline's stage, with the flags that it has settings for.

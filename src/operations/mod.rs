@@ -33,6 +33,7 @@ pub(crate) mod plot;
 pub(crate) mod predict;
 pub(crate) mod properties;
 pub(crate) mod range;
+pub(crate) mod raw;
 pub(crate) mod repair;
 pub(crate) mod robustness;
 pub(crate) mod save;

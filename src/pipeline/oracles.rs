@@ -84,6 +84,13 @@ impl Oracles {
         }
     }
 
+    /// As dense layers if it can be read so. A proof about those is true on either backend.
+    pub fn load_for_proofs(&self, region: Region) -> Result<Model> {
+        let dense = |path| oracle::load(path, Backend::Native).ok();
+        let found = self.locate(region, &|_: Event<'_>| {})?.and_then(dense);
+        found.map_or_else(|| self.load(region), Ok)
+    }
+
     /// Whether a file stands in the place of a region's network, or the user said that one does.
     pub fn is_expected(&self, region: Region) -> bool {
         match &self.origin {

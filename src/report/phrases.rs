@@ -5,10 +5,44 @@ use crate::formats::Shortest;
 use crate::numbers::{between, precise};
 use crate::space::InputBox;
 
-/// An input with all its digits, so that it can be replayed.
+/// What a model's inputs and outputs are called.
+#[derive(Clone, Copy)]
+pub(crate) enum Wording {
+    AcasXu,
+    /// `X_0` and `Y_0` onward, as in VNN-LIB, for a model with so many inputs.
+    Numbered {
+        inputs: usize,
+    },
+}
+
+impl Wording {
+    pub fn inputs(self) -> Vec<String> {
+        match self {
+            Self::AcasXu => Input::ALL.map(|input| input.to_string()).into(),
+            Self::Numbered { inputs } => (0..inputs).map(|at| format!("X_{at}")).collect(),
+        }
+    }
+
+    /// An input with all its digits, so that it can be replayed.
+    pub fn input(self, values: &[f64]) -> String {
+        let each = self.inputs().into_iter().zip(values);
+        Vec::from_iter(each.map(|(name, &x)| format!("{name} = {}", Shortest(x)))).join(", ")
+    }
+
+    pub fn outputs(self, values: &[f64]) -> String {
+        let numbered = |(at, &y): (usize, &f64)| format!("Y_{at} = {}", Shortest(y));
+        match self {
+            Self::AcasXu => costs(values),
+            Self::Numbered { .. } => {
+                Vec::from_iter(values.iter().enumerate().map(numbered)).join(", ")
+            }
+        }
+    }
+}
+
+/// An input of ACAS Xu.
 pub(crate) fn input(values: &[f64]) -> String {
-    let each = Input::ALL.iter().zip(values).map(|(name, &x)| format!("{name} = {}", Shortest(x)));
-    each.collect::<Vec<_>>().join(", ")
+    Wording::AcasXu.input(values)
 }
 
 /// The sides of a box that are not the whole domain.

@@ -3,7 +3,7 @@
 use super::Table;
 use crate::acas::{Advisory, Input, Region, specification};
 use crate::numbers::{self, NONE, several};
-use crate::plot::property_symbol;
+use crate::plot::{NETWORK, property_symbol};
 use crate::results::{Answer, MEMORY_SEARCH_SECONDS, PropertyRecord, Results, VerdictRecord};
 use crate::space::Interval;
 
@@ -84,8 +84,9 @@ fn ours(results: &Results, in_full: bool) -> Table {
     let mut table = Table::new(format!("Verdicts in {scope}"), &["model", "verdict"], &[]);
     table.header.extend(results.properties.iter().map(|each| property_symbol(&each.name)));
     table.header.push("all".into());
-    for name in results.model_names() {
-        let all: Vec<&VerdictRecord> = results.verdicts_on(name).collect();
+    let oracle = (NETWORK, Vec::from_iter(&results.oracle_verdicts));
+    let model = |name| (name, Vec::from_iter(results.verdicts_on(name)));
+    for (name, all) in results.model_names().into_iter().map(model).chain([oracle]) {
         let of = |each: &PropertyRecord| {
             all.iter().copied().filter(|v| v.property == each.name).collect()
         };
@@ -130,8 +131,11 @@ fn our_notes(results: &Results) -> Vec<String> {
              for at most {MEMORY_SEARCH_SECONDS} s."
         ));
     }
-    if results.models.iter().any(|model| model.trees.is_none()) {
-        notes.push("A network is only sampled, so its verdict is never `holds`.".into());
+    if !results.oracle_verdicts.is_empty() {
+        notes.push(format!(
+            "`{NETWORK}` is the oracle that the models learn from. Its witnesses are under \
+             `oracle_verdicts` in results.json."
+        ));
     }
     notes
 }

@@ -3,19 +3,19 @@
 use std::io::{self, Write};
 
 use super::phrases;
-use crate::acas::Input;
-use crate::acas::specification::WrittenWitness;
+use super::phrases::Wording;
 use crate::formats::Shortest;
-use crate::formats::properties::vnnlib;
+use crate::formats::properties::vnnlib::{self, Reply, Tensor};
 use crate::numbers::{between, duration, percent, precise, precise_share, several};
 use crate::operations::Checked;
 use crate::operations::range::RangeRecord;
 use crate::operations::repair::{Changes, Override};
 use crate::results::{Answer, VerdictRecord};
 use crate::space::Interval;
-use crate::verify::{Stats, Violations};
+use crate::verify::{Stats, StopReason, Verdict, Violations};
 
-pub(crate) fn verdict(Checked { record, violations, .. }: &Checked, with_stats: bool) -> String {
+pub(crate) fn verdict(checked: &Checked, wording: Wording, with_stats: bool) -> String {
+    let Checked { record, violations, .. } = checked;
     let VerdictRecord { property, verdict, reason, .. } = record;
     let mut lines = vec![format!("{property}: {} ({})", verdict.name(), duration(record.seconds))];
     let mut add = |label: &str, text: String| lines.push(format!("  {label:<9}{text}"));
@@ -28,9 +28,9 @@ pub(crate) fn verdict(Checked { record, violations, .. }: &Checked, with_stats: 
         add("proved", format!("at least {} of the box", percent(share)));
     }
     if let Some(witness) = &record.witness {
-        add("witness", phrases::input(&witness.input));
+        add("witness", wording.input(&witness.input));
         let tie = if witness.tie { ", a tie" } else { "" };
-        add("outputs", format!("{}{tie}", phrases::costs(&witness.costs())));
+        add("outputs", format!("{}{tie}", wording.outputs(&witness.costs())));
         match witness.oracle_violates {
             Some(true) => add("oracle", "violates it there too: the fault is inherited".into()),
             Some(false) => add("oracle", "meets it there: the fault is learned".into()),
@@ -48,33 +48,40 @@ pub(crate) fn verdict(Checked { record, violations, .. }: &Checked, with_stats: 
             format!(
                 "{} at worst, at {}",
                 between(*worst_margin, precise),
-                phrases::input(worst_input)
+                wording.input(worst_input)
             ),
         );
     }
     if with_stats {
         let Stats { nodes, depth, trees, leaves } = record.stats;
-        add(
-            "search",
-            format!("{nodes} nodes, depth {depth}; {trees} trees and {leaves} leaves mattered"),
-        );
+        let mattered = (trees > 0).then(|| format!("; {trees} trees and {leaves} leaves mattered"));
+        add("search", format!("{nodes} nodes, depth {depth}{}", mattered.unwrap_or_default()));
     }
     lines.join("\n")
 }
 
-/// The answer as VNN-COMP writes it.
-pub(crate) fn competition(verdict: Answer, witness: Option<&WrittenWitness>) -> String {
-    match (witness, verdict) {
-        (Some(witness), _) => vnnlib::answer(&witness.input, &witness.output),
-        (None, Answer::Holds) => "unsat".to_owned(),
-        (None, _) => "unknown".to_owned(),
-    }
+/// The answer to a query that declared these `tensors`. A `witness` is an input and its outputs.
+pub(crate) fn competition(
+    verdict: &Verdict,
+    witness: Option<[&[f64]; 2]>,
+    tensors: &[Tensor],
+) -> String {
+    let reply = match (witness, verdict) {
+        (Some([input, output]), _) => Reply::Sat { input, output },
+        (None, Verdict::Holds) => Reply::Unsat,
+        (None, Verdict::Unknown(why)) if why.reason == StopReason::Timeout => Reply::TimedOut,
+        (None, _) => Reply::Unknown,
+    };
+    vnnlib::answer(reply, tensors)
 }
 
 /// A row of CSV for each violating box. Both ends of a side belong to it.
-pub(crate) fn boxes(checked: &[Checked], out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn boxes(checked: &[Checked], wording: Wording, out: &mut dyn Write) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
-    let ends = Input::ALL.iter().flat_map(|input| [format!("{input}_min"), format!("{input}_max")]);
+    let ends = wording
+        .inputs()
+        .into_iter()
+        .flat_map(|input| [format!("{input}_min"), format!("{input}_max")]);
     table.write_record(["property".to_owned()].into_iter().chain(ends))?;
     for Checked { record, violations, .. } in checked {
         for inputs in violations.iter().flat_map(|violations| &violations.boxes) {

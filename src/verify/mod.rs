@@ -30,7 +30,7 @@ pub(crate) use measure::Measure;
 pub use options::{Engine, TreeOrder, VerifyOptions};
 pub(crate) use query::{Query, decide};
 pub use query::{verify, verify_with};
-pub(crate) use robustness::{Noise, Stability};
+pub(crate) use robustness::{Noise, Radius, Stability};
 pub(crate) use subject::Subject;
 pub use trees::checker::{Check, Checker};
 pub use trees::classes::{EquivalenceClass, equivalence_classes};

@@ -2,11 +2,18 @@
 
 use super::options::VerifyOptions;
 use super::query::{Query, engine_fault};
+use super::subject::Subject;
 use crate::error::Result;
-use crate::model::ensemble::{Ensemble, Split};
+use crate::model::ensemble::Split;
 use crate::model::lowest;
 use crate::property::{Case, Condition, Inequality};
 use crate::space::{Circle, InputBox, Interval, product};
+
+/// A network's radius is found to within this share of it.
+const PRECISION: f64 = 1e-3;
+/// The first radius that is tried on a network, and one that is as good as zero.
+const FIRST_RADIUS: f64 = 1.0 / 16.0;
+const LEAST_RADIUS: f64 = 1e-12;
 
 /// The changes to an input that a model should withstand.
 #[derive(Clone, Debug)]
@@ -30,25 +37,39 @@ pub(crate) enum Stability {
 }
 
 /// The smallest change that alters the answer, as a multiple of epsilon.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Radius {
-    /// Equal unless the budget ran out, and infinite if no change alters the answer.
+    /// The answer lasts below the first, and changes at the second. It is infinite if none does.
     pub bounds: Interval,
-    /// An input at the upper bound where the answer changes.
-    pub witness: Option<Vec<f64>>,
+    /// Whether the budget sufficed. For trees the bounds are then equal.
+    pub is_finished: bool,
 }
+
+impl Radius {
+    pub fn found(self) -> Option<f64> {
+        self.is_finished.then_some(self.bounds.hi)
+    }
+}
+
+/// A radius, and an input at its upper bound where the answer changes.
+type Nearest = (Radius, Option<Vec<f64>>);
 
 impl Noise {
     /// The model's answer for `input`, and whether it lasts. The work stays on this thread.
     pub fn stability(
         &self,
-        model: &Ensemble,
+        model: Subject,
         input: &[f64],
         options: &VerifyOptions,
     ) -> Result<(usize, Stability)> {
         let mut probe = Probe::new(self, model, input, options);
+        Ok((probe.answer, probe.within(&self.around(input, 1.0))?))
+    }
+
+    /// The values of each input within this `multiple` of epsilon.
+    fn around(&self, input: &[f64], multiple: f64) -> Vec<Vec<Interval>> {
         let side = |(index, &x): (usize, &f64)| {
-            let (e, clip) = (self.epsilon[index], self.clip[index]);
+            let (e, clip) = (multiple * self.epsilon[index], self.clip[index]);
             match self.circle(index, x) {
                 Some(circle) => circle.parts(Interval::new(x - e, x + e)),
                 None => {
@@ -56,7 +77,7 @@ impl Noise {
                 }
             }
         };
-        Ok((probe.answer, probe.within(&Vec::from_iter(input.iter().enumerate().map(side)))?))
+        input.iter().enumerate().map(side).collect()
     }
 
     /// How this input wraps around from `x`. A value outside the domain is taken as it is.
@@ -67,15 +88,57 @@ impl Noise {
             .find(|circle| circle.input == index && circle.domain.contains(x))
     }
 
-    /// `splits` are all those of the model; the answer can change only across one of them, or
-    /// across a seam.
+    /// `splits` are all those of the model, if it is made of trees.
     pub fn radius(
         &self,
-        model: &Ensemble,
+        model: Subject,
         splits: &[Split],
         input: &[f64],
         options: &VerifyOptions,
-    ) -> Result<Radius> {
+    ) -> Result<Nearest> {
+        let probe = Probe::new(self, model, input, options);
+        match model.is_stepwise() {
+            true => self.radius_by_splits(probe, splits),
+            false => self.radius_by_bisection(probe),
+        }
+    }
+
+    /// Distances that rounding leaves undecided lie between the bounds, and each end of them is
+    /// approached in turn.
+    fn radius_by_bisection(&self, mut probe: Probe) -> Result<Nearest> {
+        let mut bounds = Interval::new(0.0, f64::INFINITY);
+        let (mut undecided, mut witness) = (None::<Interval>, None);
+        let everywhere = self.around(probe.input, f64::MAX.sqrt());
+        let is_finished = loop {
+            let gaps = match undecided.map(|part| part.intersect(bounds)).filter(|p| !p.is_empty())
+            {
+                Some(part) => vec![[bounds.lo, part.lo], [part.hi, bounds.hi]],
+                None => vec![bounds.into()],
+            };
+            let is_wide = |[lo, hi]: &[f64; 2]| hi - lo > PRECISION * lo && *hi > LEAST_RADIUS;
+            let Some([lo, hi]) = gaps.into_iter().find(is_wide) else { break true };
+            // Small boxes are far cheaper, so grow slowly until a change is found.
+            let next = (2.0 * lo).max(FIRST_RADIUS).min(lo.midpoint(hi));
+            let sides = self.around(probe.input, next);
+            let is_last = hi.is_infinite() && (sides == everywhere || next > LEAST_RADIUS.recip());
+            match probe.within(&sides)? {
+                Stability::Unstable(changed) => (bounds.hi, witness) = (next, Some(changed)),
+                Stability::Stable if sides == everywhere => bounds.lo = f64::INFINITY,
+                _ if is_last || probe.query.budget.stop_reason().is_some() => break false,
+                Stability::Stable => bounds.lo = next,
+                Stability::Unsolved => {
+                    let here = Interval::point(next);
+                    let near = undecided.filter(|part| !part.intersect(bounds).is_empty());
+                    undecided = Some(near.map_or(here, |part| part.hull(here)));
+                }
+            }
+        };
+        Ok((Radius { bounds, is_finished }, witness))
+    }
+
+    /// The answer of trees can change only across a split or a seam.
+    fn radius_by_splits(&self, mut probe: Probe, splits: &[Split]) -> Result<Nearest> {
+        let input = probe.input;
         let crossings = self.crossings(splits, input);
         let mut distances: Vec<f64> =
             [0.0].into_iter().chain(crossings.iter().map(|c| c.distance)).collect();
@@ -94,7 +157,6 @@ impl Noise {
         };
         // Distances before `low` keep the answer, and the one at `high` changes it.
         let (mut low, mut high, mut witness) = (0, distances.len(), None);
-        let mut probe = Probe::new(self, model, input, options);
         while low < high {
             // Small boxes are far cheaper, so grow slowly until a change is found.
             let next = (low + low / 2).min(low.midpoint(high));
@@ -105,7 +167,8 @@ impl Noise {
             }
         }
         let at = |position: usize| distances.get(position).copied().unwrap_or(f64::INFINITY);
-        Ok(Radius { bounds: Interval::new(at(low), at(high)), witness })
+        let bounds = Interval::new(at(low), at(high));
+        Ok((Radius { bounds, is_finished: bounds.lo == bounds.hi }, witness))
     }
 
     /// The nearest values beyond each split and seam; nearest first.
@@ -173,7 +236,7 @@ struct Probe<'a> {
 impl<'a> Probe<'a> {
     fn new(
         noise: &'a Noise,
-        model: &'a Ensemble,
+        model: Subject<'a>,
         input: &'a [f64],
         options: &VerifyOptions,
     ) -> Self {

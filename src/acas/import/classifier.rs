@@ -1,15 +1,17 @@
-//! Any tree model as a classifier, for robustness.
+//! Any model as a classifier, for robustness.
 
 use std::path::Path;
 
-use super::{ImportOptions, Outputs, Reading, as_advisory_source, input_names, matching};
-use crate::acas::{Advisory, encounters, names};
-use crate::error::Result;
+use super::{
+    ImportOptions, LoadedModel, Outputs, Reading, as_advisory_source, input_names, matching,
+};
+use crate::acas::{Advisory, Input, encounters, names};
+use crate::error::{Error, ErrorKind, Result};
 use crate::formats::data::labelled::Layout;
-use crate::formats::{self, Classifier, Content, Meaning, SourceModel};
-use crate::model::Model;
+use crate::formats::{self, Classifier, Content, Meaning, NetworkFile, SourceModel};
+use crate::model::{Model, Predictor};
 
-/// Reads a tree model with any inputs and classes. One of ours, or one whose order or units are
+/// Reads a model with any inputs and classes. One of ours, or one whose order or units are
 /// stated, is an ACAS Xu model: it takes physical inputs, and its classes are the advisories.
 pub(crate) fn load_classifier(path: &Path, options: &ImportOptions) -> Result<Classifier> {
     let (_, content) = formats::read_model(path, options.reading())?;
@@ -18,15 +20,15 @@ pub(crate) fn load_classifier(path: &Path, options: &ImportOptions) -> Result<Cl
 
 /// A model that takes physical inputs and gives five costs, as a choice between the advisories.
 pub(crate) fn advisory_classifier(model: &Model) -> Result<Classifier> {
-    let labels = Advisory::ALL.map(|advisory| advisory.name().into()).into();
-    let ensemble = model.trees("robustness")?.clone();
-    Ok(Classifier { ensemble, labels, input_names: input_names(), notes: Vec::new() })
+    model.check_has_region()?;
+    let (model, labels) = (model.clone(), advisory_names());
+    Ok(Classifier { model, labels, input_names: input_names(), notes: Vec::new() })
 }
 
 pub(crate) fn classifier_of(content: Content, options: &ImportOptions) -> Result<Classifier> {
-    let classifier = |mut source: SourceModel| {
+    let is_stated = ImportOptions { outputs: None, ..options.clone() }.adapts();
+    let of_trees = |mut source: SourceModel| {
         let fits = Reading::is_usual(&source, options);
-        let is_stated = ImportOptions { outputs: None, ..options.clone() }.adapts();
         if (fits || is_stated) && source.meaning == Meaning::Unsigned && options.outputs.is_none() {
             source.notes.push(
                 "the file does not say its sign, so the highest output is taken to win; if it \
@@ -35,12 +37,14 @@ pub(crate) fn classifier_of(content: Content, options: &ImportOptions) -> Result
             );
         }
         if is_stated || fits && source.meaning == Meaning::Costs {
-            let labels = Advisory::ALL.map(|advisory| advisory.name().into()).into();
             let unsigned = (source.meaning == Meaning::Unsigned).then_some(Outputs::Scores);
             let options =
                 ImportOptions { outputs: options.outputs.or(unsigned), ..options.clone() };
-            return SourceModel { labels, ..as_advisory_source(source, &options)? }
-                .into_classifier(None);
+            return SourceModel {
+                labels: advisory_names(),
+                ..as_advisory_source(source, &options)?
+            }
+            .into_classifier(None);
         }
         // A table's header can then put the inputs in order.
         if fits && source.input_names.iter().all(|name| is_placeholder(name)) {
@@ -48,20 +52,49 @@ pub(crate) fn classifier_of(content: Content, options: &ImportOptions) -> Result
         }
         source.into_classifier(options.outputs.map(|outputs| outputs == Outputs::Scores))
     };
-    content.into_trees().and_then(classifier)
+    match content {
+        Content::Trees(source) => of_trees(*source),
+        Content::Network(file) => of_network(file, is_stated, options),
+    }
+}
+
+/// A network with five inputs and five outputs is read as `verify` reads it, unless it has other
+/// names for them.
+fn of_network(
+    file: Box<NetworkFile>,
+    is_stated: bool,
+    options: &ImportOptions,
+) -> Result<Classifier> {
+    let dense = file.network.as_ref().map_err(|other| {
+        Error::new(format!("the graph has {}, so nothing can be proved of it", other.obstacle))
+            .of_kind(ErrorKind::Unsupported)
+            .fix("use trees, or a network of dense ReLU layers")
+    })?;
+    let fits = [dense.inputs(), dense.outputs()] == [Input::COUNT, Advisory::COUNT]
+        && matching::inputs(Input::COUNT, &file.input_names, options, &mut Vec::new()).is_ok()
+        && matching::advisories(Advisory::COUNT, &file.labels, None, &mut Vec::new()).is_ok();
+    if !fits && !is_stated {
+        return file.into_classifier(options.outputs.map(|outputs| outputs == Outputs::Scores));
+    }
+    let LoadedModel { model, notes, .. } = LoadedModel::of(Content::Network(file), options)?;
+    Ok(Classifier { notes, ..advisory_classifier(&model)? })
+}
+
+fn advisory_names() -> Vec<String> {
+    Advisory::ALL.map(|advisory| advisory.name().into()).into()
 }
 
 /// How the samples for a classifier are read. For an ACAS Xu model a column may have any unit, and
 /// a label is an advisory's name or number, whatever the model calls its classes.
 pub(crate) fn sample_layout(classifier: &Classifier) -> Layout<'_> {
-    let Classifier { ensemble, input_names, labels, .. } = classifier;
+    let Classifier { model, input_names, labels, .. } = classifier;
     let is_acas = names::base_inputs(input_names).is_some() && advisories(labels).is_some();
     let class_of: fn(&str, &[String]) -> _ = |label, classes| {
         let wanted = label.parse().ok().or_else(|| matching::numbered(label))?;
         advisories(classes)?.iter().position(|&advisory| advisory == wanted)
     };
     Layout {
-        inputs: ensemble.inputs(),
+        inputs: model.inputs(),
         input_names,
         classes: labels,
         matcher: Some(encounters::match_names),

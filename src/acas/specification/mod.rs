@@ -13,12 +13,13 @@ use std::sync::OnceLock;
 pub(crate) use sentence::weighted_sum;
 pub(crate) use side::Side;
 pub(crate) use vnnlib_export::to_vnnlib;
-pub(crate) use vnnlib_file::{Units, WrittenWitness};
+pub(crate) use vnnlib_file::Units;
 pub(crate) use wording::{inequality, required_and_given};
 
 use super::{Input, Region};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files;
+use crate::formats::properties::vnnlib;
 use crate::property::Property;
 use crate::space::Interval;
 
@@ -47,7 +48,7 @@ pub struct Specification {
     /// The units that a VNN-LIB file was taken to be in.
     pub(crate) vnnlib_units: Option<Units>,
     /// The property in the numbers of that file.
-    written: Option<Property>,
+    written: Option<vnnlib::Query>,
     /// What in the file may not mean what its author did.
     doubt: Option<String>,
 }
@@ -123,7 +124,7 @@ fn read(path: &Path, units: Option<Units>) -> Result<Specification> {
 }
 
 pub(crate) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Specification> {
-    if text.trim_start().starts_with([';', '(']) {
+    if vnnlib::recognises(text) {
         return vnnlib_file::parse(name, text, units);
     }
     toml_file::parse(name, text).map_err(|error| match text.lines().any(is_marabou_bound) {
@@ -143,7 +144,7 @@ fn is_marabou_bound(line: &str) -> bool {
 }
 
 /// The file's name without `.gz` and the extension before it.
-fn stem(path: &Path) -> String {
+pub(crate) fn stem(path: &Path) -> String {
     unzipped_name(path).file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 

@@ -44,6 +44,11 @@ pub(crate) struct WrittenWitness {
 }
 
 impl Specification {
+    /// What its file declared, if that is VNN-LIB 2.0.
+    pub(crate) fn tensors(&self) -> &[vnnlib::Tensor] {
+        self.written.as_ref().map_or(&[], |query| &query.tensors)
+    }
+
     /// A physical witness in `units`. If the property is from a VNN-LIB file, it is in that file's
     /// own box, whose ends the change of units may have moved.
     pub(crate) fn witness_as_written(
@@ -57,7 +62,8 @@ impl Specification {
         let mut cases = self.property.cases().iter();
         let violated =
             cases.position(|case| case.inputs.contains(witness) && case.violation.is_met(&costs));
-        let written = self.written.as_ref().zip(violated).map(|(all, at)| &all.cases()[at].inputs);
+        let written =
+            self.written.as_ref().zip(violated).map(|(all, at)| &all.property.cases()[at].inputs);
         // A float either way, in case the change of units crosses a threshold.
         let nearby = |(input, &x): (usize, &f64)| {
             let x = scalings[input].normalised(x);
@@ -98,12 +104,12 @@ pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Spec
     let marked = stated == Some(PHYSICAL_MARK);
     let units = units.unwrap_or(if marked { Units::Physical } else { Units::Normalised });
     let written = vnnlib::parse(name, text)?;
-    let (inputs, outputs) = (written.inputs(), written.outputs());
+    let (inputs, outputs) = (written.property.inputs(), written.property.outputs());
     if (inputs, outputs) != (Input::COUNT, Advisory::COUNT) {
         return Err(Error::new(format!("it declares {inputs} inputs and {outputs} outputs"))
-            .fix("an ACAS Xu property has five of each"));
+            .fix("an ACAS Xu property has five of each; for any other model, use `verify --raw`"));
     }
-    let property = convert(&written, units, physical_side, physical_inequality)?;
+    let property = convert(&written.property, units, physical_side, physical_inequality)?;
     let sides = || property.boxes().flat_map(|inputs| Input::ALL.into_iter().zip(inputs.iter()));
     let doubt = sides().find(|&(input, &side)| passes_the_seam(input, side)).map(|(input, _)| {
         format!("{input} passes ±π, and is checked as written: it does not wrap around")

@@ -1,9 +1,9 @@
 //! What a model file holds, before anything is assumed about its use.
 
-use super::source::{SourceModel, unsupported};
+use super::source::{Classifier, SourceModel, no_classes, unsupported};
 use crate::error::{Error, Result};
 use crate::model::network::NetworkModel;
-use crate::model::{Predictor, lowest};
+use crate::model::{Model, OutputKind, Predictor, Scaling, lowest};
 
 /// Choices for a file that has more than one meaning.
 #[derive(Clone, Copy, Debug, Default)]
@@ -137,6 +137,24 @@ impl NetworkFile {
 
     pub fn into_dense(self) -> Result<NetworkModel> {
         self.dense().cloned()
+    }
+
+    /// The dense layers as a choice between classes. Unless `highest_wins` says, the highest does.
+    pub fn into_classifier(mut self, highest_wins: Option<bool>) -> Result<Classifier> {
+        let (labels, mut network) = (self.class_names()?, self.dense()?.clone());
+        if labels.len() < 2 {
+            return Err(no_classes());
+        }
+        if highest_wins.is_none() && !self.gives_scores {
+            let note = "the highest output is taken to win; if they are costs, add --outputs costs";
+            self.notes.push(note.into());
+        }
+        if highest_wins.unwrap_or(true) {
+            let negated = (0..labels.len()).map(|output| (output, Scaling::NEGATION));
+            network = network.with_outputs_at(negated, labels.len(), OutputKind::Scores);
+        }
+        let Self { input_names, notes, .. } = self;
+        Ok(Classifier { model: Model::Network(network), labels, input_names, notes })
     }
 
     /// The class that a classifier picks for these `outputs`.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::ensemble::{Ensemble, Step, Tree, damaged};
-use crate::model::{OutputKind, lowest};
+use crate::model::{Model, OutputKind, lowest};
 
 /// What a file says about its outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,10 +99,10 @@ impl Metadata {
 }
 
 /// A model that picks one of its classes, with any number of inputs.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Classifier {
     /// One output for each class. The lowest wins.
-    pub ensemble: Ensemble,
+    pub model: Model,
     pub labels: Vec<String>,
     /// Empty if the file has no names.
     pub input_names: Vec<String>,
@@ -205,8 +205,7 @@ impl SourceModel {
     /// that is silent too, the highest wins.
     pub fn into_classifier(mut self, highest_wins: Option<bool>) -> Result<Classifier> {
         if self.classes() < 2 {
-            return Err(Error::new("the model predicts one number, not a class")
-                .fix("use a classifier, or a model with one cost for each class"));
+            return Err(no_classes());
         }
         let labels = self.class_names();
         let input_names = std::mem::take(&mut self.input_names);
@@ -219,8 +218,13 @@ impl SourceModel {
         if highest_wins.unwrap_or(by_file) {
             ensemble = ensemble.negated().with_kind(OutputKind::Scores);
         }
-        Ok(Classifier { ensemble, labels, input_names, notes })
+        Ok(Classifier { model: Model::Ensemble(ensemble), labels, input_names, notes })
     }
+}
+
+pub(super) fn no_classes() -> Error {
+    Error::new("the model predicts one number, not a class")
+        .fix("use a classifier, or a model with one cost for each class")
 }
 
 /// Builds the trees of a file in order, and names the tree at fault in an error.

@@ -86,7 +86,7 @@ fn check_model(bytes: &[u8], round: u64) {
             {
                 assert!(!error.to_string().contains("read"), "{error}");
             }
-            source.into_classifier(None).iter().for_each(|found| drop(predicts(&found.ensemble)));
+            source.into_classifier(None).iter().for_each(|found| drop(predicts(&found.model)));
         }
         Ok((_, Content::Network(file))) => file.into_dense().iter().for_each(|n| drop(predicts(n))),
         Err(error) => assert!(error.to_string().contains("fix: "), "{error}"),

@@ -6,16 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::csv_text;
 use crate::formats::{Classifier, Shortest};
-use crate::model::lowest;
+use crate::model::{Predictor, lowest};
 use crate::results::finite;
-use crate::space::Interval;
+use crate::verify::Radius;
 
 pub(crate) struct Row {
     pub label: Option<usize>,
     pub answer: usize,
     /// `None` if the budget ran out.
     pub stable: Option<bool>,
-    pub radius: Option<Interval>,
+    pub radius: Option<Radius>,
     pub witness: Option<Vec<f64>>,
     pub seconds: f64,
 }
@@ -83,8 +83,7 @@ impl Counts {
     pub(super) fn of(rows: &[Row], seconds: f64) -> Self {
         let count = |category| rows.iter().filter(|row| Category::of(row) == category).count();
         let bounds = || rows.iter().filter_map(|row| row.radius);
-        let mut exact: Vec<f64> =
-            bounds().filter(|ends| ends.lo == ends.hi).map(|ends| ends.lo).collect();
+        let mut exact: Vec<f64> = bounds().filter_map(Radius::found).collect();
         exact.sort_unstable_by(f64::total_cmp);
         let radius = bounds().next().map(|_| Radii {
             least: exact.first().copied().and_then(finite),
@@ -113,11 +112,15 @@ impl Counts {
     }
 }
 
-pub(crate) fn write_rows(rows: &[Row], model: &Classifier, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_rows(
+    rows: &[Row],
+    classifier: &Classifier,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut table = csv::Writer::from_writer(out);
-    let inputs = 0..model.ensemble.inputs();
+    let inputs = 0..classifier.model.inputs();
     let name = |input: usize| {
-        model.input_names.get(input).map_or(format!("x{input}"), |name| csv_text(name))
+        classifier.input_names.get(input).map_or(format!("x{input}"), |name| csv_text(name))
     };
     let header = [
         "sample",
@@ -130,17 +133,18 @@ pub(crate) fn write_rows(rows: &[Row], model: &Classifier, out: &mut dyn Write) 
         "witness_answer",
     ];
     table.write_record(header.map(String::from).into_iter().chain(inputs.clone().map(name)))?;
-    let class =
-        |class: Option<usize>| class.map_or(String::new(), |class| csv_text(&model.labels[class]));
+    let class = |class: Option<usize>| {
+        class.map_or(String::new(), |class| csv_text(&classifier.labels[class]))
+    };
     let cell =
         |value: Option<f64>| value.map_or(String::new(), |value| Shortest(value).to_string());
     for (sample, row) in rows.iter().enumerate() {
         let witness = row.witness.as_deref();
         // With a tie the answer itself may still come first, so name the best of the others.
-        let rival = witness.map(|input| {
-            let mut outputs = model.ensemble.predict(input);
+        let rival = witness.and_then(|input| {
+            let mut outputs = classifier.model.predict_rows(input).ok()?;
             outputs[row.answer] = f64::INFINITY;
-            lowest(&outputs)
+            Some(lowest(&outputs))
         });
         let first = [
             sample.to_string(),
@@ -148,8 +152,8 @@ pub(crate) fn write_rows(rows: &[Row], model: &Classifier, out: &mut dyn Write) 
             class(Some(row.answer)),
             row.outcome().to_owned(),
             format!("{:.6}", row.seconds),
-            cell(row.radius.filter(|ends| ends.lo == ends.hi).map(|ends| ends.lo)),
-            cell(row.radius.map(|ends| ends.lo)),
+            cell(row.radius.and_then(Radius::found)),
+            cell(row.radius.map(|radius| radius.bounds.lo)),
             class(rival),
         ];
         let values = inputs.clone().map(|input| cell(witness.map(|witness| witness[input])));

@@ -11,8 +11,8 @@ pub(crate) use self::counts::{Counts, Radii, Row, write_rows};
 pub(crate) use self::noise::NoiseSettings;
 use crate::error::{Error, Result};
 use crate::formats::data::labelled::Labelled;
-use crate::model::ensemble::Ensemble;
-use crate::verify::{Noise, Stability, VerifyOptions};
+use crate::model::Model;
+use crate::verify::{Noise, Stability, Subject, VerifyOptions};
 
 pub(crate) struct RobustnessRequest<'a> {
     pub noise: Noise,
@@ -27,7 +27,7 @@ pub(crate) struct RobustnessRequest<'a> {
 
 /// A row for each sample, and their counts.
 pub(crate) fn robustness(
-    model: &Ensemble,
+    model: &Model,
     data: &Labelled,
     request: &RobustnessRequest,
 ) -> Result<(Vec<Row>, Counts)> {
@@ -35,13 +35,14 @@ pub(crate) fn robustness(
         return Err(Error::new("there are no samples").fix("give at least one"));
     }
     let (start, RobustnessRequest { noise, search, .. }) = (Instant::now(), request);
-    let splits = request.radius.then(|| model.distinct_splits());
+    let trees = model.ensemble().filter(|_| request.radius);
+    let splits = trees.map(|trees| trees.distinct_splits()).unwrap_or_default();
+    let model = Subject::needed_for("robustness", model)?;
     let check = |sample: usize| {
         let (start, input) = (Instant::now(), data.row(sample));
         let (answer, stability) = noise.stability(model, &input, search)?;
-        let radius = splits.as_ref().map(|splits| noise.radius(model, splits, &input, search));
-        let (radius, nearest) =
-            radius.transpose()?.map(|found| (found.bounds, found.witness)).unzip();
+        let radius = request.radius.then(|| noise.radius(model, &splits, &input, search));
+        let (radius, nearest) = radius.transpose()?.unzip();
         let (stable, witness) = match stability {
             Stability::Stable => (Some(true), None),
             Stability::Unstable(witness) => (Some(false), Some(witness)),

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::Classifier;
 use crate::formats::data::labelled::Labelled;
+use crate::model::Predictor;
 use crate::space::{Circle, InputBox, Interval};
 use crate::verify::Noise;
 
@@ -22,23 +23,23 @@ pub(crate) struct NoiseSettings {
 }
 
 impl NoiseSettings {
-    pub fn for_model(&self, model: &Classifier, data: &Labelled) -> Result<Noise> {
+    pub fn for_model(&self, classifier: &Classifier, data: &Labelled) -> Result<Noise> {
         let given = self.epsilon.as_deref().unwrap_or("1");
         let epsilon = match Path::new(given) {
             file if given.parse::<f64>().is_err() && file.is_file() => {
-                epsilon(&files::read_text(file)?, model).map_err(|error| error.in_file(file))
+                epsilon(&files::read_text(file)?, classifier).map_err(|error| error.in_file(file))
             }
-            _ => epsilon(given, model),
+            _ => epsilon(given, classifier),
         };
         let epsilon = epsilon.map_err(|error| error.within("--epsilon").or_fix(EPSILON_FIX))?;
-        let (clip, circles) = (self.clip(model)?, self.circles(model, data));
+        let (clip, circles) = (self.clip(classifier)?, self.circles(classifier, data));
         Ok(Noise { epsilon, clip, circles, ties_change: self.ties_unstable })
     }
 
     /// The model's angles. Five inputs alone do not make a model one of ACAS Xu, so the flags must
     /// speak of those inputs, or the first sample must be an encounter.
-    fn circles(&self, model: &Classifier, data: &Labelled) -> Vec<Circle> {
-        let inputs = || (0..model.ensemble.inputs()).map(|at| (at, acas_input(model, at)));
+    fn circles(&self, classifier: &Classifier, data: &Labelled) -> Vec<Circle> {
+        let inputs = || (0..classifier.model.inputs()).map(|at| (at, acas_input(classifier, at)));
         let is_encounter = data.len() > 0
             && inputs().zip(data.row(0)).all(|((_, input), x)| {
                 input.is_none_or(|input| input.circle().is_some() || input.domain().contains(x))
@@ -55,11 +56,11 @@ impl NoiseSettings {
         circles.filter(|_| wraps).collect()
     }
 
-    fn clip(&self, model: &Classifier) -> Result<InputBox> {
-        let inputs = 0..model.ensemble.inputs();
+    fn clip(&self, classifier: &Classifier) -> Result<InputBox> {
+        let inputs = 0..classifier.model.inputs();
         let side = |input: usize| match self.clip.as_deref() {
             None => Some(Interval::FINITE),
-            Some("domain") => acas_input(model, input).map(Input::domain),
+            Some("domain") => acas_input(classifier, input).map(Input::domain),
             Some(range) => {
                 let (lo, hi) = ["..", ",", ":"].iter().find_map(|mark| range.split_once(mark))?;
                 let side = Interval::new(lo.trim().parse().ok()?, hi.trim().parse().ok()?);
@@ -73,12 +74,12 @@ impl NoiseSettings {
     }
 }
 
-fn epsilon(text: &str, model: &Classifier) -> Result<Vec<f64>> {
-    let inputs = model.ensemble.inputs();
+fn epsilon(text: &str, classifier: &Classifier) -> Result<Vec<f64>> {
+    let inputs = classifier.model.inputs();
     let items: Vec<&str> =
         text.split([',', ';', '\t', '\n']).map(str::trim).filter(|item| !item.is_empty()).collect();
     let value = |input: usize, text: &str| {
-        let value = match acas_input(model, input) {
+        let value = match acas_input(classifier, input) {
             Some(input) => input.dimension().parse(text)?,
             None => text
                 .trim()
@@ -107,8 +108,8 @@ fn epsilon(text: &str, model: &Classifier) -> Result<Vec<f64>> {
         let (name, text) =
             item.split_once('=').ok_or_else(|| Error::new(format!("`{item}` has no name")))?;
         let is_named = |&input: &usize| {
-            model.input_names.get(input).is_some_and(|own| own == name.trim())
-                || acas_input(model, input).is_some_and(|own| name.parse() == Ok(own))
+            classifier.input_names.get(input).is_some_and(|own| own == name.trim())
+                || acas_input(classifier, input).is_some_and(|own| name.parse() == Ok(own))
         };
         let input = (0..inputs).find(is_named);
         let input = input.ok_or_else(|| Error::new(format!("the model has no input `{name}`")))?;
@@ -118,7 +119,7 @@ fn epsilon(text: &str, model: &Classifier) -> Result<Vec<f64>> {
 }
 
 /// Which of ACAS Xu's inputs this one is, if the model has five: by its name, or else its position.
-fn acas_input(model: &Classifier, input: usize) -> Option<Input> {
-    let named = model.input_names.get(input).and_then(|name| name.parse().ok());
-    (model.ensemble.inputs() == Input::COUNT).then(|| named.unwrap_or(Input::ALL[input]))
+fn acas_input(classifier: &Classifier, input: usize) -> Option<Input> {
+    let named = classifier.input_names.get(input).and_then(|name| name.parse().ok());
+    (classifier.model.inputs() == Input::COUNT).then(|| named.unwrap_or(Input::ALL[input]))
 }

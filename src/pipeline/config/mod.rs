@@ -80,6 +80,7 @@ pub(crate) struct VerifySettings {
     pub node_budget: Option<Count>,
     pub measure_nodes: Count,
     pub measure_memory: bool,
+    pub oracles: bool,
 }
 
 /// The settings of a study. Paths are as written, relative to `base`.

@@ -17,6 +17,7 @@ mod model;
 mod sample;
 mod simulate;
 mod verify;
+mod verify_oracle;
 
 mod plan;
 mod runner;

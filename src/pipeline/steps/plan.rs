@@ -5,7 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::task::{Refusal, Task};
-use super::{encounters, evaluate, flight_pictures, map, model, sample, simulate, verify};
+use super::{
+    encounters, evaluate, flight_pictures, map, model, sample, simulate, verify, verify_oracle,
+};
 use crate::acas::Region;
 use crate::error::Result;
 use crate::pipeline::config::{Part, Request};
@@ -25,6 +27,7 @@ pub(super) fn all_tasks(study: &Study) -> Vec<Task<'_>> {
             tasks.extend(verify::tasks(study, settings, region));
         }
     }
+    tasks.extend(verify_oracle::tasks(study));
     tasks.extend(simulate::tasks(study));
     tasks.extend(flight_pictures::tasks(study));
     tasks.extend(map::tasks(study));

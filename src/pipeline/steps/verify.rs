@@ -17,7 +17,7 @@ use crate::pipeline::study::Study;
 use crate::plot::{self, Violation};
 use crate::property::Property;
 use crate::results::{Answer, ModelRecord, Results, VerdictRecord};
-use crate::verify::{Engine, StopReason, Subject, Verdict, VerifyOptions};
+use crate::verify::{Engine, Outcome, StopReason, Subject, Verdict, VerifyOptions};
 
 pub(super) fn tasks<'a>(
     study: &'a Study,
@@ -57,8 +57,7 @@ impl Action for Verify<'_> {
     }
 
     fn why_retry(&self, study: &Study, gave: &Product) -> Option<&'static str> {
-        let Product::Verdict(_, Some(spent)) = gave else { return None };
-        budget(study).exceeds(spent).then_some("it was unknown, and the budget has grown")
+        has_more_budget(study, gave)
     }
 
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
@@ -88,26 +87,15 @@ impl Action for Verify<'_> {
         record.map = files.keys().find(|name| name.ends_with(".svg")).cloned();
         let stored = work.journal.model(name, region);
         record.peak_bytes = super::footprint::of_verifying(study, &stored, region, property.name());
-        let ran_out =
-            matches!(outcome.verdict, Verdict::Unknown(u) if u.reason != StopReason::CheckerUnsure);
-        let vacuous = if record.vacuous { " (vacuous)" } else { "" };
-        let words = format!("{}{vacuous}", record.verdict.name());
-        Ok(Done {
-            product: Product::Verdict(record.into(), ran_out.then(|| budget(study))),
-            files,
-            words,
-        })
+        Ok(done(study, record, &outcome, files))
     }
 
     fn report(&self, study: &Study, entry: Entry, results: &mut Results) {
-        if let Product::Verdict(mut record, _) = entry.product {
-            if let Some(witness) = &mut record.witness {
-                witness.fault =
-                    plot::requirement(self.property, self.name, &witness.input, &witness.costs());
-            }
+        if let Product::Verdict(record, _) = entry.product {
             let command = self.command(study, results);
             let notes = self.model(results).map(|model| model.notes.clone()).unwrap_or_default();
-            results.verdicts.push(VerdictRecord { command, notes, ..*record });
+            let record = with_fault(*record, self.property);
+            results.verdicts.push(VerdictRecord { command, notes, ..record });
         }
     }
 }
@@ -148,6 +136,35 @@ impl Verify<'_> {
         let words = ["acasxu", "verify", &model.file, "--region", &region, "--property", &property];
         shlex::try_join(words).ok()
     }
+}
+
+/// What a step gave. It keeps its budget if a larger one might decide the property.
+pub(super) fn done(
+    study: &Study,
+    record: VerdictRecord,
+    outcome: &Outcome,
+    files: Written,
+) -> Done {
+    use StopReason::{CheckerUnsure, Rounding, TooLarge};
+    let is_final = |reason| [CheckerUnsure, Rounding, TooLarge].contains(&reason);
+    let ran_out = matches!(outcome.verdict, Verdict::Unknown(why) if !is_final(why.reason));
+    let vacuous = if record.vacuous { " (vacuous)" } else { "" };
+    let words = format!("{}{vacuous}", record.verdict.name());
+    Done { product: Product::Verdict(record.into(), ran_out.then(|| budget(study))), files, words }
+}
+
+pub(super) fn has_more_budget(study: &Study, gave: &Product) -> Option<&'static str> {
+    let Product::Verdict(_, Some(spent)) = gave else { return None };
+    budget(study).exceeds(spent).then_some("it was unknown, and the budget has grown")
+}
+
+/// Says at the witness what `property` requires, and what the model gives.
+pub(super) fn with_fault(mut record: VerdictRecord, property: &Property) -> VerdictRecord {
+    if let Some(witness) = &mut record.witness {
+        witness.fault =
+            plot::requirement(property, &record.model, &witness.input, &witness.costs());
+    }
+    record
 }
 
 fn budget(study: &Study) -> Budget {

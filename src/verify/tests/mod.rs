@@ -231,7 +231,7 @@ fn stability_and_radii_equal_brute_force() {
         let nearest = changing.iter().map(distance).fold(f64::INFINITY, f64::min);
 
         let options = every_search(seed)[seed as usize % 3];
-        let (given, stability) = noise.stability(&model, &input, &options).unwrap();
+        let (given, stability) = noise.stability((&model).into(), &input, &options).unwrap();
         let is_stable = changing.iter().all(|cell| near.iter().all(|near| !cell.meets(near)));
         assert_eq!((given, stability == Stability::Stable), (answer, is_stable));
         if let Stability::Unstable(witness) = stability {
@@ -239,7 +239,8 @@ fn stability_and_radii_equal_brute_force() {
             assert!(noise.clip.contains(&witness) && changes(&witness));
         }
         let splits: Vec<Split> = model.trees().iter().flat_map(|tree| tree.splits()).collect();
-        let Radius { bounds, witness } = noise.radius(&model, &splits, &input, &options).unwrap();
+        let (Radius { bounds, .. }, witness) =
+            noise.radius((&model).into(), &splits, &input, &options).unwrap();
         let rounding = if wraps { 1e-14 } else { 1e-300 };
         assert!(
             bounds.lo == bounds.hi

@@ -14,6 +14,7 @@ mod lab;
 mod last;
 mod library;
 mod models;
+mod oracles;
 mod reports;
 #[cfg(target_os = "linux")]
 mod sites;

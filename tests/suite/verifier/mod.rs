@@ -4,6 +4,7 @@ mod angles;
 mod budgets;
 mod commands;
 mod exports;
+mod networks;
 mod reference;
 mod robustness;
 mod z3;

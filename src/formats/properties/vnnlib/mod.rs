@@ -2,9 +2,32 @@
 //!
 //! A file asserts what is *unsafe*. Numbers are read and written as they stand, in any units.
 
+mod answer;
 mod expression;
 mod read;
 mod write;
 
-pub(crate) use read::parse;
-pub(crate) use write::{answer, condition, is_plain, joined, write};
+use std::ops::Range;
+
+pub(crate) use answer::{Reply, answer};
+pub(crate) use read::{parse, recognises};
+pub(crate) use write::{condition, is_plain, joined, write};
+
+use crate::property::Property;
+
+/// What a file asks.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Query {
+    pub property: Property,
+    /// In the order of their declarations. Version 1.0 has none.
+    pub tensors: Vec<Tensor>,
+}
+
+/// Some neighbouring inputs or outputs, which version 2.0 declares together.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Tensor {
+    /// Its name, type and shape: `X float32 [1,5]`.
+    declaration: String,
+    is_input: bool,
+    elements: Range<usize>,
+}

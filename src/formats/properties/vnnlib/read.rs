@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::expression::{self, Expression};
+use super::{Query, Tensor};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::property::{Case, Condition, Inequality, Property, Relation};
@@ -11,11 +12,15 @@ use crate::space::{InputBox, Interval, last_float_where};
 const SUPPORTED: &str = "use `and`, `or` and `not` over bounds on single inputs and linear \
                          comparisons of outputs, for one network";
 
-pub(crate) fn parse(name: &str, text: &str) -> Result<Property> {
+pub(crate) fn recognises(text: &str) -> bool {
+    text.trim_start().starts_with([';', '('])
+}
+
+pub(crate) fn parse(name: &str, text: &str) -> Result<Query> {
     read(name, text).map_err(|error| error.or_fix(SUPPORTED))
 }
 
-fn read(name: &str, text: &str) -> Result<Property> {
+fn read(name: &str, text: &str) -> Result<Query> {
     let mut names = Names::default();
     let mut asserted = Vec::new();
     for command in &expression::parse(text)? {
@@ -56,7 +61,8 @@ fn read(name: &str, text: &str) -> Result<Property> {
         return Err(Error::new("no input meets the bounds, so the property says nothing")
             .fix("make each lower bound at most the upper one"));
     }
-    Property::from_cases(name.to_owned(), cases, names.outputs)
+    let property = Property::from_cases(name.to_owned(), cases, names.outputs)?;
+    Ok(Query { property, tensors: names.tensors })
 }
 
 /// One way to be unsafe: all of these bounds and inequalities are met.
@@ -161,6 +167,7 @@ struct Names {
     variables: HashMap<String, Variable>,
     inputs: usize,
     outputs: usize,
+    tensors: Vec<Tensor>,
 }
 
 impl Names {
@@ -199,10 +206,16 @@ impl Names {
                 Some(("declare-output", tensor)) => (Variable::Output, self.outputs, tensor),
                 _ => return Err(part.error("a network can declare only inputs and outputs")),
             };
-            let [name, _, shape, ..] = tensor else {
+            let [name, kind, shape, ..] = tensor else {
                 return Err(part.error("a tensor needs a name, a type and a shape"));
             };
-            for (offset, element) in elements(&name.word, &shape.word)?.into_iter().enumerate() {
+            let names = elements(&name.word, &shape.word)?;
+            self.tensors.push(Tensor {
+                declaration: format!("{} {} {}", name.word, kind.word, shape.word),
+                is_input: matches!(variable(0), Variable::Input(_)),
+                elements: first..first + names.len(),
+            });
+            for (offset, element) in names.into_iter().enumerate() {
                 self.declare(element, variable(first + offset))?;
             }
         }
@@ -292,6 +305,10 @@ mod tests {
     use super::*;
 
     const HEAD: &str = "(declare-const X_0 Real) (declare-const Y_0 Real) (declare-const Y_1 Real)";
+
+    fn parse(name: &str, text: &str) -> Result<Property> {
+        super::parse(name, text).map(|query| query.property)
+    }
 
     #[test]
     fn both_versions_give_the_same_property() {

@@ -85,11 +85,3 @@ pub(crate) fn joined(operator: &str, parts: impl Iterator<Item = String>) -> Str
         _ => format!("({operator} {})", parts.join(" ")),
     }
 }
-
-/// `sat`, then the witness.
-pub(crate) fn answer(input: &[f64], output: &[f64]) -> String {
-    let named = |letter: char, values: &[f64]| -> Vec<String> {
-        values.iter().enumerate().map(|(index, x)| format!("({letter}_{index} {x})")).collect()
-    };
-    format!("sat\n({})", [named('X', input), named('Y', output)].concat().join("\n "))
-}

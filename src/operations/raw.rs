@@ -1,0 +1,93 @@
+//! Any model against VNN-LIB queries, each in its own units and with no meaning from ACAS Xu.
+
+use std::path::Path;
+
+use crate::acas::specification::{property_files, stem};
+use crate::error::{Error, ErrorKind, Result};
+use crate::files;
+use crate::formats::properties::vnnlib::{self, Query};
+use crate::formats::{self, Content, Meaning, NetworkFile, ReadOptions, SourceModel};
+use crate::model::network::NetworkModel;
+use crate::model::{Model, OutputKind, Predictor};
+use crate::property::Inequality;
+
+/// A model whose inputs and outputs are as `predict --raw` has them, and what is asked of it.
+pub(crate) struct Raw {
+    pub model: Model,
+    pub queries: Vec<Query>,
+    /// What was assumed in reading the model.
+    pub notes: Vec<String>,
+}
+
+/// Reads `model`, and the VNN-LIB files or folders of them at `paths`. There must be at least one.
+pub(crate) fn load(model: &Path, paths: &[&Path], options: ReadOptions) -> Result<Raw> {
+    let mut queries = Vec::new();
+    for &path in paths {
+        for file in if path.is_dir() { property_files(path)? } else { vec![path.to_owned()] } {
+            queries.push(read_query(&file).map_err(|error| error.in_file(&file))?);
+        }
+    }
+    let mut content = formats::read_model(model, options)?.1;
+    let mut notes = std::mem::take(content.notes());
+    let read = match content {
+        Content::Trees(source) => trees(*source, &mut notes),
+        Content::Network(file) => network(&file, &queries, &mut notes).map(Model::Network),
+    };
+    Ok(Raw { model: read.map_err(|error| error.in_file(model))?, queries, notes })
+}
+
+fn read_query(path: &Path) -> Result<Query> {
+    let fix = "--raw needs a VNN-LIB file; other properties are about ACAS Xu, so leave it out";
+    if !path.exists() {
+        return Err(Error::new("there is no such file").fix(fix));
+    }
+    let text = files::read_text(path)?;
+    if !vnnlib::recognises(&text) {
+        return Err(Error::new("it is not VNN-LIB").fix(fix));
+    }
+    vnnlib::parse(&stem(path), &text)
+}
+
+fn trees(source: SourceModel, notes: &mut Vec<String>) -> Result<Model> {
+    let SourceModel { ensemble, meaning, .. } = source;
+    // To the verifier an absent output is above all others, which is the wrong end for a score.
+    if ensemble.absent().contains(&true) && !meaning.lowest_wins() {
+        return Err(Error::new("one of its classes has no score, so it has no value to bound")
+            .of_kind(ErrorKind::Unsupported)
+            .fix("leave out --raw, or use a model that was trained on every class"));
+    }
+    notes.extend(match meaning {
+        Meaning::Binary { .. } => {
+            Some("the one output is the second class's score, before any sigmoid".into())
+        }
+        Meaning::ClassScores => Some(BEFORE_SOFTMAX.into()),
+        _ => None,
+    });
+    // Bounds on scores are meant here, and so are not vacuous.
+    Ok(Model::Ensemble(ensemble.with_kind(OutputKind::Costs)))
+}
+
+const BEFORE_SOFTMAX: &str = "the outputs are the class scores before any softmax";
+
+fn network(file: &NetworkFile, queries: &[Query], notes: &mut Vec<String>) -> Result<NetworkModel> {
+    let shape = [queries[0].property.inputs(), queries[0].property.outputs()];
+    let network = file.open(shape)?;
+    if network.has_units() {
+        notes.push("the limits and the scaling in its file are part of the network".into());
+    }
+    if network.dense().is_none() || !file.gives_scores {
+        return Ok(network);
+    }
+    let cases = queries.iter().flat_map(|query| query.property.cases());
+    if cases.flat_map(|case| case.violation.inequalities()).all(Inequality::is_comparison) {
+        notes.push(format!("{BEFORE_SOFTMAX}, which keeps their order"));
+        return Ok(network);
+    }
+    // Our layers stop before the softmax, so a bound on what the graph gives is not one on theirs.
+    let why = "a query bounds what comes after the network's layers, such as a softmax";
+    notes.push(format!("{why}, so it is only searched, on ONNX Runtime"));
+    let shape = [network.inputs(), network.outputs()];
+    NetworkModel::of_graph(file.bytes.clone(), shape, network.parameters()).map_err(|error| {
+        error.within(why).fix("export the network without it, and bound the scores instead")
+    })
+}

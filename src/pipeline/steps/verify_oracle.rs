@@ -1,0 +1,74 @@
+//! The step that checks one property of one oracle.
+
+use std::slice;
+
+use super::task::{Action, Done, Task};
+use super::verify::{done, has_more_budget, with_fault};
+use super::work::Work;
+use crate::acas::Region;
+use crate::error::Result;
+use crate::operations::{self, VerifyRequest};
+use crate::pipeline::event::Stage;
+use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
+use crate::pipeline::study::Study;
+use crate::plot::NETWORK;
+use crate::property::Property;
+use crate::results::Results;
+use crate::verify::{Subject, VerifyOptions};
+
+/// One for each property in each region that has a model. The demo policy cannot be proved.
+pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
+    let is_wanted = |&region: &Region| {
+        study.config.verify.oracles
+            && !study.request.demo
+            && study.config.models.iter().any(|model| model.serves(region))
+    };
+    let mut tasks = Vec::new();
+    for region in Region::all().filter(is_wanted) {
+        for each in study.specifications.iter().filter(|each| each.applies_to(region)) {
+            let (property, name) = (&each.property, each.property.name());
+            let key = Key::new(format!("verify/{NETWORK}/{name}"), region);
+            let action = VerifyOracle { region, property };
+            let mut task = Task::new(Stage::Verify, format!("verify {NETWORK}"), key, action);
+            task.step.property = Some(name.into());
+            tasks.push(task);
+        }
+    }
+    tasks
+}
+
+struct VerifyOracle<'a> {
+    region: Region,
+    property: &'a Property,
+}
+
+impl Action for VerifyOracle<'_> {
+    fn inputs(&self, study: &Study, _: &Journal, _: Option<&Product>) -> Result<Inputs> {
+        let oracle = study.oracles.inputs(self.region)?;
+        Ok(oracle.properties("property", slice::from_ref(self.property)))
+    }
+
+    fn why_retry(&self, study: &Study, gave: &Product) -> Option<&'static str> {
+        has_more_budget(study, gave)
+    }
+
+    fn run(&self, work: &mut Work<'_>) -> Result<Done> {
+        let (study, region) = (work.study, self.region);
+        let oracle = study.oracles.load_for_proofs(region)?;
+        let settings = study.config.verify_options().with_cancel(study.request.cancel);
+        // A graph that can only be searched would spend the whole timeout on every property.
+        let timeout = settings.timeout.filter(|_| Subject::of(&oracle).is_some());
+        // Without the study's seed, the points of a sweep share these verdicts.
+        let search = VerifyOptions { timeout, seed: 0, ..settings };
+        let request =
+            VerifyRequest { name: NETWORK, region: Some(region), search, ..Default::default() };
+        let checked = operations::verify(&oracle, self.property, &request)?;
+        Ok(done(study, checked.record, &checked.outcome, Written::default()))
+    }
+
+    fn report(&self, _: &Study, entry: Entry, results: &mut Results) {
+        if let Product::Verdict(record, _) = entry.product {
+            results.oracle_verdicts.push(with_fault(*record, self.property));
+        }
+    }
+}

@@ -59,6 +59,8 @@ mod simulate;
 mod evaluate;
 mod plot;
 mod results;
+mod sweep;
+mod totals;
 
 pub mod operations;
 

@@ -27,6 +27,7 @@ pub(crate) const PATCH_BOXES: Limit = Limit { what: "boxes in a repair", most: 5
 pub(crate) const SAMPLES: Limit = Limit { what: "samples", most: 500_000_000 };
 pub(crate) const ENCOUNTERS: Limit = Limit { what: "encounters", most: 10_000_000_000 };
 pub(crate) const FLIGHT_SECONDS: Limit = Limit { what: "seconds in an encounter", most: 10_000 };
+pub(crate) const SWEEP_POINTS: Limit = Limit { what: "points in a sweep", most: 1_000 };
 pub(crate) const PIXELS: Limit = Limit { what: "pixels", most: 100_000_000 };
 
 impl Limit {

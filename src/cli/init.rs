@@ -16,7 +16,7 @@ macro_rules! presets {
 }
 
 const PRESETS: &[(&str, &str)] =
-    presets!["best.toml", "catboost.toml", "compare.toml", "costs.toml"];
+    presets!["best.toml", "catboost.toml", "compare.toml", "costs.toml", "safer.toml"];
 
 /// Write pipeline.toml, properties/ and the presets in configs/ to start from
 #[derive(clap::Args)]

@@ -31,6 +31,16 @@ pub(super) struct LayoutArgs {
 }
 
 impl LayoutArgs {
+    /// The flags that ask another process for the same.
+    pub fn words(&self) -> Vec<String> {
+        let Self { width, title, subtitle, no_title, no_subtitle, no_legend } = self;
+        let texts = [("width", width), ("title", title), ("subtitle", subtitle)];
+        let texts = texts.map(|(flag, text)| text.as_ref().map(|text| format!("--{flag}={text}")));
+        let parts = [("title", no_title), ("subtitle", no_subtitle), ("legend", no_legend)];
+        let parts = parts.map(|(part, is_left_out)| is_left_out.then(|| format!("--no-{part}")));
+        texts.into_iter().chain(parts).flatten().collect()
+    }
+
     /// The same as keys of a `[[map]]` table, with no other key set.
     pub fn settings(&self) -> MapSettings {
         let caption = |text: &Option<String>, is_left_out: bool| {

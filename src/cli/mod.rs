@@ -24,6 +24,7 @@ mod run;
 mod search_options;
 mod simulate;
 mod summary;
+mod sweep;
 mod tables;
 mod verify;
 
@@ -68,6 +69,7 @@ struct Cli {
 enum Command {
     Init(init::Args),
     Run(run::Args),
+    Sweep(sweep::Args),
     /// Get the networks, and check each against its hash
     #[command(after_help = "Examples:\n  acasxu fetch\n  acasxu fetch --networks ~/acasxu/onnx")]
     Fetch(run::StageArgs),
@@ -82,7 +84,7 @@ enum Command {
     Simulate(simulate::Args),
     Plot(plot::Args),
     /// Write the reports, after whatever they need
-    #[command(after_help = "Examples:\n  acasxu report --out sweeps/seed-2 --set seed=2")]
+    #[command(after_help = "Examples:\n  acasxu report --last")]
     Report(run::StageArgs),
     Inspect(inspect::Args),
     Predict(predict::Args),
@@ -101,6 +103,7 @@ impl Command {
         match self {
             Self::Init(args) => init::run(args),
             Self::Run(args) => run::run(args),
+            Self::Sweep(args) => sweep::run(args),
             Self::Fetch(args) => run::run_stage(run::Stage::Fetch, args),
             Self::Sample(args) => run::run_stage(run::Stage::Sample, args),
             Self::Train(args) => run::run_stage(run::Stage::Train, args),

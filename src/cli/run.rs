@@ -30,7 +30,7 @@ pub(super) struct Args {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster options")]
-struct ClusterArgs {
+pub(super) struct ClusterArgs {
     /// Where the regions run
     #[arg(long, value_enum, default_value_t)]
     executor: Executor,
@@ -42,6 +42,16 @@ struct ClusterArgs {
     /// Finish what the shards did: the steps that need several regions, and the reports
     #[arg(long, conflicts_with_all = ["executor", "shard"])]
     gather: bool,
+}
+
+impl ClusterArgs {
+    pub fn part(&self) -> Part {
+        self.shard.unwrap_or(if self.gather { Part::Gather } else { Part::Whole })
+    }
+
+    pub fn is_slurm(&self) -> bool {
+        self.executor == Executor::Slurm
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -143,22 +153,17 @@ impl StageArgs {
 }
 
 pub(super) fn run(Args { stage: args, cluster }: Args) -> Result<Exit> {
-    let part = cluster.shard.unwrap_or(if cluster.gather { Part::Gather } else { Part::Whole });
-    let study = args.study(Stage::ALL, part)?;
-    if cluster.executor == Executor::Local {
+    let study = args.study(Stage::ALL, cluster.part())?;
+    if !cluster.is_slurm() {
         return execute(&study, Stage::Report, &args, true).map(|(_, exit)| exit);
     }
-    let jobs = Jobs::new(
-        &study,
-        args.fail_on_violation.then_some("--fail-on-violation"),
-        &progress::remark,
-    )?;
-    output::print(if args.dry_run {
-        jobs.listing()
-    } else {
-        progress::show(|to| jobs.submit(to))?
-    })?;
-    Ok(Exit::Done)
+    let extra = args.fail_on_violation.then_some("--fail-on-violation");
+    submit(&Jobs::new(&study, extra, &progress::remark)?, args.dry_run)
+}
+
+pub(super) fn submit(jobs: &Jobs, dry_run: bool) -> Result<Exit> {
+    let said = if dry_run { jobs.listing() } else { progress::show(|to| jobs.submit(to))? };
+    output::print(said).map(|()| Exit::Done)
 }
 
 pub(super) fn run_stage(stage: Stage, args: StageArgs) -> Result<Exit> {
@@ -180,11 +185,11 @@ fn execute(study: &Study, goal: Stage, args: &StageArgs, prints: bool) -> Result
         output::note(DEMO_NOTICE);
     }
     if args.dry_run {
-        return summary::print_plan(study, goal).map(|()| (Results::default(), Exit::Done));
+        return summary::print_plan(study, goal).map(|exit| (Results::default(), exit));
     }
     let ran = progress::show(|observer| pipeline::run(study, goal, observer))?;
     if ran.reported {
-        pipeline::summary::assumptions(&ran.results).iter().for_each(output::note);
+        pipeline::summary::assumptions([&ran.results]).iter().for_each(output::note);
         crate::report::caveats(&ran.results).iter().for_each(output::warn);
     }
     if prints && ran.refused.is_none() {

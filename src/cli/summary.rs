@@ -2,7 +2,7 @@
 
 use console::style;
 
-use super::output;
+use super::{Exit, output};
 use crate::error::Result;
 use crate::pipeline::{self, Ran, Stage, Study, summary};
 use crate::report::{self, Table};
@@ -10,24 +10,27 @@ use crate::results::DEMO_NOTICE;
 
 const WIDTH: usize = 100;
 
-pub(super) fn print_plan(study: &Study, goal: Stage) -> Result<()> {
+pub(super) fn print_plan(study: &Study, goal: Stage) -> Result<Exit> {
     let mut lines = pipeline::plan_lines(&pipeline::plan(study, goal, &super::progress::remark)?);
     if lines.is_empty() {
         lines.push("Everything is up to date.".into());
     }
-    study
-        .request
-        .demo
-        .then(|| DEMO_NOTICE.into())
-        .into_iter()
-        .chain(lines)
-        .try_for_each(output::print)
+    print_lines(lines, study.request.demo)
+}
+
+pub(super) fn print_lines(lines: Vec<String>, demo: bool) -> Result<Exit> {
+    let mut lines = demo.then(|| DEMO_NOTICE.into()).into_iter().chain(lines);
+    lines.try_for_each(output::print).map(|()| Exit::Done)
 }
 
 pub(super) fn print_results(study: &Study, goal: Stage, ran: &Ran) -> Result<()> {
-    let mut parts: Vec<String> = summary::tables(goal, ran).iter().map(text).collect();
-    parts.extend(summary::closing_lines(study, goal, ran));
-    parts.extend(study.request.demo.then(|| style(DEMO_NOTICE).yellow().bold().to_string()));
+    let closing = summary::closing_lines(study, goal, ran);
+    print_tables(&summary::tables(goal, ran), closing, study.request.demo)
+}
+
+pub(super) fn print_tables(tables: &[Table], closing: Vec<String>, demo: bool) -> Result<()> {
+    let mut parts: Vec<String> = tables.iter().map(text).chain(closing).collect();
+    parts.extend(demo.then(|| style(DEMO_NOTICE).yellow().bold().to_string()));
     if parts.is_empty() { Ok(()) } else { output::print(parts.join("\n\n")) }
 }
 

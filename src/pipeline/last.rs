@@ -11,10 +11,19 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::results::Results;
 
-pub(super) const RESULTS: &str = "results.json";
-const PLACES: &str = "places.json";
+/// Where the last settings of one command are kept.
+#[derive(Clone, Copy)]
+pub(super) struct Kept {
+    /// The report that has them, under the keys `config` and `demo`.
+    pub results: &'static str,
+    places: &'static str,
+}
 
-/// What the settings in `results.json` need beside them.
+pub(super) const RESULTS: &str = "results.json";
+pub(super) const RUN: Kept = Kept { results: RESULTS, places: "places.json" };
+pub(super) const SWEEP: Kept = Kept { results: "sweep.json", places: "sweep-places.json" };
+
+/// What the settings in a report need beside them.
 #[derive(Default, Serialize, Deserialize)]
 struct Places {
     /// The way from the output folder to the config's, so that the two can be moved together.
@@ -25,16 +34,23 @@ struct Places {
 /// The results in `folder`.
 pub(super) fn results(folder: &Folder) -> Result<Results> {
     if !folder.path(RESULTS).exists() {
-        return Err(Error::new("there are no results here")
-            .in_file(folder.root())
-            .fix("run `acasxu run` first, or name the folder of a run with --out"));
+        let fix = match folder.path(SWEEP.results).exists() {
+            true => "this has a sweep: name one of the folders in its points/ with --out",
+            false => "run `acasxu run` first, or name the folder of a run with --out",
+        };
+        return Err(Error::new("there are no results here").in_file(folder.root()).fix(fix));
     }
     Results::read(folder.path(RESULTS))
 }
 
-/// `request`, with the settings of the results in `folder` in place of its config.
-pub(super) fn recall(request: Request, folder: &Folder) -> Result<Request> {
-    let (results, places) = (results(folder)?, files::read_stored(&folder.state(PLACES)));
+/// `request`, with the settings of the results in `folder` in place of its config. A sweep that
+/// is the folder's first takes those of the run.
+pub(super) fn recall(kept: Kept, request: Request, folder: &Folder) -> Result<Request> {
+    let (kept, results) = match folder.path(kept.results) {
+        file if file.exists() => (kept, Results::read(file)?),
+        _ => (RUN, results(folder)?),
+    };
+    let places = files::read_stored(&folder.state(kept.places));
     let places: Places = serde_json::from_slice(&places.unwrap_or_default()).unwrap_or_default();
     let noted = places.config_folder.and_then(|way| folder.root().join(way).canonicalize().ok());
     let base = match noted {
@@ -42,7 +58,7 @@ pub(super) fn recall(request: Request, folder: &Folder) -> Result<Request> {
         None => request.base().to_owned(),
     };
     Ok(Request {
-        stored: Some(Stored { text: results.config, file: folder.path(RESULTS), base }),
+        stored: Some(Stored { text: results.config, file: folder.path(kept.results), base }),
         out: Some(folder.root().to_owned()),
         networks: request.networks.clone().or(places.networks.filter(|path| path.is_dir())),
         demo: results.demo,
@@ -51,14 +67,14 @@ pub(super) fn recall(request: Request, folder: &Folder) -> Result<Request> {
 }
 
 /// Notes where a run that wrote its reports found its files.
-pub(super) fn remember(request: &Request, config: &Config, folder: &Folder) -> Result<()> {
+pub(super) fn remember(kept: Kept, request: &Request, folder: &Folder) -> Result<()> {
     let places = Places {
-        config_folder: way_between(folder.root(), &config.base),
+        config_folder: way_between(folder.root(), request.base()),
         networks: request.networks.as_ref().and_then(|path| path.canonicalize().ok()),
     };
     // A path that is not UTF-8 cannot be noted, and has to be given again.
     let text = serde_json::to_string(&places).unwrap_or_default();
-    files::write(&folder.state(PLACES), text)
+    files::write(&folder.state(kept.places), text)
 }
 
 fn way_between(from: &Path, to: &Path) -> Option<PathBuf> {

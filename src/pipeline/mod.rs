@@ -21,6 +21,8 @@ pub(crate) mod summary;
 
 mod cluster;
 
+mod sweep;
+
 use std::fmt::Debug;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -34,6 +36,7 @@ pub(crate) use progress::{Progress, plan_lines};
 pub(crate) use reports::{Finished, open};
 pub(crate) use run::{Ran, plan, run};
 pub(crate) use study::Study;
+pub(crate) use sweep::Sweep;
 
 use crate::cancel::Cancel;
 use crate::error::Result;

@@ -95,23 +95,29 @@ impl Progress {
     }
 }
 
-/// A line for each action and reason, with the regions and the properties that share it.
+/// A line for each action and reason, with the regions, properties and points that share it.
 pub(crate) fn plan_lines(steps: &[Step]) -> Vec<String> {
-    let mut groups: IndexMap<_, (BTreeSet<Region>, BTreeSet<_>)> = IndexMap::new();
+    let mut groups: IndexMap<_, (BTreeSet<Region>, BTreeSet<_>, BTreeSet<_>)> = IndexMap::new();
     for step in steps {
-        let (regions, properties) = groups.entry((&step.action, &step.reason)).or_default();
+        let (regions, properties, points) = groups.entry((&step.action, &step.reason)).or_default();
+        points.extend(&step.point);
         regions.extend(step.region);
         // The shorter name first puts phi2 before phi10.
         properties.extend(step.property.as_deref().map(|name| (name.len(), name)));
     }
     let mut lines = Vec::new();
-    for ((action, reason), (regions, properties)) in groups {
+    for ((action, reason), (regions, properties, points)) in groups {
         let mut line = action.clone();
         if !properties.is_empty() {
             line += &format!(" ({})", Vec::from_iter(properties.iter().map(|p| p.1)).join(", "));
         }
         if !regions.is_empty() {
             line += &format!(" in {}", region_list(&Vec::from_iter(regions)));
+        }
+        match points.first() {
+            Some(point) if points.len() == 1 => line += &format!(", at {point}"),
+            Some(_) => line += &format!(", at {} points", points.len()),
+            None => {}
         }
         lines.push(format!("{line}: {reason}"));
     }

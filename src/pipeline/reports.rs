@@ -7,6 +7,7 @@ use super::event::Observer;
 use super::last::{self, RESULTS};
 use super::oracles::Oracles;
 use super::steps::Plan;
+use super::store::Folder;
 use super::study::{Study, lazy_models};
 use crate::acas::specification::{self, Specification};
 use crate::error::{Error, Result};
@@ -48,13 +49,18 @@ pub(super) fn gather(study: &Study) -> Result<Results> {
 
 /// Fails before any work if a report could not be written at the end.
 pub(super) fn check_replaceable(study: &Study) -> Result<()> {
-    let path = study.folder.path(RESULTS);
+    check_files(&study.folder, RESULTS, &[VERDICTS, SUMMARY, REPORT])
+}
+
+/// Fails if one of these reports is not ours, or the `json` one is of a later version.
+pub(super) fn check_files(folder: &Folder, json: &str, others: &[&str]) -> Result<()> {
+    let path = folder.path(json);
     let stored = std::fs::read(&path).unwrap_or_default();
     let stored: serde_json::Value = serde_json::from_slice(&stored).unwrap_or_default();
     if let Some(version) = stored["format_version"].as_u64() {
         results::check_version(version).map_err(|error| error.in_file(path))?;
     }
-    [RESULTS, VERDICTS, SUMMARY, REPORT].iter().try_for_each(|name| study.folder.check_ours(name))
+    [json].iter().chain(others).try_for_each(|name| folder.check_ours(name))
 }
 
 pub(super) fn exist(study: &Study) -> bool {
@@ -68,7 +74,7 @@ pub(super) fn write(study: &Study, results: &Results, observer: Observer) -> Res
         (SUMMARY, report::summary(results)),
         (REPORT, report::html::render(results, study.out())?),
     ];
-    last::remember(&study.request, &study.config, &study.folder)?;
+    last::remember(last::RUN, &study.request, &study.folder)?;
     for (name, text) in contents {
         study.folder.write(name, text.as_bytes(), observer)?;
     }

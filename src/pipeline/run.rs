@@ -1,6 +1,8 @@
 //! A run from end to end: lock, plan, fetch, take the steps, report.
 
-use super::config::Part;
+use std::path::Path;
+
+use super::config::{Part, Request};
 use super::event::{Event, Observer, Stage, Step};
 use super::steps::{self, Plan, Refusal};
 use super::store::Lock;
@@ -36,9 +38,7 @@ pub(crate) fn plan(study: &Study, goal: Stage, observer: Observer) -> Result<Vec
     steps::check_sources(study, goal).map_err(|refusal| *refusal.error)?;
     let mut plan = Plan::new(study, Some(goal))?;
     compare_with_last(study, &plan, goal, observer);
-    if study.request.part == Part::Gather {
-        plan.due_regions().into_iter().for_each(|region| plan.give_up(region));
-    }
+    leave_to_shards(study, &mut plan);
     let needed = if goal == Stage::Fetch {
         study.regions.clone()
     } else {
@@ -105,11 +105,7 @@ impl<'a> Run<'a> {
             }
         };
         let mut plan = Plan::new(study, Some(goal))?;
-        let mut failures = Vec::new();
-        if part == Part::Gather {
-            failures.extend(plan.due_regions().into_iter().map(unfinished));
-            plan.due_regions().into_iter().for_each(|region| plan.give_up(region));
-        }
+        let mut failures = leave_to_shards(study, &mut plan);
         if let Err(Refusal { step, error }) = sources.and_then(|()| plan.check_tools(study)) {
             plan.give_up_all();
             let failures = vec![Failure::new(None, step, &error)];
@@ -143,31 +139,49 @@ impl<'a> Run<'a> {
     }
 }
 
+/// A job that gathers gives up the regions that their shards did not finish, and lists them.
+pub(super) fn leave_to_shards(study: &Study, plan: &mut Plan) -> Vec<Failure> {
+    let left = plan.due_regions().into_iter().filter(|_| study.request.part == Part::Gather);
+    left.inspect(|&region| plan.give_up(region)).map(unfinished).collect()
+}
+
 /// Says so if the folder's results were made with other settings, or in fewer regions.
 pub(super) fn compare_with_last(study: &Study, plan: &Plan, goal: Stage, observer: Observer) {
-    if goal <= Stage::Sample || study.request.part != Part::Whole || study.point.is_some() {
+    let request = &study.request;
+    if goal <= Stage::Sample || request.part != Part::Whole || study.point.is_some() {
         return;
     }
-    let Ok(earlier) = last::results(&study.folder) else { return };
-    let (out, regions) = (study.out().display(), earlier.regions());
-    let changes = last::changes(&study.config, &earlier);
-    if let Some(changes) = changes.filter(|_| !earlier.models.iter().all(|model| plan.keeps(model)))
-    {
-        let or_last = if study.request.last { "" } else { "--last for those settings, or " };
-        observer(Event::Warning(&format!(
-            "this replaces the results in {out}, which other settings made: {changes}\n  \
-             to keep them, stop now and add {or_last}--out for another folder"
-        )));
-    } else if !regions.is_empty()
-        && !study.request.last
-        && study.request.overrides.iter().all(|set| set.key != "regions")
+    if let Some(changes) = replaced(study, plan) {
+        return warn_of_replacing(study.out(), &changes, request, observer);
+    }
+    let regions = last::results(&study.folder).unwrap_or_default().regions();
+    if !regions.is_empty()
+        && !request.last
+        && request.overrides.iter().all(|set| set.key != "regions")
         && plan.due_regions().iter().any(|region| !regions.contains(region))
     {
-        let regions = report::region_list(&regions);
+        let (out, regions) = (study.out().display(), report::region_list(&regions));
         observer(Event::Note(&format!(
             "{out} has results for {regions} only; --last keeps to that"
         )));
     }
+}
+
+/// How the settings have changed, if that takes a model of the folder's results away.
+pub(super) fn replaced(study: &Study, plan: &Plan) -> Option<String> {
+    let earlier =
+        last::results(&study.folder).ok().filter(|_| study.request.part == Part::Whole)?;
+    let changes = last::changes(&study.config, &earlier);
+    changes.filter(|_| !earlier.models.iter().all(|model| plan.keeps(model)))
+}
+
+pub(super) fn warn_of_replacing(out: &Path, changes: &str, request: &Request, observer: Observer) {
+    let or_last = if request.last { "" } else { "--last for those settings, or " };
+    observer(Event::Warning(&format!(
+        "this replaces the results in {}, which other settings made: {changes}\n  \
+         to keep them, stop now and add {or_last}--out for another folder",
+        out.display()
+    )));
 }
 
 fn fetch(study: &Study, observer: Observer) -> Result<Ran> {

@@ -44,7 +44,7 @@ pub(crate) struct Study {
 
 impl Study {
     pub fn new(request: Request) -> Result<Self> {
-        let request = recalled(request)?;
+        let request = recalled(request, last::RUN)?;
         let config = Config::new(&request)?;
         let mut notes = Vec::from_iter(config.note.clone());
         notes.extend_from_slice(&config.flights.notes);
@@ -144,12 +144,12 @@ pub(super) fn properties(specifications: &[Specification], region: Region) -> Ve
 }
 
 /// `request`, with the settings that `--last` stands for.
-pub(super) fn recalled(request: Request) -> Result<Request> {
+pub(super) fn recalled(request: Request, kept: last::Kept) -> Result<Request> {
     if !request.last || request.stored.is_some() {
         return Ok(request);
     }
     let folder = output_folder(config::out(&request)?, request.demo, &mut Vec::new());
-    last::recall(request, &folder)
+    last::recall(kept, request, &folder)
 }
 
 /// A demo never takes the place of real results.

@@ -56,7 +56,7 @@ pub(crate) fn closing_lines(study: &Study, goal: Stage, ran: &Ran) -> Vec<String
 }
 
 /// What was assumed in reading the models, each thing once.
-pub(crate) fn assumptions(results: &Results) -> IndexSet<String> {
-    let models = results.models.iter();
+pub(crate) fn assumptions<'a>(runs: impl IntoIterator<Item = &'a Results>) -> IndexSet<String> {
+    let models = runs.into_iter().flat_map(|results| &results.models);
     models.flat_map(|m| m.notes.iter().map(|note| format!("model {}: {note}", m.name))).collect()
 }

@@ -28,7 +28,6 @@ mod witness_slices;
 mod tests;
 
 pub use draw::Picture;
-#[allow(unused_imports)]
 pub(crate) use draw::{Chart, Datum, Format, Joined, Layout, Series, Side, draw_charts};
 pub(crate) use encounter::{
     Course, EncounterPicture, moment_input, moment_map, nmac_map, separation_chart,

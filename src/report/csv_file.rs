@@ -12,11 +12,22 @@ pub(crate) fn verdicts_csv(results: &Results) -> Result<String> {
         .chain(Advisory::ALL.map(Advisory::name))
         .chain(["tie", "oracle_violates", "share_low", "share_high", "worst_margin"])
         .chain(["worst_margin_at_most", "reason", "oracle", "notes"]);
-    let oracle = if results.demo { "demo: not ACAS Xu" } else { "network" };
+    let rows = results.verdicts.iter().map(|record| row(record, oracle(results.demo)));
+    csv_file(header.map(String::from).collect(), rows)
+}
+
+/// What the column `oracle` says.
+pub(super) fn oracle(demo: bool) -> &'static str {
+    if demo { "demo: not ACAS Xu" } else { "network" }
+}
+
+pub(super) fn csv_file(
+    header: Vec<String>,
+    rows: impl Iterator<Item = Vec<String>>,
+) -> Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(header).map_err(Error::new)?;
-    for record in &results.verdicts {
-        writer.write_record(row(record, oracle)).map_err(Error::new)?;
+    for row in [header].into_iter().chain(rows) {
+        writer.write_record(row).map_err(Error::new)?;
     }
     String::from_utf8(writer.into_inner().map_err(Error::new)?).map_err(Error::new)
 }
@@ -50,6 +61,6 @@ fn row(record: &VerdictRecord, oracle: &str) -> Vec<String> {
     row
 }
 
-fn cell(value: Option<impl ToString>) -> String {
+pub(super) fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }

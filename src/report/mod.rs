@@ -11,6 +11,7 @@ pub(crate) mod phrases;
 pub(crate) mod property_text;
 pub(crate) mod robustness_text;
 mod simulation_tables;
+pub(crate) mod sweep;
 mod table;
 mod text;
 mod verdict_tables;

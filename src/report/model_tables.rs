@@ -7,15 +7,11 @@ use crate::acas::Advisory;
 use crate::evaluate::Evaluation;
 use crate::numbers::{self, NONE};
 use crate::plot::property_symbol;
-use crate::results::{Answer, ModelRecord, Results};
+use crate::results::{ModelRecord, Results};
+use crate::totals::{Tally, Totals};
 
 /// With fewer test rows than this, a rate would hide how little it rests on.
 const RARE: usize = 1000;
-
-fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (count, sum) = values.fold((0.0, 0.0), |(count, sum), value| (count + 1.0, sum + value));
-    (count > 0.0).then(|| sum / count)
-}
 
 const QUALITY: [&str; 4] = ["same alert", "accuracy", "majority", "lowest recall"];
 
@@ -32,7 +28,8 @@ pub(crate) fn comparison(results: &Results) -> Table {
          what the model's advisory costs under the oracle, beyond the best one."
             .into(),
         "Training time and verdicts are totals over regions, and the other figures are means. \
-         Speed is on one thread. Vacuous verdicts are among those that hold."
+         A repaired model's time includes its original's. Speed is on one thread. Vacuous \
+         verdicts are among those that hold."
             .into(),
     ];
     super::simulation_tables::add_flights(&mut table, results);
@@ -67,30 +64,21 @@ fn lowest_recall(results: &Results, name: &str) -> Option<String> {
 }
 
 fn comparison_row(results: &Results, name: &str) -> Vec<String> {
-    let models = || results.models_named(name);
-    let evaluations = || models().filter_map(|model| model.evaluation.as_ref());
-    let mean_of = |figure: fn(&Evaluation) -> f64| mean(evaluations().map(figure));
-    let seconds_a_row = mean_of(|each| 1.0 / each.rows_per_second);
-    let pairs = |answer, only_vacuous: bool| {
-        let mut all = results.verdicts_on(name).peekable();
-        all.peek()?;
-        Some(all.filter(|each| each.verdict == answer && (each.vacuous || !only_vacuous)).count())
-    };
-    let mut row = vec![
-        name.to_owned(),
-        numbers::rate(Evaluation::alert_agreement(evaluations())),
-        numbers::rate(mean_of(|each| each.accuracy)),
-        numbers::rate(mean_of(|each| each.majority_share)),
+    let all = Totals::of(results, name);
+    let mut row = vec![name.to_owned()];
+    row.extend([all.same_alert, all.accuracy, all.majority_share].map(numbers::rate));
+    row.extend([
         lowest_recall(results, name).unwrap_or(NONE.into()),
-        mean_of(|each| each.mean_extra_cost).map_or(NONE.into(), numbers::short),
-        mean(models().map(|model| model.bytes as f64)).map_or(NONE.into(), numbers::bytes),
-        seconds_a_row.map_or(NONE.into(), |seconds| numbers::short(1e-6 / seconds)),
-        numbers::seconds(models().map(|model| model.train_seconds).sum()),
-        models().count().to_string(),
-    ];
-    let (holds, vacuous) = (pairs(Answer::Holds, false), pairs(Answer::Holds, true));
-    let counts = [holds, vacuous, pairs(Answer::Violated, false), pairs(Answer::Unknown, false)];
-    row.extend(counts.map(|count| count.map_or(NONE.into(), |count| count.to_string())));
+        all.mean_extra_cost.map_or(NONE.into(), numbers::short),
+        all.bytes.map_or(NONE.into(), numbers::bytes),
+        all.rows_per_second.map_or(NONE.into(), |speed| numbers::short(speed / 1e6)),
+        numbers::seconds(all.train_seconds),
+        all.region_count.to_string(),
+    ]);
+    let Tally { holds, vacuous, violated, unknown } = all.verdicts;
+    let cell =
+        |count: usize| if all.verdicts.count() > 0 { count.to_string() } else { NONE.into() };
+    row.extend([holds, vacuous, violated, unknown].map(cell));
     row
 }
 

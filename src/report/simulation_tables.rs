@@ -6,6 +6,7 @@ use crate::plot::{NETWORK, conditions};
 use crate::results::Results;
 use crate::simulate::Simulation;
 use crate::simulate::search::Found;
+use crate::totals;
 
 /// How many of each policy's collisions a search's table shows.
 const COLLISIONS_SHOWN: usize = 5;
@@ -73,18 +74,12 @@ fn difference(found: &Simulation) -> String {
 
 /// Puts each model's NMACs and alerts beside its accuracy, in a table with a row for each model.
 pub(super) fn add_flights(table: &mut Table, results: &Results) {
-    let totals = |name: &str| {
-        let own = results.simulations.iter().filter(|each| each.model == name);
-        own.fold([0; 3], |[count, nmacs, alerted], each| {
-            [count + each.count, nmacs + each.nmacs, alerted + each.alerted]
-        })
-    };
-    let [count, nmacs, alerted] = totals(NETWORK);
+    let [count, nmacs, alerted] = totals::flown(results, NETWORK);
     let accuracy = table.header.iter().position(|name| name == "accuracy");
     let Some(after) = accuracy.map(|at| at + 1).filter(|_| count > 0) else { return };
     table.header.splice(after..after, ["NMACs", "alerted"].map(String::from));
     for row in &mut table.rows {
-        let cells = match totals(&row[0]) {
+        let cells = match totals::flown(results, &row[0]) {
             [flown, nmacs, alerted] if flown == count => {
                 [numbers::count(nmacs), percent(alerted, count)]
             }

@@ -6,6 +6,7 @@ use crate::numbers::{self, NONE, several};
 use crate::plot::{NETWORK, property_symbol};
 use crate::results::{Answer, MEMORY_SEARCH_SECONDS, PropertyRecord, Results, VerdictRecord};
 use crate::space::Interval;
+use crate::totals::Tally;
 
 /// Table 3 of arXiv:2105.02595 as printed, for φ1 to φ10. It is shown, and never computed with.
 const PUBLISHED: [(&str, [u32; 10]); 4] = [
@@ -14,20 +15,20 @@ const PUBLISHED: [(&str, [u32; 10]); 4] = [
     (SECONDS, [35, 24, 26, 26, 1, 1, 26, 634, 1, 1]),
     (MEMORY, [208, 208, 208, 208, 209, 209, 187, 208, 208, 208]),
 ];
-const SECONDS: &str = "seconds";
-const MEMORY: &str = "memory, MB";
+pub(super) const SECONDS: &str = "seconds";
+pub(super) const MEMORY: &str = "memory, MB";
 
 /// The rest of a longer list is left to `summary.md`.
 const MOST_NAMED: usize = 6;
 
-type Counts = fn(&VerdictRecord) -> bool;
+type Count = fn(Tally) -> usize;
 
-/// The rows for each model: a label, which verdicts count, and whether it is shown when none does.
-const ROWS: [(&str, Counts, bool); 4] = [
-    ("holds", |record| record.verdict == Answer::Holds, true),
-    ("of which vacuous", |record| record.verdict == Answer::Holds && record.vacuous, false),
-    ("violated", |record| record.verdict == Answer::Violated, true),
-    ("unknown", |record| record.verdict == Answer::Unknown, false),
+/// The rows for each model: a label, what it counts, and whether it is shown when that is none.
+pub(super) const ROWS: [(&str, Count, bool); 4] = [
+    ("holds", |tally| tally.holds, true),
+    ("of which vacuous", |tally| tally.vacuous, false),
+    ("violated", |tally| tally.violated, true),
+    ("unknown", |tally| tally.unknown, false),
 ];
 
 /// For each model and property, how many regions have each verdict; then the published counts.
@@ -74,13 +75,22 @@ pub(super) fn whose_model(results: &Results) -> Option<String> {
     })
 }
 
-fn ours(results: &Results, in_full: bool) -> Table {
-    let regions = results.regions();
-    let scope = if regions.len() > 5 && regions.len() < Region::all().count() {
+/// Some regions, in words that fit a title.
+pub(super) fn scope(regions: &[Region]) -> String {
+    if regions.len() > 5 && regions.len() < Region::all().count() {
         several(regions.len(), "region")
     } else {
-        super::region_list(&regions)
-    };
+        super::region_list(regions)
+    }
+}
+
+/// The highest peak of memory, if any was measured.
+pub(super) fn megabytes(records: &[&VerdictRecord]) -> Option<f64> {
+    records.iter().filter_map(|record| record.peak_bytes).max().map(|bytes| bytes as f64 / 1e6)
+}
+
+fn ours(results: &Results, in_full: bool) -> Table {
+    let scope = scope(&results.regions());
     let mut table = Table::new(format!("Verdicts in {scope}"), &["model", "verdict"], &[]);
     table.header.extend(results.properties.iter().map(|each| property_symbol(&each.name)));
     table.header.push("all".into());
@@ -97,25 +107,23 @@ fn ours(results: &Results, in_full: bool) -> Table {
             let labels = [std::mem::take(&mut shown_name), label.into()];
             table.rows.push(labels.into_iter().chain(cells).collect());
         };
-        for (label, counts, always) in ROWS.into_iter().filter(|_| !all.is_empty()) {
-            if always && (in_full || label == "holds") || all.iter().any(|record| counts(record)) {
-                add(label, &|of| of.iter().filter(|record| counts(record)).count().to_string());
+        for (label, count, always) in ROWS.into_iter().filter(|_| !all.is_empty()) {
+            let count = |of: &[&VerdictRecord]| count(Tally::of(of.iter().copied()));
+            if always && (in_full || label == "holds") || count(&all) > 0 {
+                add(label, &|of| count(of).to_string());
             }
         }
         if in_full && !all.is_empty() {
             add(SECONDS, &|of| numbers::seconds(of.iter().map(|record| record.seconds).sum()));
         }
         if in_full && all.iter().any(|record| record.peak_bytes.is_some()) {
-            add(MEMORY, &|of| {
-                let peak = of.iter().filter_map(|record| record.peak_bytes).max();
-                peak.map_or(NONE.into(), |bytes| format!("{:.0}", bytes as f64 / 1e6))
-            });
+            add(MEMORY, &|of| megabytes(of).map_or(NONE.into(), |peak| format!("{peak:.0}")));
         }
     }
     table
 }
 
-fn our_notes(results: &Results) -> Vec<String> {
+pub(super) fn our_notes(results: &Results) -> Vec<String> {
     let mut notes = Vec::from_iter(whose_model(results));
     if results.verdicts.iter().any(|record| record.vacuous) {
         notes.push(
@@ -141,7 +149,7 @@ fn our_notes(results: &Results) -> Vec<String> {
 }
 
 /// A published column is shown only if we have verdicts in all the regions that it counts.
-fn add_published(table: &mut Table, results: &Results) {
+pub(super) fn add_published(table: &mut Table, results: &Results) {
     let built_in = specification::built_in();
     let column = |each: &PropertyRecord| {
         let at = built_in.iter().position(|known| known.property.name() == each.name)?;
@@ -163,7 +171,9 @@ fn add_published(table: &mut Table, results: &Results) {
         let cells =
             columns.iter().map(|at| at.map(|at| values[at])).chain([all.filter(|_| is_whole)]);
         let cells = cells.map(|cell| cell.map_or(NONE.into(), |value| value.to_string()));
-        let labels = [if row == 0 { "published" } else { "" }.into(), label.into()];
+        let mut labels = vec![if row == 0 { "published" } else { "" }.to_owned()];
+        labels.resize(table.labels - 1, String::new());
+        labels.push(label.into());
         table.rows.push(labels.into_iter().chain(cells).collect());
     }
     let mut scope = "The published rows are for the authors' own models, on one core".to_owned();

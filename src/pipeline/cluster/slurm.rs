@@ -43,6 +43,7 @@ impl<'a> Jobs<'a> {
     /// The scripts for what a study has still to do. Each job also gets the flag `extra`.
     pub fn new(study: &'a Study, extra: Option<&str>, observer: Observer) -> Result<Self> {
         steps::check_sources(study, Stage::Report).map_err(|refusal| *refusal.error)?;
+        reports::check_replaceable(study)?;
         let plan = Plan::new(study, Some(Stage::Report))?;
         run::compare_with_last(study, &plan, Stage::Report, observer);
         let regions = Vec::from_iter(plan.due_regions());
@@ -75,7 +76,11 @@ impl<'a> Jobs<'a> {
                 "#!/bin/sh\n{directives}cd {here} || exit 2\nexec {command} --threads {cpus} {part}\n"
             ))
         };
-        let tasks: Vec<String> = due.iter().map(usize::to_string).collect();
+        let range = |tasks: &[usize]| match tasks {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => tasks[0].to_string(),
+        };
+        let tasks = Vec::from_iter(due.chunk_by(|a, b| a + 1 == *b).map(range));
         let limit = settings.max_running.map(|most| format!("%{most}")).unwrap_or_default();
         let own = ["--job-name=acasxu".into(), format!("--array={}{limit}", tasks.join(","))];
         let shard = format!("--shard \"$SLURM_ARRAY_TASK_ID\"/{count}");
@@ -100,7 +105,6 @@ impl<'a> Jobs<'a> {
 
     /// Submits the scripts, and says which jobs they became.
     pub fn submit(&self, observer: Observer) -> Result<String> {
-        reports::check_replaceable(self.study)?;
         // Compute nodes are often offline.
         for (study, regions) in &self.networks {
             study.oracles.fetch(regions, observer)?;

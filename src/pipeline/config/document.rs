@@ -98,8 +98,7 @@ impl Document {
 
     pub fn set(&mut self, change: &Override) -> Result<()> {
         let within = |error: Error| error.within(&change.origin);
-        let parts = change.key.split(['.', '[', ']']).map(|part| part.trim().trim_matches('"'));
-        let key: Vec<String> = parts.filter(|part| !part.is_empty()).map(String::from).collect();
+        let key = key_parts(&change.key);
         limits::NESTING.check(key.len()).map_err(within)?;
         let Some((first, rest)) = key.split_first() else {
             return Err(within(Error::new("the key is empty").fix("write KEY=VALUE")));
@@ -181,6 +180,12 @@ impl Document {
     }
 }
 
+/// The parts of a key such as `map[0].psi`.
+pub(super) fn key_parts(key: &str) -> Vec<String> {
+    let parts = key.split(['.', '[', ']']).map(|part| part.trim().trim_matches('"'));
+    parts.filter(|part| !part.is_empty()).map(String::from).collect()
+}
+
 /// Whether one key is the other, or lies within it. A list's position may be left out of `set`.
 fn overlap(set: &[String], key: &[&str]) -> bool {
     let is_position = |part: &str| part.parse::<usize>().is_ok();
@@ -214,7 +219,7 @@ fn put(place: &mut Value, key: &[String], value: &Value) -> Result<()> {
 }
 
 /// A value as it is typed in a shell, which eats quotes.
-fn loose_value(text: &str) -> Value {
+pub(super) fn loose_value(text: &str) -> Value {
     let text = text.trim();
     let bare_list = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
     match bare_list.filter(|items| !items.contains(['"', '\'', '[', '{'])) {

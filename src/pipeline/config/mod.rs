@@ -3,6 +3,7 @@
 mod command;
 mod decode;
 mod document;
+mod grid;
 mod library;
 mod model;
 mod request;
@@ -19,6 +20,7 @@ pub(crate) use command::{CommandSettings, MODEL, TRAIN};
 pub(crate) use decode::unknown;
 use document::Document;
 pub(crate) use document::{Override, default_config};
+pub(crate) use grid::Grid;
 pub(crate) use library::Library;
 pub(crate) use model::{CUSTOM, ModelSettings, Recipe, Trainer, own_learner};
 pub(crate) use request::{Part, Request, Stored};

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::document::Override;
 use super::model::ModelSettings;
-use crate::acas::Region;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
 use crate::pipeline::event::Stage;
@@ -74,15 +73,16 @@ impl Part {
         })
     }
 
-    pub fn share(self, regions: &[Region]) -> Vec<Region> {
-        let Self::Shard { number, of } = self else { return regions.to_vec() };
-        regions.iter().copied().skip(number - 1).step_by(of).collect()
+    pub fn share<T: Copy>(self, all: &[T]) -> Vec<T> {
+        let Self::Shard { number, of } = self else { return all.to_vec() };
+        all.iter().copied().skip(number - 1).step_by(of).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::acas::Region;
 
     #[test]
     fn the_shards_hold_each_region_once() {

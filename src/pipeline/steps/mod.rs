@@ -29,5 +29,5 @@ pub(super) use footprint::regions_at_once;
 pub(super) use model::check_sources;
 pub(super) use plan::Plan;
 pub(super) use runner::carry_out;
-pub(super) use simulate::skipped_flights;
+pub(super) use simulate::{covers, skipped_flights};
 pub(super) use task::Refusal;

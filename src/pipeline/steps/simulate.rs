@@ -67,7 +67,7 @@ fn serves(model: &ModelSettings, regions: &[Region]) -> bool {
     regions.iter().all(|&region| model.serves(region))
 }
 
-pub(super) fn covers(study: &Study, regions: &[Region]) -> bool {
+pub(crate) fn covers(study: &Study, regions: &[Region]) -> bool {
     regions.iter().all(|region| study.config.regions.0.contains(region))
 }
 

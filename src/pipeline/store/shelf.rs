@@ -27,7 +27,6 @@ pub(crate) struct Shelf {
 }
 
 impl Shelf {
-    #[expect(dead_code)]
     pub fn new(folders: Vec<PathBuf>) -> Self {
         let regions = Region::all().map(Some).chain([None]).map(|at| (at, Mutex::default()));
         Self { folders, regions: regions.collect() }

@@ -30,12 +30,10 @@ impl Datum {
         Self { values: [x, y], spreads: [None; 2] }
     }
 
-    #[allow(dead_code)]
     pub fn x_spread(self, lo: f64, hi: f64) -> Self {
         Self { spreads: [Some(Interval::new(lo, hi)), self.spreads[1]], ..self }
     }
 
-    #[allow(dead_code)]
     pub fn y_spread(self, lo: f64, hi: f64) -> Self {
         Self { spreads: [self.spreads[0], Some(Interval::new(lo, hi))], ..self }
     }
@@ -49,7 +47,6 @@ impl Datum {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Joined {
-    #[allow(dead_code)]
     Points,
     Line,
     PointsAndLine,

@@ -150,4 +150,9 @@ fn slurm_makes_the_models_of_a_local_run_though_a_task_is_killed() {
     assert_eq!((results.models.len(), results.failures.len()), (4, 0));
     assert!(lab.files(&format!("{AWKWARD}/models")) == lab.files("local/models"));
     assert!(!lab.path("oops").exists());
+
+    slurm.run(&mut lab.command("sweep --demo --executor slurm --vary seed=1,2"));
+    slurm.wait_for_all_jobs();
+    assert!(lab.files("data/points/seed=1/models") == lab.files("local/models"));
+    assert_eq!(lab.read("data/sweep.csv").matches(",true,").count(), 4);
 }

@@ -20,4 +20,6 @@ mod reports;
 mod sites;
 mod staleness;
 #[cfg(unix)]
+mod sweeps;
+#[cfg(unix)]
 mod tables;

@@ -16,7 +16,7 @@ fn with_odd_name() -> Lab {
     lab
 }
 
-fn words(text: &str) -> String {
+pub fn words(text: &str) -> String {
     text.replace('|', " ").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -1,0 +1,10 @@
+//! A study at each point of a grid of settings, as one job.
+
+mod points;
+
+mod reports;
+
+mod jobs;
+mod run;
+
+pub(crate) use points::Sweep;

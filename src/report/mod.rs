@@ -23,7 +23,8 @@ pub(crate) use latex::latex;
 pub(crate) use model_tables::{
     accuracy_table, brief_comparison, comparison, repair_table, sample_table,
 };
+pub(crate) use phrases::region_list;
 pub(crate) use simulation_tables::{search_table, simulation_table};
 pub(crate) use table::{Table, on_one_line};
-pub(crate) use text::{caveats, failure_list, region_list, summary, tables, wrap};
+pub(crate) use text::{caveats, failure_list, summary, tables, wrap};
 pub(crate) use verdict_tables::{brief_verdicts, table_3, violation_table};

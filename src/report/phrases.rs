@@ -1,9 +1,20 @@
-//! Inputs, boxes and costs as people read them.
+//! Regions, inputs, boxes and costs as people read them.
 
-use crate::acas::{Advisory, Input};
+use crate::acas::{Advisory, Input, Region};
 use crate::formats::Shortest;
 use crate::numbers::{between, precise};
 use crate::space::InputBox;
+
+/// `all 45 regions`, `region 1_1` or `regions 1_1, 2_9`.
+pub(crate) fn region_list(regions: &[Region]) -> String {
+    let names: Vec<String> = regions.iter().map(Region::to_string).collect();
+    match names.len() {
+        0 => "no region".into(),
+        1 => format!("region {}", names[0]),
+        count if count == Region::all().count() => format!("all {count} regions"),
+        _ => format!("regions {}", names.join(", ")),
+    }
+}
 
 /// What a model's inputs and outputs are called.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! How a property was read, as text.
 
 use super::phrases;
-use super::text::region_list;
+use super::phrases::region_list;
 use crate::acas::specification::{Specification, inequality};
 
 pub(crate) fn describe(specification: &Specification) -> String {

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::phrases::region_list;
 use super::{Table, markdown};
 use crate::acas::Region;
 use crate::numbers::several;
@@ -74,17 +75,6 @@ pub(crate) fn caveats(results: &Results) -> Vec<String> {
         }));
     }
     caveats
-}
-
-/// `all 45 regions`, `region 1_1` or `regions 1_1, 2_9`.
-pub(crate) fn region_list(regions: &[Region]) -> String {
-    let names: Vec<String> = regions.iter().map(Region::to_string).collect();
-    match names.len() {
-        0 => "no region".into(),
-        1 => format!("region {}", names[0]),
-        count if count == Region::all().count() => format!("all {count} regions"),
-        _ => format!("regions {}", names.join(", ")),
-    }
 }
 
 /// The failures, with each error once however many regions had it.

@@ -34,6 +34,13 @@ fn parquet() -> SampleFormat {
 }
 
 impl CommandSettings {
+    /// The run of a library's script, with these `options`.
+    pub(super) fn of_library(library: ChosenLibrary, options: Vec<String>) -> Self {
+        let usual = [TRAIN, MODEL, "--seed={seed}", "--threads={threads}"].map(String::from);
+        let (command, library) = (usual.into_iter().chain(options).collect(), Some(library.into()));
+        Self { command, samples: SampleFormat::Npy, watch: Vec::new(), library }
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         if self.command.iter().skip(1).any(|argument| argument.contains(MODEL)) {
             return Ok(());

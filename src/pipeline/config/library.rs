@@ -5,10 +5,8 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use super::command::{CommandSettings, MODEL, TRAIN};
 use super::decode::{decode, unknown};
 use crate::error::{Error, Result};
-use crate::formats::data::samples::SampleFormat;
 use crate::train::check_range;
 use crate::{files, limits};
 
@@ -106,12 +104,13 @@ impl Library {
         [self.script, script!("common.py")]
     }
 
-    /// Reads a model's `table`, which may also have had the keys `beside`.
-    pub(super) fn settings(
+    /// Reads a model's `table`, which may also have had the keys `beside`. It gives the script's
+    /// options too.
+    pub(super) fn choose(
         &'static self,
         table: Table,
         beside: &[&str],
-    ) -> Result<CommandSettings> {
+    ) -> Result<(ChosenLibrary, Vec<String>)> {
         let known = [&["python", "trees", "depth", "params"], self.keys, beside].concat();
         if let Some(key) = table.keys().find(|key| !known.contains(&key.as_str())) {
             let error = unknown("key", key, known).at_key(key);
@@ -121,30 +120,28 @@ impl Library {
         }
         let Keys { python, trees, depth, learning_rate, leaves, l2, estimator, params } =
             decode(table, &[])?;
-        let mut command =
-            [TRAIN, MODEL, "--seed={seed}", "--threads={threads}"].map(String::from).to_vec();
+        let mut options = Vec::new();
         let counts = [
             ("trees", trees, 1..=limits::TREES.most),
             ("depth", depth, 1..=self.deepest),
             ("leaves", leaves, 2..=limits::TREE_NODES.most / 2),
         ];
         for (key, value, allowed) in counts {
-            command.extend(flag(key, value, allowed)?);
+            options.extend(flag(key, value, allowed)?);
         }
-        command.extend(flag("learning_rate", learning_rate, 1e-6..=10.0)?);
-        command.extend(flag("l2", l2, 0.0..=1e9)?);
+        options.extend(flag("learning_rate", learning_rate, 1e-6..=10.0)?);
+        options.extend(flag("l2", l2, 0.0..=1e9)?);
         if let Some(name) = estimator {
             if !ESTIMATORS.contains(&&*name) {
                 return Err(unknown("estimator", &name, ESTIMATORS).at_key("estimator"));
             }
-            command.push(format!("--estimator={name}"));
+            options.push(format!("--estimator={name}"));
         }
         let mut params = serde_json::to_value(params.unwrap_or_default()).map_err(Error::new)?;
         params.sort_all_objects();
         let script = files::sha256(self.scripts().map(|(_, text)| text).concat())[..8].into();
         let (params, checked) = (params.to_string(), OnceLock::new());
-        let library = Some(ChosenLibrary { library: self, python, params, script, checked }.into());
-        Ok(CommandSettings { command, samples: SampleFormat::Npy, watch: Vec::new(), library })
+        Ok((ChosenLibrary { library: self, python, params, script, checked }, options))
     }
 }
 

@@ -258,7 +258,8 @@ fn command(table: Table) -> Result<Trainer> {
 }
 
 fn by_library(table: Table, library: &'static Library) -> Result<Trainer> {
-    Ok(Trainer::Command(library.settings(table, &COMMON)?, ImportOptions::default()))
+    let (chosen, options) = library.choose(table, &COMMON)?;
+    Ok(Trainer::Command(CommandSettings::of_library(chosen, options), ImportOptions::default()))
 }
 
 /// The entries of `table` with these keys, and the others.

@@ -300,6 +300,10 @@ impl Make<'_> {
                 self.made(loaded.reading.bytes, loaded.reading.extension, loaded.model.kind(), None)
             }
         };
+        if files::sha256(&bytes) != study.hashes.of(&path)? {
+            files::check_distinct(&study.folder.path(&record.file), &path)
+                .map_err(|error| error.fix("give the imported model another name"))?;
+        }
         Ok((bytes, ModelRecord { notes: loaded.notes, ..record }))
     }
 

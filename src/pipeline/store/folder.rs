@@ -175,8 +175,11 @@ impl Folder {
         let drafts: Vec<PathBuf> = names.iter().map(draft_of).collect();
         let put_in_place = |(name, draft): (&String, &PathBuf)| {
             let hash = hash_file(draft).map_err(|error| files::read_error(draft, &error))?;
-            let rename = |to: &Path| fs::rename(draft, to).map_err(|e| files::write_error(to, &e));
-            Ok((name.clone(), self.replace(name, hash, observer, rename)?))
+            let put = |to: &Path| match to.is_symlink() {
+                true => files::write_with(to, |to| io::copy(&mut File::open(draft)?, to).map(drop)),
+                false => fs::rename(draft, to).map_err(|error| files::write_error(to, &error)),
+            };
+            Ok((name.clone(), self.replace(name, hash, observer, put)?))
         };
         let written =
             fill(&drafts).and_then(|()| names.iter().zip(&drafts).map(put_in_place).collect());

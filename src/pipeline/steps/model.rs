@@ -13,6 +13,7 @@ use crate::acas::training::{self, ExtraReport, Trained};
 use crate::acas::{Feature, Region};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::formats::models::native;
 use crate::formats::{Provenance, SourceModel};
 use crate::model::{Model, OutputKind};

@@ -62,6 +62,25 @@ fn a_command_that_changes_and_then_fails_takes_its_verdicts_with_it() {
 }
 
 #[test]
+fn a_run_writes_through_a_link_and_never_over_a_file_that_it_imports() {
+    let lab = Lab::new("[model.mine]\nimport = 'ready.json'");
+    let flags = "--regions 1_1 --set sample.write=csv";
+    lab.run(flags);
+    let (link, kept) =
+        (lab.path("data/samples/1_1.demo-not-acas-xu.test.csv"), lab.path("kept.csv"));
+    std::fs::rename(&link, &kept).and_then(|()| std::os::unix::fs::symlink(&kept, &link)).unwrap();
+    lab.run(&format!("{flags} --samples 200"));
+    assert!(link.is_symlink() && lab.read("kept.csv").lines().count() == 101);
+
+    let before = lab.files("data/models/mine");
+    lab.edit("pipeline.toml", "'ready.json'", "'data/models/mine/1_1.acasxu'");
+    lab.run("--regions 1_1");
+    let swapped = "--set model.mine.advisory_order=[COC,WR,WL,SR,SL]";
+    lab.acasxu(&format!("run --demo --regions 1_1 {swapped}")).fails_with(&["would replace"]);
+    assert!(lab.files("data/models/mine") == before);
+}
+
+#[test]
 fn a_slip_in_a_first_run_writes_nothing() {
     let lab = Lab::new("[model.mine]\nimport = 'redy.json'");
     lab.acasxu("run --demo --regions 1_1").fails_with(&["redy.json", "cannot be read"]);

@@ -157,7 +157,7 @@ fn the_map_of_a_violation_goes_with_the_violation() {
     lab.run(flags);
     lab.write("data/maps/witnesses/mine-1_1-phi3.png", "with my arrows on it");
     lab.edit("ready.json", "1000.0", "2000.0");
-    assert_eq!(lab.files("data/maps").len(), 2);
+    assert_eq!(lab.files("data/maps").len(), ["pdf", "png", "svg"].len());
     lab.run(&format!("{flags} --fail-on-violation"));
     assert_eq!(Vec::from_iter(lab.files("data/maps").into_values()), [b"with my arrows on it"]);
 }

@@ -61,7 +61,7 @@ pub fn run(options: &str, progress: &(dyn Fn(String) + Sync), cancel: Cancel) ->
     ran.check()?;
     let (_, mut notes) = state.into_inner().unwrap_or_else(PoisonError::into_inner);
     if ran.reported {
-        notes.extend(pipeline::summary::assumptions(&ran.results));
+        notes.extend(pipeline::summary::assumptions([&ran.results]));
         notes.extend(crate::report::caveats(&ran.results));
     }
     Ok(Run { results: json(&ran.results)?, out: study.out().into(), notes })

@@ -66,6 +66,7 @@ fn text(text: &str) -> String {
             // After the end of a row, these would be read as its options.
             '[' | ']' | '*' => format!("{{{c}}}"),
             '<' | '>' | '|' => format!("${c}$"),
+            '-' if out.is_empty() && chars.peek().is_some_and(char::is_ascii_digit) => "$-$".into(),
             '-' if chars.peek() == Some(&'-') => "-{}".into(),
             '\\' => "$\\backslash$".into(),
             '±' => "$\\pm$".into(),

@@ -17,6 +17,13 @@ const QUALITY: [&str; 4] = ["same alert", "accuracy", "majority", "lowest recall
 
 /// A row for each model, over all of its regions.
 pub(crate) fn comparison(results: &Results) -> Table {
+    let mut table = figures(results);
+    super::simulation_tables::add_flights(&mut table, results);
+    table.notes.extend(super::verdict_tables::whose_model(results));
+    table
+}
+
+fn figures(results: &Results) -> Table {
     let cost = ["extra cost", "size", "M rows/s", "train s"];
     let pairs = ["regions", "holds", "vacuous", "violated", "unknown"];
     let mut table = Table::new("Models", &["model"], &[&QUALITY[..], &cost, &pairs].concat());
@@ -32,24 +39,24 @@ pub(crate) fn comparison(results: &Results) -> Table {
          verdicts are among those that hold."
             .into(),
     ];
-    super::simulation_tables::add_flights(&mut table, results);
-    table.notes.extend(super::verdict_tables::whose_model(results));
     table
 }
 
 /// The columns of [`comparison`] that fit a terminal.
 pub(crate) fn brief_comparison(results: &Results) -> Table {
-    let mut table = comparison(results);
+    let title = "Agreement with the oracle".into();
+    let mut table = Table { title, notes: Vec::new(), ..figures(results) };
     let shown = |name: &String| {
-        QUALITY.contains(&&**name)
-            || ["model", "NMACs", "alerted", "size", "train s"].contains(&&**name)
+        QUALITY.contains(&&**name) || ["model", "size", "train s"].contains(&&**name)
     };
     let shown: Vec<bool> = table.header.iter().map(shown).collect();
     for line in table.rows.iter_mut().chain([&mut table.header]) {
         let mut shown = shown.iter();
         line.retain(|_| shown.next() == Some(&true));
     }
-    Table { title: "Agreement with the oracle on the test rows".into(), notes: Vec::new(), ..table }
+    // A count of NMACs means little without the oracle's, which the note gives.
+    super::simulation_tables::add_flights(&mut table, results);
+    table
 }
 
 /// Such as `SL in 2_9: 0 of 3`. Of equal recalls, the one with the most rows matters most.

@@ -45,7 +45,7 @@ pub(super) fn marked_up(
     plain: impl Fn(&str) -> String,
     code: impl Fn(&str) -> String,
 ) -> String {
-    let is_key = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "._- ".contains(c));
+    let is_key = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "._- %".contains(c));
     let (mut text, mut rest) = (String::new(), note);
     while let Some((before, after)) = rest.split_once('`') {
         let span = after.split_once('`').filter(|(inside, _)| !inside.is_empty() && is_key(inside));

@@ -15,6 +15,7 @@ const PUBLISHED: [(&str, [u32; 10]); 4] = [
     (SECONDS, [35, 24, 26, 26, 1, 1, 26, 634, 1, 1]),
     (MEMORY, [208, 208, 208, 208, 209, 209, 187, 208, 208, 208]),
 ];
+pub(super) const VACUOUS: &str = "of which vacuous";
 pub(super) const SECONDS: &str = "seconds";
 pub(super) const MEMORY: &str = "memory, MB";
 
@@ -26,7 +27,7 @@ type Count = fn(Tally) -> usize;
 /// The rows for each model: a label, what it counts, and whether it is shown when that is none.
 pub(super) const ROWS: [(&str, Count, bool); 4] = [
     ("holds", |tally| tally.holds, true),
-    ("of which vacuous", |tally| tally.vacuous, false),
+    (VACUOUS, |tally| tally.vacuous, false),
     ("violated", |tally| tally.violated, true),
     ("unknown", |tally| tally.unknown, false),
 ];

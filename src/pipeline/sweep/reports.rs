@@ -51,6 +51,8 @@ fn comparable(study: &Study, mut results: Results) -> Results {
         let mut sources = study.config.flights.sources.iter();
         sources.any(|(source, at)| source.name() == each.encounters && steps::covers(study, at))
     });
+    // These are the same for every seed, and are left to the points' own reports.
+    results.oracle_verdicts.clear();
     results.outdated.retain(|region| study.regions.contains(region));
     results
 }

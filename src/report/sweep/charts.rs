@@ -64,14 +64,20 @@ pub(crate) struct Drawn {
 
 /// Each chart that has something to show.
 pub(crate) fn charts(results: &SweepResults, layout: &Layout) -> Vec<Drawn> {
-    let settings = results.settings();
+    let mut settings = results.settings();
+    let models = IndexSet::<_>::from_iter(settings.iter().map(|setting| setting.model));
+    settings.sort_by_key(|setting| models.get_index_of(setting.model));
     let groups = grouped(&settings, results.setting_keys().len());
     let shows_seeds = results.setting_keys().is_empty();
     let mut notes = Vec::from_iter(results.varied.contains_key(SEED).then(|| match shows_seeds {
         true => "Each mark is one seed.".to_owned(),
         false => "Each mark is a mean over the seeds, and its bars span them.".to_owned(),
     }));
-    notes.extend(plot::provenance(settings.iter().map(|setting| setting.model)));
+    let mut records = results.points.iter().flat_map(|point| &point.results.models);
+    if records.any(|record| record.repair.is_some()) {
+        notes.push("A repair’s mark may hide its original’s.".into());
+    }
+    notes.extend(plot::provenance(models));
     let draw = |(y, x): (&Figure, &Figure)| {
         let series = groups.iter().enumerate().map(|(number, (label, settings))| {
             let data = settings.iter().flat_map(|setting| marks(setting, x, y, shows_seeds));

@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::numbers::{self, NONE, several};
 use crate::plot::property_symbol;
 use crate::report::Table;
-use crate::report::verdict_tables::{self, MEMORY, ROWS, SECONDS};
+use crate::report::verdict_tables::{self, MEMORY, ROWS, SECONDS, VACUOUS};
 use crate::results::{Answer, VerdictRecord};
 use crate::sweep::{Setting, Spread, SweepResults, Trial, plain};
 use crate::totals::{Tally, Totals};
@@ -20,9 +20,9 @@ pub(crate) fn tables(results: &SweepResults) -> Vec<(&'static str, Table)> {
         ("seeds", over.seeds(true)),
         ("changes", over.changes()),
         ("models", over.models()),
-        ("verdicts", over.table_3()),
+        ("verdicts", over.table_3(true)),
     ];
-    tables.retain(|(_, table)| !table.rows.is_empty());
+    tables.retain(|(name, table)| !table.rows.is_empty() && (*name != "seeds" || over.has_seeds()));
     tables
 }
 
@@ -36,7 +36,8 @@ pub(crate) fn brief_tables(results: &SweepResults) -> Vec<Table> {
             Vec::from_iter((more > 0).then(|| format!("sweep.html has {more} more rows")));
         table
     };
-    let mut tables = [over.seeds(false), over.models()].map(shortened);
+    let verdicts = if over.has_seeds() { over.seeds(false) } else { over.table_3(false) };
+    let mut tables = [verdicts, over.models()].map(shortened);
     tables[1].notes.extend(over.whose_model());
     tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
 }
@@ -118,6 +119,7 @@ impl Over<'_> {
                 };
                 let occurs = tallies.iter().any(|&tally| count(tally) > 0);
                 if occurs || always && (in_full || label == "holds") {
+                    let label = if label == VACUOUS { "vacuous in a region" } else { label };
                     rows.push((label, tallies.iter().map(cell).collect()));
                 }
             }
@@ -125,16 +127,15 @@ impl Over<'_> {
         }
         table.notes.push(
             "On one seed a property holds if it does so in all of its regions, and is violated if \
-             it is in any. It counts as vacuous if it is so in any: there, the verdict says \
-             nothing about what the model learned."
+             it is in any. Where it holds vacuously, that says nothing about what the model learned."
                 .into(),
         );
         table.notes.extend(self.whose_model());
         table
     }
 
-    fn most_seeds(&self) -> usize {
-        self.settings.iter().map(|setting| setting.trials.len()).max().unwrap_or(0)
+    fn has_seeds(&self) -> bool {
+        self.settings.iter().any(|setting| setting.trials.len() > 1)
     }
 
     /// Each pair of a property and a region whose verdict is not the same on all seeds.
@@ -174,14 +175,14 @@ impl Over<'_> {
             ("same alert", |of| of.same_alert, rate),
             ("accuracy", |of| of.accuracy, rate),
             ("NMACs", |of| of.nmacs.map(|count| count as f64), numbers::count),
-            ("oracle's", |of| of.oracle_nmacs.map(|count| count as f64), numbers::count),
+            ("oracle NMACs", |of| of.oracle_nmacs.map(|count| count as f64), numbers::count),
             ("train s", |of| Some(of.train_seconds), numbers::seconds),
             ("verify s", |of| Some(of.verify_seconds), numbers::seconds),
         ];
         columns.retain(|column| self.settings.iter().any(|each| each.spread(column.1).is_some()));
-        let title = match self.most_seeds() {
-            1 => "Models".into(),
-            _ => format!("Models: mean ± standard deviation over {}", self.seed_count()),
+        let title = match self.has_seeds() {
+            false => "Models".into(),
+            true => format!("Models: mean ± standard deviation over {}", self.seed_count()),
         };
         let names = Vec::from_iter(columns.iter().map(|column| column.0).chain(["size"]));
         let mut table = self.table(title, &[], &names);
@@ -211,9 +212,10 @@ impl Over<'_> {
     }
 
     /// The paper's Table 3, with a mean over the seeds in each cell.
-    fn table_3(&self) -> Table {
-        let (seeds, scope) = (self.seed_count(), self.scope());
-        let (mut table, columns) = self.by_property(format!("Verdicts in {scope}, over {seeds}"));
+    fn table_3(&self, in_full: bool) -> Table {
+        let over = self.has_seeds().then(|| format!(", over {}", self.seed_count()));
+        let title = format!("Verdicts in {}{}", self.scope(), over.unwrap_or_default());
+        let (mut table, columns) = self.by_property(title);
         for setting in self.verified() {
             let cells = |figure: &dyn Fn(&[&VerdictRecord]) -> Option<f64>| {
                 let of = |name, trial: &Trial<'_>| {
@@ -227,7 +229,8 @@ impl Over<'_> {
             let mut rows = Vec::new();
             for (label, count, always) in ROWS {
                 let counts = cells(&|all| Some(count(Tally::of(all.iter().copied())) as f64));
-                if always || counts.iter().flatten().any(|spread| spread.max > 0.0) {
+                let occurs = counts.iter().flatten().any(|spread| spread.max > 0.0);
+                if occurs || always && (in_full || label == "holds") {
                     rows.push((
                         label,
                         counts.iter().map(|&n| plus_minus(n, numbers::count)).collect(),
@@ -238,18 +241,21 @@ impl Over<'_> {
                 spreads.iter().map(|spread| spread.map_or(NONE.into(), word)).collect()
             };
             let seconds = cells(&|all| Some(all.iter().map(|record| record.seconds).sum()));
-            rows.push((SECONDS, worded(&seconds, |each| numbers::seconds(each.mean))));
+            rows.extend(in_full.then(|| (SECONDS, worded(&seconds, |s| numbers::seconds(s.mean)))));
             let peaks = cells(&verdict_tables::megabytes);
-            if peaks.iter().any(Option::is_some) {
+            if in_full && peaks.iter().any(Option::is_some) {
                 rows.push((MEMORY, worded(&peaks, |each| format!("{:.0}", each.max))));
             }
             add_rows(&mut table, setting, rows);
         }
-        table.notes.push(
-            "Each count of regions is a mean over the seeds, with its standard deviation if it \
-             varies. Seconds are the mean of the seeds' totals, and memory is the highest peak."
-                .into(),
-        );
+        if !in_full {
+            return table;
+        }
+        table.notes.extend(self.has_seeds().then(|| {
+            "Counts of regions and seconds are means over the seeds. A count that varies has its \
+             standard deviation."
+                .into()
+        }));
         // The published counts compare only with points that all cover the same ground.
         let ground = |trial: &Trial<'_>| {
             (trial.point.results.regions(), trial.point.results.properties.clone())

@@ -7,9 +7,10 @@ python from_python.py [SAMPLES]
 
 import sys
 
-import acasxu
 import numpy as np
 from xgboost import XGBClassifier
+
+import acasxu
 
 REGION = "3_3"
 IN_PLANE = ["1_1", "2_1", "3_1", "4_1", "5_1"]

@@ -18,7 +18,9 @@ def main() -> None:
         "seed": args.seed,
         "nthread": args.threads,
     }
-    rows = xgboost.DMatrix(inputs, label=advisories, feature_names=args.inputs, nthread=args.threads)
+    rows = xgboost.DMatrix(
+        inputs, label=advisories, feature_names=args.inputs, nthread=args.threads
+    )
     model = xgboost.train(settings | args.params, rows, num_boost_round=args.trees)
     args.model.write_bytes(model.save_raw("ubj"))
     note_version(args, xgboost.__version__)

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{json, keywords};
-use crate::acas::import::{ImportOptions, LoadedModel, input_names};
+use crate::acas::import::{ImportOptions, LoadedModel, input_names, what_region_gives};
 use crate::acas::{Region, encounters};
 use crate::error::{Error, Result};
 use crate::files::Stream;
@@ -103,21 +103,24 @@ impl Loaded {
     /// The same model for use in `region`, with a note if it was made for another.
     pub fn in_region(&self, region: &str) -> Result<Self> {
         let (mut placed, asked) = (self.clone(), region.parse()?);
-        if let Some(own) = placed.region.replace(asked).filter(|&own| own != asked) {
+        if self.model.takes_region() {
+            placed.model = self.model.in_region(asked)?.into();
+            placed.notes.push(what_region_gives(asked));
+        } else if let Some(own) = self.region.filter(|&own| own != asked) {
             placed.notes.push(format!("the model was made for region {own}, not {asked}"));
         }
-        Ok(placed)
+        Ok(Self { region: Some(asked), ..placed })
     }
 
     /// Its name, kind, size, region and notes.
     pub fn facts(&self) -> Result<String> {
         let Self { model, name, region, demo, notes } = self;
-        let (kind, parameters) = match &**model {
+        let (kind, parameters) = match model.core() {
             Model::Network(network) => ("network", Some(network.parameters())),
             Model::Function(_) => ("function", None),
             _ => ("ensemble", None),
         };
-        let trees = model.ensemble().map(|ensemble| ensemble.trees().len());
+        let trees = model.core().ensemble().map(|ensemble| ensemble.trees().len());
         json(&json!({
             "name": name, "kind": kind, "trees": trees, "parameters": parameters,
             "outputs": model.kind(), "region": region, "demo": demo, "notes": notes,
@@ -126,6 +129,7 @@ impl Loaded {
 
     /// The costs for `rows`.
     pub fn predict(&self, rows: &[f64]) -> Result<Vec<f64>> {
+        self.model.check_has_region()?;
         operations::predict(&*self.model, rows)
     }
 

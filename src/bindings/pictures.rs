@@ -37,7 +37,8 @@ pub fn map(
         policies::open(given, &regions, networks.as_deref())?;
 
     // A model whose region is not known must not be captioned with one.
-    let is_placed = given.iter().any(|(_, given)| !matches!(given, Given::One(_)));
+    let serves_one = |given: &Given| matches!(given, Given::One(one) if !one.model.takes_region());
+    let is_placed = !given.iter().all(|(_, given)| serves_one(given));
     let map = if is_placed { map } else { map.in_region(settings.region) };
     let names = policies.iter().map(|policy| policy.name().to_owned()).collect();
     let load = |name: &str, region: Option<Region>| {

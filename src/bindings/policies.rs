@@ -92,6 +92,11 @@ fn models(
             let model = |at| Model::Function(Arc::new(InRegion(function.clone(), at))).into();
             return Ok(("function".into(), regions.iter().map(|&at| (at, model(at))).collect()));
         }
+        Given::One(Loaded { model, name, demo, .. }) if model.takes_region() => {
+            all.demo |= demo;
+            let models = regions.iter().map(|&at| Ok((at, model.in_region(at)?.into())));
+            return Ok((name.clone(), models.collect::<Result<_>>()?));
+        }
         Given::One(model) if regions.len() == 1 => vec![(regions[0].to_string(), model.clone())],
         Given::One(model) => {
             let count = regions.len();

@@ -4,14 +4,13 @@ use serde::Deserialize;
 
 use super::models::Loaded;
 use super::{json, keywords};
-use crate::acas::sampler::{Sampler, learner_seed, no_samples};
+use crate::acas::sampler::{Sampler, no_samples};
 use crate::acas::specification::Specification;
-use crate::acas::{Advisory, Input, Region};
+use crate::acas::{Advisory, Input, Region, training};
 use crate::cancel::Cancel;
 use crate::dataset::Dataset;
-use crate::error::Result;
-use crate::model::Model;
-use crate::operations;
+use crate::error::{Error, Result};
+use crate::operations::{self, evaluate::TEST_ROWS};
 use crate::pipeline::own_learner;
 use crate::train::FitContext;
 
@@ -68,15 +67,26 @@ pub fn train(rows: &Rows, settings: &str, options: &str, cancel: Cancel) -> Resu
         demo: bool,
     }
     let Keywords { name, region, seed, demo } = keywords(options)?;
-    let learner = own_learner(keywords(settings)?)?;
-    // The same seed as in the pipeline gives the same model.
-    let mut context = FitContext::new(region.map_or(seed, |region| learner_seed(seed, region)));
-    context.cancel = cancel;
-    let model = Model::Ensemble(learner.fit(&rows.dataset()?, &context)?).into();
+    let (learner, inputs) = own_learner(keywords(settings)?)?;
+    let fit = |data: &Dataset, how: &FitContext| training::fit(&*learner, &inputs, data, how);
+    // No more rows are drawn, so the sampler only gives the seed that the pipeline would.
+    let place = region.map_or_else(|| "1_1".parse(), Ok)?;
+    let unused = operations::demo_oracle(place);
+    let (sampler, none) = (Sampler::new(&unused, place, seed).until(cancel), Default::default());
+    let trained = training::train_by(&fit, &inputs, &rows.dataset()?, &sampler, &none, &|_| ())?;
+    let model = trained.model.into();
     Ok(Loaded { model, name, region, demo, notes: Vec::new() })
 }
 
 /// The accuracy and recall of `model` on `rows`.
 pub fn evaluate(model: &Loaded, rows: &Rows) -> Result<String> {
     json(&operations::evaluate(&model.model, &rows.dataset()?)?)
+}
+
+/// The same on the study's test rows for the oracle's region, and the likely cause if it is poor.
+pub fn against_oracle(model: &Loaded, oracle: &Loaded) -> Result<(String, Option<String>)> {
+    let region = oracle.region.ok_or_else(|| Error::new("the oracle has no region"))?;
+    let (found, warning) =
+        operations::evaluate::against_oracle(&model.model, &oracle.model, region, TEST_ROWS)?;
+    Ok((json(&found)?, warning))
 }

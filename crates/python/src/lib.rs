@@ -15,7 +15,7 @@ mod study;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::models::{Model, Source, evaluate, match_columns, sample, train};
+    use crate::models::{Model, Source, against_oracle, evaluate, match_columns, sample, train};
     #[pymodule_export]
     use crate::policies::{Flights, Picture, map};
     #[pymodule_export]

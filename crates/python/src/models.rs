@@ -124,3 +124,12 @@ pub fn evaluate(
     let rows = Rows { inputs: values(inputs)?, costs: values(costs)? };
     work::run(inputs.py(), |_| samples::evaluate(&model.0, &rows))
 }
+
+#[pyfunction]
+pub fn against_oracle(
+    py: Python<'_>,
+    model: &Model,
+    oracle: &Model,
+) -> PyResult<(String, Option<String>)> {
+    work::run(py, |_| samples::against_oracle(&model.0, &oracle.0))
+}

@@ -3,8 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import acasxu
 import pytest
+
+import acasxu
 
 REGION = "3_3"
 

@@ -3,10 +3,11 @@
 import io
 from pathlib import Path
 
-import acasxu
 import numpy as np
 import pandas
 import pytest
+
+import acasxu
 
 
 @pytest.fixture
@@ -23,9 +24,8 @@ def timeless(record):
 def test_predict(command, model, file, samples):
     frame = samples[:50].to_pandas()[list(acasxu.INPUTS)].astype(float)
     frame.to_csv("rows.csv", index=False)
-    text = io.StringIO(command("predict", file, "rows.csv"))
-    printed = pandas.read_csv(text, float_precision="round_trip")
-    assert np.array_equal(printed[list(acasxu.ADVISORIES)], model.predict(frame))
+    printed = pandas.read_csv(io.StringIO(command("predict", file, "rows.csv")), dtype=object)
+    assert np.array_equal(printed[list(acasxu.ADVISORIES)].astype(float), model.predict(frame))
     assert list(printed.advisory) == [acasxu.ADVISORIES[each] for each in model.advise(frame)]
 
 
@@ -41,7 +41,7 @@ def test_verify(command, file, near):
 
 def test_violations(command, file, near):
     command("verify", file, "-p", "near.toml", "--boxes", "boxes.csv")
-    printed = pandas.read_csv("boxes.csv", float_precision="round_trip").iloc[:, 1:]
+    printed = np.loadtxt("boxes.csv", delimiter=",", skiprows=1, usecols=range(1, 11), ndmin=2)
     found = acasxu.violations(file, near)
     assert found.complete and len(found.boxes) > 0
     assert np.array_equal(found.boxes.reshape(-1, 10), printed)

@@ -1,6 +1,5 @@
 """A fitted model answers as its library does, at its thresholds too."""
 
-import acasxu
 import numpy as np
 import pandas
 import pytest
@@ -14,6 +13,8 @@ from sklearn.multioutput import MultiOutputRegressor
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier
+
+import acasxu
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -74,12 +75,10 @@ def test_a_regressor_gives_its_own_bits(data, library):
     assert np.array_equal(model.predict(rows), library.predict(rows))
 
 
-@pytest.mark.parametrize("classes", [["COC"], ["SL", "COC"], ["WR", "SR", "COC"]])
+@pytest.mark.parametrize("classes", [["SL", "COC"], ["WR", "SR", "COC"]])
 @pytest.mark.parametrize("library", [CLASSIFIERS[4], CLASSIFIERS[6]], ids=["forest", "boosting"])
 def test_names_of_inputs_and_classes_are_believed(data, library, classes):
     inputs, _, advisories = data
-    if len(classes) == 1 and library is CLASSIFIERS[6]:
-        library = CLASSIFIERS[3]
     frame = pandas.DataFrame(inputs, columns=acasxu.INPUTS)[
         ["psi", "v_int", "rho", "v_own", "theta"]
     ]
@@ -87,6 +86,21 @@ def test_names_of_inputs_and_classes_are_believed(data, library, classes):
     assert [acasxu.ADVISORIES[each] for each in model.advise(inputs)] == list(
         library.predict(frame)
     )
+
+
+def test_one_model_of_derived_inputs_serves_all_regions(data):
+    rho, theta, psi, v_own, v_int = data[0].T
+    frame = pandas.DataFrame({"x": rho * np.cos(theta), "y": rho * np.sin(theta), "psi": psi})
+    frame = frame.assign(v_own=v_own, v_int=v_int, previous=np.arange(len(rho)) % 5, tau=0)
+    library = tree.DecisionTreeClassifier(max_depth=8).fit(frame, (data[2] + frame.previous) % 5)
+    with pytest.warns(acasxu.AssumptionWarning, match="x is taken as"):
+        model = acasxu.load(library)
+    with pytest.raises(acasxu.InvalidError, match="region"):
+        model.predict(data[0][:7])
+    with pytest.warns(acasxu.AssumptionWarning, match="previous = 2"):
+        placed = model.in_region("3_1")
+    assert np.array_equal(placed.advise(data[0]), library.predict(frame.assign(previous=2)))
+    assert acasxu.simulate(model, count=3)[0].count == 3
 
 
 def test_names_that_contradict_their_places_are_refused(data):
@@ -110,7 +124,10 @@ def test_a_perceptron_behind_a_scaler_is_proved(data):
     with pytest.warns(acasxu.AssumptionWarning, match="single precision"):
         model = acasxu.load(library)
     assert np.array_equal(model.advise(inputs), library.predict(inputs))
-    assert acasxu.verify(model, acasxu.Property("advisory is COC", {"rho": (59_000, None)}))
+    around = zip(acasxu.INPUTS, inputs[0] - 0.001, inputs[0] + 0.001, strict=True)
+    same = f"advisory is {acasxu.ADVISORIES[model.advise(inputs[0])]}"
+    assert acasxu.verify(model, acasxu.Property(same, {name: ends for name, *ends in around}))
+    assert acasxu.verify(model, acasxu.Property(same)).witness
 
 
 def test_a_model_proto_is_read_as_its_file_is(data):

@@ -7,10 +7,11 @@ import pickle
 import threading
 import typing
 
-import acasxu
 import numpy as np
 import pandas
 import pytest
+
+import acasxu
 
 ROW = [5000.0, 0.3, 3.1, 200.0, 200.0]
 
@@ -142,9 +143,10 @@ def test_collisions_and_arrays_can_be_flown():
 
     collisions = acasxu.search(blind, count=200, v_own=(100, 300))[0].collisions
     assert all(100 <= each.v_own <= 300 for each in collisions)
-    starts = [[getattr(each, name) for name in acasxu.INPUTS] for each in collisions]
-    for given in (collisions, collisions.to_pandas(), starts):
+    for given in (collisions, collisions.to_pandas()):
         assert acasxu.simulate(blind, encounters=given)[0].nmacs == len(collisions) > 0
+    head_on, abreast = [9000, 0, math.pi, 300, 300], [9000, 1.5, 0, 300, 300]
+    assert acasxu.simulate(blind, encounters=[head_on, abreast, head_on])[0].nmacs == 2
 
 
 def test_ctrl_c_stops_a_search_while_other_threads_run():

@@ -1,8 +1,9 @@
-import acasxu
 import numpy as np
 import pytest
 import torch
 from torch import nn
+
+import acasxu
 
 UNITS = {"normalised_inputs": False, "normalised_costs": False}
 # Untrained weights do not act as a policy.

@@ -105,14 +105,17 @@ impl LoadedModel {
     /// The same, to serve `region`: see [`Model::in_region`]. A note says what that fixed.
     pub fn in_region(mut self, region: Region) -> Result<Self> {
         if self.model.takes_region() {
-            let ([previous, tau], advisory) = (region.values(), region.previous_advisory());
             self.model = self.model.in_region(region)?;
-            self.notes.push(format!(
-                "region {region} gives the model previous = {previous} ({advisory}) and tau = {tau} s"
-            ));
+            self.notes.push(what_region_gives(region));
         }
         Ok(Self { region: Some(region), ..self })
     }
+}
+
+/// The note for a model of all regions that is used in one.
+pub(crate) fn what_region_gives(region: Region) -> String {
+    let ([previous, tau], advisory) = (region.values(), region.previous_advisory());
+    format!("region {region} gives the model previous = {previous} ({advisory}) and tau = {tau} s")
 }
 
 /// Trees as they are stored. Inputs other than the usual five have their names.

@@ -175,7 +175,7 @@ impl<'a> Sampler<'a> {
     }
 
     pub(super) fn seed_for(&self, place: &[u64]) -> u64 {
-        seed_in(self.seed, self.region, place)
+        random::derive(random::derive(self.seed, &[self.region.index() as u64]), place)
     }
 
     /// Adds up to `count` rows to `data`, with one call of `fill` for each batch of them.
@@ -209,15 +209,6 @@ impl<'a> Sampler<'a> {
         }
         Ok(counts)
     }
-}
-
-/// The seed that the learner of `region` gets, in a study with `seed`.
-pub(crate) fn learner_seed(seed: u64, region: Region) -> u64 {
-    seed_in(seed, region, &[Purpose::Learner as u64])
-}
-
-fn seed_in(seed: u64, region: Region, place: &[u64]) -> u64 {
-    random::derive(random::derive(seed, &[region.index() as u64]), place)
 }
 
 /// A dataset with ACAS Xu's columns.

@@ -214,14 +214,14 @@ fn read(name: &str, value: &Value, all: &Table) -> Result<ModelSettings> {
     Ok(ModelSettings { name: name.into(), regions: regions.map(|list| list.0), recipe, encounters })
 }
 
-/// The learner of a model's `table`, which must be one that runs in this process.
-pub(crate) fn own_learner(table: Table) -> Result<Arc<dyn Learner>> {
+/// The learner of a model's `table`, which must be one that runs in this process, and its inputs.
+pub(crate) fn own_learner(table: Table) -> Result<(Arc<dyn Learner>, Vec<Feature>)> {
     match read("", &table.into(), &Table::new())? {
         ModelSettings {
-            recipe: Recipe::Train { trainer: Trainer::Linked(learner, _), extra, .. },
+            recipe: Recipe::Train { trainer: Trainer::Linked(learner, _), extra, inputs, .. },
             encounters: None,
             ..
-        } if extra == ExtraSamples::default() => Ok(learner),
+        } if extra == ExtraSamples::default() => Ok((learner, inputs)),
         _ => Err(Error::new("these settings need the pipeline")
             .fix("use boosted, decision-tree or random-forest and their own keys, or `run`")),
     }

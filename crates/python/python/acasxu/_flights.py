@@ -163,6 +163,7 @@ def keywords(
 
 def table(starts: Any) -> str:
     """The starts as a CSV file would have them."""
+    columns: Sequence[str]
     if isinstance(starts, Table):
         columns = ("id", *INPUTS, *BESIDE_INPUTS)
         rows = [[each.to_dict().get(key) for key in columns] for each in starts]

@@ -56,7 +56,10 @@ class Model:
         return advisories
 
     def in_region(self, region: str | None) -> "Model":
-        """The same model for use in `region`, which picks its properties and its oracle."""
+        """The same model for use in `region`, which picks its properties and its oracle.
+
+        A model of all regions is given its `previous` and `tau`, and needs this before `predict`.
+        """
         if region is None or region == self.region:
             return self
         placed = Model(self._native.in_region(region))

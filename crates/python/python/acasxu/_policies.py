@@ -52,7 +52,7 @@ def costs_of(answers: Floats, rows: int) -> Floats:
     if answers.shape == (rows, len(choices)):
         return answers
     if answers.shape == (rows,) and np.isin(answers, choices).all():
-        return (answers[:, None] != choices).astype(np.float64)
+        return np.where(answers[:, None] == choices, 0.0, 1.0)
     raise InvalidError(
         f"the policy's answers for {rows} rows, of shape {answers.shape}, are neither costs nor "
         "advisories",

@@ -92,7 +92,8 @@ Named: TypeAlias = Property | Location
 
 def bounds(side: Side) -> object:
     """A side as a property's file has it."""
-    if np.ndim(side) == 0 or len(ends := list(np.asarray(side, object))) != 2:
+    ends = np.asarray(side, object)
+    if ends.shape != (2,):
         return side
     return {key: end for key, end in zip(("min", "max"), ends, strict=True) if end is not None}
 

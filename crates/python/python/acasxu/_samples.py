@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arrays, _models, _native, _properties
 from ._arrays import ADVISORIES, INPUTS, Integers
-from ._errors import InvalidError
+from ._errors import InvalidError, warn
 from ._keywords import Location, encoded, whole
 from ._models import Model, load
 from ._properties import Named
@@ -172,10 +172,14 @@ def evaluate(
 ) -> Evaluation:
     """Measures `model` on `samples`, or else on the pipeline's test rows for its region."""
     loaded = load(model, region=region or (None if samples is None else samples.region))
-    if samples is None:
-        if loaded.region is None:
-            raise InvalidError(
-                "the model does not say which region it serves", "give `region`, or samples"
-            )
-        samples = sample(loaded.region, networks=networks, demo=loaded.demo).test
-    return Evaluation(json.loads(_native.evaluate(loaded._native, samples.inputs, samples.costs)))
+    if samples is not None:
+        found = _native.evaluate(loaded._native, samples.inputs, samples.costs)
+        return Evaluation(json.loads(found))
+    if loaded.region is None:
+        raise InvalidError(
+            "the model does not say which region it serves", "give `region`, or samples"
+        )
+    oracle = _models.oracle(loaded.region, networks=networks, demo=loaded.demo)
+    found, warning = _native.against_oracle(loaded._native, oracle._native)
+    warn([warning] if warning else [])
+    return Evaluation(json.loads(found))

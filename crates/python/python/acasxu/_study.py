@@ -26,7 +26,7 @@ class ModelRecord(Record):
     _shown = ("name", "region", "trees", "accuracy", "train_seconds")
 
 
-def verdicts(records: list[dict[str, Any]]) -> Verdicts:
+def as_verdicts(records: list[dict[str, Any]]) -> Verdicts:
     return Verdicts(map(Verdict, records))
 
 
@@ -43,8 +43,8 @@ class Results(Record):
 
     _types: ClassVar = {
         "models": lambda records: Table(map(ModelRecord, records)),
-        "verdicts": verdicts,
-        "oracle_verdicts": verdicts,
+        "verdicts": as_verdicts,
+        "oracle_verdicts": as_verdicts,
         "simulations": lambda records: Table(map(Simulation, records)),
     }
 

@@ -6,6 +6,7 @@ use acasxu::operations::{self, SaveOptions, VerifyRequest};
 use acasxu::{Answer, ImportOptions, Predictor, Region, Specification};
 
 use super::{Csv, Folder, case, step_named};
+use crate::support::{Ran, python, repository};
 
 const ALL_REGIONS: &str = "all_regions.json.gz";
 const CARTESIAN: &str = "cartesian_inputs.json.gz";
@@ -165,4 +166,22 @@ fn one_file_is_evaluated_as_the_pipeline_evaluates_it() {
     assert!(alone("--demo --samples 2000").stdout.contains(&format!("{:.4}", stored.accuracy)));
     alone("").fails_with(&["acasxu fetch"]);
     alone("--set seed=2").fails_with(&["--set is for the pipeline"]);
+}
+
+#[test]
+#[ignore = "needs Python with catboost, lightgbm, skl2onnx and xgboost, and ONNX Runtime"]
+fn fresh_models_of_each_kind_give_their_librarys_advisories_and_are_decided() {
+    let folder = Folder::new();
+    let script = repository("tests/suite/formats/fresh_inputs.py");
+    Ran::of(python().arg(script).arg(folder.path(""))).exits(0);
+    let provable = ["xgboost.json", "lightgbm.txt", "catboost.cbm", "forest.onnx", "relu_derived.onnx", "relu_regions.onnx"];
+    for model in provable.into_iter().chain(["tanh.onnx"]) {
+        let rows = folder.path(&format!("{model}.csv"));
+        let found = folder.predict(model.as_ref(), &rows, "");
+        assert_eq!(found.column("advisory"), Csv::read(&rows).column("advisory"), "{model}");
+    }
+    for model in provable {
+        let ran = folder.run("verify", &[model.as_ref()], "--region 3_3 --node-budget 100000");
+        assert!(ran.stdout.contains("phi9") && !ran.stdout.contains("unknown"), "{ran:?}");
+    }
 }

@@ -91,7 +91,7 @@ fn each_way_to_import_is_seen() {
     }
     for harmless in [
         "use crate::c::C;",
-        "use other::b::B; // crate::b",
+        "use other::b::B; // crate::b\n",
         "#[cfg(test)] mod tests { use crate::b::B; }",
     ] {
         assert_eq!(circles(&sample(harmless)), [""; 0], "{harmless}");

@@ -2,26 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::peers;
+use super::{Target, peers};
 use crate::error::Result;
 use crate::formats::models::forest;
 use crate::formats::models::source::{Meaning, Metadata, SourceModel};
 use crate::limits;
 use crate::model::ensemble::{Ensemble, Precision, Step, Summation, Tree};
-
-/// A format that we write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Target {
-    /// Our own, which holds any model exactly
-    Native,
-    /// VoTE's JSON
-    Vote,
-    /// Silva's text format
-    Silva,
-    /// ONNX, in double precision
-    Onnx,
-}
 
 /// Only our own format, and VoTE's with a sigmoid, have a place for the cut between two classes.
 /// The others get two scores.

@@ -4,11 +4,12 @@
 mod deviation;
 mod lowering;
 mod peers;
+mod target;
 
 use std::path::Path;
 
 pub(crate) use deviation::Deviation;
-pub use lowering::Target;
+pub use target::Target;
 pub(crate) use peers::highest_wins;
 
 use super::content::ReadOptions;

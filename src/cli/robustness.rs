@@ -7,9 +7,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::model_options::{ModelOptions, tell};
 use super::search_options::SearchOptions;
 use super::{Exit, output};
-use crate::acas::import::{load_classifier, sample_layout};
+use crate::acas::Region;
+use crate::acas::import::{advisory_classifier, load_classifier, sample_layout};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::formats::Classifier;
 use crate::formats::data::labelled::{LabelColumn, Labelled, Layout};
 use crate::operations::robustness::{NoiseSettings, RobustnessRequest, robustness, write_rows};
 
@@ -29,6 +31,10 @@ pub(super) struct Args {
 
     /// The samples: CSV or IDX, gzipped or not
     data: PathBuf,
+
+    /// Read it as `verify` does, as the ACAS Xu model of this region. The samples are then physical
+    #[arg(long)]
+    region: Option<Region>,
 
     /// The labels, if they are in a file of their own
     #[arg(long, value_name = "FILE")]
@@ -75,8 +81,14 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     files::reserve(&args.rows);
-    let classifier = load_classifier(&args.model, &args.reading.import())?;
-    tell(&args.model, &classifier.notes);
+    let classifier = if args.region.is_some() {
+        let loaded = args.reading.load(&args.model, args.region)?;
+        Classifier { notes: loaded.notes, ..advisory_classifier(&loaded.model)? }
+    } else {
+        let any = load_classifier(&args.model, &args.reading.import())?;
+        tell(&args.model, &any.notes);
+        any
+    };
     let model = &classifier.model;
     let Args { epsilon, clip, ties_unstable, radius, .. } = args;
     let layout = Layout {

@@ -6,6 +6,7 @@ mod number;
 pub(crate) mod properties;
 #[cfg(test)]
 pub(crate) mod tests;
+mod toml_slips;
 
 pub use models::content::Names;
 pub(crate) use models::content::{Content, NetworkFile, ReadOptions};
@@ -16,3 +17,4 @@ pub(crate) use models::recognise::{
 };
 pub(crate) use models::source::{Classifier, Meaning, Provenance, SourceModel};
 pub(crate) use number::Shortest;
+pub(crate) use toml_slips::toml_slip;

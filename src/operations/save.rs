@@ -85,7 +85,7 @@ fn read(path: &Path, options: &ImportOptions, raw: bool) -> Result<SourceModel> 
     let mut source = formats::read_model(path, options.reading())?.1.into_trees()?;
     match Reading::of_trees(&source, options) {
         _ if raw => Ok(source),
-        Ok(_) if !options.adapts() && !Reading::is_usual(&source, options) => {
+        Ok(reading) if !options.adapts() && !reading.is_usual() => {
             source.notes.push(
                 "it has other inputs than the usual five, so its own order and sign are kept"
                     .into(),

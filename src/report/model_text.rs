@@ -126,10 +126,14 @@ fn of_network(file: &NetworkFile) -> Facts {
             (format!("has {}, so ONNX Runtime runs it", graph.obstacle), graph.parameters)
         }
     };
+    let verdicts = match file.network {
+        Ok(_) => "it can be proved",
+        Err(_) => "violated or unknown: such a graph is only searched",
+    };
     vec![
         ("network", network),
         ("parameters", parameters.to_string()),
-        ("verdicts", "violated or unknown: a network is searched by sampling, never proved".into()),
+        ("verdicts", verdicts.into()),
     ]
 }
 
@@ -153,6 +157,9 @@ fn of_reading(loaded: &LoadedModel) -> Facts {
         ("advisories", format!("{} ({})", listed(&adapter.advisories), by(advisories_by))),
         ("outputs", outputs.into()),
     ];
+    if loaded.model.takes_region() {
+        facts.push(("regions", "all 45; --region fixes previous and tau".into()));
+    }
     let is_absent = |advisory: &&Advisory| loaded.model.absent()[advisory.index()];
     let absent: Vec<&Advisory> = Advisory::ALL.iter().filter(is_absent).collect();
     facts.extend((!absent.is_empty()).then(|| ("absent", listed(&absent))));

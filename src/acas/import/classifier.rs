@@ -2,9 +2,7 @@
 
 use std::path::Path;
 
-use super::{
-    ImportOptions, LoadedModel, Outputs, Reading, as_advisory_source, input_names, matching,
-};
+use super::{ImportOptions, LoadedModel, Outputs, Reading, input_names, matching};
 use crate::acas::{Advisory, Input, encounters, names};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::data::labelled::Layout;
@@ -28,7 +26,9 @@ pub(crate) fn advisory_classifier(model: &Model) -> Result<Classifier> {
 pub(crate) fn classifier_of(content: Content, options: &ImportOptions) -> Result<Classifier> {
     let is_stated = ImportOptions { outputs: None, ..options.clone() }.adapts();
     let of_trees = |mut source: SourceModel| {
-        let fits = Reading::is_usual(&source, options);
+        let reading = Reading::of_trees(&source, options).ok();
+        let fits = reading.as_ref().is_some_and(Reading::is_usual);
+        let has_others = reading.is_some() && !fits;
         if (fits || is_stated) && source.meaning == Meaning::Unsigned && options.outputs.is_none() {
             source.notes.push(
                 "the file does not say its sign, so the highest output is taken to win; if it \
@@ -36,15 +36,16 @@ pub(crate) fn classifier_of(content: Content, options: &ImportOptions) -> Result
                     .into(),
             );
         }
-        if is_stated || fits && source.meaning == Meaning::Costs {
+        if is_stated || reading.is_some() && source.meaning == Meaning::Costs {
             let unsigned = (source.meaning == Meaning::Unsigned).then_some(Outputs::Scores);
             let options =
                 ImportOptions { outputs: options.outputs.or(unsigned), ..options.clone() };
-            return SourceModel {
-                labels: advisory_names(),
-                ..as_advisory_source(source, &options)?
-            }
-            .into_classifier(None);
+            return of_loaded(Content::Trees(Box::new(source)), &options);
+        }
+        if has_others {
+            let note =
+                "samples and noise are in the model's own inputs; --region makes them physical";
+            source.notes.push(note.into());
         }
         // A table's header can then put the inputs in order.
         if fits && source.input_names.iter().all(|name| is_placeholder(name)) {
@@ -76,7 +77,11 @@ fn of_network(
     if !fits && !is_stated {
         return file.into_classifier(options.outputs.map(|outputs| outputs == Outputs::Scores));
     }
-    let LoadedModel { model, notes, .. } = LoadedModel::of(Content::Network(file), options)?;
+    of_loaded(Content::Network(file), options)
+}
+
+fn of_loaded(content: Content, options: &ImportOptions) -> Result<Classifier> {
+    let LoadedModel { model, notes, .. } = LoadedModel::of(content, options)?;
     Ok(Classifier { notes, ..advisory_classifier(&model)? })
 }
 

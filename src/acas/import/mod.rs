@@ -157,9 +157,9 @@ pub(crate) fn as_advisory_source(
 }
 
 impl Reading {
-    /// Whether the trees take the five inputs, and give advisories.
-    pub fn is_usual(source: &SourceModel, options: &ImportOptions) -> bool {
-        Self::of_trees(source, options).is_ok_and(|read| Feature::are_usual(&read.adapter.inputs))
+    /// Whether the model takes the five inputs, and no others.
+    pub fn is_usual(&self) -> bool {
+        Feature::are_usual(&self.adapter.inputs)
     }
 
     /// It is an error if the model does not have ACAS Xu's inputs and advisories.
@@ -186,7 +186,7 @@ impl Reading {
     }
 
     fn checked(mut self) -> Result<Self> {
-        if self.adapter.normalised_inputs && !Feature::are_usual(&self.adapter.inputs) {
+        if self.adapter.normalised_inputs && !self.is_usual() {
             if !self.adapter.can_be_normalised() {
                 return Err(Error::new(
                     "normalised_inputs is set, and x and y have no usual scaling",

@@ -8,6 +8,7 @@ use toml::{Spanned, Value};
 use super::{Side, Specification, sentence};
 use crate::acas::{Advisory, Input, Region};
 use crate::error::{Error, Result};
+use crate::formats::toml_slip;
 use crate::property::{Property, Requirement};
 use crate::space::product;
 
@@ -41,7 +42,8 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Specification> {
     };
     let syntax = |error: toml::de::Error| {
         let line = line(error.span().map_or(0, |span| span.start));
-        Error::new(error.message().trim()).fix(LAYOUT).at_line(line)
+        let fix = text.lines().nth(line - 1).and_then(toml_slip).unwrap_or(LAYOUT);
+        Error::new(error.message().trim()).fix(fix).at_line(line)
     };
     let file = toml::from_str::<File>(text);
     let format_version = match &file {

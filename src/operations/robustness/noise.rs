@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::acas::Input;
+use crate::acas::{Feature, Input, names};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::formats::Classifier;
@@ -118,8 +118,17 @@ fn epsilon(text: &str, classifier: &Classifier) -> Result<Vec<f64>> {
     Ok(epsilon)
 }
 
-/// Which of ACAS Xu's inputs this one is, if the model has five: by its name, or else its position.
+/// Which of ACAS Xu's inputs this one is, in its base unit: by its name, or else by its position
+/// among five, unless its name speaks against that.
 fn acas_input(classifier: &Classifier, input: usize) -> Option<Input> {
-    let named = classifier.input_names.get(input).and_then(|name| name.parse().ok());
-    (classifier.model.inputs() == Input::COUNT).then(|| named.unwrap_or(Input::ALL[input]))
+    let by_position = (classifier.model.inputs() == Input::COUNT).then(|| Input::ALL[input]);
+    let Some(name) = classifier.input_names.get(input) else { return by_position };
+    match names::feature(name) {
+        Some(Feature::Plain(input)) => Some(input),
+        Some(_) => None,
+        None => by_position.filter(|&input| {
+            names::contradiction(std::slice::from_ref(name), &[input], false).is_none()
+                && names::other_unit(name, input).is_none()
+        }),
+    }
 }

@@ -7,6 +7,7 @@ use toml::{Table, Value};
 use super::decode::COMPARE;
 use crate::acas::Region;
 use crate::error::{Error, Result};
+use crate::formats::toml_slip;
 use crate::limits;
 
 /// The built-in config, which also gives the default of every key. It is the repository's own,
@@ -84,15 +85,9 @@ impl Document {
     fn syntax_error(&self, error: &toml::de::Error) -> Error {
         let at = error.span().map_or(0, |span| span.start);
         let line = self.text.lines().nth(self.line_at(at) - 1).unwrap_or_default();
-        let fix = if line.contains(['“', '”', '‘', '’']) {
-            "use straight quotes (\"), not curly ones"
-        } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
-            "the line has a no-break or other special space: type an ordinary one"
-        } else if line.contains('\\') {
-            "write a path with / between folders, or put it in single quotes"
-        } else {
-            "write each key once, as `key = value`, with text in quotes and a point for decimals"
-        };
+        let fix = toml_slip(line).unwrap_or(
+            "write each key once, as `key = value`, with text in quotes and a point for decimals",
+        );
         self.at(at, Error::new(format!("this is not valid TOML: {}", error.message())).fix(fix))
     }
 

@@ -113,6 +113,30 @@ fn what_cannot_work_on_derived_inputs_says_why() {
 }
 
 #[test]
+fn noise_goes_to_the_input_that_it_names() {
+    let (folder, noise) = (Folder::new(), "--epsilon rho=5000 --json");
+    let run = |model: &Path, rows: &Path, flags: &str| {
+        folder.run("robustness", &[model, rows], &format!("{noise} {flags}"))
+    };
+    let (cartesian, rows) =
+        (step_named(&folder, "x y psi v_own v_int"), folder.write("in.csv", "5000,0,0,200,200"));
+    run(&cartesian, &rows, "").fails_with(&["own inputs", "no input `rho`"]);
+    assert_eq!(run(&cartesian, &rows, "--region 1_1").json()["fragile"], 1);
+    let behind = folder.write("behind.csv", "6000,3,0,200,200");
+    assert_eq!(run(&cartesian, &behind, "--region 1_1").json()["robust"], 1);
+    assert_eq!(
+        run(
+            &step_named(&folder, "v_own_fps rho_ft theta psi v_int"),
+            &folder.write("in.csv", "200,5000,0,0,200"),
+            ""
+        )
+        .json()["robust"],
+        1
+    );
+    run(&case(ALL_REGIONS), &answers_of(ALL_REGIONS), "--region 3_3").exits(0);
+}
+
+#[test]
 fn a_tau_that_is_not_in_seconds_is_doubted() {
     let (folder, stated) = (Folder::new(), "--input-order tau,rho,theta,psi,v_own");
     let doubts = |threshold| {
@@ -174,7 +198,14 @@ fn fresh_models_of_each_kind_give_their_librarys_advisories_and_are_decided() {
     let folder = Folder::new();
     let script = repository("tests/suite/formats/fresh_inputs.py");
     Ran::of(python().arg(script).arg(folder.path(""))).exits(0);
-    let provable = ["xgboost.json", "lightgbm.txt", "catboost.cbm", "forest.onnx", "relu_derived.onnx", "relu_regions.onnx"];
+    let provable = [
+        "xgboost.json",
+        "lightgbm.txt",
+        "catboost.cbm",
+        "forest.onnx",
+        "relu_derived.onnx",
+        "relu_regions.onnx",
+    ];
     for model in provable.into_iter().chain(["tanh.onnx"]) {
         let rows = folder.path(&format!("{model}.csv"));
         let found = folder.predict(model.as_ref(), &rows, "");

@@ -70,6 +70,8 @@ fn the_studys_properties_have_only_the_forms_that_nnenum_reads() {
 #[test]
 fn what_a_file_cannot_keep_or_we_cannot_read_is_said() {
     let folder = folder_with(&["marabou_query.txt"]);
+    fs::write(folder.path().join("curly.toml"), "require = “COC <= 5”\n[[box]]").unwrap();
+    ask(&folder, "property curly.toml").fails_with(&["curly.toml:1", "straight quotes"]);
     ask(&folder, "property marabou_query.txt").fails_with(&["Marabou", "VNN-LIB"]);
     fs::write(
         folder.path().join("sum.toml"),

@@ -9,8 +9,8 @@ mod target;
 use std::path::Path;
 
 pub(crate) use deviation::Deviation;
-pub use target::Target;
 pub(crate) use peers::highest_wins;
+pub use target::Target;
 
 use super::content::ReadOptions;
 use super::recognise::{parse_model, read_model};

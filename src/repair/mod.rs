@@ -73,6 +73,17 @@ impl Repair {
 /// differs from the original's only for inputs that violated one. The whole repair has the timeout
 /// of `options` once for each property, and each proof has its node budget. Running out of either
 /// is an error, as are properties that contradict each other.
+///
+/// ```
+/// # use acasxu::*;
+/// # fn example(model: &Ensemble) -> Result<()> {
+/// let region = "3_3".parse()?;
+/// let applying = Specification::built_in().into_iter().filter(|each| each.applies_to(region));
+/// let properties = Vec::from_iter(applying.map(|each| each.property));
+/// let repaired = repair(model, &properties, &VerifyOptions::default())?;
+/// println!("it took {} more trees", repaired.added_trees);
+/// # Ok(()) }
+/// ```
 pub fn repair(
     model: &Ensemble,
     properties: &[Property],

@@ -45,6 +45,15 @@ impl OutputRange {
 /// The range over `inputs` of a sum of `(output, weight)` terms: `[(0, 1.0)]` for one output, or
 /// `[(0, 1.0), (3, -1.0)]` for a difference. The two ends share the timeout of `options`, and each
 /// has its node budget.
+///
+/// ```
+/// # use acasxu::*;
+/// # fn example(model: &Ensemble) -> Result<()> {
+/// let lead = [(Advisory::ClearOfConflict.index(), 1.0), (Advisory::StrongLeft.index(), -1.0)];
+/// let range = output_range(model, &Input::domain_box(), &lead, &VerifyOptions::default())?;
+/// println!("COC - SL is at most {}", range.bounds.hi);
+/// # Ok(()) }
+/// ```
 pub fn output_range(
     model: &Ensemble,
     inputs: &InputBox,

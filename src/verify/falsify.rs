@@ -23,6 +23,15 @@ const CLIMBS_PER_ROUND: u64 = 8;
 ///
 /// The verdict is violated or unknown, never holds. The search goes on until its budget is spent.
 /// A node is one sample, and with neither a timeout nor a node budget there are 200,000.
+///
+/// ```
+/// # use acasxu::*;
+/// # fn example(code: &dyn Predictor, property: &Property) -> Result<()> {
+/// if let Verdict::Violated(witness) = falsify(code, property, &VerifyOptions::default())?.verdict {
+///     println!("violated at {:?}", witness.input);
+/// }
+/// # Ok(()) }
+/// ```
 pub fn falsify(
     model: &dyn Predictor,
     property: &Property,

@@ -20,6 +20,18 @@ use crate::space::InputBox;
 const TIME_TO_MEASURE: Duration = Duration::from_millis(50);
 
 /// Proves or refutes `property` for `model`, as [`Ensemble::predict`] computes it.
+///
+/// ```
+/// # use acasxu::*;
+/// # fn example(model: &Ensemble, property: &Property) -> Result<()> {
+/// let options = VerifyOptions::default().with_node_budget(1_000_000);
+/// match verify(model, property, &options)?.verdict {
+///     Verdict::Holds => println!("proved"),
+///     Verdict::Violated(witness) => println!("violated at {:?}", witness.input),
+///     Verdict::Unknown(undecided) => println!("{} of it is proved", undecided.proved_share),
+/// }
+/// # Ok(()) }
+/// ```
 pub fn verify(model: &Ensemble, property: &Property, options: &VerifyOptions) -> Result<Outcome> {
     decide(model.into(), property, options)
 }

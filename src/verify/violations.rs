@@ -39,6 +39,14 @@ pub struct Violations {
 
 /// Lists the violations of `property`. The list, the share and the worst margin share the timeout
 /// of `options`, and each has its node budget; memory grows with the list.
+///
+/// ```
+/// # use acasxu::*;
+/// # fn example(model: &Ensemble, property: &Property) -> Result<()> {
+/// let found = violations(model, property, &VerifyOptions::default())?;
+/// println!("{} boxes hold at least {} of the inputs", found.boxes.len(), found.share.lo);
+/// # Ok(()) }
+/// ```
 pub fn violations(
     model: &Ensemble,
     property: &Property,

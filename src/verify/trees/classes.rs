@@ -18,6 +18,15 @@ pub struct EquivalenceClass {
 /// The equivalence classes of `inputs`, which are disjoint and cover it.
 ///
 /// They are made one at a time, since a large box can have astronomically many.
+///
+/// ```
+/// # use acasxu::*;
+/// # fn example(model: &Ensemble) -> Result<()> {
+/// for class in equivalence_classes(model, &Input::domain_box())?.take(10) {
+///     println!("{:?} gives {:?}", class.inputs, class.output);
+/// }
+/// # Ok(()) }
+/// ```
 pub fn equivalence_classes<'a>(
     model: &'a Ensemble,
     inputs: &InputBox,

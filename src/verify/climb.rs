@@ -58,6 +58,10 @@ impl<'a> Climb<'a> {
         Ok(done)
     }
 
+    pub fn has_witness(&self) -> bool {
+        self.best.as_ref().is_some_and(|best| best.is_unsafe)
+    }
+
     /// Moves to the best of `rows`, if that is better. Returns whether it was.
     pub fn consider(&mut self, rows: &[f64]) -> Result<bool> {
         let (outputs, before) = (self.model.predict_rows(rows)?, self.best.clone());

@@ -149,7 +149,8 @@ pub(crate) fn maximum_margin(
     let ceilings = alike.iter().map(|each| (ceiling(&each.0, &bounds), &each.1[0]));
     let (ceiling, first) = ceilings.rev().max_by(|a, b| a.0.total_cmp(&b.0)).expect("as above");
     let mut input = first.inputs.middle();
-    let mut margin = Interval::new(margin_at(&input), ceiling);
+    let at_the_start = margin_at(&input);
+    let mut margin = Interval::new(at_the_start, ceiling);
     let (mut stride, mut allowances, mut is_new) = (0.0_f64, ALLOWANCES, true);
     let is_finished = loop {
         let mut close_enough = margin.lo + tolerance * margin.lo.abs();
@@ -162,8 +163,11 @@ pub(crate) fn maximum_margin(
             }
             let resolution = allowances * allowance_at(&input, margin.lo);
             close_enough = close_enough.max(margin.lo + resolution);
-            // A loose bound is far cheaper to prove, and is worth having if the budget runs out.
-            stride = margin.width().min(f64::MAX) / 16.0;
+            // A loose bound is worth having if the budget runs out. It is cheaper to prove only
+            // while it is loose beside the differences between margins.
+            let spread = (margin.lo - at_the_start).max(16.0 * resolution);
+            stride =
+                Some(margin.width().min(f64::MAX) / 16.0).filter(|&s| s > spread).unwrap_or(0.0);
         }
         if margin.hi <= margin.lo || margin.hi <= close_enough {
             break true;

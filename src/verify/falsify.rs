@@ -63,9 +63,7 @@ pub(crate) fn falsify_knowing(
         // A short scatter starts climbs on many hills; a long one finds small ones on a plain.
         let scattered = quota * [4, 1, 12, 1][turn as usize % 4] / 16;
         let mut climb = Climb::new(model, case, random::stream(options.seed, &[number]));
-        let is_over = |climb: &Climb| {
-            climb.best.as_ref().is_some_and(|best| best.is_unsafe) || budget.is_late()
-        };
+        let is_over = |climb: &Climb| climb.has_witness() || budget.is_late();
         let nodes = climb.run(quota, scattered, is_over)?;
         Ok((nodes, climb.best.filter(|best| best.is_unsafe)))
     };

@@ -14,11 +14,12 @@ use super::options::Budget;
 use super::verdict::{Stats, StopReason};
 use crate::space::InputBox;
 
-const QUEUES: usize = 16;
-const NODES_PER_ROUND: u64 = 256;
-
 /// A cell: a box of inputs, with what an engine knows about it.
 pub(super) trait Subproblem: Send + Sized {
+    const QUEUES: usize = 16;
+    /// How many cells each queue examines in a round.
+    const NODES_PER_ROUND: u64 = 256;
+
     fn inputs(&self) -> InputBox;
 
     fn examine(self, stats: &mut Stats) -> Finding<Self>;
@@ -139,8 +140,8 @@ fn run_round<C: Subproblem>(queues: &mut [WorkQueue<C>], aim: Aim, budget: &Budg
     // Only the first queue with a witness counts, so the queues after it may stop early.
     let first_with_witness = AtomicUsize::new(usize::MAX);
     let run = |(number, queue): (usize, &mut WorkQueue<C>)| {
-        let quota = budget.nodes.saturating_sub(number as u64 * NODES_PER_ROUND);
-        while queue.stats.nodes < quota.min(NODES_PER_ROUND)
+        let quota = budget.nodes.saturating_sub(number as u64 * C::NODES_PER_ROUND);
+        while queue.stats.nodes < quota.min(C::NODES_PER_ROUND)
             && !queue.stack.is_empty()
             && number < first_with_witness.load(Ordering::Relaxed)
             && !budget.is_late()
@@ -161,7 +162,7 @@ fn run_round<C: Subproblem>(queues: &mut [WorkQueue<C>], aim: Aim, budget: &Budg
 /// Gives each free queue the shallowest cell that another can spare, as that has most work in it.
 fn steal_work<C: Subproblem>(queues: &mut Vec<WorkQueue<C>>) {
     queues.retain(|queue| !queue.stack.is_empty());
-    let wanted = QUEUES.min(2 * queues.len());
+    let wanted = C::QUEUES.min(2 * queues.len());
     while queues.len() < wanted {
         let donors = queues.iter_mut().filter(|queue| queue.stack.len() > 1);
         let Some(donor) = donors.min_by_key(|queue| queue.stack[0].depth) else { break };

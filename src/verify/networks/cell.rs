@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering;
 use super::bounds::{Bounded, Bounds, Known};
 use super::clauses::Clauses;
 use super::plane::Plane;
-use super::points::{Points, next};
-use super::problem::Problem;
+use super::points::next;
+use super::problem::{Problem, Workspace};
 use crate::simd::{LANES, Simd, dispatch};
 use crate::space::InputBox;
 use crate::verify::search::{Aim, Finding, Subproblem};
@@ -17,14 +17,8 @@ use crate::verify::verdict::Stats;
 const NEAR: f32 = 2.5;
 /// How many times eight inputs are predicted before a cell is given up.
 const LAST_TRIES: usize = 32;
-
-/// Memory that one thread uses for cell after cell. No result depends on what it held before.
-#[derive(Default)]
-pub(super) struct Workspace {
-    bounds: Bounds,
-    clauses: Clauses,
-    points: Points,
-}
+/// One cell in so many also starts a climb, which takes about as long as a tenth of them.
+const CELLS_PER_CLIMB: u64 = 128;
 
 /// What both halves of a cell take from it.
 struct Inheritance {
@@ -54,6 +48,11 @@ pub(super) struct NetworkCell<'a> {
 }
 
 impl Subproblem for NetworkCell<'_> {
+    // A cell costs far more than a round's bookkeeping. Many short turns keep the threads evenly
+    // busy, and keep the search from spending itself on one safe corner.
+    const QUEUES: usize = 128;
+    const NODES_PER_ROUND: u64 = 8;
+
     fn inputs(&self) -> InputBox {
         self.problem.physical_box(&self.sides)
     }
@@ -128,6 +127,12 @@ impl<'a> NetworkCell<'a> {
             Ok(best) => best,
             Err(witness) => return Finding::Unsafe(witness),
         };
+        if problem.aim == Aim::Witness
+            && next(&mut self.random).is_multiple_of(CELLS_PER_CLIMB)
+            && let Some(witness) = problem.climb(self.random)
+        {
+            return Finding::Unsafe(witness);
+        }
         let Workspace { bounds, clauses, .. } = &*work;
         let Some(input) = clauses.blame.worst(&self.sides) else {
             return self.give_up(&best, work);

@@ -56,14 +56,18 @@ impl<'a> Network<'a> {
         let threads = if budget.parallel { rayon::current_num_threads() } else { 0 };
         let workspaces = Vec::from_iter((0..=threads).map(|_| Mutex::default()));
         let (absent, is_too_large) = (self.model.absent(), AtomicBool::new(false));
-        let problems = Vec::from_iter(cases.iter().map(|Case { inputs, violation }| {
-            let violation = violation.without_absent(&absent).without_contradictions();
+        let problems = Vec::from_iter(cases.iter().map(|case| {
+            let violation = case.violation.without_absent(&absent).without_contradictions();
             let goal = Goal::new(&violation, self.model.output_ports());
             let (is_too_large, workspaces) = (&is_too_large, &workspaces[..]);
-            Problem { network: self, inputs, violation, goal, aim, is_too_large, workspaces }
+            Problem { network: self, case, violation, goal, aim, is_too_large, workspaces }
         }));
         let roots = problems.iter().zip(0..).map(|(problem, number)| {
-            NetworkCell::new(problem, self.sides(problem.inputs), random::derive(seed, &[number]))
+            NetworkCell::new(
+                problem,
+                self.sides(&problem.case.inputs),
+                random::derive(seed, &[number]),
+            )
         });
         let mut found = search(roots.collect(), &Case::boxes(cases), aim, budget);
         if found.stopped == Some(StopReason::CheckerUnsure) {

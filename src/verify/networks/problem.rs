@@ -4,16 +4,31 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Network;
-use super::cell::Workspace;
+use super::bounds::Bounds;
+use super::clauses::Clauses;
 use super::goal::Goal;
-use crate::property::Condition;
+use super::points::Points;
+use crate::property::{Case, Condition};
+use crate::random;
 use crate::space::{InputBox, Interval, last_float_where};
+use crate::verify::climb::Climb;
 use crate::verify::search::Aim;
+
+/// The samples of one climb.
+const CLIMB: u64 = 1024;
+
+/// Memory that one thread uses for cell after cell. No result depends on what it held before.
+#[derive(Default)]
+pub(super) struct Workspace {
+    pub bounds: Bounds,
+    pub clauses: Clauses,
+    pub points: Points,
+}
 
 pub(super) struct Problem<'a> {
     pub network: Network<'a>,
-    pub inputs: &'a InputBox,
-    /// It names no absent output.
+    pub case: &'a Case,
+    /// The case's own, but it names no absent output.
     pub violation: Condition,
     pub goal: Goal,
     pub aim: Aim,
@@ -32,7 +47,7 @@ impl Problem<'_> {
 
     /// Exactly the inputs of the case for which the network is given values within `sides`.
     pub fn physical_box(&self, sides: &[[f32; 2]]) -> InputBox {
-        let mut inputs = self.inputs.clone();
+        let mut inputs = self.case.inputs.clone();
         for (port, &[lo, hi]) in self.network.model.input_ports().iter().zip(sides) {
             let (sign, lo, hi) =
                 if port.scaling.range < 0.0 { (-1.0, -hi, -lo) } else { (1.0, lo, hi) };
@@ -43,11 +58,19 @@ impl Problem<'_> {
         inputs
     }
 
+    /// A witness from local search anywhere in the case. That finds some which lie in a large safe
+    /// plain, where the bounds give no direction.
+    pub fn climb(&self, seed: u64) -> Option<InputBox> {
+        let mut climb = Climb::new(self.network.model, self.case, random::stream(seed, &[]));
+        climb.run(CLIMB, CLIMB / 4, Climb::has_witness).ok()?;
+        climb.best.filter(|peak| peak.is_unsafe).map(|peak| InputBox::point(&peak.input))
+    }
+
     /// The input of the case that is nearest to `values`, if plain prediction shows it unsafe.
     pub fn witness(&self, values: &[f32]) -> Option<InputBox> {
-        let mut input = self.inputs.middle();
+        let mut input = self.case.inputs.middle();
         for (port, &value) in self.network.model.input_ports().iter().zip(values) {
-            input[port.position] = self.inputs[port.position].nearest(port.outside(value));
+            input[port.position] = self.case.inputs[port.position].nearest(port.outside(value));
         }
         let output = self.network.predict(&input);
         let is_unsafe = !output.iter().any(|x| x.is_nan()) && self.violation.is_met(&output);

@@ -43,8 +43,9 @@ impl Substitution {
             let seed = simd.load(seed);
             noise = seed.abs().mul_add(simd.splat(cast_slice(&top.noise)[*place]), noise);
             let weights = &top.weights[place / LANES * columns..][..columns];
+            let lane = place % LANES;
             for (sum, weight) in self.slopes.iter_mut().zip(weights) {
-                *sum = seed.mul_add(simd.splat(weight.0[place % LANES]), simd.load(sum)).store();
+                *sum = seed.mul_add(simd.splat(weight.0[lane]), simd.load(sum)).store();
             }
         }
         let mut constant = simd.load(&self.slopes.pop().unwrap_or_default());
@@ -156,6 +157,7 @@ impl Substitution {
 
 /// Adds to `sums` what `N` neurons with the coefficients `from` give each column.
 #[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "with `skip`, some builds are four times slower")]
 fn add_block<S: Simd, const N: usize>(
     simd: S,
     from: &[Lanes],
@@ -171,8 +173,8 @@ fn add_block<S: Simd, const N: usize>(
     }
     for (sum, weight) in sums.iter_mut().zip(weights) {
         let mut part = coefficients[0] * simd.splat(weight.0[0]);
-        for (coefficient, &weight) in coefficients.iter().zip(&weight.0).skip(1) {
-            part = coefficient.mul_add(simd.splat(weight), part);
+        for lane in 1..N {
+            part = coefficients[lane].mul_add(simd.splat(weight.0[lane]), part);
         }
         *sum = (simd.load(sum) + part).store();
     }

@@ -53,6 +53,11 @@ impl Advisory {
         [0.0, 1.5, -1.5, 3.0, -3.0][self.index()]
     }
 
+    /// Whether it and `other` turn opposite ways.
+    pub(crate) fn reverses(self, other: Self) -> bool {
+        self.turn_rate() * other.turn_rate() < 0.0
+    }
+
     /// Its position as one character, for a flight's list of advisories.
     pub(crate) const fn digit(self) -> char {
         (b'0' + self as u8) as char

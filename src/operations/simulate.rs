@@ -237,10 +237,6 @@ pub(crate) fn open_policies(
         }
         policies.push(Policy::load(&name, regions, |region| match word(path) {
             None => (opened.models.load)(own, Some(region)),
-            Some(DEMO) if networks.is_some() => Ok(Some(Arc::new(
-                crate::simulate::training::EncounterTraining::default()
-                    .teacher(region, of_region(region, false, networks)?.unwrap()),
-            ))), // knob
             Some(DEMO) => Ok(Some(Arc::new(demo_oracle(region)))),
             Some(_) => of_region(region, false, networks.or(Some("networks".as_ref())))
                 .map(|found| found.map(Arc::new)),

@@ -211,7 +211,7 @@ impl Flight {
     fn note(&mut self, advisory: Advisory) {
         if advisory != Advisory::ClearOfConflict {
             self.outcome.alert_seconds += 1;
-            self.outcome.reversed |= advisory.turn_rate() * self.last_turn.turn_rate() < 0.0;
+            self.outcome.reversed |= advisory.reverses(self.last_turn);
             self.last_turn = advisory;
         }
         self.previous = advisory;

@@ -2,6 +2,7 @@
 //!
 //! The rounds need several regions at once. The last fit does not, so it is each region's own step.
 
+use super::footprint::regions_at_once;
 use super::model::{Make, Rows};
 use super::task::{Action, Done, Task};
 use super::visited::{encode, file, key};
@@ -51,6 +52,7 @@ impl Action for Visit<'_> {
                 let make = Make { settings: self.settings, region };
                 Ok(make.fit(work, Rows::Visited(states), &Default::default(), &|_| ())?.model)
             },
+            at_once: regions_at_once(study, Stage::Train, &|_| ())?,
             progress: &|share| work.advance(share),
             cancel: study.request.cancel,
         };

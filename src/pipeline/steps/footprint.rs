@@ -21,7 +21,8 @@ pub(crate) fn regions_at_once(study: &Study, goal: Stage, observer: Observer) ->
     let train = (count as f64 * study.config.sample.train_fraction) as u64;
     let training = |model: &ModelSettings| {
         let Recipe::Train { extra, inputs, .. } = &model.recipe else { return None };
-        let more = (extra.uniform + extra.near_boundaries + extra.per_box) as u64;
+        let visited = model.encounters.as_ref().map_or(0, |training| training.rows());
+        let more = (extra.uniform + extra.near_boundaries + extra.per_box) as u64 + visited;
         // Extra rows are added to a copy of the others.
         let copied = if more > 0 { ROW_BYTES } else { 0 };
         let derived = Dataset::row_bytes(inputs.len(), Advisory::COUNT);

@@ -13,22 +13,26 @@ pub(super) fn wilson(hits: u64, count: u64) -> Interval {
     Interval::new(lo, if hits == count { 1.0 } else { (middle + half) / (n + Z * Z) })
 }
 
-/// The 95% interval of `above / below`, which count events in the same `count` trials and share
-/// `both` of them. It combines the two Wilson intervals by the method of variance estimates recovery
-/// (MOVER). `below` is not 0.
-pub(super) fn paired_ratio(above: u64, below: u64, both: u64, count: u64) -> Interval {
-    let [p, q, joint] = [above, below, both].map(|hits| hits as f64 / count as f64);
-    let (of_p, of_q) = (wilson(above, count), wilson(below, count));
-    let spread = (p * (1.0 - p) * q * (1.0 - q)).sqrt();
-    let correlation = if spread > 0.0 { (joint - p * q) / spread } else { 0.0 };
-    // Each end is a root of a x^2 - 2 b x + c.
-    let terms = |p_end: f64, q_end: f64| {
-        let (a, c) = (q_end * (2.0 * q - q_end), p_end * (2.0 * p - p_end));
-        let b = p * q - correlation * ((p - p_end) * (q - q_end)).abs();
-        (a, b + (b * b - a * c).max(0.0).sqrt(), c)
+/// The 95% interval of `above / below`, which count events in the same trials and share `both` of
+/// them: the ratios that the score test for paired counts accepts. `below` is not 0.
+pub(super) fn paired_ratio(above: u64, below: u64, both: u64) -> Interval {
+    let [above, below, both] = [above, below, both].map(|hits| hits as f64);
+    let (either, only_below) = (above + below - both, below - both);
+    let is_accepted = |ratio: f64| {
+        // The likeliest chances under this ratio solve a quadratic.
+        let b = either + only_below - below * ratio * ratio;
+        let root = (b * b - 4.0 * only_below * either * (1.0 - ratio * ratio)).max(0.0).sqrt();
+        (above - ratio * below).powi(2) <= Z * Z * ((b + root) / 2.0 + either * (ratio - 1.0))
     };
-    let ((_, low_sum, c), (a, high_sum, _)) = (terms(of_p.lo, of_q.hi), terms(of_p.hi, of_q.lo));
-    Interval::new(if above == 0 { 0.0 } else { c / low_sum }, high_sum / a)
+    let found = above / below;
+    let end = |far: f64| {
+        let halve = |(inside, outside): (f64, f64), _| match inside.midpoint(outside) {
+            middle if is_accepted(middle) => (middle, outside),
+            middle => (inside, middle),
+        };
+        (0..100).fold((found, far), halve).0
+    };
+    Interval::new(end(0.0), end(100.0 * (found + 1.0)))
 }
 
 /// The two-sided chance that a fair coin splits as unevenly as `a` to `b`.
@@ -54,6 +58,9 @@ mod tests {
         let Interval { lo, hi } = wilson(81, 263);
         assert!((lo - 0.2553).abs() < 1e-4 && (hi - 0.3662).abs() < 1e-4);
         assert_eq!(wilson(0, 100).lo, 0.0);
+        // Where every trial has the event below, the ratio is a plain share.
+        let ratio = paired_ratio(81, 263, 81);
+        assert!((ratio.lo - lo).abs() < 1e-9 && (ratio.hi - hi).abs() < 1e-9);
         // Of the 1,024 ways to toss ten coins, 22 have at most one head or at most one tail.
         assert!((mcnemar(9, 1) - 22.0 / 1024.0).abs() < 1e-12);
         assert_eq!([mcnemar(0, 0), mcnemar(7, 7), mcnemar(0, 5000)], [1.0, 1.0, 0.0]);
@@ -73,7 +80,7 @@ mod tests {
                     let found = [above, below, above && below];
                     counts.iter_mut().zip(found).for_each(|(sum, is)| *sum += u64::from(is));
                 }
-                paired_ratio(counts[0], counts[1], counts[2], 400).contains(truth)
+                paired_ratio(counts[0], counts[1], counts[2]).contains(truth)
             };
             let covered = (0..1000).filter(covers).count();
             assert!((925..=980).contains(&covered), "{covered} for {base}");

@@ -97,7 +97,7 @@ impl Tally {
             unequipped_nmacs,
             risk_ratio: has_ratio.then(|| nmacs as f64 / unequipped_nmacs as f64),
             risk_ratio_interval: has_ratio
-                .then(|| paired_ratio(nmacs, unequipped_nmacs, nmacs - induced, count)),
+                .then(|| paired_ratio(nmacs, unequipped_nmacs, nmacs - induced)),
             versus: None,
             separation: self.percentiles(),
             histogram: self.histogram(),

@@ -1,5 +1,6 @@
 //! Tests that use the library and the program as users do. They share one binary to link once.
 
+mod flights;
 mod formats;
 mod layers;
 mod learning;

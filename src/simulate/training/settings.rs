@@ -67,10 +67,10 @@ impl Default for EncounterTraining {
     fn default() -> Self {
         Self {
             labels: Labels::LookAhead,
-            margin: 4000.0,
+            margin: 3500.0,
             intruder_turn: 0.3,
-            side_gap: 1.0,
-            rounds: 4,
+            side_gap: 0.7,
+            rounds: 3,
             vertical_rounds: 2,
             count: 20_000,
             keep: 0.1,

@@ -6,6 +6,7 @@ mod config;
 #[cfg(unix)]
 mod crashes;
 mod downloads;
+mod encounters;
 #[cfg(unix)]
 mod failures;
 mod fetch;

@@ -142,7 +142,10 @@ impl Round<'_> {
                 regions.for_each(|at| add(at, flight.inputs()));
             }
             if is_alert && random.gen_bool(keep.mistakes) {
-                alerts.entry(of(flight.previous)).or_default().extend([(flight.inputs(), advisory)]);
+                alerts
+                    .entry(of(flight.previous))
+                    .or_default()
+                    .extend([(flight.inputs(), advisory)]);
             }
         };
         let outcomes = batch::fly(self.policy, starts, &conditions, self.cancel, watch)?;
@@ -165,8 +168,7 @@ impl Round<'_> {
             |input: Input, old: f64| input.domain().nearest(old + change(0.2) * old.max(100.0));
         let (v_own, v_int) =
             (speed(Input::OwnSpeed, parent.v_own), speed(Input::IntruderSpeed, parent.v_int));
-        let (psi, aim) =
-            (wrapped(parent.psi + change(0.3)), parent.aim() + change(0.03));
+        let (psi, aim) = (wrapped(parent.psi + change(0.3)), parent.aim() + change(0.03));
         let rho = random.gen_range(START_FEET.lo..START_FEET.hi);
         let child = Encounter { rho, psi, v_own, v_int, ..*parent }.aimed(aim);
         let seconds = child.straight_approach().0;

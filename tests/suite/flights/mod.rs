@@ -7,7 +7,9 @@ use std::fs;
 use std::path::Path;
 
 use acasxu::operations::{self, SimulateOptions};
-use acasxu::{Advisory, Encounter, EncounterSet, Ensemble, Model, OutputKind, Policy, Region, Tree};
+use acasxu::{
+    Advisory, Encounter, EncounterSet, Ensemble, Model, OutputKind, Policy, Region, Tree,
+};
 
 use crate::support::{Ran, run};
 
@@ -64,11 +66,12 @@ fn with_no_alert_every_aimed_encounter_is_an_nmac_and_none_is_induced() {
 fn the_figures_are_those_of_the_rows_at_any_number_of_threads() {
     let folder = tempfile::tempdir().unwrap();
     let line = "demo --encounters turning --count 1100 --noise theta=3deg --delay 9 --json";
-    let [one, three] = [1, 3]
-        .map(|n| simulate(&folder, &format!("{line} --threads {n} --rows {n}.csv")).exits(0));
+    let [one, three] =
+        [1, 3].map(|n| simulate(&folder, &format!("{line} --threads {n} --rows {n}.csv")).exits(0));
     let flown = rows(folder.path().join("1.csv"));
     assert!(one.stdout == three.stdout && flown == rows(folder.path().join("3.csv")));
-    let has = |row: &BTreeMap<String, String>, digits: [char; 2]| row["advisories"].contains(digits);
+    let has =
+        |row: &BTreeMap<String, String>, digits: [char; 2]| row["advisories"].contains(digits);
     let count = |test: &dyn Fn(&_) -> bool| flown.iter().filter(|row| test(row)).count();
     let found = &one.json()["simulations"][0];
     assert_eq!(found["nmacs"], count(&|row| number(row, "closest") < 500.0));

@@ -35,7 +35,10 @@ fn visited_states_train_the_same_model_at_any_number_of_threads() {
 #[test]
 fn visited_states_pass_reject() {
     let lab = Lab::new(TRAINED);
-    lab.write("slow.toml", "regions = 'all'\nrequire = 'COC >= 1e9'\n[[box]]\nv_own = { max = 400 }");
+    lab.write(
+        "slow.toml",
+        "regions = 'all'\nrequire = 'COC >= 1e9'\n[[box]]\nv_own = { max = 400 }",
+    );
     let extra = |flags| {
         let flags = format!("--set verify.properties=slow.toml {flags}");
         lab.acasxu(&format!("train --demo --regions 1_1 {flags}")).exits(0);

@@ -108,7 +108,7 @@ pub(crate) fn bytes(bytes: f64) -> String {
 
 /// `1 region`, `2 regions`.
 pub(crate) fn several(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -108,6 +108,11 @@ impl Results {
         self.models.iter().filter(move |model| model.name == name)
     }
 
+    /// The verdicts on the models, and then those on the oracles.
+    pub(crate) fn all_verdicts(&self) -> impl Iterator<Item = &VerdictRecord> {
+        self.verdicts.iter().chain(&self.oracle_verdicts)
+    }
+
     /// The verdicts on one model.
     pub fn verdicts_on<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a VerdictRecord> {
         self.verdicts.iter().filter(move |verdict| verdict.model == name)

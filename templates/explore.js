@@ -25,6 +25,7 @@ let pointer = null;
 let wantsScroll = false;
 
 const unitOf = (name) => UNITS[name] ?? ["", 1];
+const isShare = (share) => share >= 0 && share <= 1;
 const withKeys = (query, keys) => new URLSearchParams({ ...Object.fromEntries(query), ...keys });
 
 async function ask(route, query) {
@@ -110,9 +111,12 @@ const draw = latestOnly(async () => {
   }
   byId("error").textContent = failure;
   byId("error").hidden = !failure;
-  const { top } = byId("stage").getBoundingClientRect();
-  if (wantsScroll && (top < 0 || top > innerHeight / 3)) byId("stage").scrollIntoView();
-  wantsScroll = false;
+  // A link may have been chosen while an earlier view was being drawn.
+  if (wantsScroll && `${query}` === `${view}`) {
+    const { top } = byId("stage").getBoundingClientRect();
+    if (top < 0 || top > innerHeight / 3) byId("stage").scrollIntoView();
+    wantsScroll = false;
+  }
   placeHandle();
   readCosts();
 });
@@ -143,7 +147,7 @@ function pointedAt() {
     const picture = figure.dataset.picture;
     for (const [panel, element] of all(".panel", figure).entries()) {
       const shares = sharesOf(element, pointer);
-      if (!Object.values(shares).every((share) => share >= 0 && share <= 1)) continue;
+      if (!Object.values(shares).every(isShare)) continue;
       return withKeys(new URLSearchParams(byId(picture).dataset.view), { picture, panel, ...shares });
     }
   }
@@ -260,11 +264,11 @@ function placeHandle() {
   if (byId("handle").hidden) return;
   const [x0, x1, y0, y1] = state.flight.extent;
   const { rho, theta } = state.controls;
+  const [across, up] = [(rho * Math.cos(theta) - x0) / (x1 - x0), (rho * Math.sin(theta) - y0) / (y1 - y0)];
+  // The view closes in as the intruder nears, and may leave its start out.
+  byId("handle").hidden = ![across, up].every(isShare);
   const { left, bottom, width, height } = panel.getBoundingClientRect();
-  moveHandle({
-    x: left + (width * (rho * Math.cos(theta) - x0)) / (x1 - x0),
-    y: bottom - (height * (rho * Math.sin(theta) - y0)) / (y1 - y0),
-  });
+  moveHandle({ x: left + width * across, y: bottom - height * up });
 }
 
 // A finger drags by the handle, and scrolls elsewhere. A mouse may start anywhere among the tracks.

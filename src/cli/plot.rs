@@ -1,7 +1,6 @@
 //! `acasxu plot`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::layout::LayoutArgs;
 use super::model_options::ModelOptions;
@@ -9,16 +8,11 @@ use super::property_options::Library;
 use super::run::{self, Stage, StageArgs};
 use super::{Exit, output};
 use crate::acas::Region;
-use crate::acas::specification::Specification;
 use crate::acas::units::Quantity;
 use crate::error::{Error, Result};
 use crate::operations::model_files;
 use crate::operations::witness_map::witness_map;
 use crate::plot::{Extent, Format, List, Map, MapSettings, Models};
-use crate::verify::VerifyOptions;
-
-/// How long a witness is looked for in each model, as by `verify`.
-const WITNESS_TIME: Duration = Duration::from_secs(60);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -227,42 +221,49 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     paths.iter().try_for_each(|path| format(path).map(drop))?;
     crate::files::reserve(&paths);
     let map = Map::new(&settings)?;
-    let properties = args.property.map(|name| args.library.choose(&[name], None)).transpose()?;
+    let chosen = args.property.map(|name| args.library.choose(&[name], None)).transpose()?;
+    let asked = match chosen.as_deref() {
+        None => None,
+        Some([only]) => Some(only),
+        Some(several) => {
+            return Err(Error::new(format!("--property names {} properties", several.len()))
+                .fix("name one, or its file"));
+        }
+    };
+    let mut known = None;
     let (region, models): (Option<Region>, Models) = if args.files.is_empty() {
-        let finished = run::open(args.stage)?;
-        let applies = |region: &Region| properties.iter().flatten().all(|p| p.applies_to(*region));
-        let violated = finished.results.verdicts.iter().filter(|verdict| {
-            let is_asked = |asked: &Specification| asked.property.name() == verdict.property;
-            verdict.witness.is_some() && properties.iter().flatten().any(is_asked)
+        let run::Finished { results, models, .. } = run::open(args.stage)?;
+        let shown = map.chosen(&models.names)?;
+        let violated = results.all_verdicts().find(|verdict| {
+            verdict.witness.is_some()
+                && asked.is_some_and(|asked| asked.property.name() == verdict.property)
+                && shown.contains(&verdict.model)
+                && settings.region.is_none_or(|region| verdict.region == Some(region))
         });
-        let regions = finished.results.regions();
-        let mut usual =
-            violated.filter_map(|verdict| verdict.region).chain(regions.iter().copied());
-        (settings.region.or(usual.find(applies)).or(regions.first().copied()), finished.models)
+        known = violated.and_then(|verdict| verdict.witness.clone());
+        let regions = results.regions();
+        let applies = |region: &&Region| asked.is_none_or(|asked| asked.applies_to(**region));
+        let usual = regions.iter().find(applies).or(regions.first()).copied();
+        (settings.region.or(violated.and_then(|verdict| verdict.region)).or(usual), models)
     } else {
         let reading = args.reading.import();
         // A folder is opened where the property applies.
-        let asked = properties.iter().flatten().next().filter(|_| settings.region.is_none());
-        let regions = asked.map_or(map.regions(), |asked| asked.regions[..1].to_vec());
+        let placing = asked.filter(|_| settings.region.is_none());
+        let regions = placing.map_or(map.regions(), |asked| asked.regions[..1].to_vec());
         let opened =
             model_files::open(&args.files, &args.label, &regions, settings.region, reading)?;
         opened.notes.iter().for_each(output::note);
         opened.warnings.iter().for_each(output::warn);
         (opened.region, opened.models)
     };
-    match properties.as_deref() {
-        None => crate::plot::write_map(&map.in_region(region), &models, &paths)?,
-        Some([asked]) => {
-            let shown = map.in_region(region).loaded(&models)?;
-            let search = VerifyOptions::default().with_timeout(WITNESS_TIME);
-            let page = (&settings.layout()?, models.demo);
-            let picture = witness_map(&shown, region, &asked.property, search, page)?;
-            paths.iter().try_for_each(|path| picture.write(path))?;
-        }
-        Some(several) => {
-            return Err(Error::new(format!("--property names {} properties", several.len()))
-                .fix("name one, or its file"));
-        }
+    let map = map.in_region(region);
+    if let Some(asked) = asked {
+        let known = known.as_ref().map(|witness| &*witness.input);
+        let page = (&settings.layout()?, models.demo);
+        let picture = witness_map(&map.loaded(&models)?, region, &asked.property, known, page)?;
+        paths.iter().try_for_each(|path| picture.write(path))?;
+    } else {
+        crate::plot::write_map(&map, &models, &paths)?;
     }
     paths.iter().try_for_each(|path| output::print(path.display()))?;
     Ok(Exit::Done)

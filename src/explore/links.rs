@@ -29,7 +29,10 @@ pub(super) fn witness_query(verdict: &VerdictRecord) -> Option<String> {
     let reach = 1.3 * rho * theta.cos().abs().max(ELONGATION * theta.sin().abs());
     let mut query = Serializer::new(String::new());
     query.append_pair("region", &verdict.region?.to_string());
-    query.append_pair("a", plot::NETWORK).append_pair("b", &verdict.model);
+    query.append_pair("a", plot::NETWORK);
+    if verdict.model != plot::NETWORK {
+        query.append_pair("b", &verdict.model);
+    }
     for fixed in FIXED {
         query.append_pair(fixed.name(), &fixed.domain().nearest(input[fixed.index()]).to_string());
     }

@@ -122,13 +122,14 @@ impl Explorer {
         work(WitnessMap::new(&violation, view.zoom)?)
     }
 
-    /// The second model comes first, as a witness is chosen for its sake.
+    /// The model that the witness is against comes first, or else the second.
     fn witness_map(&self, view: &View) -> Result<Picture> {
         let region = view.witness.as_ref().and_then(|verdict| verdict.region);
         let mut loaded: Vec<(&str, Arc<Model>)> = Vec::new();
         for name in view.models.iter().rev() {
             loaded.extend((self.models.load)(name, region)?.map(|model| (name.as_str(), model)));
         }
+        loaded.sort_by_key(|(name, _)| view.witness.as_ref().is_none_or(|v| v.model != *name));
         let shown: Vec<_> = loaded.iter().map(|(name, model)| (*name, &**model)).collect();
         self.around_witness(view, |slices| slices.draw(&shown, &view.layout))
     }

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::{numbers, plot};
 
 /// How many encounters of each policy and set are listed.
-const CLOSEST_LISTED: usize = 5;
+const CLOSEST_LISTED: usize = 3;
 
 pub(super) const SCRIPT: &str = include_str!("../../templates/explore.js");
 pub(super) const STYLE: &str =
@@ -28,7 +28,7 @@ struct Page<'a> {
 }
 
 pub(super) fn render(Explorer { results, models, .. }: &Explorer) -> Result<String> {
-    let witnesses = results.verdicts.iter().filter_map(|verdict| {
+    let witnesses = results.all_verdicts().filter_map(|verdict| {
         let property = plot::property_symbol(&verdict.property);
         let label = format!("{property} in {}, {}", verdict.region?, verdict.model);
         Some((links::witness_query(verdict)?, label))
@@ -37,7 +37,7 @@ pub(super) fn render(Explorer { results, models, .. }: &Explorer) -> Result<Stri
         flown.worst.iter().take(CLOSEST_LISTED).map(move |call| {
             let (name, set) = (plot::model_label(&flown.model, models.demo), &flown.encounters);
             let label =
-                format!("{name}, {} ft: {set} {}", numbers::count(call.closest as u64), call.id);
+                format!("{set} {}: {name}, {}\u{a0}ft", call.id, numbers::count(call.closest as u64));
             (links::encounter_query(&flown.model, &call.start), label)
         })
     });

@@ -84,8 +84,7 @@ impl View {
         let witness = keys.read("witness", |name| {
             let is_named = |v: &&VerdictRecord| links::witness_name(v).is_some_and(|n| n == name);
             results
-                .verdicts
-                .iter()
+                .all_verdicts()
                 .find(is_named)
                 .ok_or_else(|| unfit(name, "a witness of this run"))
         })?;

@@ -1,33 +1,48 @@
 //! Finding a violation, and drawing it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::verify::{VerifyRequest, verify};
 use crate::acas::Region;
 use crate::error::{Error, Result};
-use crate::model::Model;
+use crate::model::{Model, Predictor};
 use crate::plot::{Layout, Picture, Violation, WitnessMap};
 use crate::property::Property;
 use crate::results::Answer;
 use crate::verify::VerifyOptions;
 
-/// Draws all of `models` around a witness of the first that violates `property`.
+/// How long a witness is looked for in each model, as by `verify`.
+const SEARCH_TIME: Duration = Duration::from_secs(60);
+
+/// Draws all of `models` around a witness against `property`: the `known` one if any of them
+/// violates there, or else one of the first model that has any.
 pub(crate) fn witness_map(
     models: &[(String, Arc<Model>)],
     region: Option<Region>,
     property: &Property,
-    search: VerifyOptions,
+    known: Option<&[f64]>,
     (layout, demo): (&Layout, bool),
 ) -> Result<Picture> {
+    let shown: Vec<_> = models.iter().map(|(name, model)| (&**name, &**model)).collect();
+    let draw = |name, subject, input: &[f64]| {
+        let violation = Violation { name, subject, region, property, input, demo };
+        WitnessMap::new(&violation, 1.0)?.draw(&shown, layout)
+    };
+    if let Some(input) = known {
+        for &(name, subject) in &shown {
+            if property.is_violated_by(input, &subject.predict_rows(input)?) {
+                return draw(name, subject, input);
+            }
+        }
+    }
+    let search = VerifyOptions::default().with_timeout(SEARCH_TIME);
     let mut verdicts = Vec::new();
-    for (name, subject) in models {
+    for &(name, subject) in &shown {
         let request = VerifyRequest { name, region, search, ..VerifyRequest::default() };
         let record = verify(subject, property, &request)?.record;
         if let Some(witness) = &record.witness {
-            let violation =
-                Violation { name, subject, region, property, input: &witness.input, demo };
-            let shown: Vec<_> = models.iter().map(|(name, model)| (&**name, &**model)).collect();
-            return WitnessMap::new(&violation, 1.0)?.draw(&shown, layout);
+            return draw(name, subject, &witness.input);
         }
         let verdict = if record.verdict == Answer::Holds { "holds" } else { "is unknown" };
         verdicts.push(format!("{verdict} for {name}"));

@@ -80,15 +80,14 @@ impl Action for Draw<'_> {
             pictures.push((format!("worst-{name}"), picture.draw(layout)));
         }
 
-        let mut files = Written::new();
+        let (folder, mut files) = (format!("maps/encounters/{}/", plot::file_stem(set)), Written::new());
         for (name, picture) in &pictures {
-            let stem = plot::file_stem(&format!("{set}-{name}"));
-            let names = ["svg", "pdf"].map(|end| format!("maps/encounters/{stem}.{end}"));
+            let names = ["svg", "pdf"].map(|end| format!("{folder}{}.{end}", plot::file_stem(name)));
             files.extend(study.folder.write_through(&names, work.observer, |paths| {
                 paths.iter().try_for_each(|path| picture.write(path))
             })?);
         }
-        Ok(Done { product: Product::Files, files, words: "maps/encounters/".into() })
+        Ok(Done { product: Product::Files, files, words: folder })
     }
 
     fn report(&self, _: &Study, entry: Entry, results: &mut Results) {

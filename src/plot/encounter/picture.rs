@@ -24,7 +24,7 @@ pub(crate) struct EncounterPicture<'a> {
     pub demo: bool,
     /// The second to show the aircraft at, if not the start.
     pub second: Option<usize>,
-    /// What the tracks' panels show, if not all of the tracks.
+    /// What the tracks' panels show, if not what suits the tracks.
     pub extent: Option<Extent>,
 }
 
@@ -41,7 +41,7 @@ impl<'a> EncounterPicture<'a> {
 
     /// What each panel of tracks shows, in feet along x and y.
     pub fn extent(&self) -> Extent {
-        let [x, y] = self.extent.unwrap_or_else(|| tracks::extent(self.courses));
+        let [x, y] = self.extent.unwrap_or_else(|| tracks::extent(self.courses, self.second));
         tracks::shaped([x, y], (y.width() / x.width()).clamp(0.45, 1.0))
     }
 
@@ -83,6 +83,8 @@ impl<'a> EncounterPicture<'a> {
             page.top = axis_titles(&mut page.canvas, all, titles, labels);
             if is_beside {
                 tracks::draw_closest(&mut page.canvas, frame(1), &row[0]);
+                let above = (frame(1).x, y - 3.0 - Type::BODY.leading());
+                page.canvas.lines(&["Closest approach".into()], above, Type::SMALL);
                 continue;
             }
             let (y, height) = (page.top, (0.5 * width).clamp(92.0, 130.0));

@@ -53,6 +53,19 @@ fn the_closest_approach_is_drawn_between_seconds_and_to_the_scale_of_its_circle(
 }
 
 #[test]
+fn a_slow_aircraft_fills_its_panel_until_the_intruder_is_asked_for_further_out() {
+    let start = Encounter::new([60_000.0, -1.47, PI / 2.0, 100.0, 1000.0]);
+    let (courses, conditions) = (courses(&start, &["straight"]), Conditions::default());
+    let height = |second| {
+        let usual = EncounterPicture::new(String::new(), &start, &conditions, &courses, false);
+        EncounterPicture { second, ..usual }.extent()[1].width()
+    };
+    assert!(height(None) < 10_000.0 && height(Some(60)) == height(None));
+    assert!(height(Some(0)) > 60_000.0);
+    assert!(draw(&start, &courses, None).svg().contains(">59\u{a0}s<"), "when it comes into view");
+}
+
+#[test]
 fn out_of_plane_the_approach_that_counts_is_when_tau_runs_out() {
     let course = &courses(&head_on().with_tau(25), &["straight"])[0];
     assert_eq!(course.outcome().replace('\u{a0}', " "), "closest 4,509 ft at 25 s");

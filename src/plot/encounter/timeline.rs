@@ -1,11 +1,12 @@
 //! The range over time, above a strip of each policy's advisories.
 
 use super::super::draw::{
-    Align, Axes, Canvas, HIGHLIGHT, Outline, Page, Pen, Rect, Ruler, Spacing, Type, axis_titles,
+    Align, Axes, Canvas, HIGHLIGHT, INK, Outline, Page, Pen, Rect, Ruler, Spacing, Type, axis_titles,
     series_pen,
 };
 use super::super::symbol;
 use super::course::Course;
+use super::tracks::TOO_CLOSE;
 use crate::simulate::flight::NMAC_FEET;
 use crate::space::Interval;
 
@@ -22,7 +23,7 @@ pub(super) fn draw(
 ) {
     let curves: Vec<Vec<(f64, f64)>> = courses.iter().map(curve).collect();
     let ranges = curves.iter().flatten().map(|point| point.1);
-    let (lo, hi) = ranges.fold((0.25f64, 2.0f64), |(lo, hi), at| (lo.min(at), hi.max(at)));
+    let (lo, hi) = ranges.fold((0.2f64, 2.0f64), |(lo, hi), at| (lo.min(at), hi.max(at)));
     let end = courses.iter().map(Course::last_second).max().unwrap_or(0).max(1);
     let area = page.rest(left);
     let axes = Axes {
@@ -34,12 +35,11 @@ pub(super) fn draw(
         },
     };
     let (canvas, frame) = (&mut page.canvas, axes.frame);
-    axes.draw_grid(canvas);
     let level = axes.place((0.0, NMAC_FEET / 1000.0)).1;
-    let pen = Pen::solid(HIGHLIGHT, 1.0).dashed(3.0, 2.0);
-    canvas.trace(&[(frame.x, level), (frame.right(), level)], pen);
+    canvas.fill(Outline::Rect(Rect { y: level, height: frame.bottom() - level, ..frame }), TOO_CLOSE);
+    axes.draw_grid(canvas);
     let style = Type { colour: HIGHLIGHT, ..Type::SMALL };
-    canvas.text("500\u{a0}ft", (frame.x + 5.0, level - 4.0), style, Align::Start);
+    canvas.text("under 500\u{a0}ft", (frame.x + 5.0, level + Type::SMALL.size), style, Align::Start);
     for (number, curve) in curves.into_iter().enumerate() {
         canvas.shape("range", axes.line(curve), None, Some(series_pen(number)));
     }
@@ -51,7 +51,7 @@ pub(super) fn draw(
     let mark = |strip: Rect, canvas: &mut Canvas| {
         if let Some(x) = second.map(|second| x(second.min(end))) {
             let line = Outline::Lines(vec![vec![(x, strip.y), (x, strip.bottom())]]);
-            canvas.shape("now", line, None, Some(Pen::solid(HIGHLIGHT, 1.6)));
+            canvas.shape("now", line, None, Some(Pen::solid(INK, 1.2)));
         }
     };
     mark(frame, canvas);

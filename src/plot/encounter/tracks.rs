@@ -12,22 +12,48 @@ use crate::space::Interval;
 
 /// The seconds between the dots that tell where both aircraft were at the same time.
 pub(super) const DOT_SECONDS: usize = 10;
+/// How long after the last closest approach own track stays in view.
+const SECONDS_AFTER: usize = 12;
+const AIRCRAFT_LENGTH: f64 = 17.0;
+/// What lies within 500 ft.
+pub(super) const TOO_CLOSE: Colour = Colour(0xfcebf3);
 const INTRUDER_TRACK: Pen = Pen::solid(symbol::INTRUDER, 1.4);
 
 /// What is in view, in feet along x and y.
 pub(crate) type Extent = [Interval; 2];
 
-/// The view that holds every track with a little room, and no more.
-pub(super) fn extent(courses: &[Course]) -> Extent {
-    let moments = courses.iter().flat_map(|course| &course.trace.moments);
-    let poses: Vec<Pose> = moments.flat_map(|moment| [moment.own, moment.intruder]).collect();
-    let along = |read: fn(&Pose) -> f64| {
-        let (lo, hi) =
-            poses.iter().map(read).fold((0.0, 0.0), |(lo, hi), at| (at.min(lo), at.max(hi)));
-        Interval::new(lo, hi)
+/// The view of the tracks, with the aircraft at `second` if that is given.
+///
+/// Most collisions are of a slow aircraft with a fast intruder. Beside all of the intruder's track,
+/// own track would be a speck, so the view keeps to own track whenever it can.
+pub(super) fn extent(courses: &[Course], second: Option<usize>) -> Extent {
+    let end = courses.iter().map(Course::closest_time).fold(0.0, f64::max) as usize + SECONDS_AFTER;
+    let near = courses.iter().flat_map(|course| {
+        let own = course.trace.moments.iter().take(end).map(|moment| moment.own);
+        own.chain(course.poses(course.closest_time()))
+    });
+    let starts = courses.iter().map(|course| course.moment(0).intruder);
+    let (wider, near) = (around(near.clone().chain(starts)), around(near));
+    let size = |[x, y]: Extent| x.width().max(y.width());
+    let [x, y] = if size(wider) < 2.0 * size(near) { wider } else { near };
+    let is_in_view = |course: &Course| {
+        let now = second.map(|second| course.moment(second));
+        let mut poses = now.into_iter().flat_map(|now| [now.own, now.intruder]);
+        poses.all(|pose| x.contains(pose.x) && y.contains(pose.y))
     };
-    let sides = [along(|pose| pose.x), along(|pose| pose.y)];
-    let room = (0.08 * sides[0].width().max(sides[1].width())).max(2.0 * NMAC_FEET);
+    if courses.iter().all(is_in_view) {
+        return [x, y];
+    }
+    let moments = courses.iter().flat_map(|course| &course.trace.moments);
+    around(moments.flat_map(|moment| [moment.own, moment.intruder]))
+}
+
+/// The view that holds `poses` with a little room.
+fn around(poses: impl Iterator<Item = Pose>) -> Extent {
+    let with = |side: Interval, at: f64| Interval::new(side.lo.min(at), side.hi.max(at));
+    let origin = [Interval::point(0.0); 2];
+    let sides = poses.fold(origin, |[x, y], pose| [with(x, pose.x), with(y, pose.y)]);
+    let room = (0.1 * sides[0].width().max(sides[1].width())).max(2.0 * NMAC_FEET);
     sides.map(|side| Interval::new(side.lo - room, side.hi + room))
 }
 
@@ -68,7 +94,36 @@ pub(super) fn draw_whole(canvas: &mut Canvas, axes: &Axes, course: &Course, seco
         canvas.ring(axes.place(kilofeet(own)));
     }
     draw_aircraft(canvas, axes, course.poses(second.min(course.last_second()) as f64));
+    if !axes.frame.contains(axes.place(kilofeet(course.moment(second).intruder))) {
+        draw_arrival(canvas, axes, course);
+    }
     canvas.frame(axes.frame, "tracks");
+}
+
+/// The intruder where it comes into view, with the time.
+fn draw_arrival(canvas: &mut Canvas, axes: &Axes, course: &Course) {
+    let (Rect { x, y, width, height }, edge) = (axes.frame, 0.7 * AIRCRAFT_LENGTH);
+    let inner =
+        Rect { x: x + edge, y: y + edge, width: width - 2.0 * edge, height: height - 2.0 * edge };
+    let mut poses = course.trace.moments.iter().map(|moment| moment.intruder).enumerate();
+    let arrival = poses.find(|&(_, pose)| inner.contains(axes.place(kilofeet(pose))));
+    let Some((second, pose)) = arrival else { return };
+    let place = axes.place(kilofeet(pose));
+    symbol::intruder(canvas, place, AIRCRAFT_LENGTH, pose.heading);
+
+    let (label, style) = (format!("{second}\u{a0}s"), Type { colour: symbol::INTRUDER, ..Type::SMALL });
+    let half = style.width(&label) / 2.0;
+    // Off one wing or the other, so that it stays clear of the track.
+    let (across, down) = pose.heading.sin_cos();
+    let middle = |side: f64| {
+        let x = place.0 + side * across * (edge + half + 2.0);
+        let y = place.1 + side * down * (edge + 6.0);
+        let x_inside = x.clamp(axes.frame.x + half + 2.0, axes.frame.right() - half - 2.0);
+        let y_inside = y.clamp(inner.y - 3.0, inner.bottom() + 3.0);
+        ((x - x_inside).hypot(y - y_inside), (x_inside, y_inside + 4.0))
+    };
+    let [left, right] = [-1.0, 1.0].map(middle);
+    canvas.text(&label, if left.0 <= right.0 { left.1 } else { right.1 }, style, Align::Middle);
 }
 
 pub(super) fn draw_closest(canvas: &mut Canvas, frame: Rect, course: &Course) {
@@ -113,7 +168,7 @@ fn draw_aircraft(canvas: &mut Canvas, axes: &Axes, poses: [Pose; 2]) {
     for (pose, draw) in poses.into_iter().zip([symbol::aircraft, symbol::intruder]) {
         let place = axes.place(kilofeet(pose));
         if axes.frame.contains(place) {
-            draw(canvas, place, 17.0, pose.heading);
+            draw(canvas, place, AIRCRAFT_LENGTH, pose.heading);
         }
     }
 }
@@ -124,6 +179,6 @@ pub(super) fn dot(canvas: &mut Canvas, place: (f64, f64)) {
 
 /// The circle within which an approach is an NMAC.
 pub(super) fn circle(canvas: &mut Canvas, centre: (f64, f64), radius: f64) {
-    let (fill, pen) = (Colour(0xfcebf3), Pen::solid(HIGHLIGHT, 1.0).dashed(3.0, 2.0));
-    canvas.shape("nmac", Outline::Circle(centre, radius), Some(fill), Some(pen));
+    let pen = Pen::solid(HIGHLIGHT, 1.0).dashed(3.0, 2.0);
+    canvas.shape("nmac", Outline::Circle(centre, radius), Some(TOO_CLOSE), Some(pen));
 }

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::plot;
 use crate::results::{DEMO_NOTICE, Results};
 use accuracy::Accuracy;
+use encounters::SetPictures;
 use pictures::{Album, Picture};
 use verdicts::{Card, Grid, Mark};
 
@@ -43,10 +44,8 @@ struct Report<'a> {
     cards: Vec<Card<'a>>,
     accuracies: Vec<Accuracy<'a>>,
     maps: Vec<Picture>,
-    /// The NMACs of each set, in a sentence.
-    headlines: Vec<String>,
     flights: Table,
-    flight_pictures: Vec<Picture>,
+    sets: Vec<SetPictures<'a>>,
     /// Whose model `paper` is.
     provenance: Option<String>,
     script: &'static str,
@@ -60,6 +59,10 @@ pub(crate) fn render(results: &Results, out: &Path) -> Result<String> {
     let models = results.model_names();
     let properties = results.properties.iter();
     let tables = [super::comparison(results), super::repair_table(results)];
+    let mut grids = Vec::from_iter(
+        models.iter().chain(&[plot::NETWORK]).map(|model| Grid::of(results, model)),
+    );
+    grids.retain(|grid| grid.has_verdicts() || grid.nmacs.is_some());
     let report = Report {
         results,
         notice: results.demo.then_some(DEMO_NOTICE),
@@ -71,15 +74,14 @@ pub(crate) fn render(results: &Results, out: &Path) -> Result<String> {
         samples: super::sample_table(results),
         tables: tables.into_iter().filter(|table| !table.rows.is_empty()).collect(),
         properties: properties.map(|p| (plot::property_symbol(&p.name), &*p.description)).collect(),
-        grids: models.iter().map(|model| Grid::of(results, model)).collect(),
+        grids,
         maps: album.maps(&results.maps),
-        headlines: encounters::headlines(results),
         flights: super::simulation_table(&results.simulations),
-        flight_pictures: album.maps(&results.encounter_pictures),
         provenance: plot::provenance(models.iter().copied()),
         script: SCRIPT,
         script_hash: base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT)),
         cards: Card::all(results, &mut album),
+        sets: SetPictures::all(results, &mut album),
         accuracies: models.iter().filter_map(|model| Accuracy::of(results, model)).collect(),
     };
     report.render().map_err(Error::new)

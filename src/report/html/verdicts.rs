@@ -44,6 +44,8 @@ pub(super) struct Card<'a> {
     /// Its place among the verdicts, which its anchor is named after.
     pub number: usize,
     pub mark: Mark,
+    /// Whether it is among the models' violations, which are shown without being asked for.
+    pub is_listed: bool,
     pub title: String,
     pub description: &'a str,
     /// What is required at the witness, and what the model gives.
@@ -65,21 +67,18 @@ impl<'a> Card<'a> {
             Self {
                 number,
                 mark: Mark::of(verdict),
+                is_listed: verdict.witness.is_some() && number < results.verdicts.len(),
                 title: title(verdict),
                 description: property.map_or("", |property| &property.description),
                 fault: verdict.witness.as_ref().and_then(|witness| witness.fault.as_deref()),
-                facts: facts(verdict, results.demo),
+                facts: facts(verdict, results),
                 inputs: inputs.map(|(input, &x)| (input, x, plot::quantity(input, x))).collect(),
                 outputs: outputs(verdict),
                 picture: verdict.map.as_deref().map(|file| album.picture(file)),
                 command: verdict.command.as_deref(),
             }
         };
-        results.verdicts.iter().enumerate().map(card).collect()
-    }
-
-    pub fn is_violation(&self) -> bool {
-        self.mark == Mark::VIOLATED
+        results.all_verdicts().enumerate().map(card).collect()
     }
 }
 
@@ -98,8 +97,12 @@ fn outputs(verdict: &VerdictRecord) -> Vec<(Advisory, String, bool)> {
     Advisory::ALL.into_iter().zip(&witness.output).map(output).collect()
 }
 
-fn facts(verdict: &VerdictRecord, demo: bool) -> Vec<String> {
-    let oracle = plot::model_label(plot::NETWORK, demo);
+fn facts(verdict: &VerdictRecord, results: &Results) -> Vec<String> {
+    let oracle = plot::model_label(plot::NETWORK, results.demo);
+    let is_alike = |other: &&VerdictRecord| {
+        other.region == verdict.region && other.property == verdict.property
+    };
+    let of_oracle = results.oracle_verdicts.iter().find(is_alike);
     let witness = verdict.witness.as_ref();
     let kind = if verdict.verdict == Answer::Unknown { "Unknown" } else { "Vacuous" };
     let facts = [
@@ -117,6 +120,14 @@ fn facts(verdict: &VerdictRecord, demo: bool) -> Vec<String> {
             true => format!("The {oracle} violates the property at the witness too."),
             false => format!("The {oracle} meets the property at the witness."),
         }),
+        of_oracle.and_then(|other| match (other.model == verdict.model, other.verdict) {
+            (true, Answer::Violated) => Some("The explorer draws its map.".into()),
+            (false, Answer::Holds) => Some(format!("It holds for the {oracle} of this region.")),
+            (false, Answer::Violated) => {
+                Some(format!("The {oracle} of this region has a witness against it."))
+            }
+            _ => None,
+        }),
         Some(format!(
             "The search took {} and {}.",
             numbers::duration(verdict.seconds),
@@ -132,6 +143,8 @@ type Row = (Region, Vec<Option<usize>>);
 /// The verdicts on one model.
 pub(super) struct Grid<'a> {
     pub model: &'a str,
+    /// How it did in flight, if it flew.
+    pub nmacs: Option<String>,
     /// How many verdicts have each mark.
     pub tally: Vec<(Mark, usize)>,
     /// The rows, in blocks that share a previous advisory.
@@ -141,7 +154,7 @@ pub(super) struct Grid<'a> {
 impl<'a> Grid<'a> {
     pub fn of(results: &'a Results, model: &'a str) -> Self {
         let verdicts: Vec<_> =
-            results.verdicts.iter().enumerate().filter(|v| v.1.model == model).collect();
+            results.all_verdicts().enumerate().filter(|v| v.1.model == model).collect();
         let cell = |region, property: &str| {
             let found =
                 verdicts.iter().find(|(_, v)| v.region == Some(region) && v.property == property);
@@ -158,8 +171,13 @@ impl<'a> Grid<'a> {
         let count = |mark| verdicts.iter().filter(|(_, verdict)| Mark::of(verdict) == mark).count();
         Self {
             model,
+            nmacs: super::encounters::nmacs(results, model),
             tally: Mark::KEY.map(|(mark, _)| (mark, count(mark))).into(),
             blocks: blocks.map(|regions| regions.iter().map(row).collect()).collect(),
         }
+    }
+
+    pub fn has_verdicts(&self) -> bool {
+        self.tally.iter().any(|&(_, count)| count > 0)
     }
 }

@@ -83,7 +83,7 @@ fn the_explorer_follows_the_mouse_in_a_browser() {
     assert!((theta - 90.0).abs() < 2.0, "{place}");
 
     page.click("#witnesses li:last-child a");
-    page.wait_for("$('#witness').checkVisibility() && $('#map .witness')");
+    page.wait_for("$('#witness svg')?.checkVisibility() && $('#map .witness')");
     assert_eq!(page.eval("$('[name=region]').value"), "2_9");
     assert_eq!(page.eval("$('#witness title').textContent.includes('violates turns')"), true);
 

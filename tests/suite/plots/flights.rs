@@ -49,8 +49,10 @@ fn a_picture_of_flights_that_cannot_be_drawn_is_refused_before_any_policy_is_rea
 fn the_report_has_the_nmacs_and_each_worst_encounter() {
     let folder = flown_run();
     let (report, results) = (read(&folder, "data/report.html"), results(&folder));
-    let small = &results["simulations"][1];
-    assert!(report.contains(&format!("small {}, repaired", small["nmacs"])));
+    let flown = results["simulations"].as_array().unwrap();
+    let of_small = flown.iter().filter(|each| each["model"] == "small");
+    let (small, nmacs) = (&flown[1], of_small.flat_map(|each| each["nmacs"].as_u64()).sum::<u64>());
+    assert!(report.contains(&format!(">{nmacs} NMACs in 180 encounters<")), "{nmacs}");
     let drawn = results["encounter_pictures"].as_array().unwrap().iter();
     let drawn = drawn.flat_map(|file| file.as_str()).filter(|file| file.ends_with(".svg"));
     let mut all = String::new();

@@ -13,7 +13,7 @@ fn a_chosen_width_is_stated_by_the_file_and_the_words_around_a_map_are_optional(
     plot(&folder, &format!("{map} -o full.svg -o full.png")).exits(0);
     plot(&folder, &format!("{map} --no-title --no-subtitle --no-legend -o bare.svg")).exits(0);
     let (full, bare) = (read(&folder, "full.svg"), read(&folder, "bare.svg"));
-    for words in [">Advisories in region", "Previous advisory", "weak left"] {
+    for words in ["\">Advisories in region", "Previous advisory", "weak left"] {
         assert!(full.contains(words) && !bare.contains(words), "{words}");
     }
     assert!(bare.contains(r#"width="238.11pt""#) && bare.contains(">Demo policy: this is not"));
@@ -71,10 +71,14 @@ fn labels_name_the_models_of_a_run() {
 }
 
 #[test]
-fn a_property_gives_the_witness_map_that_a_run_draws() {
+fn a_property_gives_the_map_of_the_witness_that_verify_or_the_run_found() {
     let folder = demo_run();
     plot(&folder, &format!("{MODEL} --property turns -o a.svg")).exits(0);
-    assert!(read(&folder, "a.svg") == read(&folder, "data/maps/witnesses/small-1_1-turns.svg"));
+    let verified = run(&folder, ["verify", MODEL, "-p", "turns", "--json"]).exits(1).json();
+    let rho = verified["verdicts"][0]["witness"]["input"][0].as_f64().unwrap();
+    let svg = read(&folder, "a.svg");
+    assert!(svg.contains(&format!("ρ\u{a0}=\u{a0}{}", rho as u64)), "{rho}");
+    assert!(svg.contains("small gives COC"));
     plot(&folder, "--demo --models small --region 2_9 -p turns -o b.svg").exits(0);
     assert!(read(&folder, "b.svg") == read(&folder, "data/maps/witnesses/small-2_9-turns.svg"));
     plot(&folder, &format!("{MODEL} -p distant")).fails_with(&["distant holds for small"]);

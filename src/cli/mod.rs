@@ -6,6 +6,7 @@ mod evaluate;
 mod explore;
 mod flags;
 mod flight_pictures;
+mod help;
 mod init;
 mod inspect;
 mod layout;
@@ -42,6 +43,7 @@ use crate::results::{Answer, VerdictRecord};
 #[command(
     name = "acasxu",
     version,
+    defer(help::arranged),
     after_help = "\
 Examples:
   acasxu run --demo                        every stage in seconds, with no files (not ACAS Xu)

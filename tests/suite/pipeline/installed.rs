@@ -33,7 +33,8 @@ fn init_writes_the_built_in_study_and_keeps_edits() {
 fn every_command_has_examples_and_completions() {
     let lab = Lab::empty();
     let help = lab.acasxu("--help").exits(0).stdout;
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|l| !l.is_empty());
+    assert_has(&help, &["Run the study:\n  init ", "Other commands:\n  property "]);
+    let listed = help.lines().take_while(|&line| line != "Options:");
     let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let commands: Vec<&str> = commands.filter(|name| !["", "help"].contains(name)).collect();
     assert!(commands.contains(&"run"));
@@ -41,6 +42,8 @@ fn every_command_has_examples_and_completions() {
         assert_has(&lab.acasxu(&format!("completions {shell}")).exits(0).stdout, &commands);
     }
     for name in commands {
+        let brief = lab.acasxu(&format!("{name} -h")).exits(0).stdout;
+        assert!(brief.lines().count() <= 40, "it should fit a screen:\n{brief}");
         assert_has(
             &lab.acasxu(&format!("{name} --help")).exits(0).stdout,
             &["Example", &format!(" acasxu {name}")],

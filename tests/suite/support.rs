@@ -93,9 +93,13 @@ pub struct Explorer {
 impl Explorer {
     /// Opens the demo run in `folder`.
     pub fn start(folder: &Path) -> Self {
+        Self::start_with(folder, "--demo")
+    }
+
+    pub fn start_with(folder: &Path, flag: &str) -> Self {
         let mut command = acasxu(folder);
         command
-            .args(["explore", "--demo", "--port", "0"])
+            .args(["explore", flag, "--port", "0"])
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
         let mut process = command.spawn().unwrap();

@@ -72,6 +72,12 @@ impl ColourBar {
         Self { label, ramp, ruler: Ruler { range, spacing: Spacing::Floored } }
     }
 
+    /// Even ratios up to `most`, so that a count of one stands out beside many.
+    pub fn of_counts(label: String, ramp: Ramp, most: u64) -> Self {
+        let range = Interval::new(0.6f64.log10(), (most.max(10) as f64).log10());
+        Self { label, ramp, ruler: Ruler { range, spacing: Spacing::Logarithmic } }
+    }
+
     pub fn level(&self, value: f64) -> u8 {
         Ramp::level(self.ruler.share(value))
     }

@@ -15,7 +15,6 @@ use crate::error::Result;
 use crate::numbers;
 use crate::simulate::flight::NMAC_FEET;
 use crate::simulate::{NmacCell, Simulation};
-use crate::space::Interval;
 
 fn by_set(simulations: &[Simulation]) -> impl Iterator<Item = &[Simulation]> {
     simulations.chunk_by(|a, b| a.encounters == b.encounters)
@@ -85,9 +84,8 @@ pub(crate) fn nmac_map(simulations: &[Simulation], demo: bool, layout: &Layout) 
     let section = |set: &[Simulation]| {
         let grids = set.iter().flat_map(|each| VIEWS.map(|axes| (each, counts(each, axes))));
         let grids: Vec<_> = grids.collect();
-        let most = grids.iter().flat_map(|(_, grid)| &grid.1).fold(5, |most, &n| n.max(most));
-        let range = Interval::new(0.0, most as f64);
-        let bar = ColourBar::linear("NMACs in a cell".into(), Ramp::HEAT, range);
+        let most = grids.iter().flat_map(|(_, grid)| &grid.1).fold(0, |most, &n| n.max(most));
+        let bar = ColourBar::of_counts("NMACs in a cell".into(), Ramp::HEAT, most);
         let panel =
             |(place, (each, (plane, counts))): (usize, (&Simulation, (Plane, Vec<u64>)))| {
                 let level = |count| if count == 0 { Ramp::LEVELS } else { bar.level(count as f64) };

@@ -24,8 +24,8 @@ impl Mark {
     /// Each with what it means.
     pub const KEY: [(Self, &'static str); 4] = [
         (Self::HOLDS, "no input in the property’s box violates it"),
-        (Self::VIOLATED, "there is a witness, confirmed by plain prediction"),
         (Self::VACUOUS, "it holds, but says nothing of what the model learned"),
+        (Self::VIOLATED, "there is a witness, confirmed by plain prediction"),
         (Self::UNKNOWN, "the search ended with neither a proof nor a witness"),
     ];
 
@@ -145,7 +145,7 @@ pub(super) struct Grid<'a> {
     pub model: &'a str,
     /// How it did in flight, if it flew.
     pub nmacs: Option<String>,
-    /// How many verdicts have each mark.
+    /// How many verdicts have each mark. The vacuous ones are among those that hold.
     pub tally: Vec<(Mark, usize)>,
     /// The rows, in blocks that share a previous advisory.
     pub blocks: Vec<Vec<Row>>,
@@ -168,7 +168,10 @@ impl<'a> Grid<'a> {
         };
         let regions = results.regions();
         let blocks = regions.chunk_by(|a, b| a.previous_advisory() == b.previous_advisory());
-        let count = |mark| verdicts.iter().filter(|(_, verdict)| Mark::of(verdict) == mark).count();
+        let count = |mark: Mark| {
+            let counts = |given| given == mark || (given, mark) == (Mark::VACUOUS, Mark::HOLDS);
+            verdicts.iter().filter(|(_, verdict)| counts(Mark::of(verdict))).count()
+        };
         Self {
             model,
             nmacs: super::encounters::nmacs(results, model),

@@ -1,8 +1,8 @@
 //! `report.html`.
 
 use super::browser::Browser;
-use super::{MARKUP, demo_run, results};
-use crate::support::run;
+use super::{MARKUP, demo_run, read, results};
+use crate::support::{Explorer, run, shared};
 
 #[test]
 fn the_report_holds_its_pictures_its_warnings_and_its_hashes() {
@@ -16,6 +16,30 @@ fn the_report_holds_its_pictures_its_warnings_and_its_hashes() {
     assert!(!report.contains(MARKUP));
     // The overview and a witness in each region.
     assert_eq!(report.matches("<img src=\"data:image/svg+xml").count(), 3);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_report_and_the_explorer_show_the_verdicts_on_the_oracle() {
+    let folder = tempfile::tempdir().unwrap();
+    let networks = shared("networks").display().to_string();
+    let small = "--regions 2_1 --samples 2000 --set model.paper.trees=3 --set model.paper.depth=3";
+    let small = small.split(' ').chain(["--networks", &networks]);
+    run(&folder, ["report"].into_iter().chain(small)).exits(0);
+    let report = read(&folder, "data/report.html");
+    for words in [
+        "network: the oracles themselves",
+        "φ2 in 2_1, network: violated",
+        "φ3 in 2_1, network: holds",
+        "network ranks COC worst.",
+        "The network of this region has a witness against it.",
+    ] {
+        assert!(report.contains(words), "{words}");
+    }
+    let explorer = Explorer::start_with(folder.path(), "--last");
+    assert!(explorer.get("/").1.contains("φ2 in 2_1, network"));
+    let (_, picture) = explorer.get("/witness.svg?witness=network-2_1-phi2");
+    assert!(picture.contains("Model network violates φ2") && picture.contains("violating"));
 }
 
 #[test]

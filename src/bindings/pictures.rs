@@ -52,7 +52,14 @@ pub fn map(
             let timeout = usual_timeout(None, None);
             let search = VerifyOptions { timeout, cancel, ..VerifyOptions::default() };
             let page = (&settings.layout()?, demo);
-            witness_map(&map.loaded(&models)?, settings.region, &asked.property, search, page)?
+            witness_map(
+                &map.loaded(&models)?,
+                settings.region,
+                &asked.property,
+                None,
+                search,
+                page,
+            )?
         }
     };
     Ok((picture, notes))

@@ -11,8 +11,10 @@ use crate::acas::Region;
 use crate::acas::units::Quantity;
 use crate::error::{Error, Result};
 use crate::operations::model_files;
+use crate::operations::verify::usual_timeout;
 use crate::operations::witness_map::witness_map;
 use crate::plot::{Extent, Format, List, Map, MapSettings, Models};
+use crate::verify::VerifyOptions;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -260,7 +262,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     if let Some(asked) = asked {
         let known = known.as_ref().map(|witness| &*witness.input);
         let page = (&settings.layout()?, models.demo);
-        let picture = witness_map(&map.loaded(&models)?, region, &asked.property, known, page)?;
+        let search = VerifyOptions { timeout: usual_timeout(None, None), ..Default::default() };
+        let shown = map.loaded(&models)?;
+        let picture = witness_map(&shown, region, &asked.property, known, search, page)?;
         paths.iter().try_for_each(|path| picture.write(path))?;
     } else {
         crate::plot::write_map(&map, &models, &paths)?;

@@ -36,8 +36,11 @@ pub(super) fn render(Explorer { results, models, .. }: &Explorer) -> Result<Stri
     let encounters = results.simulations.iter().flat_map(|flown| {
         flown.worst.iter().take(CLOSEST_LISTED).map(move |call| {
             let (name, set) = (plot::model_label(&flown.model, models.demo), &flown.encounters);
-            let label =
-                format!("{set} {}: {name}, {}\u{a0}ft", call.id, numbers::count(call.closest as u64));
+            let label = format!(
+                "{set} {}: {name}, {}\u{a0}ft",
+                call.id,
+                numbers::count(call.closest as u64)
+            );
             (links::encounter_query(&flown.model, &call.start), label)
         })
     });

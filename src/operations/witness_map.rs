@@ -1,7 +1,6 @@
 //! Finding a violation, and drawing it.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::verify::{VerifyRequest, verify};
 use crate::acas::Region;
@@ -12,9 +11,6 @@ use crate::property::Property;
 use crate::results::Answer;
 use crate::verify::VerifyOptions;
 
-/// How long a witness is looked for in each model, as by `verify`.
-const SEARCH_TIME: Duration = Duration::from_secs(60);
-
 /// Draws all of `models` around a witness against `property`: the `known` one if any of them
 /// violates there, or else one of the first model that has any.
 pub(crate) fn witness_map(
@@ -22,6 +18,7 @@ pub(crate) fn witness_map(
     region: Option<Region>,
     property: &Property,
     known: Option<&[f64]>,
+    search: VerifyOptions,
     (layout, demo): (&Layout, bool),
 ) -> Result<Picture> {
     let shown: Vec<_> = models.iter().map(|(name, model)| (&**name, &**model)).collect();
@@ -36,7 +33,6 @@ pub(crate) fn witness_map(
             }
         }
     }
-    let search = VerifyOptions::default().with_timeout(SEARCH_TIME);
     let mut verdicts = Vec::new();
     for &(name, subject) in &shown {
         let request = VerifyRequest { name, region, search, ..VerifyRequest::default() };

@@ -98,10 +98,7 @@ impl Explorer {
 
     pub fn start_with(folder: &Path, flag: &str) -> Self {
         let mut command = acasxu(folder);
-        command
-            .args(["explore", flag, "--port", "0"])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
+        command.args(["explore", flag, "--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn().unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let address = url.trim_start_matches("http://").trim_end_matches('/').to_owned();

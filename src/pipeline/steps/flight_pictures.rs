@@ -80,9 +80,11 @@ impl Action for Draw<'_> {
             pictures.push((format!("worst-{name}"), picture.draw(layout)));
         }
 
-        let (folder, mut files) = (format!("maps/encounters/{}/", plot::file_stem(set)), Written::new());
+        let (folder, mut files) =
+            (format!("maps/encounters/{}/", plot::file_stem(set)), Written::new());
         for (name, picture) in &pictures {
-            let names = ["svg", "pdf"].map(|end| format!("{folder}{}.{end}", plot::file_stem(name)));
+            let names =
+                ["svg", "pdf"].map(|end| format!("{folder}{}.{end}", plot::file_stem(name)));
             files.extend(study.folder.write_through(&names, work.observer, |paths| {
                 paths.iter().try_for_each(|path| picture.write(path))
             })?);

@@ -1,8 +1,8 @@
 //! The range over time, above a strip of each policy's advisories.
 
 use super::super::draw::{
-    Align, Axes, Canvas, HIGHLIGHT, INK, Outline, Page, Pen, Rect, Ruler, Spacing, Type, axis_titles,
-    series_pen,
+    Align, Axes, Canvas, HIGHLIGHT, INK, Outline, Page, Pen, Rect, Ruler, Spacing, Type,
+    axis_titles, series_pen,
 };
 use super::super::symbol;
 use super::course::Course;
@@ -36,10 +36,16 @@ pub(super) fn draw(
     };
     let (canvas, frame) = (&mut page.canvas, axes.frame);
     let level = axes.place((0.0, NMAC_FEET / 1000.0)).1;
-    canvas.fill(Outline::Rect(Rect { y: level, height: frame.bottom() - level, ..frame }), TOO_CLOSE);
+    canvas
+        .fill(Outline::Rect(Rect { y: level, height: frame.bottom() - level, ..frame }), TOO_CLOSE);
     axes.draw_grid(canvas);
     let style = Type { colour: HIGHLIGHT, ..Type::SMALL };
-    canvas.text("under 500\u{a0}ft", (frame.x + 5.0, level + Type::SMALL.size), style, Align::Start);
+    canvas.text(
+        "under 500\u{a0}ft",
+        (frame.x + 5.0, level + Type::SMALL.size),
+        style,
+        Align::Start,
+    );
     for (number, curve) in curves.into_iter().enumerate() {
         canvas.shape("range", axes.line(curve), None, Some(series_pen(number)));
     }

@@ -111,7 +111,8 @@ fn draw_arrival(canvas: &mut Canvas, axes: &Axes, course: &Course) {
     let place = axes.place(kilofeet(pose));
     symbol::intruder(canvas, place, AIRCRAFT_LENGTH, pose.heading);
 
-    let (label, style) = (format!("{second}\u{a0}s"), Type { colour: symbol::INTRUDER, ..Type::SMALL });
+    let (label, style) =
+        (format!("{second}\u{a0}s"), Type { colour: symbol::INTRUDER, ..Type::SMALL });
     let half = style.width(&label) / 2.0;
     // Off one wing or the other, so that it stays clear of the track.
     let (across, down) = pose.heading.sin_cos();

@@ -59,9 +59,8 @@ pub(crate) fn render(results: &Results, out: &Path) -> Result<String> {
     let models = results.model_names();
     let properties = results.properties.iter();
     let tables = [super::comparison(results), super::repair_table(results)];
-    let mut grids = Vec::from_iter(
-        models.iter().chain(&[plot::NETWORK]).map(|model| Grid::of(results, model)),
-    );
+    let mut grids =
+        Vec::from_iter(models.iter().chain(&[plot::NETWORK]).map(|model| Grid::of(results, model)));
     grids.retain(|grid| grid.has_verdicts() || grid.nmacs.is_some());
     let report = Report {
         results,

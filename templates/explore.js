@@ -160,6 +160,7 @@ const readCosts = latestOnly(async () => {
   const reading = query && (await ask("costs", query).then((reply) => reply.json()).catch(() => null));
   box.hidden = !(reading && pointer);
   if (box.hidden) return;
+  box.dataset.view = query;
   box.querySelector("caption").textContent = reading.place;
   box.querySelector("thead").hidden = reading.models.length === 0;
   box.querySelector("tbody").replaceChildren(...reading.models.map(costRow));

@@ -13,7 +13,7 @@ use crate::operations::oracle;
 use crate::report::evaluation_text;
 use crate::results::DEMO_NOTICE;
 
-/// Measure one model against its oracle, or with no MODEL, each of the study's on the test half
+/// Measure one model against its oracle, or with no MODEL, the study's models
 #[derive(clap::Args)]
 #[command(after_help = "\
 With a MODEL, the rows are the test rows of the default study, and --samples counts them.

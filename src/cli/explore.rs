@@ -5,7 +5,7 @@ use super::{Exit, output};
 use crate::error::Result;
 use crate::explore::{Explorer, Server};
 
-/// Serve a page on this machine where the maps of a finished run follow sliders
+/// Serve a page on this machine where a run's maps and flights follow sliders
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  acasxu run --demo && acasxu explore --demo")]
 pub(super) struct Args {

@@ -15,9 +15,9 @@ const GROUPS: [(&str, &str); 5] = [
 
 /// The flags that `-h` shows, for the commands with too many. `--help` shows them all.
 const BRIEF: [(&str, &str); 8] = [
-    ("verify", "json vnncomp raw proof violations region property timeout last"),
-    ("simulate", "encounters count noise delay rows json search output draw last"),
-    ("plot", "output label property region models psi v-own v-int show over width last"),
+    ("verify", "json vnncomp raw proof violations region property timeout"),
+    ("simulate", "encounters count noise delay rows json search output draw"),
+    ("plot", "output property region models psi v-own v-int show over width"),
     ("evaluate", "region json config out networks regions samples set last demo"),
     ("sweep", "vary config out regions samples set dry-run demo executor"),
     ("range", "box property json timeout"),

@@ -75,9 +75,10 @@ fn the_close_up_follows_the_model_zooms_and_is_saved_in_a_browser() {
     let span = |page: &mut Browser| {
         page.wait_until_drawn(&["map", "witness"]);
         let [near, far] = [0.3, 0.7].map(|across| {
-            page.eval("$('#reading caption').textContent = ''");
+            page.eval("delete $('#reading').dataset.view");
             page.mouse("mouseMoved", "#witness .panel", (across, 0.5));
-            page.wait_for("$('#reading caption').textContent.includes('v_own')");
+            let read_at = "(new URLSearchParams($('#reading').dataset.view).get('across') ?? 9)";
+            page.wait_for(&format!("Math.abs({read_at} - {across}) < 0.01"));
             page.eval("parseFloat($('#reading caption').textContent.slice(4))").as_f64().unwrap()
         });
         far - near
@@ -85,7 +86,8 @@ fn the_close_up_follows_the_model_zooms_and_is_saved_in_a_browser() {
     let whole = span(&mut page);
     page.eval("$('#zoom').focus()");
     page.press("ArrowRight", 39);
-    assert!((whole / span(&mut page) - 2.0).abs() < 0.1);
+    let zoomed = span(&mut page);
+    assert!((whole / zoomed - 2.0).abs() < 0.1, "{whole} and {zoomed}");
 
     page.click("#save-witness-pdf");
     page.wait_for_file("witness-small-1_1-turns-repaired-zoom2.pdf", b"%PDF");

@@ -33,14 +33,17 @@ impl Dataset {
     }
 
     /// Adds a row. Its label is the position of its lowest cost; of several, the first.
+    #[inline]
     pub fn push(&mut self, input: &[f32], costs: &[f32]) -> Result<()> {
         let fits = input.len() == self.inputs() && costs.len() == self.outputs();
         if !fits || !input.iter().chain(costs).all(|value| value.is_finite()) {
             return Err(Error::new(format!("the input {input:?} has the costs {costs:?}"))
                 .fix("every input and every cost must be one finite number"));
         }
-        let lower = |best: usize, next: usize| if costs[next] < costs[best] { next } else { best };
-        self.labels.push((1..costs.len()).fold(0, lower) as u8);
+        let lower = |best: (usize, f32), next: usize| {
+            std::hint::select_unpredictable(costs[next] < best.1, (next, costs[next]), best)
+        };
+        self.labels.push((1..costs.len()).fold((0, costs[0]), lower).0 as u8);
         self.rows.extend_from_slice(input);
         self.costs.extend_from_slice(costs);
         Ok(())

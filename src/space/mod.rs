@@ -1,10 +1,12 @@
 //! Intervals and boxes of `f64` values.
 
 mod circle;
+mod curve;
 mod index;
 mod merge;
 
 pub(crate) use circle::{Circle, product};
+pub(crate) use curve::z_order;
 pub(crate) use index::BoxIndex;
 pub(crate) use merge::merge_boxes;
 

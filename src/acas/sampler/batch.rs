@@ -4,6 +4,7 @@ use super::{Point, Sampler, no_samples};
 use crate::acas::{Advisory, Input};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result};
+use crate::property::Property;
 
 /// A batch gives up once it has made this many draws for each row that it kept.
 const DRAWS_PER_ROW: usize = 100;
@@ -71,14 +72,17 @@ impl<'a> Batch<'a> {
         }
         let answers = inputs.chunks(Input::COUNT).zip(costs.as_chunks::<{ Advisory::COUNT }>().0);
         let mut labels = Vec::with_capacity(points.len());
-        for (point, (input, costs)) in points.iter().zip(answers) {
-            if let Some(first) = reject.iter().position(|p| p.is_violated_by(input, costs)) {
-                self.counts.rejected[first] += 1;
-                labels.push(None);
-                continue;
-            }
-            for (count, property) in self.counts.covered.iter_mut().zip(*properties) {
-                *count += usize::from(property.covers(input));
+        let near = near_a_box(reject.iter().chain(*properties), inputs.as_chunks().0);
+        for ((point, near), (input, costs)) in points.iter().zip(near).zip(answers) {
+            if near {
+                if let Some(first) = reject.iter().position(|p| p.is_violated_by(input, costs)) {
+                    self.counts.rejected[first] += 1;
+                    labels.push(None);
+                    continue;
+                }
+                for (count, property) in self.counts.covered.iter_mut().zip(*properties) {
+                    *count += usize::from(property.covers(input));
+                }
             }
             let pushed = self.rows.push(point, &costs.map(|cost| cost as f32));
             pushed
@@ -99,4 +103,23 @@ impl<'a> Batch<'a> {
         Err(Error::new(format!("`{name}` rejected {rejected} of {draws} draws in region {region}"))
             .fix(format!("check what `{name}` requires, or take it out of `reject` in [sample]")))
     }
+}
+
+/// For each row, whether it is within the narrowest side of some box. Few are, and the others need
+/// no closer look.
+fn near_a_box<'a>(
+    properties: impl Iterator<Item = &'a Property>,
+    rows: &[[f64; Input::COUNT]],
+) -> Vec<bool> {
+    let mut near = vec![false; rows.len()];
+    for sides in properties.flat_map(Property::boxes) {
+        let shares = Input::ALL.iter().zip(sides.iter()).map(|(input, &side)| {
+            (side.intersect(input.domain()).width() / input.domain().width(), input.index(), side)
+        });
+        let Some((_, input, side)) = shares.min_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
+        for (near, row) in near.iter_mut().zip(rows) {
+            *near |= (side.lo <= row[input]) & (row[input] <= side.hi);
+        }
+    }
+    near
 }

@@ -31,7 +31,7 @@ pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ensemble {
     inputs: usize,
-    trees: Vec<Tree>,
+    trees: batch::Trees,
     summation: Summation,
     absent: Vec<bool>,
     kind: OutputKind,
@@ -62,7 +62,7 @@ impl Ensemble {
         kind: OutputKind,
     ) -> Result<Self> {
         let absent = vec![false; summation.start.len()];
-        let ensemble = Self { inputs, trees, summation, absent, kind };
+        let ensemble = Self { inputs, trees: trees.into(), summation, absent, kind };
         ensemble
             .check_shape()
             .and_then(|()| ensemble.check_sums())
@@ -83,7 +83,7 @@ impl Ensemble {
     /// The same model with `more` trees added after its own.
     pub(crate) fn with_more_trees(mut self, more: impl IntoIterator<Item = Tree>) -> Result<Self> {
         self.trees.extend(more);
-        Self::with_summation(self.inputs, self.trees, self.summation, self.kind)?
+        Self::with_summation(self.inputs, self.trees.into_vec(), self.summation, self.kind)?
             .with_absent(self.absent)
     }
 
@@ -174,7 +174,7 @@ impl Ensemble {
     pub fn predict(&self, input: &[f64]) -> Vec<f64> {
         assert_eq!(input.len(), self.inputs, "wrong number of inputs");
         let mut sums = self.summation.start.clone();
-        for tree in &self.trees {
+        for tree in self.trees() {
             let leaf = tree.leaf(tree.leaf_of(input));
             for (sum, &value) in sums[tree.outputs()].iter_mut().zip(leaf) {
                 *sum = self.summation.add(*sum, value);

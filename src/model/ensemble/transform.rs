@@ -28,7 +28,8 @@ impl Ensemble {
     /// The same trees, with one more operation on the finished sums.
     pub(crate) fn then(self, step: Step) -> Result<Self> {
         let Self { inputs, trees, summation, absent, kind } = self;
-        Self::with_summation(inputs, trees, summation.then(step), kind)?.with_absent(absent)
+        Self::with_summation(inputs, trees.into_vec(), summation.then(step), kind)?
+            .with_absent(absent)
     }
 
     /// Rewrites every split, as for a change of units or of the inputs' order.
@@ -70,7 +71,7 @@ impl Ensemble {
         };
         let values = self.trees.iter().map(|tree| tree.leaf_count() * span(tree).len());
         limits::LEAF_VALUES.check(values.sum::<usize>())?;
-        let trees = self.trees.into_iter().map(|tree| {
+        let trees = self.trees.into_vec().into_iter().map(|tree| {
             let span = span(&tree);
             tree.with_leaves(span.clone(), |leaf, row| {
                 for (&place, &value) in places[tree.outputs()].iter().zip(tree.leaf(leaf)) {
@@ -100,7 +101,7 @@ impl Ensemble {
         if self.summation.start.iter().any(|&value| value != 0.0) {
             trees.push(Tree::constant(&self.summation.start)?);
         }
-        for tree in &self.trees {
+        for tree in self.trees() {
             trees.push(if tree.is_plain() { tree.clone() } else { tree.reachable()? });
         }
         let mut steps = self.summation.steps.as_slice();

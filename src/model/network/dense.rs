@@ -105,8 +105,7 @@ mod tests {
                 .chunks(widths[0])
                 .flat_map(|row| by_definition(network.layers(), row))
                 .collect();
-            assert_eq!(network.run(&rows), expected);
-            assert_eq!(simd::portably(1, || network.run(&rows)), expected);
+            assert_eq!(simd::on_every_path(|| network.run(&rows)), [&expected[..]; 3]);
         }
     }
 

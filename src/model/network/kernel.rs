@@ -4,18 +4,30 @@
 //! and only its nonzero inputs are visited, which is less work than any dense product. A tile of
 //! rows goes through one layer at a time, so that the layer's weights stay in the L1 cache.
 
-use super::layer::Layer;
-use crate::simd::{LANES, Lanes, Simd, Vector, dispatch};
+use fearless_simd::prelude::*;
 
-/// The vectors of sums that are held in registers at once.
-const VECTORS: usize = 7;
-const PANEL: usize = VECTORS * LANES;
+use super::layer::Layer;
+use crate::simd::{LANES, Line, Simd, dispatch_wide};
+
+/// The sums that are held in registers at once: seven of AVX2's sixteen.
+const PANEL: usize = 56;
 const TILE_ROWS: usize = 32;
+
+/// A panel's values, then zeros up to a whole register of any width.
+type Padded = [Line; 4];
+
+fn values(lines: &Padded) -> &[f32; 64] {
+    bytemuck::cast_ref(lines)
+}
+
+fn values_mut(lines: &mut Padded) -> &mut [f32; 64] {
+    bytemuck::cast_mut(lines)
+}
 
 /// [`PANEL`] neighbouring values of one row, with a bit for each that is not zero.
 #[derive(Clone, Copy, Default)]
 struct Panel {
-    values: [Lanes; VECTORS],
+    values: Padded,
     nonzero: u64,
 }
 
@@ -30,8 +42,8 @@ pub(super) struct Packed {
 
 #[derive(Clone, Debug, PartialEq)]
 struct PanelWeights {
-    biases: [Lanes; VECTORS],
-    by_input: Vec<[Lanes; VECTORS]>,
+    biases: Padded,
+    by_input: Vec<Padded>,
 }
 
 impl Packed {
@@ -39,7 +51,10 @@ impl Packed {
         let outputs = layer.biases.len();
         let panel = |first: usize| {
             let gather = |value: &dyn Fn(usize) -> f32| {
-                std::array::from_fn(|v| Lanes::padded((first + v * LANES..outputs).map(value)))
+                let mut padded = Padded::default();
+                let slots = values_mut(&mut padded)[..PANEL].iter_mut();
+                slots.zip(first..outputs).for_each(|(slot, output)| *slot = value(output));
+                padded
             };
             let weights = |input| gather(&|output| layer.weights[output * layer.inputs + input]);
             PanelWeights {
@@ -60,24 +75,28 @@ pub(super) fn run(layers: &[Packed], rows: &[f32]) -> Vec<f32> {
     let count = rows.len() / inputs;
     let mut from = vec![Panel::default(); stride * count.min(TILE_ROWS)];
     let mut to = from.clone();
-    let mut results = Vec::with_capacity(count * outputs);
-    for tile in rows[..count * inputs].chunks(TILE_ROWS * inputs) {
+    let mut results = vec![0.0; count * outputs];
+    for (tile, results) in
+        rows.chunks(TILE_ROWS * inputs).zip(results.chunks_mut(TILE_ROWS * outputs))
+    {
         let used = tile.len() / inputs * stride;
-        for (row, panels) in tile.chunks(inputs).zip(from.chunks_mut(stride)) {
-            for (row, panel) in row.chunks(PANEL).zip(panels) {
-                panel.nonzero = (1 << row.len()) - 1;
-                for (i, &x) in row.iter().enumerate() {
-                    panel.values[i / LANES].0[i % LANES] = x;
-                }
+        // A column at a time, since rows are often too short to repay a loop of their own.
+        for input in 0..inputs {
+            let (number, slot) = (input / PANEL, input % PANEL);
+            for (row, panels) in tile.chunks_exact(inputs).zip(from.chunks_exact_mut(stride)) {
+                values_mut(&mut panels[number].values)[slot] = row[input];
+                panels[number].nonzero = u64::MAX;
             }
         }
         for layer in layers {
-            dispatch!(apply(layer, &from[..used], &mut to[..used], stride));
+            dispatch_wide!(apply(layer, &from[..used], &mut to[..used], stride));
             std::mem::swap(&mut from, &mut to);
         }
-        for panels in from[..used].chunks(stride) {
-            let value = |i: usize| panels[i / PANEL].values[i % PANEL / LANES].0[i % LANES];
-            results.extend((0..outputs).map(value));
+        for output in 0..outputs {
+            let (number, slot) = (output / PANEL, output % PANEL);
+            for (row, panels) in results.chunks_exact_mut(outputs).zip(from.chunks_exact(stride)) {
+                row[output] = values(&panels[number].values)[slot];
+            }
         }
     }
     results
@@ -90,15 +109,15 @@ fn apply<S: Simd>(simd: S, layer: &Packed, from: &[Panel], to: &mut [Panel], str
         let narrow = layer.outputs - number * PANEL <= LANES;
         for (row, result) in from.chunks_exact(stride).zip(to.chunks_exact_mut(stride)) {
             if narrow {
-                fill::<S, 1>(simd, weights, layer.relu, row, &mut result[number]);
+                fill::<S, LANES>(simd, weights, layer.relu, row, &mut result[number]);
             } else {
-                fill::<S, VECTORS>(simd, weights, layer.relu, row, &mut result[number]);
+                fill::<S, PANEL>(simd, weights, layer.relu, row, &mut result[number]);
             }
         }
     }
 }
 
-/// Computes the first `N` vectors of one panel of one row.
+/// Computes the first `N` values of one panel of one row.
 #[inline(always)]
 fn fill<S: Simd, const N: usize>(
     simd: S,
@@ -107,30 +126,29 @@ fn fill<S: Simd, const N: usize>(
     row: &[Panel],
     result: &mut Panel,
 ) {
-    let zero = simd.splat(0.0);
-    let mut sums = [zero; N];
-    for (sum, bias) in sums.iter_mut().zip(&weights.biases) {
-        *sum = simd.load(bias);
+    let width = S::f32s::LEN;
+    let floor = S::f32s::splat(simd, if relu { 0.0 } else { f32::NEG_INFINITY });
+    // No register holds fewer than four values.
+    let sums = &mut [floor; PANEL / 4][..N.div_ceil(width)];
+    for (sum, biases) in sums.iter_mut().zip(values(&weights.biases).chunks_exact(width)) {
+        *sum = S::f32s::from_slice(simd, biases);
     }
     for (panel, by_input) in row.iter().zip(weights.by_input.chunks(PANEL)) {
-        let values: &[f32; PANEL] = bytemuck::cast_ref(&panel.values);
         let mut pending = panel.nonzero;
         // With no bit left this is 64, which is past every panel.
         while let Some(weights) = by_input.get(pending.trailing_zeros() as usize) {
-            let input = pending.trailing_zeros() as usize;
+            let x = values(&panel.values)[pending.trailing_zeros() as usize];
             pending &= pending - 1;
-            let x = simd.splat(values[input]);
-            for (sum, weight) in sums.iter_mut().zip(weights) {
-                *sum = *sum + x * simd.load(weight);
+            for (sum, weights) in sums.iter_mut().zip(values(weights).chunks_exact(width)) {
+                *sum += S::f32s::from_slice(simd, weights) * x;
             }
         }
     }
-    let floor = if relu { zero } else { simd.splat(f32::NEG_INFINITY) };
-    let mut nonzero = 0;
-    for (v, &sum) in sums.iter().enumerate() {
-        let value = floor.max(sum);
-        result.values[v] = value.store();
-        nonzero |= u64::from(value.nonzero()) << (v * LANES);
+    let (mut nonzero, slots) = (0, values_mut(&mut result.values).chunks_exact_mut(width));
+    for (number, (&sum, slots)) in sums.iter().zip(slots).enumerate() {
+        let value = floor.simd_gt(sum).select(floor, sum);
+        value.store_slice(slots);
+        nonzero |= value.simd_ne(0.0).to_bitmask() << (number * width);
     }
     result.nonzero = nonzero;
 }

@@ -175,9 +175,12 @@ impl Predictor for NetworkModel {
     }
 
     fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
-        let mut inside = Vec::with_capacity(rows.len());
-        for row in rows.chunks_exact(self.inputs()) {
-            inside.extend(self.input_ports.iter().map(|port| port.inside(row[port.position])));
+        // A port at a time, so that its scaling stays in registers.
+        let mut inside = vec![0.0; rows.len() - rows.len() % self.inputs()];
+        for (number, port) in self.input_ports.iter().enumerate() {
+            let pairs =
+                inside.chunks_exact_mut(self.inputs()).zip(rows.chunks_exact(self.inputs()));
+            pairs.for_each(|(inside, row)| inside[number] = port.inside(row[port.position]));
         }
         let found = match &self.body {
             Body::Dense(network) => network.run(&inside),
@@ -185,10 +188,9 @@ impl Predictor for NetworkModel {
         };
         let found = found.chunks_exact(self.output_ports.len());
         let mut outputs = vec![f64::INFINITY; found.len() * self.outputs];
-        for (row, found) in outputs.chunks_exact_mut(self.outputs).zip(found) {
-            for (port, &value) in self.output_ports.iter().zip(found) {
-                row[port.position] = port.outside(value);
-            }
+        for (number, port) in self.output_ports.iter().enumerate() {
+            let pairs = outputs.chunks_exact_mut(self.outputs).zip(found.clone());
+            pairs.for_each(|(row, found)| row[port.position] = port.outside(found[number]));
         }
         Ok(outputs)
     }

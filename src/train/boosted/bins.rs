@@ -52,12 +52,27 @@ impl Borders {
         self.0[input][usize::from(bin)]
     }
 
-    pub fn bins(&self, row: &[f32]) -> Bins {
-        let mut bins = Bins::default();
-        for ((bin, borders), x) in bins.iter_mut().zip(&self.0).zip(row) {
-            *bin = borders.partition_point(|border| border < x) as u8;
-        }
-        bins
+    /// The bins of each row of `data`.
+    pub fn bins(&self, data: &Dataset) -> Vec<Bins> {
+        /// Binary searches side by side, so that none waits for its own loads.
+        const SEARCHES: usize = 8;
+        let (inputs, mut all) = (self.inputs(), vec![Bins::default(); data.len()]);
+        let groups = all.par_chunks_mut(SEARCHES).zip(data.rows().par_chunks(SEARCHES * inputs));
+        groups.with_min_len(512).for_each(|(bins, rows)| {
+            for (input, borders) in self.0.iter().enumerate() {
+                let values: [f32; SEARCHES] =
+                    std::array::from_fn(|row| *rows.get(row * inputs + input).unwrap_or(&0.0));
+                let mut found = [0; SEARCHES];
+                for half in (0..u8::BITS).rev().map(|bit| 1 << bit) {
+                    for (bin, &x) in found.iter_mut().zip(&values) {
+                        let is_above = borders[(*bin + half - 1) % borders.len()] < x;
+                        *bin = std::hint::select_unpredictable(is_above, *bin + half, *bin);
+                    }
+                }
+                bins.iter_mut().zip(found).for_each(|(bins, bin)| bins[input] = bin as u8);
+            }
+        });
+        all
     }
 }
 

@@ -3,98 +3,74 @@
 use rand::RngCore;
 use rayon::prelude::*;
 
-use super::block::{BLOCK_ROWS, Block, values, values_mut};
-use super::rows::TrainingRows;
+use super::part::{BLOCK_ROWS, Part};
+use super::rows::{PARTS, TrainingRows};
 use crate::random::Random;
 use crate::simd::{Simd, dispatch};
 
 /// A chance of one, in the fixed point in which chances are added up.
 const CERTAIN: u32 = 1 << 23;
 
-/// Replaces `drawn` with about `count` rows of `from`, whose scores have this many `lanes`.
-pub(super) fn rows(
-    from: &TrainingRows,
-    count: usize,
-    lanes: usize,
-    random: &mut Random,
-    drawn: &mut TrainingRows,
-) {
-    let scale = scale(from, count);
-    let draws =
-        from.parts.each_ref().map(|_| SystematicDraw { scale, sum: random.next_u32() % CERTAIN });
-    let parts = from.parts.par_iter().zip(draws).zip(&mut drawn.parts);
-    parts.for_each(|((part, draw), drawn)| dispatch!(copy_rows(part, draw, lanes, drawn)));
+/// The scale at which every row is drawn.
+const EVERY_ROW: f32 = f32::MAX;
+
+/// Systematic sampling: a row is drawn whenever the running sum of chances passes a whole number.
+pub(super) struct Draw<'a> {
+    from: &'a TrainingRows,
+    scale: f32,
+    /// Where each part's sum starts.
+    starts: [u32; PARTS],
+}
+
+impl<'a> Draw<'a> {
+    /// A draw of about `count` rows.
+    pub fn new(from: &'a TrainingRows, count: usize, random: &mut Random) -> Self {
+        let scale = if count >= from.rows() { EVERY_ROW } else { scale(from, count) };
+        Self { from, scale, starts: std::array::from_fn(|_| random.next_u32() % CERTAIN) }
+    }
+
+    /// The drawn rows. They are copied to `room` unless they are all rows.
+    pub fn rows(&self, room: &'a mut TrainingRows) -> &'a TrainingRows {
+        if self.scale == EVERY_ROW {
+            return self.from;
+        }
+        self.copy_to(room);
+        room
+    }
+
+    /// Replaces the rows of `to` with the drawn ones.
+    pub fn copy_to(&self, to: &mut TrainingRows) {
+        let parts = self.from.parts.par_iter().zip(self.starts).zip(&mut to.parts);
+        parts.for_each(|((from, start), to)| dispatch!(copy(from, self.scale, start, to)));
+    }
 }
 
 #[inline(always)]
-fn copy_rows<S: Simd>(
-    _: S,
-    part: &[Block],
-    mut draw: SystematicDraw,
-    lanes: usize,
-    drawn: &mut Vec<Block>,
-) {
-    let mut count = 0;
-    for block in part {
-        let (mut rows, chances) = draw.through(block);
-        while rows != 0 {
-            let (row, at) = (rows.trailing_zeros() as usize % BLOCK_ROWS, count % BLOCK_ROWS);
-            rows &= rows - 1;
-            if count / BLOCK_ROWS == drawn.len() {
-                drawn.push(Block::empty(block.targets.len()));
-            }
-            let to = &mut drawn[count / BLOCK_ROWS];
-            values_mut(&mut to.weights)[at] = values(&block.weights)[row] / chances[row];
-            values_mut(&mut to.importance)[at] = values(&block.importance)[row] / chances[row];
-            values_mut(&mut to.labels)[at] = values(&block.labels)[row];
-            for (to, from) in to.bins.iter_mut().zip(&block.bins) {
-                to[at] = from[row];
-            }
-            for (to, from) in to.scores.iter_mut().zip(&block.scores[..lanes]) {
-                values_mut(to)[at] = values(from)[row];
-            }
-            for (to, from) in to.targets.iter_mut().zip(&block.targets) {
-                values_mut(to)[at] = values(from)[row];
-            }
-            count += 1;
-        }
-    }
-    drawn.truncate(count.div_ceil(BLOCK_ROWS));
-    if let Some(last) = drawn.get_mut(count / BLOCK_ROWS) {
-        values_mut(&mut last.weights)[count % BLOCK_ROWS..].fill(0.0);
-        values_mut(&mut last.importance)[count % BLOCK_ROWS..].fill(0.0);
-    }
-}
-
-/// Systematic sampling: a row is drawn whenever the running sum of chances passes a whole number.
-struct SystematicDraw {
-    scale: f32,
-    sum: u32,
-}
-
-impl SystematicDraw {
-    /// A bit for each row of `block` that is drawn, and every row's chance.
-    #[inline(always)]
-    fn through(&mut self, block: &Block) -> (u64, [f32; BLOCK_ROWS]) {
-        let (mut chances, mut steps) = ([0.0; BLOCK_ROWS], [0; BLOCK_ROWS]);
-        for row in 0..BLOCK_ROWS {
-            chances[row] = (values(&block.importance)[row] * self.scale).min(1.0);
+fn copy<S: Simd>(_: S, from: &Part, scale: f32, start: u32, to: &mut Part) {
+    let chance = |importance: f32| (importance * scale).min(1.0);
+    let (mut rows, mut sum) = (Vec::new(), start);
+    for (importance, first) in from.importance.iter().zip((0_u32..).step_by(BLOCK_ROWS)) {
+        let importance: &[f32; BLOCK_ROWS] = bytemuck::cast_ref(importance);
+        let mut steps = [0; BLOCK_ROWS];
+        for (step, &importance) in steps.iter_mut().zip(importance) {
             // From 1 to 2 the bits of an `f32` count in parts of `CERTAIN`.
-            steps[row] = (1.0 + chances[row]).to_bits() - 1f32.to_bits();
+            *step = (1.0 + chance(importance)).to_bits() - 1f32.to_bits();
         }
-        let mut drawn = 0;
-        if self.sum + steps.iter().sum::<u32>() < CERTAIN {
-            self.sum += steps.iter().sum::<u32>();
-            return (drawn, chances);
+        // Every row is written to the next free slot, and stays there if the sum then moves on.
+        let mut slots = [0; 2 * BLOCK_ROWS];
+        for (row, step) in steps.iter().enumerate() {
+            slots[(sum / CERTAIN) as usize % slots.len()] = row as u8;
+            sum += step;
         }
-        for step in steps {
-            // The whole part grows by one at most, so its lowest bit tells.
-            let before = self.sum;
-            self.sum += step;
-            drawn = drawn >> 1 | u64::from((self.sum ^ before) & CERTAIN) << 40;
-        }
-        self.sum %= CERTAIN;
-        (drawn, chances)
+        rows.extend(slots[..(sum / CERTAIN) as usize].iter().map(|&row| first + u32::from(row)));
+        sum %= CERTAIN;
+    }
+    to.pick(from, &rows);
+    let weights: &mut [f32] = bytemuck::cast_slice_mut(&mut to.weights);
+    let importance: &mut [f32] = bytemuck::cast_slice_mut(&mut to.importance);
+    for (weight, importance) in weights[..rows.len()].iter_mut().zip(importance) {
+        let chance = chance(*importance);
+        (*weight, *importance) = (*weight / chance, *importance / chance);
     }
 }
 
@@ -103,10 +79,10 @@ fn scale(from: &TrainingRows, count: usize) -> f32 {
     /// Importances are counted by their exponent and the three bits after it.
     const SHIFT: u32 = 20;
     const CLASSES: usize = 1 << (31 - SHIFT);
-    let count_in = |part: &Vec<Block>| {
+    let count_in = |part: &Part| {
         // Neighbours are often in one class, and would wait for each other on one counter.
         let mut counts = [[0_u32; 4]; CLASSES];
-        for four in part.iter().flat_map(|block| values(&block.importance).as_chunks::<4>().0) {
+        for four in bytemuck::cast_slice::<_, [f32; 4]>(&part.importance) {
             for (slot, importance) in four.iter().enumerate() {
                 counts[(importance.to_bits() >> SHIFT) as usize % CLASSES][slot] += 1;
             }
@@ -121,7 +97,7 @@ fn scale(from: &TrainingRows, count: usize) -> f32 {
     // Class 0 is the padding. From the lowest importance up, until the rows above fit as certain ones.
     let classes: Vec<(f64, f64)> = (1..CLASSES).map(class).filter(|class| class.1 > 0.0).collect();
     let mut certain: f64 = classes.iter().map(|class| class.1).sum();
-    let (mut uncertain, mut factor) = (0.0, f64::from(f32::MAX));
+    let (mut uncertain, mut factor) = (0.0, f64::from(EVERY_ROW));
     for (importance, rows) in classes {
         if certain <= count as f64 && factor * importance >= 1.0 {
             break;
@@ -135,26 +111,26 @@ fn scale(from: &TrainingRows, count: usize) -> f32 {
 
 #[cfg(test)]
 mod tests {
+    use super::super::part::fill;
     use super::*;
     use crate::random;
 
     fn drawn_weights(count: usize) -> Vec<f32> {
         let mut all = TrainingRows::default();
-        for first in (0..50_001).step_by(BLOCK_ROWS) {
-            let mut block = Block::empty(0);
-            for (at, row) in (first..50_001).take(BLOCK_ROWS).enumerate() {
-                values_mut(&mut block.weights)[at] = 1.0;
-                values_mut(&mut block.importance)[at] = 0.01 + (row as f32 / 5e4).powi(20);
-            }
-            all.parts[first % 3].push(block);
+        for (number, part) in all.parts[..3].iter_mut().enumerate() {
+            let rows = (number..50_001).step_by(3);
+            part.rows = rows.len();
+            fill(&mut part.weights, rows.clone().map(|_| 1_f32));
+            fill(&mut part.labels, rows.clone().map(|_| 0_f32));
+            fill(&mut part.importance, rows.map(|row| 0.01 + (row as f32 / 5e4).powi(20)));
         }
         let mut drawn = TrainingRows::default();
         // The first draw leaves rows behind that the second must not keep.
         for count in [45_000, count] {
-            rows(&all, count, 1, &mut random::stream(1, &[]), &mut drawn);
+            Draw::new(&all, count, &mut random::stream(1, &[])).copy_to(&mut drawn);
         }
-        let weights = drawn.parts.iter().flatten().flat_map(|block| *values(&block.weights));
-        weights.filter(|&weight| weight > 0.0).collect()
+        let weights = drawn.parts.iter().flat_map(|part| bytemuck::cast_slice(&part.weights));
+        weights.copied().filter(|&weight| weight > 0.0).collect()
     }
 
     #[test]

@@ -1,131 +1,184 @@
 //! How much each possible cut of a set of rows would lower the loss.
 
-use std::cell::RefCell;
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
 
 use super::MOST_INPUTS;
-use super::sample::{Entry, GradientPair};
-use crate::simd::{LANES, Simd, Vector, dispatch};
-
-/// The sums of the rows in each bin of one input, from the first bin that has any to the last.
-pub(super) struct Histogram {
-    first: usize,
-    bins: Vec<GradientPair>,
-}
-
-/// The gains of the cuts of one input that lie between rows.
-pub(super) struct Gains {
-    /// `gains[i]` is for the cut just above bin `first + i`.
-    pub first: usize,
-    pub gains: Vec<f32>,
-}
+use super::bins::Bins;
+use super::sample::{Entries, GradientPair};
+use crate::simd::{LANES, Line, Simd, Vector, dispatch};
 
 /// A pair is fetched this many entries before it is needed.
-const LOOK_AHEAD: usize = 12;
+const LOOK_AHEAD: usize = 16;
 
-/// More than a byte needs, which keeps the inputs in different sets of the cache.
-const SCRATCH_BINS: usize = 265;
-
-thread_local! {
-    /// All zero between uses.
-    static SCRATCH: RefCell<Box<[[GradientPair; SCRATCH_BINS]]>> =
-        RefCell::new(vec![[GradientPair::default(); SCRATCH_BINS]; MOST_INPUTS].into());
+/// For each input, a value for each of a range of its bins.
+pub(super) struct ByBin<T> {
+    inputs: usize,
+    spans: [Span; MOST_INPUTS],
+    values: Vec<T>,
 }
 
-/// A histogram of `entries` for each of the first `inputs` inputs.
-pub(super) fn histograms(
-    entries: &[Entry],
-    pairs: &[GradientPair],
-    inputs: usize,
-) -> Vec<Histogram> {
-    SCRATCH.with_borrow_mut(|scratch| dispatch!(add_up(entries, pairs, &mut scratch[..inputs])))
+#[derive(Clone, Copy, Default)]
+struct Span {
+    first: u16,
+    end: u16,
+    /// Where in the values bin 0 would be.
+    origin: i16,
+}
+
+/// The sums of the rows in each bin, from the first bin that has any to the last.
+pub(super) type Histograms = ByBin<GradientPair>;
+
+/// The gain of the cut just above each bin, for the cuts that lie between rows.
+pub(super) type Gains = ByBin<f32>;
+
+impl<T: Clone + Default> ByBin<T> {
+    /// Zeros for the `bins` of each input, with a vector's worth to spare after the last.
+    #[inline(always)]
+    pub fn zeros(inputs: usize, bins: impl Fn(usize) -> Range<usize>) -> Self {
+        let (mut spans, mut count) = ([Span::default(); MOST_INPUTS], 0);
+        for (input, span) in spans[..inputs].iter_mut().enumerate() {
+            let Range { start, end } = bins(input);
+            *span = Span { first: start as u16, end: end as u16, origin: count - start as i16 };
+            count += (end - start) as i16;
+        }
+        Self { inputs, spans, values: vec![T::default(); count as usize + LANES] }
+    }
+
+    pub fn inputs(&self) -> usize {
+        self.inputs
+    }
+
+    #[inline(always)]
+    pub fn bins(&self, input: usize) -> Range<usize> {
+        self.spans[input].first.into()..self.spans[input].end.into()
+    }
+
+    #[inline(always)]
+    fn place(&self, input: usize, bin: usize) -> usize {
+        bin.wrapping_add_signed(self.spans[input].origin.into())
+    }
+
+    #[inline(always)]
+    pub fn of(&self, input: usize) -> &[T] {
+        let bins = self.bins(input);
+        &self.values[self.place(input, bins.start)..][..bins.len()]
+    }
+
+    /// The values from one bin on. They run on into those of the next input.
+    #[inline(always)]
+    fn onward(&mut self, input: usize, bin: usize) -> &mut [T] {
+        let place = self.place(input, bin);
+        &mut self.values[place..]
+    }
+}
+
+impl Gains {
+    /// Adds `more`, whose cuts are among its own.
+    pub fn add(&mut self, more: &Self) {
+        for input in 0..self.inputs {
+            let sums = self.onward(input, more.bins(input).start);
+            sums.iter_mut().zip(more.of(input)).for_each(|(sum, gain)| *sum += gain);
+        }
+    }
+}
+
+impl Histograms {
+    pub fn new(entries: &Entries<'_>, pairs: &[GradientPair], inputs: usize) -> Self {
+        dispatch!(add_up(entries, pairs, inputs))
+    }
+
+    /// Takes away the histograms of `part` of its rows, which leaves `rest`.
+    pub fn subtract(&mut self, part: &Self, rest: &Entries<'_>) {
+        dispatch!(take_away(self, part, rest));
+    }
+
+    pub fn gains(&self, l2: f32) -> Gains {
+        dispatch!(scan(self, l2))
+    }
 }
 
 #[inline(always)]
 fn add_up<S: Simd>(
     simd: S,
-    entries: &[Entry],
+    entries: &Entries<'_>,
     pairs: &[GradientPair],
-    scratch: &mut [[GradientPair; SCRATCH_BINS]],
-) -> Vec<Histogram> {
-    for (at, entry) in entries.iter().enumerate() {
-        if let Some(later) = entries.get(at + LOOK_AHEAD) {
-            simd.prefetch(pairs.as_ptr().wrapping_add(later.pair as usize).cast());
+    inputs: usize,
+) -> Histograms {
+    entries.places.iter().take(LOOK_AHEAD).for_each(|&place| simd.prefetch(&pairs[place as usize]));
+    let (first, last) = extent(simd, entries.bins);
+    let mut found = Histograms::zeros(inputs, |i| first[i].into()..usize::from(last[i]) + 1);
+    let origins: [usize; MOST_INPUTS] = std::array::from_fn(|input| found.place(input, 0));
+    let values = &mut found.values[..];
+    for (at, (bins, &place)) in entries.bins.iter().zip(&*entries.places).enumerate() {
+        if let Some(&later) = entries.places.get(at + LOOK_AHEAD) {
+            simd.prefetch(&pairs[later as usize]);
         }
-        let pair = &pairs[entry.pair as usize];
-        let (gradient, curvature) = (simd.load(&pair.gradient), simd.load(&pair.curvature));
-        for (bins, &bin) in scratch.iter_mut().zip(&entry.bins) {
-            let sums = &mut bins[usize::from(bin)];
-            sums.gradient = (simd.load(&sums.gradient) + gradient).store();
-            sums.curvature = (simd.load(&sums.curvature) + curvature).store();
+        let pair = pairs[place as usize].get(simd);
+        for (origin, &bin) in origins[..inputs].iter().zip(bins) {
+            let sums = &mut values[origin.wrapping_add(bin.into())];
+            sums.set(sums.get(simd) + pair);
         }
     }
-    let (first, last) = extent(entries);
-    let take = |(input, bins): (usize, &mut [GradientPair; SCRATCH_BINS])| {
-        let used = &mut bins[first[input]..=last[input]];
-        let histogram = Histogram { first: first[input], bins: used.to_vec() };
-        used.fill(GradientPair::default());
-        histogram
-    };
-    scratch.iter_mut().enumerate().map(take).collect()
+    found
 }
 
-/// For each input, the lowest and the highest bin of `entries`; bin 0 if there are none.
+/// For each input, the lowest and the highest bin of `rows`; bin 0 if there are none.
 #[inline(always)]
-fn extent(entries: &[Entry]) -> ([usize; MOST_INPUTS], [usize; MOST_INPUTS]) {
-    let mut first = entries.first().copied().unwrap_or_default().bins;
+fn extent<S: Simd>(simd: S, rows: &[Bins]) -> (Bins, Bins) {
+    let mut ends = [rows.first().copied().unwrap_or_default(); 8];
+    let (eights, rest) = rows.as_chunks::<8>();
+    ends.iter_mut().zip(rest).for_each(|(end, row)| *end = *row);
+    let mut first = u8x64::from_slice(simd, ends.as_flattened());
     let mut last = first;
-    for entry in entries {
-        first = std::array::from_fn(|input| first[input].min(entry.bins[input]));
-        last = std::array::from_fn(|input| last[input].max(entry.bins[input]));
+    for eight in eights {
+        let eight = u8x64::from_slice(simd, eight.as_flattened());
+        (first, last) = (first.min(eight), last.max(eight));
     }
-    (first.map(usize::from), last.map(usize::from))
-}
-
-/// Takes the histograms of `part` of some rows from those of them all, which leaves `rest`.
-pub(super) fn subtract(all: &mut [Histogram], part: &[Histogram], rest: &[Entry]) {
-    dispatch!(take_away(all, part, rest));
+    let (first, last) = (first.split(), last.split());
+    let (first, last) = (first.0.min(first.1).split(), last.0.max(last.1).split());
+    let (first, last) = (first.0.min(first.1), last.0.max(last.1));
+    let (first, last) = (first.min(first.slide::<8>(first)), last.max(last.slide::<8>(last)));
+    (first.as_chunks().0[0], last.as_chunks().0[0])
 }
 
 #[inline(always)]
-fn take_away<S: Simd>(simd: S, all: &mut [Histogram], part: &[Histogram], rest: &[Entry]) {
-    let (first, last) = extent(rest);
-    for (input, (all, part)) in all.iter_mut().zip(part).enumerate() {
-        for (sums, less) in all.bins[part.first - all.first..].iter_mut().zip(&part.bins) {
-            sums.gradient = (simd.load(&sums.gradient) - simd.load(&less.gradient)).store();
-            sums.curvature = (simd.load(&sums.curvature) - simd.load(&less.curvature)).store();
+fn take_away<S: Simd>(simd: S, all: &mut Histograms, part: &Histograms, rest: &Entries<'_>) {
+    let (first, last) = extent(simd, rest.bins);
+    for input in 0..all.inputs {
+        let sums = all.onward(input, part.bins(input).start);
+        for (sums, less) in sums.iter_mut().zip(part.of(input)) {
+            sums.set(sums.get(simd) - less.get(simd));
         }
-        all.bins.truncate(last[input] + 1 - all.first);
-        all.bins.drain(..first[input] - all.first);
-        all.first = first[input];
+        all.spans[input].first = first[input].into();
+        all.spans[input].end = u16::from(last[input]) + 1;
     }
 }
 
-/// The gains for each input.
-pub(super) fn of(histograms: &[Histogram], l2: f32) -> Vec<Gains> {
-    dispatch!(scan(histograms, l2))
-}
-
 #[inline(always)]
-fn scan<S: Simd>(simd: S, histograms: &[Histogram], l2: f32) -> Vec<Gains> {
+fn scan<S: Simd>(simd: S, histograms: &Histograms, l2: f32) -> Gains {
     let (zero, l2) = (simd.splat(0.0), simd.splat(l2));
     let (mut gradient, mut curvature) = (zero, zero);
-    for sums in histograms.iter().min_by_key(|all| all.bins.len()).map_or(&[][..], |all| &all.bins)
-    {
-        gradient = gradient + simd.load(&sums.gradient);
-        curvature = curvature + simd.load(&sums.curvature);
+    let shortest = (0..histograms.inputs).min_by_key(|&input| histograms.bins(input).len());
+    for Line([gradients, curvatures]) in histograms.of(shortest.unwrap_or(0)) {
+        gradient = gradient + simd.load(gradients);
+        curvature = curvature + simd.load(curvatures);
     }
     // Rounding can leave a difference of curvatures below zero.
     let uncut = gradient * gradient / (curvature.max(zero) + l2);
-    let mut found = Vec::with_capacity(histograms.len());
-    for Histogram { first, bins } in histograms {
-        let cuts = &bins[..bins.len() - 1];
-        let mut gains = Vec::with_capacity(cuts.len() + LANES);
+    let cuts = |input| histograms.bins(input).start..histograms.bins(input).end - 1;
+    let mut found = Gains::zeros(histograms.inputs, cuts);
+    let mut by_cut = [zero; LANES];
+    for input in 0..histograms.inputs {
         let (mut low_g, mut low_h) = (zero, zero);
-        let mut by_cut = [zero; LANES];
-        for eight in cuts.chunks(LANES) {
-            for (gain, sums) in by_cut.iter_mut().zip(eight) {
-                low_g = low_g + simd.load(&sums.gradient);
-                low_h = low_h + simd.load(&sums.curvature);
+        let eights = histograms.of(input)[..cuts(input).len()].chunks(LANES);
+        // What is written past an input's last cut is overwritten by the next input, or is spare.
+        for (eight, gains) in eights.zip(found.onward(input, cuts(input).start).as_chunks_mut().0) {
+            for (gain, Line([gradients, curvatures])) in by_cut.iter_mut().zip(eight) {
+                low_g = low_g + simd.load(gradients);
+                low_h = low_h + simd.load(curvatures);
                 let (high_g, high_h) = (gradient - low_g, curvature - low_h);
                 let low = low_g * low_g / (low_h.max(zero) + l2);
                 *gain = low + high_g * high_g / (high_h.max(zero) + l2) - uncut;
@@ -134,10 +187,8 @@ fn scan<S: Simd>(simd: S, histograms: &[Histogram], l2: f32) -> Vec<Gains> {
             for by_lane in Vector::transpose(by_cut) {
                 total = total + by_lane;
             }
-            gains.extend(total.store().0);
+            *gains = total.store().0;
         }
-        gains.truncate(cuts.len());
-        found.push(Gains { first: *first, gains });
     }
     found
 }

@@ -2,20 +2,22 @@
 
 use rayon::prelude::*;
 
-use super::bins::Borders;
-use super::gains::{self, Gains, Histogram};
-use super::sample::{Entry, GradientPair};
+use super::bins::{Bins, Borders};
+use super::gains::{Gains, Histograms};
+use super::sample::{Entries, GradientPair};
 use super::structure::{Cut, Fork};
 use super::{Boosted, MOST_INPUTS};
+use crate::simd::{Simd, dispatch};
 
 /// A leaf with this many rows keeps its histograms, so that only its smaller half is counted anew.
 const KEEPS_HISTOGRAMS: usize = 300;
 
 /// The rows that end in one leaf of the tree so far.
-struct LeafRows {
-    entries: Vec<Entry>,
-    histograms: Option<Vec<Histogram>>,
-    gains: Vec<Gains>,
+struct LeafRows<'a> {
+    /// The rows, and room to sort them into.
+    entries: [Entries<'a>; 2],
+    histograms: Option<Histograms>,
+    gains: Gains,
 }
 
 pub(super) struct Search<'a> {
@@ -25,114 +27,112 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn count(&self, entries: &[Entry]) -> Vec<Histogram> {
-        gains::histograms(entries, self.pairs, self.borders.inputs())
+    fn count(&self, entries: &Entries<'_>) -> Histograms {
+        Histograms::new(entries, self.pairs, self.borders.inputs())
     }
 
-    fn rows(&self, entries: Vec<Entry>, histograms: Option<Vec<Histogram>>) -> LeafRows {
-        let histograms = histograms.unwrap_or_else(|| self.count(&entries));
-        let gains = gains::of(&histograms, self.settings.split_l2 as f32);
-        let histograms = (entries.len() >= KEEPS_HISTOGRAMS).then_some(histograms);
+    fn rows<'a>(&self, entries: [Entries<'a>; 2], histograms: Histograms) -> LeafRows<'a> {
+        let gains = histograms.gains(self.settings.split_l2 as f32);
+        let histograms = (entries[0].len() >= KEEPS_HISTOGRAMS).then_some(histograms);
         LeafRows { entries, histograms, gains }
     }
 
+    fn counted<'a>(&self, entries: [Entries<'a>; 2]) -> LeafRows<'a> {
+        let histograms = self.count(&entries[0]);
+        self.rows(entries, histograms)
+    }
+
     /// The rows on the low and the high side of `cut`, which must part the rows.
-    fn halves(
-        &self,
-        LeafRows { mut entries, histograms, .. }: LeafRows,
-        cut: Cut,
-    ) -> [LeafRows; 2] {
-        let mut high = vec![Entry::default(); entries.len()];
-        let mut highs = 0;
-        // Each entry is written to both sides and kept on one, which needs no branch.
-        let input = usize::from(cut.input) % MOST_INPUTS;
-        for first in (0..entries.len()).step_by(64) {
-            let span = first..entries.len().min(first + 64);
-            let goes_high = |sides: u64, e: &Entry| sides << 1 | u64::from(e.bins[input] > cut.bin);
-            let mut sides = entries[span.clone()].iter().rev().fold(0, goes_high);
-            for at in span {
-                let entry = entries[at];
-                (entries[at - highs], high[highs]) = (entry, entry);
-                highs += (sides & 1) as usize;
-                sides >>= 1;
+    fn halves<'a>(&self, rows: LeafRows<'a>, cut: Cut) -> [LeafRows<'a>; 2] {
+        let [from, mut to] = rows.entries;
+        let lows = dispatch!(sort(&from, &mut to, cut));
+        let ([low, high], [low_spare, high_spare]) = (to.split_at(lows), from.split_at(lows));
+        let (low, high) = ([low, low_spare], [high, high_spare]);
+        let Some(mut all) = rows.histograms else { return [self.counted(low), self.counted(high)] };
+        let high_is_smaller = high[0].len() < lows;
+        let (smaller, larger) = if high_is_smaller { (high, low) } else { (low, high) };
+        let counted = self.count(&smaller[0]);
+        all.subtract(&counted, &larger[0]);
+        let (smaller, larger) = (self.rows(smaller, counted), self.rows(larger, all));
+        if high_is_smaller { [larger, smaller] } else { [smaller, larger] }
+    }
+}
+
+/// Copies the entries that go low and then those that go high, each in order. Returns how many go
+/// low.
+#[inline(always)]
+fn sort<S: Simd>(_: S, from: &Entries<'_>, to: &mut Entries<'_>, cut: Cut) -> usize {
+    let shift = 8 * (usize::from(cut.input) % MOST_INPUTS);
+    let (mask, highest) = (0xff << shift, u64::from(cut.bin) << shift);
+    let goes_low = |bins: &Bins| u64::from_le_bytes(*bins) & mask <= highest;
+    let lows = from.bins.iter().filter(|bins| goes_low(bins)).count();
+    let (to_bins, to_places) = (&mut to.bins[..from.len()], &mut to.places[..from.len()]);
+    let mut low = 0;
+    for (at, (&bins, &place)) in from.bins.iter().zip(&*from.places).enumerate() {
+        let next = std::hint::select_unpredictable(goes_low(&bins), low, lows + at - low);
+        (to_bins[next], to_places[next]) = (bins, place);
+        low += usize::from(goes_low(&bins));
+    }
+    lows
+}
+
+/// The cut that gains most, of those not `taken`; of several, the first.
+fn best(gains: &Gains, taken: &[Cut]) -> Option<(Cut, f32)> {
+    let mut best: Option<(Cut, f32)> = None;
+    for input in 0..gains.inputs() {
+        for (bin, &gain) in gains.bins(input).zip(gains.of(input)) {
+            let cut = Cut { input: input as u8, bin: bin as u8 };
+            if best.is_none_or(|best| gain > best.1) && !taken.contains(&cut) {
+                best = Some((cut, gain));
             }
         }
-        entries.truncate(entries.len() - highs);
-        high.truncate(highs);
-        let mut halves = [(entries, None), (high, None)];
-        if let Some(mut larger) = histograms {
-            let small = usize::from(highs < halves[0].0.len());
-            let smaller = self.count(&halves[small].0);
-            gains::subtract(&mut larger, &smaller, &halves[1 - small].0);
-            (halves[small].1, halves[1 - small].1) = (Some(smaller), Some(larger));
-        }
-        halves.map(|(entries, histograms)| self.rows(entries, histograms))
     }
-}
-
-impl LeafRows {
-    fn is_parted_by(&self, cut: Cut) -> bool {
-        let Gains { first, gains } = &self.gains[usize::from(cut.input)];
-        (*first..first + gains.len()).contains(&usize::from(cut.bin))
-    }
-}
-
-/// Every cut with its gain, in the order of inputs and bins.
-fn cuts(gains: &[Gains]) -> impl Iterator<Item = (Cut, f32)> {
-    gains.iter().zip(0..).flat_map(|(Gains { first, gains }, input)| {
-        gains.iter().zip(*first..).map(move |(&gain, bin)| (Cut { input, bin: bin as u8 }, gain))
-    })
-}
-
-fn best(cuts: impl Iterator<Item = (Cut, f32)>) -> Option<(Cut, f32)> {
-    cuts.reduce(|best, next| if next.1 > best.1 { next } else { best })
+    best
 }
 
 /// One cut for each level: the one that gains most over all leaves together.
-pub(super) fn oblivious(search: &Search<'_>, entries: Vec<Entry>) -> Vec<Cut> {
+pub(super) fn oblivious(search: &Search<'_>, entries: [Entries<'_>; 2]) -> Vec<Cut> {
     let Search { borders, settings, .. } = search;
-    let mut level = vec![search.rows(entries, None)];
+    let mut level = vec![search.counted(entries)];
     let mut chosen: Vec<Cut> = Vec::with_capacity(settings.depth);
     loop {
-        let none = |input| Gains { first: 0, gains: vec![0.0; borders.count(input)] };
-        let mut totals: Vec<Gains> = (0..borders.inputs()).map(none).collect();
-        for rows in &level {
-            for (total, Gains { first, gains }) in totals.iter_mut().zip(&rows.gains) {
-                total.gains.iter_mut().skip(*first).zip(gains).for_each(|(sum, gain)| *sum += gain);
-            }
-        }
-        let Some((cut, _)) = best(cuts(&totals).filter(|(cut, _)| !chosen.contains(cut))) else {
-            return chosen;
-        };
+        let mut totals = Gains::zeros(borders.inputs(), |input| 0..borders.count(input));
+        level.iter().for_each(|rows| totals.add(&rows.gains));
+        let Some((cut, _)) = best(&totals, &chosen) else { return chosen };
         chosen.push(cut);
         if chosen.len() == settings.depth {
             return chosen;
         }
-        let (parted, whole): (Vec<_>, _) = level.into_iter().partition(|c| c.is_parted_by(cut));
+        let is_parted =
+            |rows: &mut LeafRows<'_>| rows.gains.bins(cut.input.into()).contains(&cut.bin.into());
+        let parted: Vec<_> = level.extract_if(.., is_parted).collect();
         let halves: Vec<_> = parted.into_par_iter().map(|c| search.halves(c, cut)).collect();
-        level = whole;
         level.extend(halves.into_iter().flatten());
     }
 }
 
 /// A leaf that has a cut worth making.
-struct Candidate {
+struct Candidate<'a> {
     node: usize,
     depth: usize,
     cut: Cut,
     gain: f32,
-    rows: LeafRows,
+    rows: LeafRows<'a>,
 }
 
 /// A tree of up to `leaves` leaves, grown where the gain is greatest.
-pub(super) fn best_first(search: &Search<'_>, entries: Vec<Entry>, leaves: usize) -> Vec<Fork> {
-    let candidate = |mut rows: LeafRows, node, depth| {
-        let (cut, gain) = best(cuts(&std::mem::take(&mut rows.gains)))?;
+pub(super) fn best_first<'a>(
+    search: &Search<'_>,
+    entries: [Entries<'a>; 2],
+    leaves: usize,
+) -> Vec<Fork> {
+    let candidate = |rows: LeafRows<'a>, node, depth| {
+        let (cut, gain) = best(&rows.gains, &[])?;
         let is_worth_it = gain > 0.0 && depth < search.settings.depth;
-        is_worth_it.then_some(Candidate { node, depth, cut, gain, rows })
+        is_worth_it.then(|| Box::new(Candidate { node, depth, cut, gain, rows }))
     };
     let mut nodes = vec![Fork::Leaf(0)];
-    let mut candidates = Vec::from_iter(candidate(search.rows(entries, None), 0, 0));
+    let mut candidates = Vec::from_iter(candidate(search.counted(entries), 0, 0));
     let mut grown = 1;
     while grown < leaves && !candidates.is_empty() {
         // Several of the best at once, so that threads can share the work.
@@ -140,14 +140,15 @@ pub(super) fn best_first(search: &Search<'_>, entries: Vec<Entry>, leaves: usize
         candidates.sort_by(|a, b| a.gain.total_cmp(&b.gain));
         let opening = candidates.split_off(candidates.len() - count);
         let first_child = nodes.len();
-        for Candidate { node, cut, .. } in &opening {
+        for Candidate { node, cut, .. } in opening.iter().map(Box::as_ref) {
             let branch = Fork::Branch { cut: *cut, low: nodes.len() as u32 };
             let leaf = std::mem::replace(&mut nodes[*node], branch);
             nodes.extend([leaf, Fork::Leaf(grown as u16)]);
             grown += 1;
         }
         if grown < leaves {
-            let open = |(number, Candidate { depth, cut, rows, .. })| {
+            let open = |(number, opening): (usize, Box<Candidate<'a>>)| {
+                let Candidate { depth, cut, rows, .. } = *opening;
                 let ([low, high], node) = (search.halves(rows, cut), first_child + 2 * number);
                 [candidate(low, node, depth + 1), candidate(high, node + 1, depth + 1)]
             };

@@ -4,11 +4,11 @@ use std::array::from_fn;
 
 use rayon::prelude::*;
 
-use super::Boosted;
-use super::block::{Block, GROUPS};
 use super::loss::{Derivatives, Loss};
+use super::part::{BLOCK_ROWS, LINES, Part, Values, by_row};
 use super::rows::TrainingRows;
 use super::structure::Structure;
+use super::{Boosted, MOST_INPUTS};
 use crate::simd::{LANES, Lanes, Simd, Vector, dispatch};
 
 /// What is summed over a leaf's rows: the weight, the gradient, then each product of two
@@ -41,31 +41,37 @@ pub(super) fn fit(
 }
 
 #[inline(always)]
-fn add_up<S: Simd>(simd: S, part: &[Block], structure: &Structure, loss: Loss) -> Vec<Lanes> {
+fn add_up<S: Simd>(simd: S, part: &Part, structure: &Structure, loss: Loss) -> Vec<Lanes> {
     let (lanes, vectors) = (loss.lanes.min(LANES), vectors(loss.lanes));
     let mut sums = vec![Lanes::ZERO; structure.leaves() * vectors];
-    let mut found = Derivatives::zero(simd);
-    let mut terms = [simd.splat(0.0); MOST_VECTORS * LANES];
-    for block in part {
-        let leaves = structure.leaves_of(simd, block);
-        for (group, leaves) in (0..GROUPS).zip(leaves.as_chunks::<LANES>().0) {
-            block.prefetch_next(simd, lanes, group);
-            loss.derive(simd, block, group, &mut found);
-            let weights = simd.load(&block.weights[group]);
-            terms[0] = weights;
-            let mut next = 1 + lanes;
-            for a in 0..lanes {
-                terms[1 + a] = found.gradients[a] * weights;
-                let weighted = found.probabilities[a] * weights;
-                for b in a + 1..lanes {
-                    terms[next] = weighted * found.probabilities[b];
-                    next += 1;
-                }
+    let (mut bins, mut leaves) = ([[0; BLOCK_ROWS]; MOST_INPUTS], [0; BLOCK_ROWS]);
+    let mut found = Derivatives::default();
+    let mut terms = [Values::default(); MOST_VECTORS * LANES];
+    for (block, weights) in part.weights.iter().enumerate() {
+        part.prefetch_after(simd, block);
+        part.read_bins(block, &mut bins);
+        structure.find_leaves(simd, &bins, &mut leaves);
+        loss.derive(simd, part, block, &mut found);
+        terms[0] = *weights;
+        let mut next = 1 + lanes;
+        for a in 0..lanes {
+            let mut weighted = [weights[0].get(simd); LINES];
+            for (line, weights) in weights.iter().enumerate() {
+                terms[1 + a][line].set(found.gradients[a][line].get(simd) * weights.get(simd));
+                weighted[line] = found.probabilities[a][line].get(simd) * weights.get(simd);
             }
-            for (vector, &eight) in terms.as_chunks().0[..vectors].iter().enumerate() {
-                for (&leaf, terms) in leaves.iter().zip(Vector::transpose(eight)) {
+            for others in &found.probabilities[a + 1..lanes] {
+                for (line, term) in terms[next].iter_mut().enumerate() {
+                    term.set(weighted[line] * others[line].get(simd));
+                }
+                next += 1;
+            }
+        }
+        for (group, leaves) in leaves.as_chunks::<LANES>().0.iter().enumerate() {
+            for (vector, eight) in terms.as_chunks().0[..vectors].iter().enumerate() {
+                for (&leaf, terms) in leaves.iter().zip(&by_row(simd, eight, group)) {
                     let sum = &mut sums[usize::from(leaf) * vectors + vector];
-                    *sum = (simd.load(sum) + terms).store();
+                    *sum = (simd.load(sum) + *terms).store();
                 }
             }
         }

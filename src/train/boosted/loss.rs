@@ -2,11 +2,14 @@
 //!
 //! Training works on scores, where the highest wins. They become costs once, at the end.
 
-use super::block::Block;
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+
+use super::part::{LINES, Part, Values};
 use super::{Boosted, Objective};
 use crate::dataset::Dataset;
 use crate::model::OutputKind;
-use crate::simd::{self, LANES, Lanes, Simd, Vector};
+use crate::simd::{LANES, Lanes, Simd};
 
 /// Scores further apart count as this far apart, which keeps every product a normal number.
 const WIDEST_GAP: f32 = 30.0;
@@ -64,11 +67,12 @@ impl Outputs {
         self.lane_of[usize::from(label)].expect("a label in the data is not absent")
     }
 
-    /// The scores that a row with these costs should get. There are none unless costs are fitted.
-    pub fn targets(&self, costs: &[f32]) -> impl Iterator<Item = f32> {
-        costs[..self.target_lanes()].iter().map(|cost| cost / self.cost_of_score)
+    /// The score that an output with this cost should get.
+    pub fn target(&self, cost: f32) -> f32 {
+        cost / self.cost_of_score
     }
 
+    /// How many lanes have targets: none unless costs are fitted.
     pub fn target_lanes(&self) -> usize {
         if self.kind == OutputKind::Costs { self.count() } else { 0 }
     }
@@ -90,18 +94,12 @@ pub(super) struct Loss {
     pub costs: f32,
 }
 
-/// For each lane in use, a vector over eight rows. The other lanes stay as they are.
-pub(super) struct Derivatives<V> {
-    pub gradients: [V; LANES],
+/// For each lane in use, a value for each row of a block. The other lanes stay zero.
+#[derive(Default)]
+pub(super) struct Derivatives {
+    pub gradients: [Values; LANES],
     /// The class probabilities, which give the Hessian.
-    pub probabilities: [V; LANES],
-}
-
-impl<V: Vector> Derivatives<V> {
-    #[inline(always)]
-    pub fn zero(simd: impl Simd<Vector = V>) -> Self {
-        Self { gradients: [simd.splat(0.0); LANES], probabilities: [simd.splat(0.0); LANES] }
-    }
+    pub probabilities: [Values; LANES],
 }
 
 impl Loss {
@@ -114,45 +112,77 @@ impl Loss {
         Self { lanes: outputs.lanes(), label, costs }
     }
 
-    /// Fills `found` for one group of the rows of `block`.
+    /// Fills `found` for one block of `part`.
     #[inline(always)]
-    pub fn derive<S: Simd>(
-        self,
-        simd: S,
-        block: &Block,
-        group: usize,
-        found: &mut Derivatives<S::Vector>,
-    ) {
-        let scores = &block.scores[..self.lanes];
-        let mut highest = simd.splat(f32::MIN);
-        for scores in scores {
-            highest = highest.max(simd.load(&scores[group]));
+    pub fn derive<S: Simd>(self, simd: S, part: &Part, block: usize, found: &mut Derivatives) {
+        let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
+        let Derivatives { gradients, probabilities } = found;
+        let mut highest = [f32x16::splat(simd, f32::MIN); LINES];
+        for scores in &part.scores {
+            for (highest, scores) in highest.iter_mut().zip(&scores[block]) {
+                *highest = highest.max(scores.get(simd));
+            }
         }
-        let mut total = simd.splat(0.0);
-        for (odds, scores) in found.probabilities.iter_mut().zip(scores) {
-            let gap = simd.load(&scores[group]) - highest;
-            *odds = simd::exp(simd, gap.max(simd.splat(-WIDEST_GAP)));
-            total = total + *odds;
+        let mut shares = [zero; LINES];
+        for (odds, scores) in probabilities.iter_mut().zip(&part.scores) {
+            for (line, scores) in scores[block].iter().enumerate() {
+                let found = exp((scores.get(simd) - highest[line]).max(-WIDEST_GAP));
+                odds[line].set(found);
+                shares[line] += found;
+            }
         }
-        let (share, labels) = (simd.splat(1.0) / total, simd.load(&block.labels[group]));
-        let mut label = simd.splat(0.0);
-        for lane in 0..scores.len() {
-            found.probabilities[lane] = found.probabilities[lane] * share;
-            found.gradients[lane] = found.probabilities[lane] - labels.equals(label);
-            label = label + simd.splat(1.0);
+        for total in &mut shares {
+            *total = one / *total;
         }
-        for ((gradient, scores), targets) in
-            found.gradients.iter_mut().zip(scores).zip(&block.targets)
+        for lane in 0..self.lanes {
+            for (line, labels) in part.labels[block].iter().enumerate() {
+                let probability = probabilities[lane][line].get(simd) * shares[line];
+                let is_label = labels.get(simd).simd_eq(lane as f32).select(one, zero);
+                probabilities[lane][line].set(probability);
+                gradients[lane][line].set(probability - is_label);
+            }
+        }
+        for ((gradients, scores), targets) in
+            gradients.iter_mut().zip(&part.scores).zip(&part.targets)
         {
-            let error = simd.load(&scores[group]) - simd.load(&targets[group]);
-            *gradient = *gradient * simd.splat(self.label) + error * simd.splat(self.costs);
+            for (line, gradient) in gradients.iter_mut().enumerate() {
+                let error = scores[block][line].get(simd) - targets[block][line].get(simd);
+                gradient.set(gradient.get(simd) * self.label + error * self.costs);
+            }
         }
     }
 
     /// An entry on the diagonal of the Hessian.
     #[inline(always)]
-    pub fn curvature<S: Simd>(self, simd: S, probability: S::Vector) -> S::Vector {
-        let spread = probability * (simd.splat(1.0) - probability);
-        spread * simd.splat(self.label) + simd.splat(self.costs)
+    pub fn curvature<S: Simd>(self, probability: f32x16<S>) -> f32x16<S> {
+        probability * (1.0 - probability) * self.label + self.costs
+    }
+}
+
+/// `e` to the power of each lane, from -80 to 80, to about one part in 10,000.
+#[inline(always)]
+fn exp<S: Simd>(x: f32x16<S>) -> f32x16<S> {
+    /// Adding this rounds to a whole number, and leaves it in the low bits with the exponent's bias.
+    const ROUNDER: f32 = 12_582_912.0 + 127.0;
+    let twos = x * std::f32::consts::LOG2_E;
+    let whole = twos + ROUNDER;
+    let rest = twos - (whole - ROUNDER);
+    let cubic = (rest * 0.055_008_9 + 0.242_211) * rest;
+    ((cubic + 0.693_282_9) * rest + 1.0) * f32x16::from_bits(whole.to_bits() << 23)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_exponential_is_close() {
+        fn of<S: Simd>(simd: S, x: f32) -> f32 {
+            exp(f32x16::splat(simd, x))[0]
+        }
+        for x in (-8000..8000).map(|step| step as f32 / 100.0) {
+            let ratio = crate::simd::dispatch!(of(x)) / x.exp();
+            assert!((ratio - 1.0).abs() < 2e-4, "{x}: {ratio}");
+        }
     }
 }

@@ -5,12 +5,12 @@
 //! pool is drawn again. Every sum is taken over fixed parts in a fixed order.
 
 mod bins;
-mod block;
 mod draw;
 mod gains;
 mod grow;
 mod leaves;
 mod loss;
+mod part;
 mod rows;
 mod sample;
 mod settings;
@@ -19,8 +19,10 @@ mod structure;
 pub use settings::{Boosted, Objective, RowCount};
 
 use self::bins::Borders;
+use self::draw::Draw;
 use self::loss::{Loss, Outputs};
 use self::rows::TrainingRows;
+use self::sample::Sample;
 use self::structure::{Fitted, Structure};
 use super::{FitContext, Learner, check_not_empty};
 use crate::dataset::Dataset;
@@ -43,8 +45,8 @@ impl Learner for Boosted {
         let borders = Borders::new(data, self.bins);
         let outputs = Outputs::new(data, self);
         let mut all = TrainingRows::new(data, &borders, &outputs);
-        let (mut pool, mut chosen, mut pairs) =
-            (TrainingRows::default(), TrainingRows::default(), Vec::new());
+        let (mut pool, mut chosen, mut sample) =
+            (TrainingRows::default(), TrainingRows::default(), Sample::default());
         let mut fitted: Vec<Fitted> = Vec::with_capacity(self.trees);
         let mut caught_up = 0;
         let mut random = random::stream(context.seed, &[]);
@@ -54,13 +56,13 @@ impl Learner for Boosted {
             if number % self.redraw_every == 0 {
                 all.advance(&fitted[caught_up..], loss);
                 caught_up = number;
-                draw::rows(&all, self.leaf_rows.or_all(), loss.lanes, &mut random, &mut pool);
+                Draw::new(&all, self.leaf_rows.or_all(), &mut random).copy_to(&mut pool);
             } else {
                 pool.advance(&fitted[number - 1..], loss);
             }
-            draw::rows(&pool, self.split_rows.or_all(), loss.lanes, &mut random, &mut chosen);
-            let entries = sample::entries(&chosen, loss, &mut pairs);
-            let search = grow::Search { pairs: &pairs, borders: &borders, settings: self };
+            let draw = Draw::new(&pool, self.split_rows.or_all(), &mut random);
+            let (pairs, entries) = sample.of(draw.rows(&mut chosen), loss);
+            let search = grow::Search { pairs, borders: &borders, settings: self };
             let structure = match self.leaves {
                 None => Structure::Oblivious(grow::oblivious(&search, entries)),
                 Some(leaves) => Structure::Free(grow::best_first(&search, entries, leaves)),
@@ -69,7 +71,7 @@ impl Learner for Boosted {
             fitted.push(Fitted { structure, values });
             context.progress((number + 1) as f64 / self.trees as f64);
         }
-        drop((all, pool, chosen, pairs));
+        drop((all, pool, chosen, sample));
 
         let trees =
             fitted.iter().map(|tree| tree.finish(&borders, &outputs)).collect::<Result<_>>();
@@ -112,7 +114,7 @@ mod tests {
         for settings in [small(), free, Boosted { objective: Objective::Costs, ..small() }] {
             let fit = |seed| settings.fit(&data, &FitContext::new(seed)).unwrap();
             let model = fit(1);
-            assert!(model == simd::portably(1, || fit(1)) && model == simd::portably(3, || fit(1)));
+            assert!(simd::on_every_path(|| fit(1)).iter().all(|other| *other == model));
             assert!(model != fit(2));
         }
     }

@@ -1,17 +1,20 @@
 //! The rows being trained on, with their running scores.
 
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::MOST_INPUTS;
 use super::bins::{Bins, Borders};
-use super::block::{BLOCK_ROWS, Block, GROUPS, values_mut};
 use super::loss::{Derivatives, Loss, Outputs};
+use super::part::{BLOCK_ROWS, GROUPS, LINES, Part, Values, fill, groups_mut};
 use super::structure::Fitted;
 use crate::dataset::Dataset;
-use crate::simd::{LANES, Lanes, Simd, Vector, dispatch};
+use crate::simd::{LANES, Simd, Vector, dispatch_wide};
+use crate::space::z_order;
 
 /// The work is cut into this many parts, however many threads there are.
-const PARTS: usize = 8;
+pub(super) const PARTS: usize = 8;
 
 /// The parts take turns at this many neighbouring rows, so that each gets its share of hard ones.
 const STRETCH_ROWS: usize = 64 * BLOCK_ROWS;
@@ -21,103 +24,93 @@ const LEAST_IMPORTANCE: f32 = 1e-3;
 
 #[derive(Default)]
 pub(super) struct TrainingRows {
-    pub parts: [Vec<Block>; PARTS],
+    pub parts: [Part; PARTS],
 }
 
 impl TrainingRows {
     /// All rows, with neighbours in space side by side. A block then meets few nodes of a tree and
     /// few bins of a histogram, and an evenly spaced draw covers the space evenly.
     pub fn new(data: &Dataset, borders: &Borders, outputs: &Outputs) -> Self {
-        let rows = data.rows().par_chunks(data.inputs()).with_min_len(STRETCH_ROWS);
-        let bins: Vec<Bins> = rows.map(|row| borders.bins(row)).collect();
+        let bins = borders.bins(data);
         let order = z_order(&bins, data.inputs());
-        let block = |rows: &[u32]| {
-            let mut block = Block::empty(outputs.target_lanes());
-            block.scores = outputs.start.0.map(|start| [Lanes([start; LANES]); GROUPS]);
-            for (at, row) in rows.iter().map(|&row| row as usize).enumerate() {
-                values_mut(&mut block.weights)[at] = 1.0;
-                values_mut(&mut block.labels)[at] = outputs.lane(data.labels()[row]).into();
-                block.bins.iter_mut().zip(bins[row]).for_each(|(column, bin)| column[at] = bin);
-                for (column, target) in
-                    block.targets.iter_mut().zip(outputs.targets(data.costs(row)))
-                {
-                    values_mut(column)[at] = target;
-                }
-            }
-            block
-        };
         let mut all = Self::default();
         all.parts.par_iter_mut().enumerate().for_each(|(number, part)| {
             let stretches = order.chunks(STRETCH_ROWS).skip(number).step_by(PARTS);
-            part.reserve_exact(stretches.len() * STRETCH_ROWS / BLOCK_ROWS);
-            part.extend(stretches.flat_map(|stretch| stretch.chunks(BLOCK_ROWS)).map(block));
+            let rows = stretches.collect::<Vec<_>>().concat();
+            let rows = rows.iter().map(|&row| row as usize);
+            let bins: Vec<Bins> = rows.clone().map(|row| bins[row]).collect();
+            let label = |row: usize| f32::from(outputs.lane(data.labels()[row]));
+            let target = |row, lane| outputs.target(data.costs(row)[lane]);
+            part.rows = rows.len();
+            fill(&mut part.weights, rows.clone().map(|_| 1_f32));
+            fill(&mut part.importance, rows.clone().map(|_| 0_f32));
+            fill(&mut part.labels, rows.clone().map(label));
+            part.bins = columns(data.inputs(), |input| bins.iter().map(move |row| row[input]));
+            let start = |lane| std::iter::repeat_n(outputs.start.0[lane], rows.len());
+            part.scores = columns(outputs.lanes(), start);
+            let targets = |lane| rows.clone().map(move |row| target(row, lane));
+            part.targets = columns(outputs.target_lanes(), targets);
         });
         all
     }
 
+    pub fn rows(&self) -> usize {
+        self.parts.iter().map(|part| part.rows).sum()
+    }
+
     /// Adds `trees` to every row's scores, and works out its importance anew.
     pub fn advance(&mut self, trees: &[Fitted], loss: Loss) {
-        self.parts.par_iter_mut().for_each(|part| dispatch!(advance(part, trees, loss)));
+        self.parts.par_iter_mut().for_each(|part| dispatch_wide!(advance(part, trees, loss)));
     }
 }
 
+fn columns<Block: bytemuck::Pod, Column: ExactSizeIterator<Item: bytemuck::Pod>>(
+    count: usize,
+    values: impl Fn(usize) -> Column,
+) -> Vec<Vec<Block>> {
+    let mut columns = vec![Vec::new(); count];
+    columns.iter_mut().enumerate().for_each(|(number, column)| fill(column, values(number)));
+    columns
+}
+
 #[inline(always)]
-fn advance<S: Simd>(simd: S, part: &mut [Block], trees: &[Fitted], loss: Loss) {
-    let zero = simd.splat(0.0);
+fn advance<S: Simd>(simd: S, part: &mut Part, trees: &[Fitted], loss: Loss) {
+    let mut bins = [[0; BLOCK_ROWS]; MOST_INPUTS];
     let mut leaves = vec![[0; BLOCK_ROWS]; trees.len()];
-    let mut found = Derivatives::zero(simd);
-    for block in part {
+    let mut more = [Values::default(); LANES];
+    let mut found = Derivatives::default();
+    for block in 0..part.blocks() {
+        part.prefetch_after(simd, block);
+        part.read_bins(block, &mut bins);
         for (leaves, tree) in leaves.iter_mut().zip(trees) {
-            *leaves = tree.structure.leaves_of(simd, block);
+            tree.structure.find_leaves(simd, &bins, leaves);
         }
         for group in 0..GROUPS {
-            let mut by_row = [zero; LANES];
+            let mut by_row = [simd.splat(0.0); LANES];
             for (leaves, tree) in leaves.iter().zip(trees) {
                 for (sum, &leaf) in by_row.iter_mut().zip(&leaves.as_chunks::<LANES>().0[group]) {
                     *sum = *sum + simd.load(&tree.values[usize::from(leaf)]);
                 }
             }
-            for (scores, more) in
-                block.scores[..loss.lanes].iter_mut().zip(&Vector::transpose(by_row))
-            {
-                scores[group] = (simd.load(&scores[group]) + *more).store();
+            for (more, by_lane) in more.iter_mut().zip(&Vector::transpose(by_row)) {
+                groups_mut(more)[group] = by_lane.store();
             }
         }
-        for group in 0..GROUPS {
-            block.prefetch_next(simd, loss.lanes, group);
-            loss.derive(simd, block, group, &mut found);
-            let mut largest = zero;
-            for &gradient in &found.gradients[..loss.lanes] {
-                largest = largest.max(gradient.max(zero - gradient));
+        for (scores, more) in part.scores.iter_mut().zip(&more) {
+            for (scores, more) in scores[block].iter_mut().zip(more) {
+                scores.set(scores.get(simd) + more.get(simd));
             }
-            let importance =
-                (largest + simd.splat(LEAST_IMPORTANCE)) * simd.load(&block.weights[group]);
-            block.importance[group] = importance.store();
+        }
+        loss.derive(simd, part, block, &mut found);
+        let mut largest = [f32x16::splat(simd, 0.0); LINES];
+        for gradients in &found.gradients[..loss.lanes] {
+            for (largest, gradients) in largest.iter_mut().zip(gradients) {
+                *largest = largest.max(gradients.get(simd).abs());
+            }
+        }
+        for (line, &largest) in largest.iter().enumerate() {
+            let weights = part.weights[block][line].get(simd);
+            part.importance[block][line].set((largest + LEAST_IMPORTANCE) * weights);
         }
     }
-}
-
-/// The rows' numbers, sorted along a Z-shaped curve through the space of bins.
-fn z_order(bins: &[Bins], inputs: usize) -> Vec<u32> {
-    let key_bits = (bins.len().ilog2() as usize).min(20).min(8 * inputs);
-    // The inputs take turns to give the key their next highest bit.
-    let mut key_part = [[0_usize; 256]; MOST_INPUTS];
-    for turn in 0..key_bits {
-        for (bin, part) in key_part[turn % inputs].iter_mut().enumerate() {
-            *part |= (bin >> (7 - turn / inputs) & 1) << (key_bits - 1 - turn);
-        }
-    }
-    let key = |row: &Bins| -> usize {
-        key_part.iter().zip(row).map(|(part, &bin)| part[usize::from(bin)]).sum()
-    };
-    let mut next = vec![0_u32; 1 << key_bits];
-    bins.iter().for_each(|row| next[key(row)] += 1);
-    next.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
-    let mut order = vec![0; bins.len()];
-    for (row, number) in bins.iter().zip(0..) {
-        let place = &mut next[key(row)];
-        order[*place as usize] = number;
-        *place += 1;
-    }
-    order
 }

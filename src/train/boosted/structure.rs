@@ -1,9 +1,12 @@
 //! Trees as training holds them: with cuts between bins, and scores in the leaves.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{mask16x32, u8x64, u16x32};
+
 use super::MOST_INPUTS;
 use super::bins::Borders;
-use super::block::{BLOCK_ROWS, Block};
 use super::loss::Outputs;
+use super::part::{BLOCK_ROWS, Bytes};
 use crate::error::Result;
 use crate::model::ensemble::{Node, Split, Tree};
 use crate::simd::{Lanes, Simd};
@@ -40,59 +43,72 @@ impl Structure {
         }
     }
 
-    /// The leaf of each row of `block`.
+    /// Finds the leaf of each row of a block.
     #[inline(always)]
-    pub fn leaves_of<S: Simd>(&self, simd: S, block: &Block) -> [u16; BLOCK_ROWS] {
-        let column = |cut: &Cut| &block.bins[usize::from(cut.input) % MOST_INPUTS];
-        let mut leaves = [0; BLOCK_ROWS];
-        match self {
+    pub fn find_leaves<S: Simd>(
+        &self,
+        simd: S,
+        bins: &[Bytes; MOST_INPUTS],
+        leaves: &mut [u16; BLOCK_ROWS],
+    ) {
+        let halves = match self {
             Self::Oblivious(cuts) => {
                 // A byte at a time, since twice as many bytes fit a register.
-                for eight in cuts.chunks(8).rev() {
-                    let mut bytes = [0_u8; BLOCK_ROWS];
-                    for cut in eight.iter().rev() {
-                        for (byte, &bin) in bytes.iter_mut().zip(column(cut)) {
-                            *byte = byte.wrapping_add(*byte).wrapping_add(u8::from(bin > cut.bin));
-                        }
-                    }
-                    for (leaf, byte) in leaves.iter_mut().zip(bytes) {
-                        *leaf = *leaf << 8 | u16::from(byte);
-                    }
-                }
+                let (low, high) = cuts.split_at(cuts.len().min(8));
+                let (low, high) = (sides(simd, low, bins).widen(), sides(simd, high, bins).widen());
+                [low.0 | high.0 << 8, low.1 | high.1 << 8]
             }
-            // The rows go down together, and part only where a cut runs between them.
-            Self::Free(nodes) => {
-                let mut waiting = [(0_u32, 0_u64); BLOCK_ROWS];
-                let (mut node, mut rows, mut count) = (0, u64::MAX, 0);
-                loop {
-                    match &nodes[node as usize] {
-                        Fork::Branch { cut, low } => {
-                            let high = rows & simd.above(column(cut), cut.bin);
-                            let all_high = high == rows;
-                            waiting[count % BLOCK_ROWS] = (low + 1, high);
-                            count += usize::from((high != 0) & !all_high);
-                            node = low + u32::from(all_high);
-                            rows = std::hint::select_unpredictable(all_high, rows, rows ^ high);
-                        }
-                        Fork::Leaf(leaf) => {
-                            for (quarter, part) in leaves.as_chunks_mut().0.iter_mut().enumerate() {
-                                set_where(part, (rows >> (16 * quarter)) as u16, *leaf);
-                            }
-                            let Some(last) = count.checked_sub(1) else { break };
-                            ((node, rows), count) = (waiting[last % BLOCK_ROWS], last);
-                        }
-                    }
-                }
-            }
-        }
-        leaves
+            Self::Free(nodes) => descend(simd, nodes, bins),
+        };
+        halves[0].store_slice(&mut leaves[..BLOCK_ROWS / 2]);
+        halves[1].store_slice(&mut leaves[BLOCK_ROWS / 2..]);
     }
 }
 
+impl Cut {
+    #[inline(always)]
+    fn column(self, bins: &[Bytes; MOST_INPUTS]) -> &Bytes {
+        &bins[usize::from(self.input) % MOST_INPUTS]
+    }
+}
+
+/// For each row, bit `i` is set if it goes high at cut `i`.
 #[inline(always)]
-fn set_where(values: &mut [u16; 16], mask: u16, value: u16) {
-    for (bit, slot) in values.iter_mut().enumerate() {
-        *slot |= if mask & 1 << bit != 0 { value } else { 0 };
+fn sides<S: Simd>(simd: S, cuts: &[Cut], bins: &[Bytes; MOST_INPUTS]) -> u8x64<S> {
+    let mut bits = u8x64::splat(simd, 0);
+    for cut in cuts.iter().rev() {
+        let high = u8x64::load_array_ref(simd, cut.column(bins)).simd_gt(cut.bin);
+        // A mask that is set is minus one.
+        bits = bits + bits - high.to_vector().cast_unsigned();
+    }
+    bits
+}
+
+/// The rows go down together, and part only where a cut runs between them.
+#[inline(always)]
+fn descend<S: Simd>(simd: S, nodes: &[Fork], bins: &[Bytes; MOST_INPUTS]) -> [u16x32<S>; 2] {
+    let mut leaves = [u16x32::splat(simd, 0); 2];
+    let mut waiting = [(0_u32, 0_u64); BLOCK_ROWS];
+    let (mut node, mut rows, mut count) = (0, u64::MAX, 0);
+    loop {
+        match nodes[node as usize] {
+            Fork::Branch { cut, low } => {
+                let high = rows & simd.above(cut.column(bins), cut.bin);
+                let all_high = high == rows;
+                waiting[count % BLOCK_ROWS] = (low + 1, high);
+                count += usize::from((high != 0) & !all_high);
+                node = low + u32::from(all_high);
+                rows = std::hint::select_unpredictable(all_high, rows, rows ^ high);
+            }
+            Fork::Leaf(leaf) => {
+                for (half, leaves) in leaves.iter_mut().enumerate() {
+                    let here = mask16x32::from_bitmask(simd, rows >> (32 * half));
+                    *leaves = here.select(u16x32::splat(simd, leaf), *leaves);
+                }
+                let Some(last) = count.checked_sub(1) else { return leaves };
+                ((node, rows), count) = (waiting[last % BLOCK_ROWS], last);
+            }
+        }
     }
 }
 

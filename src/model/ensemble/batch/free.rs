@@ -1,104 +1,94 @@
-//! Free-form trees on a tile. Eight rows walk down in lockstep, so that none waits for its own loads.
+//! Free-form trees. A block's rows go down together, as sets, and part only where a split runs
+//! between them. All sets of one level are taken before the next, so that none waits for another.
 
-use super::{Tile, add_leaf};
-use crate::model::ensemble::{Node, Tree};
+use fearless_simd::prelude::*;
+use fearless_simd::{mask32x16, u32x16};
 
-const LOCKSTEP: usize = 8;
+use super::BLOCK_ROWS;
+use super::ranks::{Ranks, Test, Thresholds};
+use crate::model::ensemble::Node;
+use crate::simd::Simd;
 
-/// A tree with more than this many leaves for each row is not worth copying.
-const MOST_LEAVES_PER_ROW: usize = 16;
+/// Marks the number of a leaf, as against that of a branch.
+const LEAF: u32 = 1 << 31;
 
-/// A node. The high child follows the low one, as [`Tree::new`] leaves them. A leaf leads to
-/// itself: nothing is at or below its NaN, and its `low` is the node before it.
-#[derive(Clone, Copy)]
-struct FlatNode {
-    threshold: f64,
-    input: u32,
-    low: u32,
+pub(super) struct Branch {
+    test: Test,
+    /// The low and the high child.
+    children: [u32; 2],
 }
 
-pub(super) struct Walker {
-    /// For each eight rows, for each input.
-    values: Vec<[f64; LOCKSTEP]>,
-    flat: Vec<FlatNode>,
+/// The branches among `nodes`, in the same order.
+pub(super) fn branches(nodes: &[Node], thresholds: &Thresholds) -> Vec<Branch> {
+    let mut next = 0..;
+    let number = |node: &Node| match node {
+        Node::Branch { .. } => next.next().unwrap_or_default(),
+        Node::Leaf(leaf) => LEAF | *leaf as u32,
+    };
+    let numbers: Vec<u32> = nodes.iter().map(number).collect();
+    let branch = |node: &Node| {
+        let Node::Branch { split, low, high } = *node else { return None };
+        Some(Branch { test: thresholds.test(split), children: [numbers[low], numbers[high]] })
+    };
+    nodes.iter().filter_map(branch).collect()
 }
 
-impl Walker {
-    pub fn new(tile: &Tile<'_>) -> Self {
-        let groups = tile.rows.chunks(LOCKSTEP * tile.inputs);
-        let by_input = |rows: &[f64], input: usize| {
-            std::array::from_fn(|row| *rows.get(row * tile.inputs + input).unwrap_or(&rows[input]))
-        };
-        let values = groups.flat_map(|rows| (0..tile.inputs).map(move |i| by_input(rows, i)));
-        Self { values: values.collect(), flat: Vec::new() }
-    }
+/// Nodes, each with a bit for each row that is there. There is room for every row apart, and for
+/// one more node that is written but not kept.
+type Places = [(u32, u64); 2 * BLOCK_ROWS];
 
+/// Room for the work, which is kept from block to block.
+pub(super) struct Descent {
+    levels: [Places; 2],
+    ends: Places,
+}
+
+impl Descent {
+    pub const NEW: Self = Self { levels: [[(0, 0); _]; 2], ends: [(0, 0); _] };
+
+    /// Finds the leaves of a block's first `rows`, in a tree with at least one branch.
     #[inline(always)]
-    pub fn add<const SINGLE: bool>(&mut self, tree: &Tree, tile: &mut Tile<'_>) {
-        let outputs = tree.outputs();
-        if tree.leaf_count() > MOST_LEAVES_PER_ROW * self.values.len() / tile.inputs * LOCKSTEP {
-            for (row, sums) in tile.rows.chunks(tile.inputs).zip(tile.sums.chunks_mut(tile.outputs))
-            {
-                add_leaf::<SINGLE>(&mut sums[outputs.clone()], tree.leaf(tree.leaf_of(row)));
-            }
-            return;
-        }
-        self.flat.clear();
-        self.flat.extend((0..tree.node_count()).map(|number| flatten(tree, number)));
-        let groups = tile.sums.chunks_mut(LOCKSTEP * tile.outputs);
-        for (values, sums) in self.values.chunks_exact(tile.inputs).zip(groups) {
-            for (node, sums) in
-                walk(&self.flat, values).into_iter().zip(sums.chunks_exact_mut(tile.outputs))
-            {
-                let leaf = self.flat[node as usize].threshold.to_bits() as u32;
-                let (sums, leaf) = (&mut sums[outputs.clone()], tree.leaf(leaf as usize));
-                // One value and five are by far the commonest, and worth unrolling.
-                if let (Ok(sums), Ok(leaf)) =
-                    (<&mut [_; 5]>::try_from(&mut *sums), <[_; 5]>::try_from(leaf))
-                {
-                    add_leaf::<SINGLE>(sums, &leaf);
-                } else if let [value] = leaf {
-                    add_leaf::<SINGLE>(sums, &[*value]);
-                } else {
-                    add_leaf::<SINGLE>(sums, leaf);
+    pub fn find_leaves<S: Simd>(
+        &mut self,
+        simd: S,
+        branches: &[Branch],
+        block: &[Ranks],
+        rows: usize,
+        leaves: &mut [u32; BLOCK_ROWS],
+    ) {
+        let Self { levels: [level, next], ends } = self;
+        let (mut level, mut next) = (level, next);
+        level[0] = (0, u64::MAX >> (BLOCK_ROWS - rows));
+        let (mut open, mut ended) = (1, 0);
+        while open > 0 {
+            let mut reached = 0;
+            for &(branch, rows) in &level[..open] {
+                let Branch { test, children } = &branches[branch as usize];
+                let [first, second] = test.on(simd, block);
+                let high = first.to_bitmask() | second.to_bitmask() << (BLOCK_ROWS / 2);
+                for place in [(children[0], rows & !high), (children[1], rows & high)] {
+                    next[reached % next.len()] = place;
+                    reached += usize::from(place.1 != 0);
                 }
             }
+            open = 0;
+            for at in 0..reached {
+                let place = next[at];
+                (next[open % next.len()], ends[ended % ends.len()]) = (place, place);
+                open += usize::from(place.0 < LEAF);
+                ended += usize::from(place.0 >= LEAF);
+            }
+            std::mem::swap(&mut level, &mut next);
         }
-    }
-}
-
-#[inline(always)]
-fn flatten(tree: &Tree, number: usize) -> FlatNode {
-    match tree.node(number) {
-        Node::Branch { split, low, high } => {
-            debug_assert_eq!(high, low + 1);
-            FlatNode { threshold: split.threshold, input: split.input as u32, low: low as u32 }
+        let mut found = [u32x16::splat(simd, 0); BLOCK_ROWS / 16];
+        for &(leaf, rows) in &ends[..ended] {
+            for (quarter, found) in found.iter_mut().enumerate() {
+                let here = mask32x16::from_bitmask(simd, rows >> (16 * quarter));
+                *found = here.select(u32x16::splat(simd, leaf - LEAF), *found);
+            }
         }
-        // The leaf's number rides in the spare bits of the NaN.
-        Node::Leaf(leaf) => FlatNode {
-            threshold: f64::from_bits(f64::NAN.to_bits() | leaf as u64),
-            input: 0,
-            low: (number as u32).wrapping_sub(1),
-        },
-    }
-}
-
-/// The node where each of eight rows ends.
-#[inline(always)]
-fn walk(flat: &[FlatNode], values: &[[f64; LOCKSTEP]]) -> [u32; LOCKSTEP] {
-    let mut nodes = [0_u32; LOCKSTEP];
-    // A child comes after its parent, so the sum grows until every row is in a leaf.
-    let mut before = 0;
-    loop {
-        let mut sum = 0;
-        for (row, node) in nodes.iter_mut().enumerate() {
-            let at = &flat[*node as usize];
-            let low = values[at.input as usize][row] <= at.threshold;
-            *node = at.low.wrapping_add(u32::from(!low));
-            sum += *node;
-        }
-        if std::mem::replace(&mut before, sum) == sum {
-            return nodes;
+        for (found, leaves) in found.iter().zip(leaves.as_chunks_mut().0) {
+            found.store_array(leaves);
         }
     }
 }

@@ -1,98 +1,74 @@
 //! Prediction for many rows at once. It gives the same bits as [`Ensemble::predict`].
 //!
 //! Each output gains its leaves in the trees' order, as there. What differs is how leaves are found:
-//! for a tile of rows at a time, one tree after another, with no branch that depends on one row.
+//! for a tile of rows at a time, a few trees after another, with no branch that depends on one row.
 
 mod free;
+mod group;
 mod oblivious;
+mod plan;
+mod ranks;
 
-use self::oblivious::{Group, Thresholds};
-use super::{Ensemble, Precision, Shape, Tree};
-use crate::simd::{Simd, dispatch};
+use self::free::Descent;
+use self::plan::Plan;
+pub(super) use self::plan::Trees;
+use self::ranks::Tile;
+use super::{Ensemble, Precision};
+use crate::simd::{Simd, dispatch_wide};
 
-/// Fewer rows than this do not repay the setting up.
+/// Fewer rows than this do not repay making a plan.
 const FEWEST_ROWS: usize = 16;
 
-/// A tile's inputs and sums should stay in the L2 cache.
-const TILE_BYTES: usize = 320 << 10;
+/// The leaves of this many rows are found at once.
+const BLOCK_ROWS: usize = 64;
 
-/// Some rows and their running sums, both row after row.
-struct Tile<'a> {
-    rows: &'a [f64],
-    inputs: usize,
-    sums: &'a mut [f64],
-    outputs: usize,
-}
-
-enum Stage<'a> {
-    Oblivious(Group<'a>),
-    Free(&'a Tree),
-}
+/// A tile's ranks and sums should stay in the L2 cache.
+const TILE_BYTES: usize = 800 << 10;
 
 pub(super) fn predict(ensemble: &Ensemble, rows: &[f64]) -> Vec<f64> {
     let (inputs, outputs) = (ensemble.inputs(), ensemble.outputs());
     let count = rows.len() / inputs;
-    if count < FEWEST_ROWS {
+    if count <= 1 || count < FEWEST_ROWS && !ensemble.trees.has_plan() {
         return rows.chunks_exact(inputs).flat_map(|row| ensemble.predict(row)).collect();
     }
-    let thresholds = Thresholds::of(ensemble.trees());
-    let stages = stages(ensemble.trees(), &thresholds);
-    let single = ensemble.summation().precision == Precision::Single;
-    let tile_rows = (TILE_BYTES / size_of::<f64>() / (inputs + outputs)).clamp(64, 4096);
-    let mut sums = ensemble.summation().start.repeat(count);
+    let plan = ensemble.trees.plan();
+    let row_bytes = plan.thresholds.columns() * size_of::<i16>() + outputs * size_of::<f64>();
+    let tile_rows = (TILE_BYTES / row_bytes + 1).next_multiple_of(BLOCK_ROWS);
+    let mut found = vec![0.0; count * outputs];
     let tiles = rows[..count * inputs].chunks(tile_rows * inputs);
-    for (rows, sums) in tiles.zip(sums.chunks_mut(tile_rows * outputs)) {
-        dispatch!(add_trees(&stages, &thresholds, single, Tile { rows, inputs, sums, outputs }));
-        sums.chunks_exact_mut(outputs).for_each(|sums| ensemble.finish(sums));
-    }
-    sums
-}
-
-fn stages<'a>(trees: &'a [Tree], thresholds: &Thresholds) -> Vec<Stage<'a>> {
-    let mut stages = Vec::new();
-    for tree in trees {
-        match (tree.shape(), stages.last_mut()) {
-            (Shape::Nodes(_), _) => stages.push(Stage::Free(tree)),
-            (_, Some(Stage::Oblivious(group))) if group.has_room_for(tree) => {
-                group.push(tree, thresholds);
-            }
-            _ => stages.push(Stage::Oblivious(Group::starting_with(tree, thresholds))),
+    for (rows, found) in tiles.zip(found.chunks_mut(tile_rows * outputs)) {
+        let tile = plan.thresholds.tile(rows, inputs, plan.sorts_rows);
+        let mut sums = ensemble.summation().start.repeat(tile.order.len());
+        dispatch_wide!(add_trees(ensemble, plan, &tile, &mut sums));
+        for (sums, &row) in sums.chunks_exact_mut(outputs).zip(&tile.order) {
+            ensemble.finish(sums);
+            found[row as usize * outputs..][..outputs].copy_from_slice(sums);
         }
     }
-    stages
+    found
 }
 
+/// Adds every tree to the `sums` of each row of `tile`.
 #[inline(always)]
-fn add_trees<S: Simd>(
-    _: S,
-    stages: &[Stage<'_>],
-    thresholds: &Thresholds,
-    single: bool,
-    mut tile: Tile<'_>,
-) {
-    let ranks = thresholds.ranks(&tile);
-    let mut walker = None;
-    for stage in stages {
-        match stage {
-            Stage::Oblivious(group) if single => group.add::<true>(&ranks, &mut tile),
-            Stage::Oblivious(group) => group.add::<false>(&ranks, &mut tile),
-            Stage::Free(tree) => {
-                let walker = walker.get_or_insert_with(|| free::Walker::new(&tile));
-                if single {
-                    walker.add::<true>(tree, &mut tile);
-                } else {
-                    walker.add::<false>(tree, &mut tile);
-                }
+fn add_trees<S: Simd>(simd: S, ensemble: &Ensemble, plan: &Plan, tile: &Tile, sums: &mut [f64]) {
+    let (trees, outputs) = (ensemble.trees(), ensemble.outputs());
+    let single = ensemble.summation().precision == Precision::Single;
+    let blocks = sums.len().div_ceil(BLOCK_ROWS * outputs);
+    let (mut descent, mut leaves) = (Descent::NEW, [[0; BLOCK_ROWS]; _]);
+    for (number, group) in plan.groups.iter().enumerate() {
+        // Few rows reach too few of the leaves to repay fetching them all.
+        let next = plan.groups.get(number + 1).filter(|next| next.leaves <= 3 * tile.order.len());
+        for (block, sums) in sums.chunks_mut(BLOCK_ROWS * outputs).enumerate() {
+            if let Some(next) = next {
+                next.prefetch(simd, trees, block, blocks);
+            }
+            let rows = BLOCK_ROWS.min(tile.order.len() - block * BLOCK_ROWS);
+            group.find_leaves(simd, tile.block(block), rows, &mut descent, &mut leaves);
+            match single {
+                true => group.add::<true>(trees, &leaves, sums, outputs),
+                false => group.add::<false>(trees, &leaves, sums, outputs),
             }
         }
-    }
-}
-
-/// As [`Summation::add`](super::Summation::add), for every value of a leaf.
-#[inline(always)]
-fn add_leaf<const SINGLE: bool>(sums: &mut [f64], leaf: &[f64]) {
-    for (sum, value) in sums.iter_mut().zip(leaf) {
-        *sum = if SINGLE { f64::from((*sum + value) as f32) } else { *sum + value };
     }
 }
 
@@ -101,7 +77,7 @@ mod tests {
     use rand::Rng;
     use rand::seq::SliceRandom;
 
-    use super::super::{Node, Split, Step, Summation};
+    use super::super::{Node, Split, Step, Summation, Tree};
     use super::*;
     use crate::model::predictor::OutputKind;
     use crate::random::{self, Random};
@@ -137,8 +113,9 @@ mod tests {
     fn assert_same_bits(model: &Ensemble, rows: &[f64]) {
         let bits = |values: Vec<f64>| values.into_iter().map(f64::to_bits).collect::<Vec<_>>();
         let expected = bits(rows.chunks(INPUTS).flat_map(|row| model.predict(row)).collect());
-        assert!(bits(predict(model, rows)) == expected);
-        assert!(bits(simd::portably(1, || predict(model, rows))) == expected);
+        for found in simd::on_every_path(|| predict(model, rows)) {
+            assert!(bits(found) == expected);
+        }
     }
 
     #[test]
@@ -163,6 +140,17 @@ mod tests {
                 (0..count * INPUTS).map(|i| if i % 31 == 0 { f64::NAN } else { value(random) });
             assert_same_bits(&model, &rows.collect::<Vec<_>>());
         }
+    }
+
+    #[test]
+    fn a_change_to_the_trees_takes_effect_after_a_batch() {
+        let random = &mut random::stream(1, &[]);
+        let trees = (0..6).map(|number| tree(random, 1, number < 4)).collect();
+        let model = Ensemble::new(INPUTS, 1, trees, OutputKind::Costs).unwrap();
+        let rows: Vec<f64> = (0..100 * INPUTS).map(|_| value(random)).collect();
+        assert_same_bits(&model, &rows);
+        let moved = model.map_splits(|split| Split { threshold: split.threshold + 0.5, ..split });
+        assert_same_bits(&moved.unwrap(), &rows);
     }
 
     #[test]

@@ -1,0 +1,126 @@
+//! Inputs as ranks among the thresholds, which take a quarter of the room and compare as integers.
+
+use std::cmp::Ordering;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i16x32, mask16x32};
+
+use super::BLOCK_ROWS;
+use crate::model::ensemble::Split;
+use crate::simd::Simd;
+use crate::space::z_order;
+
+/// Sorted splits, in columns of one input each. An input with very many has several columns.
+pub(super) struct Thresholds(Vec<Vec<Split>>);
+
+/// For each row of a block, how many of one column's thresholds it is above.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(super) struct Ranks([i16; BLOCK_ROWS]);
+
+/// A row goes high if it is above more than `rank` of the column's thresholds.
+#[derive(Clone, Copy)]
+pub(super) struct Test {
+    column: u32,
+    rank: i16,
+}
+
+impl Test {
+    /// Which rows of each half of a block go high.
+    #[inline(always)]
+    pub fn on<S: Simd>(self, simd: S, block: &[Ranks]) -> [mask16x32<S>; 2] {
+        let (first, second) = block[self.column as usize].0.split_at(BLOCK_ROWS / 2);
+        let (first, second) = (i16x32::from_slice(simd, first), i16x32::from_slice(simd, second));
+        [first.simd_gt(self.rank), second.simd_gt(self.rank)]
+    }
+}
+
+/// Some rows as ranks, in blocks.
+pub(super) struct Tile {
+    /// The number that each row had.
+    pub order: Vec<u32>,
+    ranks: Vec<Ranks>,
+    columns: usize,
+}
+
+impl Tile {
+    /// The ranks of one block, by column.
+    #[inline(always)]
+    pub fn block(&self, number: usize) -> &[Ranks] {
+        &self.ranks[number * self.columns..][..self.columns]
+    }
+}
+
+fn order(a: &Split, b: &Split) -> Ordering {
+    // Adding zero makes the two zeros one threshold.
+    a.input.cmp(&b.input).then((a.threshold + 0.0).total_cmp(&(b.threshold + 0.0)))
+}
+
+impl Thresholds {
+    pub fn new(mut splits: Vec<Split>) -> Self {
+        splits.sort_unstable_by(order);
+        splits.dedup();
+        let by_input = splits.chunk_by(|a, b| a.input == b.input);
+        Self(by_input.flat_map(|all| all.chunks(i16::MAX as usize)).map(Vec::from).collect())
+    }
+
+    pub fn columns(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn test(&self, split: Split) -> Test {
+        let column = self.0.partition_point(|column| order(&column[0], &split).is_le()) - 1;
+        let rank = self.0[column].partition_point(|other| other.threshold < split.threshold);
+        Test { column: column as u32, rank: rank as i16 }
+    }
+
+    /// If it is `sorted`, neighbours in space are side by side, so that a block meets few nodes.
+    pub fn tile(&self, rows: &[f64], inputs: usize, sorted: bool) -> Tile {
+        let (count, columns) = (rows.len() / inputs, self.columns());
+        let ranks: Vec<_> = self.0.iter().map(|column| ranks_in(column, rows, inputs)).collect();
+        let order = match sorted && count > BLOCK_ROWS {
+            true => self.order(&ranks, count),
+            false => (0..count as u32).collect(),
+        };
+        let mut blocks = vec![Ranks([0; BLOCK_ROWS]); count.div_ceil(BLOCK_ROWS) * columns];
+        for (rows, block) in order.chunks(BLOCK_ROWS).zip(blocks.chunks_mut(columns.max(1))) {
+            for (Ranks(block), ranks) in block.iter_mut().zip(&ranks) {
+                block.iter_mut().zip(rows).for_each(|(rank, &row)| *rank = ranks[row as usize]);
+            }
+        }
+        Tile { order, ranks: blocks, columns }
+    }
+
+    /// The rows along a curve through the first few columns.
+    fn order(&self, ranks: &[Vec<i16>], count: usize) -> Vec<u32> {
+        let (mut bins, inputs) = (vec![[0; 8]; count], ranks.len().min(8));
+        for (input, (column, ranks)) in self.0.iter().zip(ranks).enumerate().take(inputs) {
+            let scale = (256 << 16) / (column.len() as i32 + 1);
+            bins.iter_mut().zip(ranks).for_each(|(bins, &rank)| {
+                bins[input] = ((i32::from(rank) * scale) >> 16) as u8;
+            });
+        }
+        z_order(&bins, inputs)
+    }
+}
+
+/// The rank of each row in one column.
+fn ranks_in(column: &[Split], rows: &[f64], inputs: usize) -> Vec<i16> {
+    /// Binary searches side by side, so that none waits for its own loads.
+    const SEARCHES: usize = 8;
+    let ranks = |rows: &[f64]| {
+        let value = |row| *rows.get(row * inputs + column[0].input).unwrap_or(&0.0);
+        let values: [f64; SEARCHES] = std::array::from_fn(value);
+        let (mut ranks, mut open) = ([0; SEARCHES], column.len() + 1);
+        while open > 1 {
+            let half = open / 2;
+            for (rank, value) in ranks.iter_mut().zip(&values) {
+                let low = *value <= column[*rank + half - 1].threshold;
+                *rank = std::hint::select_unpredictable(low, *rank, *rank + half);
+            }
+            open -= half;
+        }
+        ranks.map(|rank| rank as i16)
+    };
+    rows.chunks(SEARCHES * inputs).map(ranks).collect::<Vec<_>>().into_flattened()
+}

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import learning
+import proving_networks
 import verifying
 from harness import HERE, Bench
 
@@ -20,6 +21,10 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "lightgbm": learning.lightgbm,
     "reference": verifying.reference,
     "hard": verifying.hard,
+    "networks": proving_networks.competition,
+    "threads": proving_networks.threads,
+    "marabou": proving_networks.marabou,
+    "boxes": proving_networks.boxes,
     "study": learning.study,
 }
 
@@ -32,7 +37,7 @@ def main() -> None:
         "--data",
         type=Path,
         default=REPOSITORY.parent / "shared",
-        help="a folder with networks/ and, for `reference`, ensembles/ (default: ../shared)",
+        help="a folder with networks/, and any ensembles/, vnnlib/, vnncomp/ (default: ../shared)",
     )
     parser.add_argument("--programs", type=Path, default=REPOSITORY / "target" / "release")
     args = parser.parse_args()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -38,7 +39,10 @@ class Bench:
 
     @property
     def network(self) -> Path:
-        return self.data / "networks" / "ACASXU_run2a_1_1_batch_2000.onnx"
+        return self.network_of("1_1")
+
+    def network_of(self, region: str) -> Path:
+        return self.data / "networks" / f"ACASXU_run2a_{region}_batch_2000.onnx"
 
     def acasxu(self, *arguments: object) -> Run:
         # Codes 1 and 3 are verdicts.
@@ -49,6 +53,11 @@ class Bench:
 
     def peer(self, script: str, *arguments: object) -> Run:
         return self._run([sys.executable, HERE / script, *arguments])
+
+    def module(self, name: str, *arguments: object, limit: int) -> Run:
+        """A peer's own command, which is killed after `limit` CPU seconds."""
+        limited = ["sh", "-c", f'ulimit -t {limit}; exec "$@"', "sh", sys.executable, "-m", name]
+        return self._run([*limited, *arguments], fine=(0, -signal.SIGKILL))
 
     def samples(self, rows: int) -> tuple[Path, Path]:
         """The rows of region 1_1 that `measure` trains and tests on."""

@@ -37,10 +37,12 @@ class Query:
         names = " or ".join(ADVISORIES[output] for output in self.forbidden)
         difference = f"COC - {ADVISORIES[self.rival]} < {self.bound!r}"
         lines = [f'require = "{f"advisory is not {names}" if names else difference}"']
-        for box in self.boxes:
-            sides = zip(DOMAIN, box, strict=True)
-            lines += ["[[box]]", *(f"{name} = {list(side)}" for name, side in sides)]
-        return "\n".join(lines)
+        return "\n".join([*lines, *map(box_table, self.boxes)])
+
+
+def box_table(box: Box) -> str:
+    sides = zip(DOMAIN, box, strict=True)
+    return "\n".join(["[[box]]", *(f"{name} = {list(side)}" for name, side in sides)])
 
 
 @dataclass

@@ -90,3 +90,49 @@ pub(crate) fn falsify_knowing(
     let vacuous = vacuity::reason(kind, absent, property, &verdict);
     Ok(Outcome { vacuous, ..Outcome::new(verdict, stats, start) })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::property::{Relation, Requirement};
+    use crate::space::{InputBox, Interval};
+
+    /// Minus the distance from a point, in five inputs.
+    struct Cone;
+
+    impl Predictor for Cone {
+        fn inputs(&self) -> usize {
+            5
+        }
+
+        fn outputs(&self) -> usize {
+            1
+        }
+
+        fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
+            let height = |row: &[f64]| -row.iter().map(|x| (x - 0.3).abs()).sum::<f64>();
+            Ok(rows.chunks(5).map(height).collect())
+        }
+    }
+
+    fn search_for(height: f64, options: VerifyOptions) -> Outcome {
+        let below = Requirement::Linear(vec![(0, 1.0)], Relation::Below, height);
+        let cube = InputBox::new([Interval::new(0.0, 1.0); 5]);
+        falsify(&Cone, &Property::new("p", [cube], &below, 1).unwrap(), &options).unwrap()
+    }
+
+    #[test]
+    fn a_climb_finds_what_one_sample_in_ten_to_the_twenty_would() {
+        assert_eq!(search_for(-1e-4, VerifyOptions::default()).verdict.name(), "violated");
+    }
+
+    #[test]
+    fn a_search_in_vain_spends_its_whole_budget() {
+        let options = VerifyOptions::default();
+        assert_eq!(search_for(1.0, options.with_node_budget(10_000)).stats.nodes, 10_000);
+        let timed = search_for(1.0, options.with_timeout(Duration::from_millis(500)));
+        assert!(timed.seconds >= 0.5 && timed.verdict.name() == "unknown");
+    }
+}

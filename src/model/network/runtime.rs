@@ -102,8 +102,9 @@ impl RuntimeGraph {
             }
             let found =
                 self.run_batch(&mut session, &padded).map_err(refused)?.ok_or_else(|| {
-                    Error::new(format!("what the graph gives is not {} numbers", self.outputs))
-                        .fix("export a graph that gives a cost or a score for each advisory")
+                    Error::new(format!("what the graph gives is not {} numbers", self.outputs)).fix(
+                        "export a graph with an output for each advisory, or with --raw for each Y",
+                    )
                 })?;
             outputs.extend(&found[..batch.len() / self.inputs * self.outputs]);
         }

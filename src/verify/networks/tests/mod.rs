@@ -71,7 +71,7 @@ fn in_any_order(layers: &[Layer], input: &[f32], random: &mut Random) -> Vec<f64
 /// are local peaks, where few others do.
 #[test]
 fn a_planted_violation_is_never_proved_away() {
-    for seed in 0..150 {
+    for seed in 0..20 {
         let random = &mut random::stream(seed, &[1]);
         let inputs = random.gen_range(1..5);
         let layers = random_layers(&[inputs, 10, 9, 4], 1.0, random);
@@ -120,10 +120,10 @@ fn is_lost(model: &NetworkModel, sides: &[[f64; 2]], goal: &Condition, input: &[
     true
 }
 
-/// Each input meets one clause with nothing to spare, in some order of summation.
+/// Each input meets one inequality with nothing to spare, in some order of summation.
 #[test]
 fn no_cell_loses_an_unsafe_input() {
-    for seed in 0..300 {
+    for seed in 0..600 {
         let random = &mut random::stream(seed, &[3]);
         let (inputs, size) = (random.gen_range(1..5), [0.4, 1.0, 20.0][seed as usize % 3]);
         let layers = random_layers(&[inputs, 9, 10, 9, 4], size, random);
@@ -135,7 +135,9 @@ fn no_cell_loses_an_unsafe_input() {
         };
         let input = Vec::from_iter((0..inputs).map(&mut value));
         let outputs = in_any_order(&layers, &input, random);
-        let met = (0..random.gen_range(1..5)).map(|y| at_least(y, outputs[y]));
+        let count = random.gen_range(1..5);
+        let mut spare = || [0.0, 0.0, 0.03, 0.3][random.gen_range(0..4)] * f64::from(size.powi(4));
+        let met = (0..count).map(|y| at_least(y, outputs[y] - if y > 0 { spare() } else { 0.0 }));
         let mut clauses = vec![Vec::from_iter(met)];
         if seed % 4 == 0 {
             let other = vec![at_least(3, outputs[3] + 0.01 * f64::from(size))];

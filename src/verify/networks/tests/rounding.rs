@@ -6,7 +6,8 @@ use super::*;
 fn bounds_hold_in_every_order_of_summation() {
     for seed in 0..60 {
         let random = &mut random::stream(seed, &[2]);
-        let layers = random_layers(&[3, 12, 12, 2], [0.5, 30.0, 3000.0][seed as usize % 3], random);
+        let widths = if seed % 5 == 0 { &[3, 9][..] } else { &[3, 12, 12, 2] };
+        let layers = random_layers(widths, [0.5, 30.0, 3000.0][seed as usize % 3], random);
         let model = NetworkModel::of_layers(layers.clone()).unwrap();
         let corner: [f32; 3] = std::array::from_fn(|_| random.gen_range(-1.0..1.0));
         let width = [0.0, 1e-6, 0.01, 1.0][seed as usize % 4];

@@ -43,6 +43,21 @@ def test_a_module_gives_its_own_costs_and_is_proved(samples):
     assert acasxu.verify(model, acasxu.Property(f"COC < {expected[:, 0].mean()}")).witness
 
 
+def test_a_proof_allows_for_the_rounding_of_batch_normalisation():
+    linear, norm = nn.Linear(5, 5, bias=False), nn.BatchNorm1d(5)
+    nn.init.eye_(linear.weight)
+    norm.running_mean += 1e4
+    nn.init.constant_(norm.bias, 1e4)
+    module = nn.Sequential(linear, norm).eval()
+    for theta in np.linspace(0.1, 0.2, 7):
+        row = [1000.0, theta, 0.0, 200.0, 200.0]
+        cost = answers(module, np.array([row]))[0, 1]
+        box = dict(zip(acasxu.INPUTS, row, strict=True))
+        for side in "<>":
+            excluded = acasxu.Property(f"WL {side} {cost}", box)
+            assert not acasxu.verify(acasxu.load(module, **UNITS), excluded, node_budget=100)
+
+
 def test_after_a_softmax_the_highest_wins(samples):
     torch.manual_seed(1)
     module = nn.Sequential(Written(), nn.LogSoftmax(dim=1)).eval()

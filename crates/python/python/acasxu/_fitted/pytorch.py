@@ -45,7 +45,7 @@ def take_apart(module: Any) -> Parts:
         if step.name == "relu" and layers:
             layers[-1].relu = True
         else:
-            layers.append(layer(step, len(layers[-1].biases) if layers else linear[0].in_features))
+            layers += as_layers(step, len(layers[-1].biases) if layers else linear[0].in_features)
     others = {str(each.weight.dtype) for each in linear} - {"torch.float32"}
     notes = [
         f"the module computes in {kind}, and acasxu in single precision: its answers and verdicts "
@@ -96,33 +96,34 @@ def is_idle(step: Step) -> bool:
     return True
 
 
-def layer(step: Step, width: int) -> Layer:
-    """Scaling is a layer of its own: multiplied into the next, it would round differently."""
-    part = step.module
+def as_layers(step: Step, width: int) -> list[Layer]:
+    """Each shift and each factor is a layer of its own, so that a proof allows for its rounding."""
+    part, ones, zeros = step.module, np.ones(width), np.zeros(width)
+
+    def each(scale: Floats, shift: Floats) -> Layer:
+        return Layer(np.diag(ones * scale), zeros + shift, False)
+
     if step.name == "linear" and part:
         biases = np.zeros(part.out_features) if part.bias is None else values(part.bias)
-        return Layer(values(part.weight), biases, False)
-    scale, shift = np.ones(width), np.zeros(width)
+        return [Layer(values(part.weight), biases, False)]
     if step.name == "batchnorm1d":
         if part.training or part.running_mean is None:
             raise InvalidError(
                 "its batch normalisation depends on the batch",
                 "call the module's `eval` first, and keep `track_running_stats` on",
             )
-        gain, bias = (values(part.weight), values(part.bias)) if part.affine else (scale, shift)
+        gain, bias = (values(part.weight), values(part.bias)) if part.affine else (ones, zeros)
         scale = gain / np.sqrt(values(part.running_var) + part.eps)
-        shift = bias - values(part.running_mean) * scale
-    elif step.name in ARITHMETIC and len(step.arguments) == 1 and not step.keywords:
-        operand = values(step.arguments[0])
-        if operand.shape not in ((), (1,), (width,), (1, width)):
-            raise UnsupportedError(f"its `{step.name}` has the shape {operand.shape}", DENSE_ONLY)
-        if step.name in ("add", "sub"):
-            shift += operand.ravel() if step.name == "add" else -operand.ravel()
-        else:
-            scale *= operand.ravel() if step.name == "mul" else 1 / operand.ravel()
-    else:
+        return [each(ones, -values(part.running_mean)), each(scale, bias)]
+    if step.name not in ARITHMETIC or len(step.arguments) != 1 or step.keywords:
         raise UnsupportedError(f"the module has `{step.name}`, which cannot be read", DENSE_ONLY)
-    return Layer(np.diag(scale), shift, False)
+    operand = values(step.arguments[0])
+    if operand.shape not in ((), (1,), (width,), (1, width)):
+        raise UnsupportedError(f"its `{step.name}` has the shape {operand.shape}", DENSE_ONLY)
+    operand = operand.ravel()
+    if step.name in ("add", "sub"):
+        return [each(ones, operand if step.name == "add" else -operand)]
+    return [each(operand if step.name == "mul" else 1 / operand, zeros)]
 
 
 def values(tensor: Any) -> Floats:

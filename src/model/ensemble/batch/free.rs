@@ -64,6 +64,9 @@ impl Descent {
             let mut reached = 0;
             for &(branch, rows) in &level[..open] {
                 let Branch { test, children } = &branches[branch as usize];
+                for child in children {
+                    simd.prefetch(branches.as_ptr().wrapping_add((child & !LEAF) as usize));
+                }
                 let [first, second] = test.on(simd, block);
                 let high = first.to_bitmask() | second.to_bitmask() << (BLOCK_ROWS / 2);
                 for place in [(children[0], rows & !high), (children[1], rows & high)] {

@@ -1,5 +1,5 @@
-//! Benchmarks of the kernels, on one thread and with no files. `ACASXU_SIMD=portable` times the
-//! fallback.
+//! Benchmarks of the kernels, on one thread and with no files. On x86-64, `ACASXU_SIMD` set to
+//! `avx2` or `portable` times the narrower instruction sets.
 
 use std::fmt::Write as _;
 use std::time::Duration;

@@ -22,6 +22,9 @@ pub(crate) const FORMAT_VERSION: u32 = 1;
 /// How long a search is repeated, at most, to measure its memory.
 pub(crate) const MEMORY_SEARCH_SECONDS: f64 = 5.0;
 
+/// The folder of a run's proofs, within its output folder.
+pub(crate) const PROOFS: &str = "proofs";
+
 /// What every output of a demo run says.
 pub(crate) const DEMO_NOTICE: &str =
     "DEMO: made from a small built-in geometric policy. This is not ACAS Xu.";
@@ -277,6 +280,12 @@ pub struct VerdictRecord {
     /// The command that gives this verdict again, when it is run in the output folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// The file from which `acasxu-check` can confirm a `holds`, if one was written.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<String>,
+    /// Why a `holds` has no such file, though one was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub no_proof: Option<String>,
     /// What was assumed in reading the model. The verdict is right only if that is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -316,6 +325,8 @@ impl VerdictRecord {
             violation: None,
             map: None,
             command: None,
+            proof: None,
+            no_proof: None,
             notes: Vec::new(),
         }
     }

@@ -12,9 +12,9 @@ use crate::acas::specification::Units;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{Model, Predictor};
-use crate::operations;
 use crate::operations::raw::{self, Raw};
 use crate::operations::verify::{Checked, VerifyRequest, verify_each};
+use crate::operations::{self, ProofFolder};
 use crate::property::Property;
 use crate::report::phrases::Wording;
 use crate::report::verdict_text;
@@ -30,6 +30,7 @@ Examples:
   acasxu verify data/models/paper/1_1.acasxu            the properties of its region
   acasxu verify model.json --region 2_9 --json
   acasxu verify model.json -p phi9 --violations         how much of the box violates, and how badly
+  acasxu verify model.json --proof proofs               then check them with `acasxu-check proofs`
   acasxu verify model.json -p prop_7.vnnlib --vnncomp   sat or unsat, then the witness
   acasxu verify any.onnx -p query.vnnlib --raw          any model, in its own units")]
 pub(super) struct Args {
@@ -60,6 +61,10 @@ pub(super) struct Args {
     /// Write the violating inputs to this CSV file, as disjoint boxes
     #[arg(long, value_name = "FILE", requires = "model")]
     boxes: Option<PathBuf>,
+
+    /// Write the model to this folder, and a proof of each property that holds, for acasxu-check
+    #[arg(long, value_name = "DIR", requires = "model")]
+    proof: Option<PathBuf>,
 
     /// A network to try each witness on [default: the region's, if it is in --networks or ./networks]
     #[arg(long, value_name = "FILE", requires = "model")]
@@ -94,7 +99,9 @@ fn verify_acas_xu(args: &Args, path: &Path) -> Result<Exit> {
     let (file, networks) = (args.oracle.as_deref(), args.stage.networks.as_deref());
     let oracle = operations::oracle::chosen(file, region, loaded.demo, networks)?;
     let (oracle, notes) = (oracle.as_ref(), &loaded.notes[..]);
-    let request = VerifyRequest { region, oracle, notes, ..Default::default() };
+    let folder = args.proof.as_ref().map(|at| ProofFolder::create(at, &loaded)).transpose()?;
+    let proofs = folder.as_ref();
+    let request = VerifyRequest { region, oracle, notes, proofs, ..Default::default() };
     let properties: Vec<_> = specifications.iter().map(|each| each.property.clone()).collect();
     let checked = args.check(path, &loaded.model, &properties, request)?;
     if args.vnncomp {
@@ -116,7 +123,8 @@ fn verify_raw(args: &Args, path: &Path) -> Result<Exit> {
     let paths = Vec::from_iter(args.properties.property.iter().map(Path::new));
     let Raw { model, queries, notes } = raw::load(path, &paths, args.reading.import().reading())?;
     tell(path, &notes);
-    let request = VerifyRequest { notes: &notes, ..Default::default() };
+    let folder = args.proof.as_ref().map(|at| ProofFolder::raw(at, &model)).transpose()?;
+    let request = VerifyRequest { notes: &notes, proofs: folder.as_ref(), ..Default::default() };
     let properties = Vec::from_iter(queries.iter().map(|query| query.property.clone()));
     let checked = args.check(path, &model, &properties, request)?;
     if args.vnncomp {
@@ -159,6 +167,11 @@ impl Args {
         } else if let Some(reason) = &checked[0].outcome.vacuous {
             // The format has no place for vacuity.
             output::warn(format_args!("the verdict is vacuous: {reason}"));
+        }
+        if let Some(why) =
+            records.iter().find_map(|record| record.no_proof.as_ref()).filter(|_| self.vnncomp)
+        {
+            output::warn(format_args!("no proof was written, as {why}"));
         }
         if let Some(file) = &self.boxes {
             files::write_with(file, |out| verdict_text::boxes(checked, wording, out))?;

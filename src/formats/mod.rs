@@ -3,6 +3,7 @@
 pub(crate) mod data;
 pub(crate) mod models;
 mod number;
+pub(crate) mod proof;
 pub(crate) mod properties;
 #[cfg(test)]
 pub(crate) mod tests;

@@ -3,11 +3,12 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use super::proofs::{ProofFolder, ProofWriter};
 use crate::acas::Region;
 use crate::error::Result;
 use crate::model::{Model, Predictor};
 use crate::property::Property;
-use crate::results::{VerdictRecord, ViolationRecord, WitnessRecord};
+use crate::results::{Answer, VerdictRecord, ViolationRecord, WitnessRecord};
 use crate::verify::{self, Outcome, VerifyOptions, Violations};
 
 /// What [`verify`] is to do beside giving a verdict, and what to call the model in it.
@@ -26,6 +27,8 @@ pub struct VerifyRequest<'a> {
     pub oracle: Option<&'a Model>,
     /// What was assumed in reading the model: [`LoadedModel::notes`](crate::LoadedModel::notes).
     pub notes: &'a [String],
+    /// If set, a proof of a `holds` is written there. The folder must be this model's.
+    pub proofs: Option<&'a ProofFolder>,
 }
 
 /// The result of [`verify`].
@@ -54,20 +57,33 @@ pub struct Checked {
 /// # Ok::<(), acasxu::Error>(())
 /// ```
 pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Result<Checked> {
+    let writer = request.proofs.map(|folder| &folder.writer);
+    let (mut checked, proof) = verify_and_prove(model, property, request, writer)?;
+    if let Some(folder) = request.proofs {
+        folder.add(property, proof, &mut checked.record)?;
+    }
+    Ok(checked)
+}
+
+/// [`verify`] for a caller that stores the proof's file itself.
+pub(crate) fn verify_and_prove(
+    model: &Model,
+    property: &Property,
+    request: &VerifyRequest,
+    writer: Option<&ProofWriter>,
+) -> Result<(Checked, Option<Vec<u8>>)> {
     if let Some(region) = request.region.filter(|_| model.takes_region()) {
-        return verify(&model.in_region(region)?, property, request);
+        return verify_and_prove(&model.in_region(region)?, property, request, writer);
     }
     model.check_has_region()?;
     let measure = request.measure.as_ref().map(verify::Deadline::starting_now);
-    let outcome = match verify::Subject::of(model) {
-        Some(subject) => verify::decide(subject, property, &request.search)?,
-        None => verify::falsify_knowing(
-            model,
-            model.kind(),
-            &model.absent(),
-            property,
-            &request.search,
-        )?,
+    let is_wanted = writer.is_some_and(|writer| writer.model.is_ok());
+    let (outcome, proof) = match verify::Subject::of(model) {
+        Some(subject) => verify::prove(subject, property, &request.search, is_wanted)?,
+        None => {
+            let (kind, absent) = (model.kind(), model.absent());
+            (verify::falsify_knowing(model, kind, &absent, property, &request.search)?, None)
+        }
     };
     let mut record = VerdictRecord::new(request.name, request.region, property.name(), &outcome);
     record.notes = request.notes.to_vec();
@@ -82,7 +98,10 @@ pub fn verify(model: &Model, property: &Property, request: &VerifyRequest) -> Re
         }
     }
     request.search.cancel.check()?;
-    Ok(Checked { record, outcome, violations })
+    let writer = writer.filter(|_| record.verdict == Answer::Holds);
+    let file = writer.map(|writer| writer.file(property, proof)).transpose();
+    record.no_proof = file.as_ref().err().map(|&why| why.into());
+    Ok((Checked { record, outcome, violations }, file.unwrap_or_default()))
 }
 
 /// Records whether `oracle` violates `property` at the witness too.

@@ -6,7 +6,7 @@ use super::phrases::region_list;
 use super::{Table, markdown};
 use crate::acas::Region;
 use crate::numbers::several;
-use crate::results::{Failure, Results};
+use crate::results::{Answer, Failure, PROOFS, Results};
 
 /// Every table that has rows, each with the name of its file in `tables/`.
 pub(crate) fn tables(results: &Results) -> Vec<(String, Table)> {
@@ -43,6 +43,9 @@ pub(crate) fn summary(results: &Results) -> String {
         ));
     }
     parts.extend(tables(results).iter().map(|(_, table)| markdown::table(table)));
+    parts.extend(proofs(results).map(|(words, command)| {
+        format!("## Proofs\n\n{words}\n\n{}", markdown::verbatim(&command))
+    }));
     if !results.maps.is_empty() {
         parts.push("## Maps".into());
         let link = |file: &String| {
@@ -55,6 +58,18 @@ pub(crate) fn summary(results: &Results) -> String {
         parts.extend(results.maps.iter().map(link));
     }
     parts.join("\n\n") + "\n"
+}
+
+/// If any proof was written: how many `holds` have one, and the command that checks them.
+pub(super) fn proofs(results: &Results) -> Option<(String, String)> {
+    let holding = results.all_verdicts().filter(|each| each.verdict == Answer::Holds).count();
+    let proved = results.all_verdicts().filter(|each| each.proof.is_some()).count();
+    let words = format!(
+        "A proof was written for {proved} of {}. To check the proofs without trusting acasxu, run \
+         this in the output folder:",
+        several(holding, "“holds” verdict")
+    );
+    (proved > 0).then(|| (words, format!("acasxu-check {PROOFS}")))
 }
 
 /// What a reader must know before trusting the tables: regions left out, and suspect models.

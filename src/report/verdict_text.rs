@@ -22,6 +22,11 @@ pub(crate) fn verdict(checked: &Checked, wording: Wording, with_stats: bool) -> 
     if let Some(reason) = reason {
         add(if *verdict == Answer::Unknown { "because" } else { "vacuous" }, reason.clone());
     }
+    if let Some(file) = &record.proof {
+        add("proof", file.clone());
+    } else if let Some(why) = &record.no_proof {
+        add("proof", format!("none, as {why}"));
+    }
     if let Some(share) = record.proved_share.filter(|&share| share > 0.0) {
         // Rounded down, so that an unfinished proof never reads as 100%.
         let share = (share * 1e4).floor().min(9999.0) / 1e4;

@@ -87,6 +87,8 @@ pub(crate) struct Budget {
     pub boxes: usize,
     /// Whether a search may use the other threads too.
     pub parallel: bool,
+    /// Whether it notes its cuts, for a proof.
+    pub is_traced: bool,
 }
 
 impl Budget {
@@ -98,6 +100,7 @@ impl Budget {
             depth: usize::MAX,
             boxes: usize::MAX,
             parallel: true,
+            is_traced: false,
         }
     }
 

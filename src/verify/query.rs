@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::deadline::Deadline;
 use super::measure::Measure;
 use super::options::{Budget, VerifyOptions};
+use super::proof::{NoProof, Proof};
 use super::search::{Aim, Found, search};
 use super::subject::Subject;
 use super::trees::checker::{Check, Checker};
@@ -42,9 +43,21 @@ pub(crate) fn decide(
     property: &Property,
     options: &VerifyOptions,
 ) -> Result<Outcome> {
+    prove(model, property, options, false).map(|(outcome, _)| outcome)
+}
+
+/// [`decide`], and the proof of a `holds` if that `is_wanted`. The search is the same either way.
+pub(crate) fn prove(
+    model: Subject,
+    property: &Property,
+    options: &VerifyOptions,
+    is_wanted: bool,
+) -> Result<(Outcome, Option<std::result::Result<Proof, NoProof>>)> {
     let start = Instant::now();
     property.check_fits(model.inputs(), model.outputs())?;
-    let mut found = Query::new(model, options).first_unsafe(property.cases());
+    let mut query = Query::new(model, options);
+    query.budget.is_traced = is_wanted;
+    let mut found = query.first_unsafe(property.cases());
     if found.stopped.is_some() {
         let timeout = options.timeout.map(|_| TIME_TO_MEASURE);
         let deadline = Deadline::starting_now(&VerifyOptions { timeout, ..*options });
@@ -55,7 +68,9 @@ pub(crate) fn decide(
         property.witness_is_a_tie(input, output).ok_or_else(|| engine_fault(input))
     })?;
     let vacuous = vacuity::reason(model.kind(), &model.absent(), property, &verdict);
-    Ok(Outcome { vacuous, ..Outcome::new(verdict, found.stats, start) })
+    let proof = (is_wanted && verdict == Verdict::Holds)
+        .then(|| Proof::new(found.trace, property.cases(), &model.absent()));
+    Ok((Outcome { vacuous, ..Outcome::new(verdict, found.stats, start) }, proof))
 }
 
 /// Runs the paper's algorithm on `inputs` with a checker of your own, whatever engine is asked for.

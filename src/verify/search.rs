@@ -5,12 +5,13 @@
 //! depend on neither the number of threads nor their timing, and memory follows the depth.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
 use super::measure::Measure;
 use super::options::Budget;
+use super::proof::trace::{Outline, Trace};
 use super::verdict::{Stats, StopReason};
 use crate::space::InputBox;
 
@@ -23,6 +24,11 @@ pub(super) trait Subproblem: Send + Sized {
     fn inputs(&self) -> InputBox;
 
     fn examine(self, stats: &mut Stats) -> Finding<Self>;
+
+    /// What a proof records of it. `None` if the checker could not follow how it is examined.
+    fn outline(&self) -> Option<Outline> {
+        Some(Outline { sides: self.inputs(), clause: None })
+    }
 }
 
 pub(super) enum Finding<C> {
@@ -52,6 +58,8 @@ pub(crate) struct Found {
     /// At most this share of the starting boxes is.
     pub undecided_share: f64,
     pub stats: Stats,
+    /// Empty unless the budget asks for it.
+    pub trace: Trace,
 }
 
 /// Searches `roots`, which are the cells of the boxes `origins`.
@@ -62,7 +70,9 @@ pub(super) fn search<C: Subproblem>(
     budget: &mut Budget,
 ) -> Found {
     let measure = Measure::over(origins);
-    let entries = roots.into_iter().enumerate().map(|(root, cell)| Entry { cell, root, depth: 0 });
+    let traced = budget.is_traced.then(|| AtomicU32::new(roots.len() as u32));
+    let entry = |(root, cell)| Entry { cell, root, depth: 0, node: root as u32 };
+    let entries = roots.into_iter().enumerate().map(entry);
     let mut queues = vec![WorkQueue::new(entries.rev().collect())];
     let mut found = Found::default();
     let mut undecided = vec![0.0; origins.len()];
@@ -72,10 +82,11 @@ pub(super) fn search<C: Subproblem>(
             found.stopped = Some(reason);
             break;
         }
-        run_round(&mut queues, aim, budget);
+        run_round(&mut queues, aim, budget, traced.as_ref());
         for queue in &mut queues {
             budget.nodes = budget.nodes.saturating_sub(queue.stats.nodes);
             found.stats.absorb(std::mem::take(&mut queue.stats));
+            found.trace.absorb(&mut queue.trace);
             found.unsafe_boxes.append(&mut queue.unsafe_boxes);
             if aim == Aim::Witness && !found.unsafe_boxes.is_empty() {
                 return Found { stopped: None, ..found };
@@ -101,6 +112,8 @@ struct Entry<C> {
     cell: C,
     root: usize,
     depth: usize,
+    /// Its number in the trace.
+    node: u32,
 }
 
 /// A stack of cells, and what it found in the current round.
@@ -109,15 +122,18 @@ struct WorkQueue<C> {
     unsafe_boxes: Vec<InputBox>,
     unsure: Vec<(usize, InputBox)>,
     stats: Stats,
+    trace: Trace,
 }
 
 impl<C: Subproblem> WorkQueue<C> {
     fn new(stack: VecDeque<Entry<C>>) -> Self {
-        Self { stack, unsafe_boxes: Vec::new(), unsure: Vec::new(), stats: Stats::default() }
+        let (unsafe_boxes, unsure, stats, trace) = Default::default();
+        Self { stack, unsafe_boxes, unsure, stats, trace }
     }
 
-    fn step(&mut self, max_depth: usize) {
-        let Some(Entry { cell, root, depth }) = self.stack.pop_back() else { return };
+    /// `traced` counts the nodes of the trace, if one is kept.
+    fn step(&mut self, max_depth: usize, traced: Option<&AtomicU32>) {
+        let Some(Entry { cell, root, depth, node }) = self.stack.pop_back() else { return };
         self.stats.nodes += 1;
         self.stats.depth = self.stats.depth.max(depth);
         let at_the_limit = (depth >= max_depth).then(|| cell.inputs());
@@ -129,14 +145,23 @@ impl<C: Subproblem> WorkQueue<C> {
             Finding::Unsafe(inputs) => self.unsafe_boxes.push(inputs),
             Finding::Unsure(inputs) => self.unsure.push((root, inputs)),
             Finding::Split(parts) => {
-                let deeper = |cell| Entry { cell, root, depth: depth + 1 };
+                let mut nodes = traced.map_or(Vec::new(), |count| {
+                    self.trace.divide((root, node), parts.iter().map(C::outline).collect(), count)
+                });
+                let deeper =
+                    |cell| Entry { cell, root, depth: depth + 1, node: nodes.pop().unwrap_or(0) };
                 self.stack.extend(parts.into_iter().rev().map(deeper));
             }
         }
     }
 }
 
-fn run_round<C: Subproblem>(queues: &mut [WorkQueue<C>], aim: Aim, budget: &Budget) {
+fn run_round<C: Subproblem>(
+    queues: &mut [WorkQueue<C>],
+    aim: Aim,
+    budget: &Budget,
+    traced: Option<&AtomicU32>,
+) {
     // Only the first queue with a witness counts, so the queues after it may stop early.
     let first_with_witness = AtomicUsize::new(usize::MAX);
     let run = |(number, queue): (usize, &mut WorkQueue<C>)| {
@@ -146,7 +171,7 @@ fn run_round<C: Subproblem>(queues: &mut [WorkQueue<C>], aim: Aim, budget: &Budg
             && number < first_with_witness.load(Ordering::Relaxed)
             && !budget.is_late()
         {
-            queue.step(budget.depth);
+            queue.step(budget.depth, traced);
             if aim == Aim::Witness && !queue.unsafe_boxes.is_empty() {
                 first_with_witness.fetch_min(number, Ordering::Relaxed);
             }

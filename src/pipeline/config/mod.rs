@@ -83,6 +83,7 @@ pub(crate) struct VerifySettings {
     pub measure_nodes: Count,
     pub measure_memory: bool,
     pub oracles: bool,
+    pub proofs: bool,
 }
 
 /// The settings of a study. Paths are as written, relative to `base`.

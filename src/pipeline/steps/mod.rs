@@ -20,6 +20,7 @@ mod verify;
 mod verify_oracle;
 
 mod plan;
+mod proofs;
 mod runner;
 
 #[cfg(test)]

@@ -3,13 +3,14 @@
 use std::slice;
 use std::sync::Arc;
 
+use super::proofs::Proofs;
 use super::task::{Action, Done, Task};
 use super::work::Work;
 use crate::acas::Region;
 use crate::acas::import::ImportOptions;
 use crate::error::Result;
 use crate::model::Model;
-use crate::operations::{self, Checked, VerifyRequest};
+use crate::operations::{Checked, VerifyRequest};
 use crate::pipeline::config::ModelSettings;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Budget, Entry, Inputs, Journal, Key, Product, Written};
@@ -23,15 +24,16 @@ pub(super) fn tasks<'a>(
     study: &'a Study,
     ModelSettings { name, .. }: &'a ModelSettings,
     region: Region,
-) -> impl Iterator<Item = Task<'a>> {
-    study.specifications.iter().filter(move |each| each.applies_to(region)).map(move |each| {
+) -> Vec<Task<'a>> {
+    let tasks = study.specifications.iter().filter(|each| each.applies_to(region)).map(|each| {
         let property = &each.property;
         let key = Key::new(format!("verify/{name}/{}", property.name()), region);
         let action = Verify { name, region, property };
         let mut task = Task::new(Stage::Verify, format!("verify {name}"), key, action);
         task.step.property = Some(property.name().into());
         Task { needs: vec![Key::model(name, region)], ..task }
-    })
+    });
+    Proofs { name, region }.before(study, tasks.collect())
 }
 
 struct Verify<'a> {
@@ -79,11 +81,12 @@ impl Action for Verify<'_> {
             search,
             measure,
             oracle: Some(&oracle),
-            notes: &[],
+            ..VerifyRequest::default()
         };
-        let Checked { mut record, outcome, .. } = operations::verify(&model, property, &request)?;
+        let (Checked { mut record, outcome, .. }, mut files) =
+            Proofs { name, region }.verify(work, &model, property, &request)?;
         let drawn = record.witness.as_ref().map(|witness| self.draw(work, &model, &witness.input));
-        let files = drawn.transpose()?.unwrap_or_default();
+        files.extend(drawn.transpose()?.unwrap_or_default());
         record.map = files.keys().find(|name| name.ends_with(".svg")).cloned();
         let stored = work.journal.model(name, region);
         record.peak_bytes = super::footprint::of_verifying(study, &stored, region, property.name());

@@ -2,14 +2,15 @@
 
 use std::slice;
 
+use super::proofs::Proofs;
 use super::task::{Action, Done, Task};
 use super::verify::{done, has_more_budget, with_fault};
 use super::work::Work;
 use crate::acas::Region;
 use crate::error::Result;
-use crate::operations::{self, VerifyRequest};
+use crate::operations::VerifyRequest;
 use crate::pipeline::event::Stage;
-use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
+use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product};
 use crate::pipeline::study::Study;
 use crate::plot::NETWORK;
 use crate::property::Property;
@@ -25,14 +26,16 @@ pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
     };
     let mut tasks = Vec::new();
     for region in Region::all().filter(is_wanted) {
+        let mut own = Vec::new();
         for each in study.specifications.iter().filter(|each| each.applies_to(region)) {
             let (property, name) = (&each.property, each.property.name());
             let key = Key::new(format!("verify/{NETWORK}/{name}"), region);
             let action = VerifyOracle { region, property };
             let mut task = Task::new(Stage::Verify, format!("verify {NETWORK}"), key, action);
             task.step.property = Some(name.into());
-            tasks.push(task);
+            own.push(task);
         }
+        tasks.extend(Proofs { name: NETWORK, region }.before(study, own));
     }
     tasks
 }
@@ -62,8 +65,9 @@ impl Action for VerifyOracle<'_> {
         let search = VerifyOptions { timeout, seed: 0, ..settings };
         let request =
             VerifyRequest { name: NETWORK, region: Some(region), search, ..Default::default() };
-        let checked = operations::verify(&oracle, self.property, &request)?;
-        Ok(done(study, checked.record, &checked.outcome, Written::default()))
+        let proofs = Proofs { name: NETWORK, region };
+        let (checked, files) = proofs.verify(work, &oracle, self.property, &request)?;
+        Ok(done(study, checked.record, &checked.outcome, files))
     }
 
     fn report(&self, _: &Study, entry: Entry, results: &mut Results) {

@@ -101,7 +101,9 @@ impl Folder {
         // What cannot be cleared away does no harm.
         let _ = fs::remove_dir_all(self.state("scratch"));
         remove_drafts(&self.root, 0);
-        for inner in ["models", "library-models", "maps", "samples", "sweep", "tables", STATE] {
+        for inner in
+            ["models", "library-models", "maps", "proofs", "samples", "sweep", "tables", STATE]
+        {
             remove_drafts(&self.path(inner), 4);
         }
         Ok(lock)

@@ -33,6 +33,8 @@ struct Report<'a> {
     oracle: &'a str,
     caveats: Vec<String>,
     failures: Option<String>,
+    /// How many verdicts have a proof, and the command that checks those.
+    proofs: Option<(String, String)>,
     table_3: Table,
     violations: Table,
     samples: Table,
@@ -68,6 +70,7 @@ pub(crate) fn render(results: &Results, out: &Path) -> Result<String> {
         oracle: plot::model_label(plot::NETWORK, results.demo),
         caveats: super::caveats(results),
         failures: (!results.failures.is_empty()).then(|| super::failure_list(&results.failures)),
+        proofs: super::text::proofs(results),
         table_3: super::table_3(results),
         violations: super::violation_table(results),
         samples: super::sample_table(results),

@@ -57,6 +57,8 @@ pub(super) struct Card<'a> {
     pub outputs: Vec<(Advisory, String, bool)>,
     pub picture: Option<Picture>,
     pub command: Option<&'a str>,
+    /// The command that checks its proof.
+    pub check: Option<String>,
 }
 
 impl<'a> Card<'a> {
@@ -76,10 +78,15 @@ impl<'a> Card<'a> {
                 outputs: outputs(verdict),
                 picture: verdict.map.as_deref().map(|file| album.picture(file)),
                 command: verdict.command.as_deref(),
+                check: verdict.proof.as_deref().and_then(check_command),
             }
         };
         results.all_verdicts().enumerate().map(card).collect()
     }
+}
+
+fn check_command(proof: &str) -> Option<String> {
+    shlex::try_join(["acasxu-check", proof.rsplit_once('/')?.0]).ok()
 }
 
 fn title(verdict: &VerdictRecord) -> String {
@@ -128,6 +135,8 @@ fn facts(verdict: &VerdictRecord, results: &Results) -> Vec<String> {
             }
             _ => None,
         }),
+        verdict.proof.as_ref().map(|file| format!("Its proof is {file}.")),
+        verdict.no_proof.as_ref().map(|why| format!("No proof was written, as {why}.")),
         Some(format!(
             "The search took {} and {}.",
             numbers::duration(verdict.seconds),

@@ -10,6 +10,7 @@ use super::points::next;
 use super::problem::{Problem, Workspace};
 use crate::simd::{LANES, Simd, dispatch};
 use crate::space::InputBox;
+use crate::verify::proof::trace::Outline;
 use crate::verify::search::{Aim, Finding, Subproblem};
 use crate::verify::verdict::Stats;
 
@@ -55,6 +56,11 @@ impl Subproblem for NetworkCell<'_> {
 
     fn inputs(&self) -> InputBox {
         self.problem.physical_box(&self.sides)
+    }
+
+    fn outline(&self) -> Option<Outline> {
+        let sides = self.sides.iter().map(|side| side.map(f64::from).into());
+        Some(Outline { sides: InputBox::new(sides), clause: None })
     }
 
     fn examine(mut self, _: &mut Stats) -> Finding<Self> {

@@ -15,7 +15,7 @@ mod problem;
 mod stage;
 mod substitution;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;

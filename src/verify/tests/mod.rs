@@ -41,7 +41,10 @@ pub(crate) fn cells(model: &Ensemble, boxes: &[&InputBox]) -> Vec<InputBox> {
     cells.into_iter().map(InputBox::new).collect()
 }
 
-fn violating_cells(model: &Ensemble, property: &Property) -> (Vec<InputBox>, Vec<InputBox>) {
+pub(super) fn violating_cells(
+    model: &Ensemble,
+    property: &Property,
+) -> (Vec<InputBox>, Vec<InputBox>) {
     let all = cells(model, &property.boxes().collect::<Vec<_>>());
     all.into_iter()
         .partition(|cell| property.is_violated_by(&cell.middle(), &model.predict(&cell.middle())))
@@ -49,11 +52,11 @@ fn violating_cells(model: &Ensemble, property: &Property) -> (Vec<InputBox>, Vec
 
 const SEEDS: std::ops::Range<u64> = 0..999;
 
-fn queries() -> impl Strategy<Value = ((Ensemble, Property), u64)> {
+pub(super) fn queries() -> impl Strategy<Value = ((Ensemble, Property), u64)> {
     (Family::any(Family::model_and_property), SEEDS)
 }
 
-fn every_search(seed: u64) -> [VerifyOptions; 4] {
+pub(super) fn every_search(seed: u64) -> [VerifyOptions; 4] {
     let vote = VerifyOptions::default().with_engine(Engine::Vote);
     let fast = VerifyOptions::default();
     [

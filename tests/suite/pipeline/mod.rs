@@ -16,6 +16,7 @@ mod last;
 mod library;
 mod models;
 mod oracles;
+mod proofs;
 mod reports;
 #[cfg(target_os = "linux")]
 mod sites;

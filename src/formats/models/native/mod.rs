@@ -11,6 +11,7 @@ use crate::limits;
 use crate::model::OutputKind;
 use crate::model::ensemble::{Ensemble, Precision, Step, Summation, damaged};
 use trees::Cursor;
+pub(in crate::formats) use trees::{put_count, put_shape, put_values};
 
 /// How the name of such a file ends.
 pub(crate) const EXTENSION: &str = "acasxu";
@@ -51,15 +52,27 @@ pub(crate) fn write(source: &SourceModel) -> Vec<u8> {
         provenance: source.provenance.clone(),
     };
     let header = serde_json::to_vec(&header).expect("a header has only plain fields");
-    let mut bytes = [MAGIC, &VERSION.to_le_bytes()].concat();
-    trees::put_count(&mut bytes, header.len());
+    framed(MAGIC, VERSION, &header, |bytes| {
+        ensemble.trees().iter().for_each(|tree| trees::put_tree(bytes, tree));
+    })
+}
+
+/// A file of this or a related format, around the body that `put_body` adds.
+pub(in crate::formats) fn framed(
+    magic: &[u8],
+    version: u32,
+    header: &[u8],
+    put_body: impl FnOnce(&mut Vec<u8>),
+) -> Vec<u8> {
+    let mut bytes = [magic, &version.to_le_bytes()].concat();
+    put_count(&mut bytes, header.len());
     bytes.extend(header);
-    ensemble.trees().iter().for_each(|tree| trees::put_tree(&mut bytes, tree));
+    put_body(&mut bytes);
     bytes.extend(checksum(&bytes));
     bytes
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<SourceModel> {
+pub(crate) fn read(bytes: &[u8]) -> Result<SourceModel> {
     let mut cursor = Cursor(checked_body(bytes)?);
     let length = cursor.count()?;
     let header: Header = json::parse(&crate::files::as_text(cursor.take(length)?))?;
@@ -95,7 +108,7 @@ fn checked_body(bytes: &[u8]) -> Result<&[u8]> {
     Ok(body)
 }
 
-pub(in crate::formats) fn checksum(bytes: &[u8]) -> [u8; 4] {
+pub(crate) fn checksum(bytes: &[u8]) -> [u8; 4] {
     let mut crc = flate2::Crc::new();
     crc.update(bytes);
     crc.sum().to_le_bytes()

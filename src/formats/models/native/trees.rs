@@ -16,7 +16,7 @@ const DOUBLES: usize = 2;
 const NEGATIVE_ZEROS: usize = 3;
 
 /// Seven bits to a byte, the lowest first. The top bit says that more follow.
-pub(super) fn put_count(bytes: &mut Vec<u8>, mut count: usize) {
+pub(in crate::formats) fn put_count(bytes: &mut Vec<u8>, mut count: usize) {
     while count >= 0x80 {
         bytes.push(count as u8 | 0x80);
         count >>= 7;
@@ -27,30 +27,34 @@ pub(super) fn put_count(bytes: &mut Vec<u8>, mut count: usize) {
 pub(super) fn put_tree(bytes: &mut Vec<u8>, tree: &Tree) {
     put_count(bytes, tree.outputs().start);
     put_count(bytes, tree.outputs().len());
-    let mut thresholds = Vec::new();
     if let Shape::Oblivious(splits) = tree.shape() {
         put_count(bytes, OBLIVIOUS);
         put_count(bytes, splits.len());
         splits.iter().for_each(|split| put_count(bytes, split.input));
-        thresholds.extend(splits.iter().map(|split| split.threshold));
+        put_values(bytes, &Vec::from_iter(splits.iter().map(|split| split.threshold)));
     } else {
         // Low sides first, which is also the order in which a tree numbers its leaves.
         put_count(bytes, NODES);
-        for node in preorder::nodes(tree) {
-            match node {
-                Node::Leaf(_) => put_count(bytes, 0),
-                Node::Branch { split, .. } => {
-                    put_count(bytes, split.input + 1);
-                    thresholds.push(split.threshold);
-                }
-            }
-        }
+        let split = |node| if let Node::Branch { split, .. } = node { Some(split) } else { None };
+        put_shape(bytes, preorder::nodes(tree).map(split));
     }
-    put_values(bytes, &thresholds);
     put_values(bytes, tree.values());
 }
 
-fn put_values(bytes: &mut Vec<u8>, values: &[f64]) {
+/// The split of each node, or `None` for a leaf.
+pub(in crate::formats) fn put_shape(
+    bytes: &mut Vec<u8>,
+    nodes: impl Iterator<Item = Option<Split>>,
+) {
+    let mut thresholds = Vec::new();
+    for node in nodes {
+        put_count(bytes, node.map_or(0, |split| split.input + 1));
+        thresholds.extend(node.map(|split| split.threshold));
+    }
+    put_values(bytes, &thresholds);
+}
+
+pub(in crate::formats) fn put_values(bytes: &mut Vec<u8>, values: &[f64]) {
     let storage = |&value: &f64| match value {
         0.0 if value.is_sign_positive() => ZEROS,
         0.0 => NEGATIVE_ZEROS,

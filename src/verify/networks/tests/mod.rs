@@ -14,11 +14,20 @@ use crate::verify::{
     Outcome, Stats, Subject, Verdict, VerifyOptions, decide, measure_violations, range_of,
 };
 
-fn layer(inputs: usize, weights: &[f32], biases: &[f32], relu: bool) -> Layer {
+pub(in crate::verify) fn layer(
+    inputs: usize,
+    weights: &[f32],
+    biases: &[f32],
+    relu: bool,
+) -> Layer {
     Layer { inputs, weights: weights.to_vec(), biases: biases.to_vec(), relu }
 }
 
-fn random_layers(widths: &[usize], size: f32, random: &mut Random) -> Vec<Layer> {
+pub(in crate::verify) fn random_layers(
+    widths: &[usize],
+    size: f32,
+    random: &mut Random,
+) -> Vec<Layer> {
     let mut values = |count| Vec::from_iter((0..count).map(|_| random.gen_range(-size..size)));
     let each = widths.windows(2).enumerate();
     each.map(|(at, w)| layer(w[0], &values(w[0] * w[1]), &values(w[1]), at + 2 < widths.len()))
@@ -29,11 +38,15 @@ fn subject(model: &NetworkModel) -> Subject<'_> {
     Subject::Network(Network::new(model).unwrap())
 }
 
-fn at_least(output: usize, bound: f64) -> Inequality {
+pub(in crate::verify) fn at_least(output: usize, bound: f64) -> Inequality {
     Inequality { terms: vec![(output, -1.0)], bound: -bound, strict: false }
 }
 
-fn property(model: &NetworkModel, sides: &[[f64; 2]], clauses: Vec<Vec<Inequality>>) -> Property {
+pub(in crate::verify) fn property(
+    model: &NetworkModel,
+    sides: &[[f64; 2]],
+    clauses: Vec<Vec<Inequality>>,
+) -> Property {
     let inputs = InputBox::new(sides.iter().map(|&side| side.into()));
     let case = Case { inputs, violation: Condition { clauses } };
     Property::from_cases("p".into(), vec![case], model.outputs()).unwrap()
@@ -49,7 +62,11 @@ fn verdict(model: &NetworkModel, sides: &[[f64; 2]], unsafe_if: Inequality) -> V
 }
 
 /// The outputs with each sum taken in a random order, and fused or not.
-fn in_any_order(layers: &[Layer], input: &[f32], random: &mut Random) -> Vec<f64> {
+pub(in crate::verify) fn in_any_order(
+    layers: &[Layer],
+    input: &[f32],
+    random: &mut Random,
+) -> Vec<f64> {
     let mut values = input.to_vec();
     for layer in layers {
         let neuron = |(weights, &bias): (&[f32], &f32)| {

@@ -8,6 +8,8 @@ pub(super) struct Goal {
     pub forms: Vec<Form>,
     /// The forms of each clause that may be met in the box. The likeliest clause comes first.
     pub clauses: Vec<Vec<usize>>,
+    /// For each of those, its place in the condition.
+    places: Vec<usize>,
 }
 
 /// The clauses that one search looks for.
@@ -78,15 +80,23 @@ impl Goal {
             }
             Some(open)
         };
-        let mut clauses: Vec<Vec<usize>> =
-            condition.clauses.into_iter().filter_map(&mut compile).collect();
+        let each = condition.clauses.into_iter().enumerate();
+        let mut clauses: Vec<(usize, Vec<usize>)> =
+            each.filter_map(|(place, clause)| Some((place, compile(clause)?))).collect();
         let chance = |clause: &[usize]| {
             let each = clause.iter().map(|&form| &forms[form]);
             each.map(|form| form.chance(Totals { lowest: 0, highest: form.highest.into() }))
                 .fold(1.0, f64::min)
         };
-        clauses.sort_by(|a, b| chance(b).total_cmp(&chance(a)));
-        Self { forms, clauses }
+        clauses.sort_by(|a, b| chance(&b.1).total_cmp(&chance(&a.1)));
+        let (places, clauses) = clauses.into_iter().unzip();
+        Self { forms, clauses, places }
+    }
+
+    /// The place in the condition of a target's clause, if it has only one.
+    pub fn only_clause(&self, target: &Target) -> Option<usize> {
+        let [only] = target.clauses[..] else { return None };
+        Some(self.places[only])
     }
 
     pub fn target(&self, clauses: Vec<usize>) -> Target {

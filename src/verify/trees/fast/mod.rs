@@ -21,6 +21,7 @@ use crate::model::ensemble::Ensemble;
 use crate::property::Condition;
 use crate::space::InputBox;
 use crate::verify::options::TreeOrder::Spread;
+use crate::verify::proof::trace::Outline;
 use crate::verify::search::{Aim, Finding, Subproblem};
 use crate::verify::verdict::Stats;
 
@@ -67,6 +68,15 @@ impl Subproblem for FastCell<'_> {
             Self::Sparse(cell) => cell.examine(),
             Self::TooClose(cell) => cell.refine(stats, Self::TooClose),
         }
+    }
+
+    fn outline(&self) -> Option<Outline> {
+        let clause = match self {
+            Self::Dense(cell) => cell.begins_clause(),
+            Self::Sparse(_) => return None,
+            Self::Whole(..) | Self::TooClose(_) => None,
+        };
+        Some(Outline { sides: self.inputs(), clause })
     }
 }
 

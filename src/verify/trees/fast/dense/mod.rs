@@ -77,6 +77,13 @@ impl<'a> DenseCell<'a> {
         grid.inputs(setting.inputs, self.extent.bins())
     }
 
+    /// The clause that it looks for, if it is the first cell of a search for one alone.
+    pub(super) fn begins_clause(&self) -> Option<usize> {
+        let Problem { grid, goal, .. } = &self.search.leaves.problem;
+        let is_whole = grid.whole().zip(self.extent.bins()).all(|(whole, own)| whole == own);
+        goal.only_clause(&self.search.target).filter(|_| is_whole)
+    }
+
     pub(super) fn examine(self) -> Finding<FastCell<'a>> {
         let problem = &self.search.leaves.problem;
         match &self.assessment {

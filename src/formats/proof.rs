@@ -46,8 +46,9 @@ impl ModelCopy {
     ) -> Result<Vec<u8>, NoProof> {
         let mut clauses = property.cases().iter().flat_map(|case| &case.violation.clauses);
         let is_short = |clause: &Vec<Inequality>| {
-            clause.len() <= 100 && clause.iter().all(|inequality| inequality.terms.len() <= 32)
+            clause.iter().map(|inequality| 1 + inequality.terms.len()).sum::<usize>() <= 200
         };
+        require(clauses.clone().next().is_some(), "the property rules nothing out")?;
         require(clauses.all(is_short), "a clause is longer than the checker takes")?;
         require(proof.depth <= MOST_LEVELS, "the search went more than 2,000 cuts deep")?;
         let cases: Vec<_> = property.cases().iter().zip(&proof.tree_of).map(case).collect();

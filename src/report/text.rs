@@ -66,7 +66,7 @@ pub(super) fn proofs(results: &Results) -> Option<(String, String)> {
     let proved = results.all_verdicts().filter(|each| each.proof.is_some()).count();
     let words = format!(
         "A proof was written for {proved} of {}. To check the proofs without trusting acasxu, run \
-         this in the output folder:",
+         this in the output folder, and read the claims that it prints:",
         several(holding, "“holds” verdict")
     );
     (proved > 0).then(|| (words, format!("acasxu-check {PROOFS}")))

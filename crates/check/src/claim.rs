@@ -17,7 +17,9 @@ pub struct Inequality {
 pub fn among_present(clause: &[Inequality], absent: &[bool]) -> Option<Vec<Inequality>> {
     let mut open = Vec::new();
     for inequality in clause {
-        let (gone, terms): (Vec<_>, _) = inequality.terms.iter().partition(|term| absent[term.0]);
+        let mut terms = inequality.terms.clone();
+        terms.sort_by_key(|term| term.0);
+        let (gone, terms): (Vec<_>, _) = terms.into_iter().partition(|term| absent[term.0]);
         match compare(gone.iter().map(|&(_, weight)| (weight, 1.0)), 0.0) {
             Some(Ordering::Greater) => return None,
             Some(Ordering::Equal) => open.push(Inequality { terms, ..*inequality }),

@@ -47,15 +47,17 @@ impl<'a> Proof<'a> {
         let (count, outputs) = (file.count(1_000_000, "the number of trees")?, model.absent.len());
         let trees = (0..count).map(|_| file.tree(model.inputs, false)).collect::<Result<_>>()?;
         require(file.rest.is_empty(), "it goes on after its end")?;
-        require(!claim.cases.is_empty(), "it claims nothing")?;
+        require(claim.cases.iter().any(|case| !case.clauses.is_empty()), "it claims nothing")?;
         require(!claim.acas_xu || [model.inputs, outputs] == [5; 2], "the model is not ACAS Xu")?;
-        let fits = |it: &Inequality| it.terms.len() <= 32 && it.terms.iter().all(|t| t.0 < outputs);
         for Case { inputs: sides, clauses } in &claim.cases {
             let is_box = sides.len() == model.inputs && sides.iter().all(|it| it.lo <= it.hi);
             require(is_box, "a box is empty, or has the wrong number of inputs")?;
-            for Clause { inequalities: clause, tree } in clauses {
-                require(*tree < count && clause.len() <= 100, "a clause lacks a tree, or is long")?;
-                require(clause.iter().all(fits), "an inequality has too many or unknown outputs")?;
+            for Clause { inequalities, tree } in clauses {
+                let mut terms = inequalities.iter().flat_map(|each| &each.terms);
+                let length = inequalities.len() + terms.clone().count();
+                require(length <= 200, "a clause has over 200 inequalities and terms")?;
+                require(terms.all(|term| term.0 < outputs), "a term names an unknown output")?;
+                require(*tree < count, "a clause names a tree that is not there")?;
             }
         }
         Ok(Self { model, claim, trees })

@@ -110,11 +110,16 @@ fn each_fault_of_a_proof_has_its_reason() {
         (&safe, with_body(&[vec![1, 1, 0, 0], floats(&[f64::NAN])]), "NaN"),
         (&safe, with_body(&[vec![1; 3000]]), "over 2000 levels"),
         (&safe, with_body(&[count(1 << 34)]), "number of trees is over"),
-        (&safe, with("/cases", json!([])), "claims nothing"),
+        (&safe, with("/cases/0/clauses", json!([])), "claims nothing"),
+        (
+            &safe,
+            with("/cases/0/clauses/0/inequalities/0/terms", json!(vec![[0, 1]; 200])),
+            "over 200",
+        ),
         (&safe, with("/cases/0/inputs/0", json!([2, 1])), "a box is empty"),
-        (&safe, with("/cases/0/clauses/0/tree", json!(1)), "lacks a tree"),
+        (&safe, with("/cases/0/clauses/0/tree", json!(1)), "a tree that is not there"),
         (&safe, with("/cases/0/clauses/0/inequalities", json!([])), "is false at"),
-        (&safe, with("/cases/0/clauses/0/inequalities/0/terms/0/0", json!(5)), "unknown outputs"),
+        (&safe, with("/cases/0/clauses/0/inequalities/0/terms/0/0", json!(5)), "unknown output"),
         (&safe, with("/property", json!(1)), "header is wrong"),
     ] {
         let folder = folder("bad", &[("model.acasxu", model), ("quiet.proof", &proof)]);

@@ -48,6 +48,8 @@ impl Crate {
                 {
                     end(&|token| is(token, ";") || braced(token).is_some()).map_or(0, |at| at + 1)
                 }
+                // `pub(in path)` imports nothing.
+                (_, [TokenTree::Group(_), ..]) if is(first, "pub") => 1,
                 (_, [child, body, ..]) if is(first, "mod") => {
                     let child = [name, &[child.to_string()]].concat();
                     let code = braced(body).unwrap_or_else(|| source(&child).parse().unwrap());

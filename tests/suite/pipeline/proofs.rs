@@ -33,8 +33,8 @@ fn verify_writes_the_model_and_a_proof_of_each_holds() {
     );
 
     // The folder's model is a model like any other, and more proofs can join it.
-    let printed = lab.acasxu("verify out/model.acasxu -p phi3 --proof out --json").exits(0).json();
-    assert_eq!(printed["verdicts"][0]["proof"], "out/phi3.proof");
+    let printed = lab.acasxu("verify out/model.acasxu -p phi6 --proof out --json").exits(0).json();
+    assert_eq!(printed["verdicts"][0]["proof"], "out/phi6.proof");
     lab.edit("ready.json", "1000.0", "999.0");
     lab.acasxu("verify ready.json -p phi5 --proof out").fails_with(&["another model", "own"]);
     assert_eq!(lab.files("out")["model.acasxu"], files["model.acasxu"]);

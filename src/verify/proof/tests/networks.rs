@@ -94,7 +94,12 @@ fn rounding_overflow_and_a_last_relu_are_part_of_the_claim() {
     assert!(outcome(&cancelling, [1.0, 3.0], vec![at_least(0, 0.5)]).is_err());
     assert!(outcome(&cancelling, [1.0, 3.0], vec![at_least(0, 1000.0)]).is_ok());
 
-    // On real numbers this is 0 too, and in floats it is NaN.
+    // On real numbers this is 1 + 200 × 2⁻²⁴. In floats each small term is lost.
+    let small = layer(1, &[0.0; 200], &[f32::EPSILON / 2.0; 200], true);
+    let lossy = [small, layer(200, &[1.0; 200], &[1.0], false)];
+    assert!(outcome(&lossy, [0.0, 1.0], vec![at_least(0, 1.000001).negated()]).is_err());
+
+    // On real numbers this is 0, and in floats it is NaN.
     let huge = [layer(1, &[1e30; 2], &[0.0; 2], true), layer(2, &[1e30, -1e30], &[0.0], false)];
     for side in [[1.0, 2.0], [-1e300, 1e300]] {
         assert!(outcome(&huge, side, vec![at_least(0, 1e100)]).is_err());
@@ -114,6 +119,18 @@ fn rounding_overflow_and_a_last_relu_are_part_of_the_claim() {
     assert!(
         outcome(&line, [0.0, 1.0], vec![above, Inequality { strict: false, ..below }]).is_err()
     );
+}
+
+#[test]
+fn the_rounding_of_an_outputs_scaling_is_part_of_the_claim() {
+    // Beside this mean, outputs are rounded to whole numbers: 0.6 and its half come out 1 apart.
+    let scaling = Scaling { mean: 1.5 * 2f64.powi(52), range: 1.0 };
+    let network = plain(&[layer(1, &[1.0, 0.5], &[0.0; 2], false)]);
+    let network = network.with_units([(Scaling::NONE, Interval::FINITE)], scaling).unwrap();
+    let apart = Inequality { terms: vec![(0, -1.0), (1, 1.0)], bound: -1.0, strict: false };
+    let claim = property(&network, &[[0.0, 0.6]], vec![vec![apart]]);
+    assert!(claim.is_violated_by(&[0.6], &network.predict_rows(&[0.6]).unwrap()));
+    assert!(check(&Model::Network(network), &claim, &no_advice(&claim)).is_err());
 }
 
 /// What a faulty engine takes the layers to be.

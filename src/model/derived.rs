@@ -106,7 +106,7 @@ impl Derivation {
 #[derive(Clone)]
 pub struct DerivedModel {
     inner: Arc<Model>,
-    /// One for each input of `inner`.
+    /// One for each input of `inner`. No two pass on the same input.
     derivations: Vec<Derivation>,
     inputs: usize,
 }
@@ -226,6 +226,11 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn an_angle_too_large_to_place_may_have_any_sine() {
+        assert_eq!(Wave::Sine.over(Interval::new(1e15, 1e15 + 0.5)), Interval::new(-1.0, 1.0));
     }
 
     #[test]

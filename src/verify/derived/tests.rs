@@ -24,13 +24,13 @@ const ALL: [Derivation; 10] = [
     Derivation::Input(0),
     ANGLE,
     Derivation::Input(2),
+    Derivation::Constant(0.3),
     X,
     Y,
     wave(Wave::Sine, 1, None),
     wave(Wave::Cosine, 1, None),
     wave(Wave::Sine, 2, None),
     wave(Wave::Cosine, 2, None),
-    Derivation::Constant(0.3),
 ];
 const STEPS: usize = 20;
 
@@ -62,8 +62,10 @@ fn network(inputs: usize, random: &mut Random) -> Model {
 /// A model of some of [`ALL`], a box, and the model's values at the middles of a grid of it.
 fn sampled(seed: u64, inner: fn(usize, &mut Random) -> Model) -> (Model, InputBox, Vec<f64>) {
     let random = &mut random::stream(seed, &[]);
-    let count = random.gen_range(1..=ALL.len());
-    let own = rand::seq::SliceRandom::choose_multiple(&ALL[..], random, count).copied().collect();
+    // One model in five needs no cutting, as a model of all regions does not.
+    let (pool, fewest) = if seed.is_multiple_of(5) { (&ALL[..4], 4) } else { (&ALL[..], 1) };
+    let count = random.gen_range(fewest..=pool.len());
+    let own = rand::seq::SliceRandom::choose_multiple(pool, random, count).copied().collect();
     let model = Model::deriving(inner(count, random), own, 3).unwrap();
     let inputs = InputBox::new([0.0..0.5, -PI..1.0, -PI..1.0].map(|starts| {
         let lo = random.gen_range(starts) * f64::from(random.gen_ratio(3, 4));

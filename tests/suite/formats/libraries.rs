@@ -124,7 +124,7 @@ fn freshly_exported_onnx_graphs_are_reproduced() {
         let shown = folder.run("inspect", &[&folder.path(&format!("on_{name}.onnx"))], "").stdout;
         assert_eq!(shown.contains("unclear"), is_doubted, "{shown}");
     }
-    for name in ["broadcast", "reordered", "softmax_over_rows", "padded"] {
+    for name in ["broadcast", "reordered", "softmax_over_rows", "padded", "by_highest", "whole"] {
         let model = folder.path(&format!("not_dense_{name}.onnx"));
         folder.run("predict", &[&model, "index.csv".as_ref()], "--raw").fails_with(&["not dense"]);
     }

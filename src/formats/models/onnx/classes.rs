@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::graph::{Graph, PASS_THROUGH};
-use super::proto::{Operator, Property};
+use super::proto::{BFLOAT16, DOUBLE, FLOAT, FLOAT16, Operator, Property};
 use crate::formats::data::names::plain_name;
 
 pub(super) const CLASS_KEYS: [&str; 5] =
@@ -18,11 +18,31 @@ pub(super) fn picks(operator: &Operator) -> bool {
 /// Whether `operator` leaves the scores in their places and their order, or only names the winner.
 pub(super) fn repackages(graph: &Graph, operator: &Operator) -> bool {
     let name = &*operator.op_type;
-    let keeps_order = matches!(name, "Cast" | "Log" | "Exp" | "Normalizer");
+    let keeps_order = match name {
+        "Log" | "Exp" => true,
+        // The other norm divides by the highest score, which may be negative.
+        "Normalizer" => matches!(operator.text("norm"), Some("L1" | "L2")),
+        "Cast" => {
+            let reals = [FLOAT, DOUBLE, FLOAT16, BFLOAT16].map(i64::from);
+            operator.int("to").is_some_and(|to| reals.contains(&to)) || takes_label(graph, operator)
+        }
+        _ => false,
+    };
     keeps_order
         || picks(operator)
         || PASS_THROUGH.contains(&name)
         || renaming(graph, operator).is_some()
+}
+
+/// Whether `operator` comes after the choice of a class.
+fn takes_label(graph: &Graph, operator: &Operator) -> bool {
+    let labels = graph.stored.node.iter().filter(|op| chooses(op)).filter_map(|op| op.output.first());
+    labels.flat_map(|label| graph.after(label)).any(|later| std::ptr::eq(later, operator))
+}
+
+/// Whether the first output of `operator` is a class.
+fn chooses(operator: &Operator) -> bool {
+    operator.op_type.ends_with("Classifier") || operator.op_type.starts_with("ArgM")
 }
 
 /// The new name for each label, if `operator` looks labels up.
@@ -59,12 +79,11 @@ pub(super) struct Ending {
 impl Ending {
     pub fn of(graph: &Graph) -> Self {
         let last = |test: &dyn Fn(&Operator) -> bool| graph.stored.node.iter().rfind(|op| test(op));
-        let is_classifier = |operator: &Operator| operator.op_type.ends_with("Classifier");
         let is_final = |operator: &&Operator| {
             let mut after = operator.output.iter().flat_map(|output| graph.after(output));
             after.all(|operator| repackages(graph, operator))
         };
-        let chooser = last(&|op| is_classifier(op) || op.op_type.starts_with("ArgM"));
+        let chooser = last(&chooses);
         let gives_scores = match chooser.filter(is_final) {
             Some(chooser) => chooser.op_type != "ArgMin",
             None => last(&picks).filter(is_final).is_some(),

@@ -175,20 +175,19 @@ fn the_pipeline_trains_on_other_inputs_and_imports_them() {
 #[test]
 fn one_file_is_evaluated_as_the_pipeline_evaluates_it() {
     let folder = Folder::new();
-    let config = format!(
-        "regions = ['3_3']\n[sample]\ncount = 4000\n[model.m]\nimport = {:?}",
-        case(CARTESIAN)
-    );
+    let config = "regions = ['3_3']\nmap = []\n[sample]\ncount = 4000\n\
+                  [model.m]\nlearner = 'boosted'\ntrees = 8\ndepth = 4\ninputs = ['x', 'y', 'psi']";
     folder.write("pipeline.toml", config);
     folder.run("evaluate", &[], "--demo --out out").exits(0);
     let results = acasxu::Results::read(folder.path("out/results.json")).unwrap();
     let stored = results.models[0].evaluation.as_ref().unwrap();
-    let alone =
-        |flags: &str| folder.run("evaluate", &[&case(CARTESIAN)], &format!("--region 3_3 {flags}"));
-    let found = alone("--demo --samples 2000 --json").exits(0).json();
+    let alone = |flags: &str| {
+        folder.run("evaluate", &["out/models/m".as_ref()], &format!("--region 3_3 {flags}"))
+    };
+    let found = alone("--samples 2000 --json").exits(0).json();
     assert_eq!(found["evaluation"]["confusion"], serde_json::json!(stored.confusion));
-    assert!(alone("--demo --samples 2000").stdout.contains(&format!("{:.4}", stored.accuracy)));
-    alone("").fails_with(&["acasxu fetch"]);
+    assert!(alone("--samples 2000").stdout.contains(&format!("{:.4}", stored.accuracy)));
+    folder.run("evaluate", &[&case(CARTESIAN)], "--region 3_3").fails_with(&["acasxu fetch"]);
     alone("--set seed=2").fails_with(&["--set is for the pipeline"]);
 }
 

@@ -36,7 +36,8 @@ pub(super) fn repackages(graph: &Graph, operator: &Operator) -> bool {
 
 /// Whether `operator` comes after the choice of a class.
 fn takes_label(graph: &Graph, operator: &Operator) -> bool {
-    let labels = graph.stored.node.iter().filter(|op| chooses(op)).filter_map(|op| op.output.first());
+    let labels =
+        graph.stored.node.iter().filter(|op| chooses(op)).filter_map(|op| op.output.first());
     labels.flat_map(|label| graph.after(label)).any(|later| std::ptr::eq(later, operator))
 }
 

@@ -10,7 +10,7 @@ pub(crate) mod tests;
 mod toml_slips;
 
 pub use models::content::Names;
-pub(crate) use models::content::{Content, NetworkFile, ReadOptions};
+pub(crate) use models::content::{Content, NetworkFile, ReadOptions, Tail};
 pub use models::export::Target;
 pub(crate) use models::export::{Export, Loss, check_silva_round_trip, export, highest_wins};
 pub(crate) use models::recognise::{

@@ -6,10 +6,10 @@ use crate::acas::specification::{property_files, stem};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files;
 use crate::formats::properties::vnnlib::{self, Query};
-use crate::formats::{self, Content, Meaning, NetworkFile, ReadOptions, SourceModel};
+use crate::formats::{self, Content, Meaning, NetworkFile, ReadOptions, SourceModel, Tail};
 use crate::model::network::NetworkModel;
 use crate::model::{Model, OutputKind, Predictor};
-use crate::property::Inequality;
+use crate::property::{Condition, Inequality};
 
 /// A model whose inputs and outputs are as `predict --raw` has them, and what is asked of it.
 pub(crate) struct Raw {
@@ -75,19 +75,34 @@ fn network(file: &NetworkFile, queries: &[Query], notes: &mut Vec<String>) -> Re
     if network.has_units() {
         notes.push("the limits and the scaling in its file are part of the network".into());
     }
-    if network.dense().is_none() || !file.gives_scores {
+    if network.dense().is_none() || file.tail == Tail::None {
         return Ok(network);
     }
-    let cases = queries.iter().flat_map(|query| query.property.cases());
-    if cases.flat_map(|case| case.violation.inequalities()).all(Inequality::is_comparison) {
-        notes.push(format!("{BEFORE_SOFTMAX}, which keeps their order"));
+    let mut cases = queries.iter().flat_map(|query| query.property.cases());
+    if file.tail == Tail::Softmax && cases.all(|case| is_about_order(&case.violation, shape[1])) {
+        notes.push(format!("{BEFORE_SOFTMAX}, whose rounding can make two close scores tie"));
         return Ok(network);
     }
-    // Our layers stop before the softmax, so a bound on what the graph gives is not one on theirs.
-    let why = "a query bounds what comes after the network's layers, such as a softmax";
+    let why = "a query depends on what follows the network's layers, such as a softmax";
     notes.push(format!("{why}, so it is only searched, on ONNX Runtime"));
     let shape = [network.inputs(), network.outputs()];
     NetworkModel::of_graph(file.bytes.clone(), shape, network.parameters()).map_err(|error| {
-        error.within(why).fix("export the network without it, and bound the scores instead")
+        error.within(why).fix("export the network without it, and ask about the scores instead")
     })
+}
+
+/// Whether a softmax leaves it as it is. That rounds all low scores to zero, so a tie may count
+/// only in asking whether one output is alone at the top.
+fn is_about_order(violation: &Condition, outputs: usize) -> bool {
+    let dethrones = |top: usize| {
+        let mut rivals = (0..outputs).filter(|&rival| rival != top);
+        let reaches = |rival, clause: &[Inequality]| {
+            matches!(clause, [only] if !only.strict
+                && only.terms.contains(&(top, 1.0)) && only.terms.contains(&(rival, -1.0)))
+        };
+        violation.clauses.len() == outputs - 1
+            && rivals.all(|rival| violation.clauses.iter().any(|clause| reaches(rival, clause)))
+    };
+    violation.inequalities().all(Inequality::is_comparison)
+        && (violation.inequalities().all(|part| part.strict) || (0..outputs).any(dethrones))
 }

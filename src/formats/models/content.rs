@@ -34,6 +34,8 @@ pub(crate) struct NetworkFile {
     pub network: Result<NetworkModel, OtherGraph>,
     /// It ends in a softmax, so its highest output wins. Dense layers stop before that.
     pub gives_scores: bool,
+    /// What the graph does after its dense layers.
+    pub tail: Tail,
     /// The name of each class, or none if the file has none.
     pub labels: Vec<String>,
     /// The name of each input, or none if the file has none.
@@ -46,6 +48,16 @@ pub(crate) struct NetworkFile {
     pub bytes: Vec<u8>,
     /// What was assumed in reading it.
     pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Tail {
+    /// The layers' outputs are the graph's.
+    #[default]
+    None,
+    /// A softmax, or the choice of a class.
+    Softmax,
+    Other,
 }
 
 /// An ONNX file that only ONNX Runtime can run.
@@ -110,6 +122,7 @@ impl NetworkFile {
         Self {
             network,
             gives_scores: false,
+            tail: Tail::None,
             labels,
             input_names: Vec::new(),
             input_factors: None,

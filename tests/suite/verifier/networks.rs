@@ -5,7 +5,7 @@ use std::fs;
 use tempfile::TempDir;
 
 use super::{ask, folder_with, stump, vote_file};
-use crate::support::{Ran, repository};
+use crate::support::{Ran, acasxu, repository};
 
 /// `Y_0 = relu(X_0) + relu(X_1)` and `Y_1 = 1`.
 const SUM_OR_ONE: &str =
@@ -85,6 +85,31 @@ fn raw_takes_trees_and_measures_violations() {
     assert!(ran.stdout.contains("X_1 = ") && ran.stdout.contains("Y_1 = 1"), "{ran:?}");
     let boxes = fs::read_to_string(folder.path().join("b.csv")).unwrap();
     assert!(boxes.starts_with("property,X_0_min,X_0_max,X_1_min,X_1_max\ncorner,"));
+}
+
+/// The scores are `x`, `x − 200` and `x − 300`, so a softmax gives 1, 0 and 0.
+#[test]
+fn what_follows_the_layers_is_not_proved_away() {
+    let folder = folder_with(&[]);
+    let verify = |model: &str, outputs, unsafe_if| {
+        fs::write(folder.path().join("q.vnnlib"), query([1, outputs], [0.0, 1.0], unsafe_if))
+            .unwrap();
+        let mut command = acasxu(&folder);
+        command.arg("verify").arg(repository("tests/fixtures/models").join(model));
+        Ran::of(command.args(["--raw", "-p", "q.vnnlib"]).env("ORT_DYLIB_PATH", "none.so"))
+    };
+    for proved in ["(> Y_2 Y_1)", "(or (>= Y_1 Y_0) (<= Y_0 Y_2))"] {
+        assert!(verify("softmax.onnx", 3, proved).exits(0).stderr.contains("before any softmax"));
+    }
+    for (model, outputs, unsafe_if) in [
+        ("softmax.onnx", 3, "(>= Y_2 Y_1)"),
+        ("softmax.onnx", 3, "(>= Y_1 0)"),
+        ("softmax_argmin.onnx", 3, "(>= Y_1 0)"),
+        ("softmax_cast.onnx", 3, "(or (>= Y_1 Y_0) (>= Y_2 Y_0))"),
+        ("tiny_alpha.onnx", 1, "(>= Y_0 1e12)"),
+    ] {
+        verify(model, outputs, unsafe_if).fails_with(&["ONNX Runtime cannot be loaded"]);
+    }
 }
 
 #[test]

@@ -126,6 +126,8 @@ impl Layers {
         let axis = self.shape.len().saturating_sub(if is_first { 1 } else { 2 });
         need!((self.shape[axis] == self.width() && matrix.shape[1] == self.width()).then_some(()));
         let alpha = f64::from(operator.float("alpha").unwrap_or(1.0));
+        // Multiplied into the weights, an extreme factor would hide an overflow in the graph.
+        need!((1e-9..=1e9).contains(&alpha.abs()).then_some(()));
         self.push_matrix(matrix.values.iter().map(|weight| alpha * weight), matrix.shape[0])?;
         self.shape[axis] = matrix.shape[0];
         Ok(Some(()))

@@ -4,16 +4,16 @@ use prost::Message;
 
 use super::arrays::{axis, size};
 use super::classes::{self, Ending};
-use super::graph::Graph;
+use super::graph::{Graph, PASS_THROUGH};
 use super::layers::Layers;
 use super::proto::{self, BFLOAT16, DOUBLE, FLOAT, FLOAT16, Operator};
 use crate::error::Result;
-use crate::formats::models::content::{NetworkFile, OtherGraph};
+use crate::formats::models::content::{NetworkFile, OtherGraph, Tail};
 use crate::model::Predictor;
 use crate::model::network::NetworkModel;
 
 pub(super) fn read(graph: &Graph, bytes: &[u8]) -> Result<NetworkFile> {
-    let Walk { layers, obstacle, .. } = best_walk(graph)?;
+    let (Walk { layers, obstacle, .. }, last) = best_walk(graph)?;
     let is_real = |kind| [FLOAT, DOUBLE, FLOAT16, BFLOAT16].contains(&kind);
     let weights = graph.constants.values().filter(|tensor| is_real(tensor.data_type));
     let parameters = weights.filter_map(|t| t.len()).fold(0, usize::saturating_add);
@@ -31,7 +31,8 @@ pub(super) fn read(graph: &Graph, bytes: &[u8]) -> Result<NetworkFile> {
         file.bytes.extend(scores_as_output(graph));
     }
     let (input_names, input_factors) = (graph.input_names.clone(), layers.input_factors);
-    Ok(NetworkFile { gives_scores, labels, input_names, input_factors, notes, ..file })
+    let tail = tail(graph, last);
+    Ok(NetworkFile { gives_scores, tail, labels, input_names, input_factors, notes, ..file })
 }
 
 /// How far dense layers reach into a graph.
@@ -41,8 +42,9 @@ struct Walk {
     obstacle: Option<String>,
 }
 
-/// A graph does not say which axis of its input counts the rows, so each is tried.
-fn best_walk(graph: &Graph) -> Result<Walk> {
+/// A graph does not say which axis of its input counts the rows, so each is tried. The value
+/// where the layers end comes with it.
+fn best_walk<'a>(graph: &Graph<'a>) -> Result<(Walk, &'a str)> {
     let (chain, last) = graph.chain(graph.input)?;
     let end = chain.iter().position(|(_, operator)| classes::picks(operator));
     let (body, last) = end.map_or((&chain[..], last), |at| (&chain[..at], chain[at].0));
@@ -58,11 +60,11 @@ fn best_walk(graph: &Graph) -> Result<Walk> {
         }
         walk.obstacle = walk.obstacle.or_else(|| after_layers(graph, last, &walk.layers.shape));
         if walk.obstacle.is_none() {
-            return Ok(walk);
+            return Ok((walk, last));
         }
         best = best.filter(|best| best.operators >= walk.operators).or(Some(walk));
     }
-    Ok(best.expect("there is always a shape to try"))
+    Ok((best.expect("there is always a shape to try"), last))
 }
 
 /// The shapes that one row may have, the likeliest first, each with the rows in a batch.
@@ -104,6 +106,22 @@ fn after_layers(graph: &Graph, last: &str, shape: &[usize]) -> Option<String> {
         Some(operator) => Some(named(operator)),
         None => (after.is_empty() && !graph.is_output(last)).then(|| "a dead end".into()),
     }
+}
+
+/// What is done to the layers' `last` value. What is then done to a class's label does not count.
+fn tail(graph: &Graph, last: &str) -> Tail {
+    let after = graph.after(last);
+    let labels = after.iter().filter(|op| op.op_type.starts_with("ArgM")).flat_map(|op| &op.output);
+    let on_labels = Vec::from_iter(labels.flat_map(|label| graph.after(label)));
+    let kind = |operator: &Operator| match (&*operator.op_type, operator.int("to")) {
+        ("Cast", Some(to)) if [FLOAT, DOUBLE].contains(&(to as i32)) => Tail::None,
+        (name, _) if PASS_THROUGH.contains(&name) => Tail::None,
+        _ if classes::picks(operator) => Tail::Softmax,
+        _ => Tail::Other,
+    };
+    let is_on_scores =
+        |operator: &&Operator| !on_labels.iter().any(|op| std::ptr::eq(*op, *operator));
+    after.into_iter().filter(is_on_scores).map(kind).max().unwrap_or_default()
 }
 
 fn named(operator: &Operator) -> String {

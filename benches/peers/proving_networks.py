@@ -159,6 +159,9 @@ def boxes(bench: Bench) -> None:
         )
         (found,) = ranged.figures["ranges"]
         lowest, highest = found["reached"]
+        if lowest == highest:
+            print(f"  {network.name:<36}is constant on its box", file=sys.stderr)
+            continue
         unsettled += not found["finished"]
         line = f"  {network.name:<36}range {ranged.cpu_seconds:>6.2f} s {found['finished']!s:<6}"
         for expected, offset in OFFSETS.items():

@@ -34,6 +34,15 @@ impl Substitution {
     /// Bounds sums of the neurons of `top`, before their ReLU. `below` are the stages under it.
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, below: &mut [Stage], top: &Stage, seeds: &[Seed]) {
+        // A frame of its own: inlined at every use, it overflows the stack of a debug build.
+        simd.vectorize(
+            #[inline(always)]
+            || self.substitute(simd, below, top, seeds),
+        );
+    }
+
+    #[inline(always)]
+    fn substitute<S: Simd>(&mut self, simd: S, below: &mut [Stage], top: &Stage, seeds: &[Seed]) {
         let zero = simd.splat(0.0);
         let (mut noise, mut gaps) = (zero, zero);
         let columns = top.columns();

@@ -79,8 +79,18 @@ impl Ruler {
             };
             ticks.len() <= 9 && ticks.windows(2).all(is_apart)
         };
-        let mut choices = choices.into_iter().map(|ticks| ticks.into_iter().map(placed).collect());
-        choices.find(fits).unwrap_or_default()
+        let choices: Vec<Vec<_>> =
+            choices.into_iter().map(|ticks| ticks.into_iter().map(placed).collect()).collect();
+        let finest = choices.iter().find(|ticks| fits(ticks)).cloned().unwrap_or_default();
+        if finest.len() > 1 {
+            return finest;
+        }
+        // One tick gives no scale, so the two ends of a finer choice stand in for it.
+        let mut ends = choices.iter().rev().filter_map(|ticks| match &ticks[..] {
+            [first, .., last] => Some(vec![first.clone(), last.clone()]),
+            _ => None,
+        });
+        ends.find(fits).unwrap_or(finest)
     }
 
     pub fn draw_below(&self, canvas: &mut Canvas, frame: Rect, labelled: bool) {
@@ -136,4 +146,15 @@ pub(crate) fn number(value: f64, decimals: usize) -> String {
     let text = format!("{value:.decimals$}");
     let text = if decimals > 0 { text.trim_end_matches('0').trim_end_matches('.') } else { &text };
     if text == "-0" { "0".to_owned() } else { text.replace('-', "−") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_axis_keeps_two_ticks() {
+        let ruler = Ruler { range: Interval::new(-9.0, 9.0), spacing: Spacing::Decimal };
+        assert_eq!(Vec::from_iter(ruler.y_ticks(70.0).into_iter().map(|tick| tick.1)), ["−5", "5"]);
+    }
 }

@@ -14,7 +14,7 @@ const GROUPS: [(&str, &str); 5] = [
 ];
 
 /// The flags that `-h` shows, for the commands with too many. `--help` shows them all.
-const BRIEF: [(&str, &str); 8] = [
+const BRIEF: [(&str, &str); 9] = [
     ("verify", "json vnncomp raw proof violations region property timeout"),
     ("simulate", "encounters count noise delay rows json search output draw"),
     ("plot", "output property region models psi v-own v-int show over width"),
@@ -22,6 +22,7 @@ const BRIEF: [(&str, &str); 8] = [
     ("sweep", "vary config out regions samples set dry-run demo executor"),
     ("range", "box property json timeout"),
     ("repair", "output json region property timeout"),
+    ("property", "to units model region output properties vnnlib-units"),
     ("robustness", "labels limit epsilon clip radius rows json timeout"),
 ];
 

@@ -15,7 +15,10 @@ fn the_stage_flies_what_the_regions_allow_and_only_once() {
     assert!(flown[1].count == 40 && flown[1].versus.is_some());
     assert!(steps(&lab.run("--regions *_1")).is_empty());
     let delayed = lab.acasxu("simulate --demo --delay 2").exits(0);
-    assert_eq!(steps(&delayed), ["simulate network on aimed", "simulate small on aimed"]);
+    assert_eq!(
+        steps(&delayed),
+        ["draw the encounters of aimed", "simulate network on aimed", "simulate small on aimed"]
+    );
 }
 
 #[test]

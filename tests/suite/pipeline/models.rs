@@ -103,13 +103,13 @@ fn a_command_that_cannot_start_says_so() {
 
 #[test]
 #[ignore = "needs the networks"]
-fn a_network_is_a_model_that_never_holds() {
+fn an_imported_network_is_proved_and_refuted() {
     let pattern = networks().join("ACASXU_run2a_{region}_batch_2000.onnx");
     let lab = Lab::new(&format!("[model.net]\nimport = '{}'", pattern.display()));
     let mut command = lab.command("run --regions 2_1 --set verify.properties=[1,2] --networks");
     crate::support::Ran::of(command.arg(networks())).exits(0);
     let results = lab.results();
-    assert_eq!(answers(&results, "net"), [("phi1", Answer::Unknown), ("phi2", Answer::Violated)]);
+    assert_eq!(answers(&results, "net"), [("phi1", Answer::Holds), ("phi2", Answer::Violated)]);
     assert_eq!(results.verdicts[3].witness.as_ref().unwrap().oracle_violates, Some(true));
     assert!(results.models[1].evaluation.as_ref().unwrap().accuracy > 0.999);
     assert_eq!(results.models[1].file, "models/net/2_1.onnx");

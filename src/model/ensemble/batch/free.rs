@@ -1,11 +1,13 @@
 //! Free-form trees. A block's rows go down together, as sets, and part only where a split runs
-//! between them. All sets of one level are taken before the next, so that none waits for another.
+//! between them. Several blocks take a level at a time, so that no set waits for another.
+
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x16, u32x16};
 
-use super::BLOCK_ROWS;
-use super::ranks::{Ranks, Test, Thresholds};
+use super::ranks::{Test, Thresholds, Tile};
+use super::{BLOCK_ROWS, SPAN_BLOCKS};
 use crate::model::ensemble::Node;
 use crate::simd::Simd;
 
@@ -33,65 +35,71 @@ pub(super) fn branches(nodes: &[Node], thresholds: &Thresholds) -> Vec<Branch> {
     nodes.iter().filter_map(branch).collect()
 }
 
-/// Nodes, each with a bit for each row that is there. There is room for every row apart, and for
-/// one more node that is written but not kept.
-type Places = [(u32, u64); 2 * BLOCK_ROWS];
+/// Some rows of one block, as a bit for each, and the node that they have come to.
+#[derive(Clone, Copy)]
+struct Set {
+    rows: u64,
+    block: u32,
+    node: u32,
+}
 
-/// Room for the work, which is kept from block to block.
+/// Room for every row apart, and for one more set that is written but not kept.
+const MOST_SETS: usize = 2 * SPAN_BLOCKS * BLOCK_ROWS;
+
+/// Room for the work, which is kept from span to span.
 pub(super) struct Descent {
-    levels: [Places; 2],
-    ends: Places,
+    levels: [[Set; MOST_SETS]; 2],
+    ends: [Set; MOST_SETS],
 }
 
 impl Descent {
-    pub const NEW: Self = Self { levels: [[(0, 0); _]; 2], ends: [(0, 0); _] };
+    pub fn new() -> Self {
+        let none = Set { rows: 0, block: 0, node: 0 };
+        Self { levels: [[none; _]; _], ends: [none; _] }
+    }
 
-    /// Finds the leaves of a block's first `rows`, in a tree with at least one branch.
+    /// Finds the `leaves` of each of `blocks`, in a tree with at least one branch.
     #[inline(always)]
     pub fn find_leaves<S: Simd>(
         &mut self,
         simd: S,
         branches: &[Branch],
-        block: &[Ranks],
-        rows: usize,
-        leaves: &mut [u32; BLOCK_ROWS],
+        tile: &Tile,
+        blocks: Range<usize>,
+        leaves: &mut [[u32; BLOCK_ROWS]; SPAN_BLOCKS],
     ) {
         let Self { levels: [level, next], ends } = self;
         let (mut level, mut next) = (level, next);
-        level[0] = (0, u64::MAX >> (BLOCK_ROWS - rows));
-        let (mut open, mut ended) = (1, 0);
+        for (set, block) in level.iter_mut().zip(blocks.clone()) {
+            let rows = BLOCK_ROWS.min(tile.order.len() - block * BLOCK_ROWS);
+            *set = Set { rows: u64::MAX >> (BLOCK_ROWS - rows), block: block as u32, node: 0 };
+        }
+        let (mut open, mut ended) = (blocks.len(), 0);
         while open > 0 {
-            let mut reached = 0;
-            for &(branch, rows) in &level[..open] {
-                let Branch { test, children } = &branches[branch as usize];
+            for &Set { rows, block, node } in &level[..std::mem::take(&mut open)] {
+                let Branch { test, children } = &branches[node as usize];
                 for child in children {
                     simd.prefetch(branches.as_ptr().wrapping_add((child & !LEAF) as usize));
                 }
-                let [first, second] = test.on(simd, block);
+                let [first, second] = test.on(simd, tile, block as usize);
                 let high = first.to_bitmask() | second.to_bitmask() << (BLOCK_ROWS / 2);
-                for place in [(children[0], rows & !high), (children[1], rows & high)] {
-                    next[reached % next.len()] = place;
-                    reached += usize::from(place.1 != 0);
+                for (node, rows) in [(children[0], rows & !high), (children[1], rows & high)] {
+                    let (is_leaf, is_kept) = (node >= LEAF, rows != 0);
+                    let (end, on) = (&mut ends[ended % MOST_SETS], &mut next[open % MOST_SETS]);
+                    *std::hint::select_unpredictable(is_leaf, end, on) = Set { rows, block, node };
+                    ended += usize::from(is_kept & is_leaf);
+                    open += usize::from(is_kept & !is_leaf);
                 }
-            }
-            open = 0;
-            for at in 0..reached {
-                let place = next[at];
-                (next[open % next.len()], ends[ended % ends.len()]) = (place, place);
-                open += usize::from(place.0 < LEAF);
-                ended += usize::from(place.0 >= LEAF);
             }
             std::mem::swap(&mut level, &mut next);
         }
-        let mut found = [u32x16::splat(simd, 0); BLOCK_ROWS / 16];
-        for &(leaf, rows) in &ends[..ended] {
-            for (quarter, found) in found.iter_mut().enumerate() {
-                let here = mask32x16::from_bitmask(simd, rows >> (16 * quarter));
-                *found = here.select(u32x16::splat(simd, leaf - LEAF), *found);
+        for &Set { rows, block, node } in &ends[..ended] {
+            let quarters = leaves[block as usize - blocks.start].as_chunks_mut().0;
+            for (number, quarter) in quarters.iter_mut().enumerate() {
+                let here = mask32x16::from_bitmask(simd, rows >> (16 * number));
+                let before = u32x16::load_array_ref(simd, quarter);
+                here.select(u32x16::splat(simd, node - LEAF), before).store_array(quarter);
             }
-        }
-        for (found, leaves) in found.iter().zip(leaves.as_chunks_mut().0) {
-            found.store_array(leaves);
         }
     }
 }

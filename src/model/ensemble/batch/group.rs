@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::free::{self, Branch, Descent};
-use super::ranks::{Ranks, Test, Thresholds};
-use super::{BLOCK_ROWS, oblivious};
+use super::ranks::{Test, Thresholds, Tile};
+use super::{BLOCK_ROWS, SPAN_BLOCKS, oblivious};
 use crate::model::ensemble::{Shape, Tree};
 use crate::simd::Simd;
 
@@ -14,8 +14,8 @@ const FULL: usize = 4;
 /// Trees with more leaves than this would push each other out of the cache.
 const MOST_SHARED_LEAVES: usize = 1024;
 
-/// For each tree of a group, the leaf of each row of a block.
-type Leaves = [[u32; BLOCK_ROWS]; FULL];
+/// For each tree of a group, the leaf of each row of each block of a span.
+type Leaves = [[[u32; BLOCK_ROWS]; SPAN_BLOCKS]; FULL];
 
 pub(super) struct Group {
     trees: Range<usize>,
@@ -72,25 +72,31 @@ impl Group {
         }
     }
 
-    /// Finds the leaves of a block's first `rows`.
+    /// Finds the leaves of a span of `blocks`.
     #[inline(always)]
     pub fn find_leaves<S: Simd>(
         &self,
         simd: S,
-        block: &[Ranks],
-        rows: usize,
+        tile: &Tile,
+        blocks: Range<usize>,
         descent: &mut Descent,
         leaves: &mut Leaves,
     ) {
         for (splits, leaves) in self.splits.iter().zip(leaves) {
             match splits {
-                Splits::Oblivious(levels) => oblivious::find_leaves(simd, levels, block, leaves),
-                Splits::Free(branches) => descent.find_leaves(simd, branches, block, rows, leaves),
+                Splits::Oblivious(levels) => {
+                    for (block, leaves) in blocks.clone().zip(leaves) {
+                        oblivious::find_leaves(simd, levels, tile, block, leaves);
+                    }
+                }
+                Splits::Free(branches) => {
+                    descent.find_leaves(simd, branches, tile, blocks.clone(), leaves);
+                }
             }
         }
     }
 
-    /// Adds the `leaves` to a block's `sums`, which has `outputs` for each row.
+    /// Adds the `leaves` to a span's `sums`, which has `outputs` for each row.
     #[inline(always)]
     pub fn add<const SINGLE: bool>(
         &self,
@@ -114,7 +120,7 @@ impl Group {
             _ => {
                 for (row, sums) in rows.enumerate() {
                     for (tree, leaves) in trees.iter().zip(leaves) {
-                        add_leaf::<SINGLE>(sums, tree.leaf(leaves[row] as usize));
+                        add_leaf::<SINGLE>(sums, tree.leaf(leaves.as_flattened()[row] as usize));
                     }
                 }
             }
@@ -130,11 +136,11 @@ fn add_unrolled<'a, const SINGLE: bool, const TREES: usize, const WIDTH: usize>(
 ) {
     let values: [_; TREES] =
         std::array::from_fn(|tree| trees[tree].values().as_chunks::<WIDTH>().0);
-    for (row, stored) in (0..BLOCK_ROWS).zip(rows) {
+    for (row, stored) in (0..SPAN_BLOCKS * BLOCK_ROWS).zip(rows) {
         let mut sums = [0.0; WIDTH];
         sums.copy_from_slice(stored);
         for (values, leaves) in values.iter().zip(leaves) {
-            add_leaf::<SINGLE>(&mut sums, &values[leaves[row] as usize]);
+            add_leaf::<SINGLE>(&mut sums, &values[leaves.as_flattened()[row] as usize]);
         }
         stored.copy_from_slice(&sums);
     }

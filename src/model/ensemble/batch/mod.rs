@@ -19,8 +19,11 @@ use crate::simd::{Simd, dispatch_wide};
 /// Fewer rows than this do not repay making a plan.
 const FEWEST_ROWS: usize = 16;
 
-/// The leaves of this many rows are found at once.
+/// This many rows are tested at once.
 const BLOCK_ROWS: usize = 64;
+
+/// The leaves of this many blocks are found before any is added.
+const SPAN_BLOCKS: usize = 4;
 
 /// A tile's ranks and sums should stay in the L2 cache.
 const TILE_BYTES: usize = 800 << 10;
@@ -53,17 +56,17 @@ pub(super) fn predict(ensemble: &Ensemble, rows: &[f64]) -> Vec<f64> {
 fn add_trees<S: Simd>(simd: S, ensemble: &Ensemble, plan: &Plan, tile: &Tile, sums: &mut [f64]) {
     let (trees, outputs) = (ensemble.trees(), ensemble.outputs());
     let single = ensemble.summation().precision == Precision::Single;
-    let blocks = sums.len().div_ceil(BLOCK_ROWS * outputs);
-    let (mut descent, mut leaves) = (Descent::NEW, [[0; BLOCK_ROWS]; _]);
+    let blocks = tile.order.len().div_ceil(BLOCK_ROWS);
+    let (mut descent, mut leaves) = (Descent::new(), [[[0; BLOCK_ROWS]; _]; _]);
     for (number, group) in plan.groups.iter().enumerate() {
         // Few rows reach too few of the leaves to repay fetching them all.
         let next = plan.groups.get(number + 1).filter(|next| next.leaves <= 3 * tile.order.len());
-        for (block, sums) in sums.chunks_mut(BLOCK_ROWS * outputs).enumerate() {
+        for (span, sums) in sums.chunks_mut(SPAN_BLOCKS * BLOCK_ROWS * outputs).enumerate() {
             if let Some(next) = next {
-                next.prefetch(simd, trees, block, blocks);
+                next.prefetch(simd, trees, span, blocks.div_ceil(SPAN_BLOCKS));
             }
-            let rows = BLOCK_ROWS.min(tile.order.len() - block * BLOCK_ROWS);
-            group.find_leaves(simd, tile.block(block), rows, &mut descent, &mut leaves);
+            let own = span * SPAN_BLOCKS..blocks.min((span + 1) * SPAN_BLOCKS);
+            group.find_leaves(simd, tile, own, &mut descent, &mut leaves);
             match single {
                 true => group.add::<true>(trees, &leaves, sums, outputs),
                 false => group.add::<false>(trees, &leaves, sums, outputs),

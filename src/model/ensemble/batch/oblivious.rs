@@ -4,19 +4,20 @@ use fearless_simd::i16x32;
 use fearless_simd::prelude::*;
 
 use super::BLOCK_ROWS;
-use super::ranks::{Ranks, Test};
+use super::ranks::{Test, Tile};
 use crate::simd::Simd;
 
 #[inline(always)]
 pub(super) fn find_leaves<S: Simd>(
     simd: S,
     levels: &[Test],
-    block: &[Ranks],
+    tile: &Tile,
+    block: usize,
     leaves: &mut [u32; BLOCK_ROWS],
 ) {
     let mut halves = [i16x32::splat(simd, 0); 2];
     for test in levels.iter().rev() {
-        for (bits, high) in halves.iter_mut().zip(&test.on(simd, block)) {
+        for (bits, high) in halves.iter_mut().zip(&test.on(simd, tile, block)) {
             // A mask that is set is minus one.
             *bits = *bits + *bits - high.to_vector();
         }

@@ -16,7 +16,7 @@ pub(super) struct Thresholds(Vec<Vec<Split>>);
 /// For each row of a block, how many of one column's thresholds it is above.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(super) struct Ranks([i16; BLOCK_ROWS]);
+struct Ranks([i16; BLOCK_ROWS]);
 
 /// A row goes high if it is above more than `rank` of the column's thresholds.
 #[derive(Clone, Copy)]
@@ -28,8 +28,9 @@ pub(super) struct Test {
 impl Test {
     /// Which rows of each half of a block go high.
     #[inline(always)]
-    pub fn on<S: Simd>(self, simd: S, block: &[Ranks]) -> [mask16x32<S>; 2] {
-        let (first, second) = block[self.column as usize].0.split_at(BLOCK_ROWS / 2);
+    pub fn on<S: Simd>(self, simd: S, tile: &Tile, block: usize) -> [mask16x32<S>; 2] {
+        let Ranks(ranks) = &tile.ranks[block * tile.columns + self.column as usize];
+        let (first, second) = ranks.split_at(BLOCK_ROWS / 2);
         let (first, second) = (i16x32::from_slice(simd, first), i16x32::from_slice(simd, second));
         [first.simd_gt(self.rank), second.simd_gt(self.rank)]
     }
@@ -39,16 +40,9 @@ impl Test {
 pub(super) struct Tile {
     /// The number that each row had.
     pub order: Vec<u32>,
+    /// By block, and by column.
     ranks: Vec<Ranks>,
     columns: usize,
-}
-
-impl Tile {
-    /// The ranks of one block, by column.
-    #[inline(always)]
-    pub fn block(&self, number: usize) -> &[Ranks] {
-        &self.ranks[number * self.columns..][..self.columns]
-    }
 }
 
 fn order(a: &Split, b: &Split) -> Ordering {

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use rayon::prelude::*;
+
 use super::task::{Action, Done, Task};
 use super::work::Work;
 use crate::acas::Region;
@@ -83,10 +85,13 @@ pub(super) fn policy(
     study: &Study,
     journal: &Journal,
 ) -> Result<Policy> {
-    Policy::load(name, regions, |region| match name {
-        NETWORK => study.oracles.load(region).map(|oracle| Some(Arc::new(oracle))),
-        _ => study.load(&journal.model(name, region)).map(Some),
-    })
+    let load = |region| match name {
+        NETWORK => study.oracles.load(region).map(Arc::new),
+        _ => study.load(&journal.model(name, region)),
+    };
+    // On all threads, since the allocator keeps for each the memory that its training freed.
+    let models: Vec<_> = regions.par_iter().map(|&region| Ok((region, load(region)?))).collect();
+    Ok(Policy::new(name, models.into_iter().collect::<Result<Vec<_>>>()?))
 }
 
 impl Action for Fly<'_> {

@@ -10,7 +10,8 @@ use acasxu::{ImportOptions, Input, Specification};
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let [model, rows] = [1, 2].map(|at| std::env::args().nth(at).unwrap_or_default());
     let model = acasxu::load_model(model.as_ref(), &ImportOptions::default())?.model;
-    let rows: Vec<f64> = bytemuck::pod_collect_to_vec(&std::fs::read(rows)?);
+    let bytes = std::fs::read(rows)?;
+    let rows = Vec::from_iter(bytes.as_chunks().0.iter().copied().map(f64::from_ne_bytes));
     let phi1 = Specification::built_in().remove(0).property;
     for line in std::io::stdin().lines() {
         let (line, start) = (line?, Instant::now());

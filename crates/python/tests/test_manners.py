@@ -154,7 +154,7 @@ def test_ctrl_c_stops_a_search_while_other_threads_run():
     # The timer cannot fire unless the GIL is released, and nothing else ends this search.
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        acasxu.verify(oracle, "phi1", timeout=math.inf)
+        acasxu.verify(oracle, "phi1", timeout=math.inf, node_budget=10**15)
     assert oracle.predict(ROW).shape == (5,)
 
 

@@ -53,4 +53,5 @@ flights = acasxu.simulate("network", policy, labels=["network", "XGBoost"], coun
 print(flights)
 
 flights.plot("worst").save("encounter.png")
-acasxu.plot(oracle, repaired, labels=["network", "XGBoost"], psi="180deg").save("map.png")
+picture = acasxu.plot(oracle, repaired, labels=["network", "XGBoost"], psi="180deg", resolution=300)
+picture.save("map.png")

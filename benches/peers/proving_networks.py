@@ -18,7 +18,7 @@ SAMPLE_STEP = 11
 MARABOU_SECONDS = 20
 # Where a query on a random box puts its bound, as a part of the range from the maximum.
 OFFSETS = {"holds": 0.02, "violated": -0.003}
-RANGE_NODES = 600_000
+RANGE_NODES = 20_000
 QUERY_SECONDS = 10
 
 Instance = tuple[Path, Path, str]

@@ -4,6 +4,7 @@ import _thread
 import math
 import multiprocessing
 import pickle
+import signal
 import threading
 import typing
 
@@ -149,6 +150,15 @@ def test_collisions_and_arrays_can_be_flown():
     assert acasxu.simulate(blind, encounters=[head_on, abreast, head_on])[0].nmacs == 2
 
 
+@pytest.fixture
+def heeded_ctrl_c():
+    """A shell starts its background jobs with Ctrl-C ignored, and Python keeps it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("heeded_ctrl_c")
 def test_ctrl_c_stops_a_search_while_other_threads_run():
     oracle = acasxu.oracle("3_3", demo=True)
     # The timer cannot fire unless the GIL is released, and nothing else ends this search.

@@ -30,10 +30,13 @@ def oracle(bench: Bench) -> None:
 def catboost(bench: Bench) -> None:
     count, trees = rows(bench), 30 if bench.short else 200
     samples, model = bench.samples(count), bench.work / "catboost.cbm"
-    ours = bench.measure("train", bench.network, "--rows", count, "--set", f"trees={trees}")
+    train = ["train", bench.network, "--rows", count, f"--set=trees={trees}"]
+    ours = bench.measure(*train)
     theirs = bench.peer("learning_peer.py", "catboost", model, *samples, "--rounds", trees)
     sides = Side.of("acasxu", ours), Side.of("CatBoost", theirs)
     report(f"Training 1_1: {count:,} rows, {trees} trees of depth 10", *sides)
+    ours = bench.measure(*train, '--set=leaf_rows="all"', '--set=split_rows="all"')
+    report("The same, with each of our trees on all rows", Side.of("acasxu", ours), sides[1])
 
     ours = bench.measure("predict", model, bench.network, "--rows", count)
     theirs = bench.peer("learning_peer.py", "predict", model, *samples)

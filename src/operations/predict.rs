@@ -14,7 +14,13 @@ use crate::formats::data::table::CsvReader;
 use crate::formats::{Content, Shortest};
 use crate::model::{Model, Predictor, lowest};
 
-const BATCH_ROWS: usize = 1024;
+/// Fewer rows than this do not repay waking another thread.
+const FEWEST_BATCH_ROWS: usize = 1024;
+
+/// This bounds the memory that a model takes for its own work.
+const MOST_BATCH_VALUES: usize = 1 << 21;
+
+const LINES_AT_ONCE: usize = 256;
 
 /// The outputs for `rows`, row after row, computed on all threads.
 ///
@@ -34,8 +40,17 @@ pub fn predict(model: &dyn Predictor, rows: &[f64]) -> Result<Vec<f64>> {
         ))
         .fix("give every input of each row, and leave out rows with NaN or infinity"));
     }
-    let batches = rows.par_chunks(BATCH_ROWS * inputs).map(|batch| model.predict_rows(batch));
-    Ok(batches.collect::<Result<Vec<_>>>()?.concat())
+    on_all_threads(model, rows)
+}
+
+/// Each thread gets few, large batches, since free-form trees are faster the more rows they sort.
+fn on_all_threads(model: &dyn Predictor, rows: &[f64]) -> Result<Vec<f64>> {
+    let inputs = model.inputs().max(1);
+    let batches = rows.len().div_ceil(MOST_BATCH_VALUES).max(1);
+    let batches = batches.next_multiple_of(rayon::current_num_threads());
+    let batch_rows = (rows.len() / inputs).div_ceil(batches).max(FEWEST_BATCH_ROWS);
+    let outputs = rows.par_chunks(batch_rows * inputs).map(|batch| model.predict_rows(batch));
+    Ok(outputs.collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// The values to show for a row of outputs, and the class that it gets.
@@ -119,9 +134,10 @@ impl<'a> Answers<'a> {
         }
         self.strays.iter_mut().for_each(|strays| strays.count(&batch));
         let Self { model, answer, classes, .. } = &*self;
-        let lines = batch.values.par_chunks(BATCH_ROWS / 4 * model.inputs()).map(|rows| {
+        let outputs = on_all_threads(*model, &batch.values)?;
+        let lines = outputs.par_chunks(LINES_AT_ONCE * model.outputs()).map(|outputs| {
             let mut lines = String::new();
-            for outputs in model.predict_rows(rows)?.chunks(model.outputs()) {
+            for outputs in outputs.chunks(model.outputs()) {
                 let (values, class) = answer(outputs);
                 values.iter().for_each(|&value| _ = write!(lines, "{},", Shortest(value)));
                 match class {
@@ -130,9 +146,9 @@ impl<'a> Answers<'a> {
                 }
                 lines.push('\n');
             }
-            Ok(lines)
+            lines
         });
-        let lines = lines.collect::<Result<String>>()?;
+        let lines: String = lines.collect();
         Ok(Some(self.header.take().unwrap_or_default() + &lines))
     }
 

@@ -28,6 +28,9 @@ const SPAN_BLOCKS: usize = 4;
 /// A tile's ranks and sums should stay in the L2 cache.
 const TILE_BYTES: usize = 800 << 10;
 
+/// The rows of this many tiles are sorted together. The closer a block's rows, the later they part.
+const SORTED_TILES: usize = 64;
+
 pub(super) fn predict(ensemble: &Ensemble, rows: &[f64]) -> Vec<f64> {
     let (inputs, outputs) = (ensemble.inputs(), ensemble.outputs());
     let count = rows.len() / inputs;
@@ -38,14 +41,16 @@ pub(super) fn predict(ensemble: &Ensemble, rows: &[f64]) -> Vec<f64> {
     let row_bytes = plan.thresholds.columns() * size_of::<i16>() + outputs * size_of::<f64>();
     let tile_rows = (TILE_BYTES / row_bytes + 1).next_multiple_of(BLOCK_ROWS);
     let mut found = vec![0.0; count * outputs];
-    let tiles = rows[..count * inputs].chunks(tile_rows * inputs);
-    for (rows, found) in tiles.zip(found.chunks_mut(tile_rows * outputs)) {
-        let tile = plan.thresholds.tile(rows, inputs, plan.sorts_rows);
-        let mut sums = ensemble.summation().start.repeat(tile.order.len());
-        dispatch_wide!(add_trees(ensemble, plan, &tile, &mut sums));
-        for (sums, &row) in sums.chunks_exact_mut(outputs).zip(&tile.order) {
-            ensemble.finish(sums);
-            found[row as usize * outputs..][..outputs].copy_from_slice(sums);
+    let ranked_rows = tile_rows * if plan.sorts_rows { SORTED_TILES } else { 1 };
+    let parts = rows[..count * inputs].chunks(ranked_rows * inputs);
+    for (rows, found) in parts.zip(found.chunks_mut(ranked_rows * outputs)) {
+        for tile in plan.thresholds.rank(rows, inputs, plan.sorts_rows).tiles(tile_rows) {
+            let mut sums = ensemble.summation().start.repeat(tile.order.len());
+            dispatch_wide!(add_trees(ensemble, plan, &tile, &mut sums));
+            for (sums, &row) in sums.chunks_exact_mut(outputs).zip(tile.order) {
+                ensemble.finish(sums);
+                found[row as usize * outputs..][..outputs].copy_from_slice(sums);
+            }
         }
     }
     found
@@ -143,6 +148,16 @@ mod tests {
                 (0..count * INPUTS).map(|i| if i % 31 == 0 { f64::NAN } else { value(random) });
             assert_same_bits(&model, &rows.collect::<Vec<_>>());
         }
+    }
+
+    #[test]
+    fn rows_that_are_sorted_across_tiles_return_to_their_places() {
+        // So many outputs leave room for only two blocks in a tile.
+        let (random, outputs) = (&mut random::stream(2, &[]), TILE_BYTES / 8 / 100);
+        let trees = (0..3).map(|output| tree(random, 1, false).for_output(output)).collect();
+        let model = Ensemble::new(INPUTS, outputs, trees, OutputKind::Costs).unwrap();
+        let count = (SORTED_TILES + 1) * 2 * BLOCK_ROWS + 7;
+        assert_same_bits(&model, &Vec::from_iter((0..count * INPUTS).map(|_| value(random))));
     }
 
     #[test]

@@ -37,12 +37,30 @@ impl Test {
 }
 
 /// Some rows as ranks, in blocks.
-pub(super) struct Tile {
-    /// The number that each row had.
-    pub order: Vec<u32>,
-    /// By block, and by column.
+pub(super) struct RankedRows {
+    order: Vec<u32>,
     ranks: Vec<Ranks>,
     columns: usize,
+}
+
+/// As many of them as fit in the cache.
+pub(super) struct Tile<'a> {
+    /// The number that each row had.
+    pub order: &'a [u32],
+    /// By block, and by column.
+    ranks: &'a [Ranks],
+    columns: usize,
+}
+
+impl RankedRows {
+    /// `rows` is a whole number of blocks.
+    pub fn tiles(&self, rows: usize) -> impl Iterator<Item = Tile<'_>> {
+        let Self { order, ranks, columns } = self;
+        order.chunks(rows).enumerate().map(move |(number, order)| {
+            let ranks = &ranks[number * rows / BLOCK_ROWS * columns..];
+            Tile { order, ranks, columns: *columns }
+        })
+    }
 }
 
 fn order(a: &Split, b: &Split) -> Ordering {
@@ -69,7 +87,7 @@ impl Thresholds {
     }
 
     /// If it is `sorted`, neighbours in space are side by side, so that a block meets few nodes.
-    pub fn tile(&self, rows: &[f64], inputs: usize, sorted: bool) -> Tile {
+    pub fn rank(&self, rows: &[f64], inputs: usize, sorted: bool) -> RankedRows {
         let (count, columns) = (rows.len() / inputs, self.columns());
         let ranks: Vec<_> = self.0.iter().map(|column| ranks_in(column, rows, inputs)).collect();
         let order = match sorted && count > BLOCK_ROWS {
@@ -82,7 +100,7 @@ impl Thresholds {
                 block.iter_mut().zip(rows).for_each(|(rank, &row)| *rank = ranks[row as usize]);
             }
         }
-        Tile { order, ranks: blocks, columns }
+        RankedRows { order, ranks: blocks, columns }
     }
 
     /// The rows along a curve through the first few columns.

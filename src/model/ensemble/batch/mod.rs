@@ -153,7 +153,7 @@ mod tests {
     #[test]
     fn rows_that_are_sorted_across_tiles_return_to_their_places() {
         // So many outputs leave room for only two blocks in a tile.
-        let (random, outputs) = (&mut random::stream(2, &[]), TILE_BYTES / 8 / 100);
+        let (random, outputs) = (&mut random::stream(2, &[]), 1000);
         let trees = (0..3).map(|output| tree(random, 1, false).for_output(output)).collect();
         let model = Ensemble::new(INPUTS, outputs, trees, OutputKind::Costs).unwrap();
         let count = (SORTED_TILES + 1) * 2 * BLOCK_ROWS + 7;

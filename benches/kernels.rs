@@ -4,8 +4,11 @@
 use std::fmt::Write as _;
 use std::time::Duration;
 
-use acasxu::unstable::{Backend, Boosted, Sampler, Samples, oracle};
 use acasxu::{FitContext, Input, Learner, Predictor, Region, VerifyOptions, output_range};
+use acasxu_domain::acas::oracle;
+use acasxu_domain::acas::oracle::Backend;
+use acasxu_domain::acas::sampler::{Sampler, Samples};
+use acasxu_domain::train::Boosted;
 use criterion::{Criterion, Throughput};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;

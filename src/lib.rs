@@ -31,33 +31,7 @@
 //! samples, evaluates, verifies, saves and draws a model of any kind. [`Pipeline`] runs a whole
 //! study, with [`Boosted`] or a [`Learner`] of your own.
 
-// Each group of modules imports only from the groups above it.
-mod cancel;
-mod error;
-mod files;
-mod limits;
-mod memory;
-mod random;
-mod simd;
-mod space;
-
-mod dataset;
-mod model;
-mod property;
-
-mod formats;
-mod numbers;
-mod train;
-mod verify;
-
-mod repair;
-
-mod acas;
-
-mod simulate;
-
-mod evaluate;
-mod plot;
+// Each group of modules imports only from the groups above it, and from the crates in `crates/`.
 mod results;
 mod sweep;
 mod totals;
@@ -65,54 +39,36 @@ mod totals;
 pub mod operations;
 
 mod explore;
-mod report;
-
-mod pipeline;
+// The Python package needs these three. They may change in any release.
+#[doc(hidden)]
+pub mod report;
 
 #[doc(hidden)]
-pub mod bindings;
+pub mod pipeline;
+
 #[doc(hidden)]
 pub mod cli;
 
-pub use acas::import::{ImportOptions, LoadedModel, Outputs, load_model};
-pub use acas::sampler::SampleReport;
-pub use acas::specification::Specification;
-pub use acas::training::ExtraReport;
-pub use acas::{Advisory, Input, Region};
-pub use cancel::Cancel;
-pub use dataset::Dataset;
-pub use error::{Error, ErrorKind, Result};
-pub use evaluate::Evaluation;
-pub use model::ensemble::{Ensemble, Node, Split, Tree};
-pub use model::network::NetworkModel;
-pub use model::{DerivedModel, Model, OutputKind, Predictor};
-pub use pipeline::{Event, Pipeline, Stage, Step};
-pub use property::{Property, Relation, Requirement};
-pub use repair::{Repair, repair};
+pub use acasxu_core::{
+    Cancel, Check, Checker, Dataset, DerivedModel, Engine, Ensemble, EquivalenceClass, Error,
+    ErrorKind, InputBox, Interval, Model, NetworkModel, Node, Outcome, OutputKind, OutputRange,
+    Predictor, Property, Provable, Relation, Repair, Requirement, Result, Split, Stats, StopReason,
+    Tree, TreeOrder, Undecided, Verdict, VerifyOptions, Violations, Witness, equivalence_classes,
+    falsify, output_range, verify_with, violations,
+};
+pub use acasxu_core::{repair::repair, verify::verify};
+pub use acasxu_domain::acas::import::{ImportOptions, LoadedModel, Outputs, load_model};
+pub use acasxu_domain::acas::sampler::SampleReport;
+pub use acasxu_domain::acas::specification::Specification;
+pub use acasxu_domain::acas::training::ExtraReport;
+pub use acasxu_domain::acas::{Advisory, Input, Policy, Region};
+pub use acasxu_domain::evaluate::Evaluation;
+pub use acasxu_domain::simulate::{
+    CloseCall, Comparison, Encounter, EncounterSet, Histogram, NmacCell, Percentiles, Simulation,
+};
+pub use acasxu_domain::train::{Boosted, FitContext, Learner, Objective, RowCount};
+pub use pipeline::{Event, Lookup, Pipeline, Stage, Step};
 pub use results::{
     Answer, Failure, ModelRecord, PropertyRecord, RepairRecord, Results, SampleRecord,
     VerdictRecord, ViolationRecord, WitnessRecord,
 };
-pub use simulate::{
-    CloseCall, Comparison, Encounter, EncounterSet, Histogram, NmacCell, Percentiles, Policy,
-    Simulation,
-};
-pub use space::{InputBox, Interval};
-pub use train::{Boosted, FitContext, Learner, Objective, RowCount};
-pub use verify::{
-    Check, Checker, Engine, EquivalenceClass, Outcome, OutputRange, Stats, StopReason, TreeOrder,
-    Undecided, Verdict, VerifyOptions, Violations, Witness, equivalence_classes, falsify,
-    output_range, verify, verify_with, violations,
-};
-
-/// What the benchmarks and the tests need beside the API. It may change in any release.
-#[doc(hidden)]
-pub mod unstable {
-    pub use crate::acas::import::load_model_bytes;
-    pub use crate::acas::oracle::{self, Backend};
-    pub use crate::acas::sampler::{Sampler, Samples};
-    pub use crate::acas::training::{ExtraSamples, Trained, train};
-    pub use crate::formats::Names;
-    pub use crate::formats::data::samples::SampleFormat;
-    pub use crate::train::{Boosted, DecisionTree, Impurity, Objective, RandomForest, RowCount};
-}

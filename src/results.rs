@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_core::model::OutputKind;
+use acasxu_core::space::Interval;
+use acasxu_core::verify::{Outcome, Stats, Verdict, Violations};
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::sampler::SampleReport;
+use acasxu_domain::acas::training::ExtraReport;
+use acasxu_domain::evaluate::Evaluation;
+use acasxu_domain::simulate::Simulation;
 use serde::{Deserialize, Serialize};
-
-use crate::acas::Region;
-use crate::acas::sampler::SampleReport;
-use crate::acas::training::ExtraReport;
-use crate::error::{Error, Result};
-use crate::evaluate::Evaluation;
-use crate::files;
-use crate::model::OutputKind;
-use crate::simulate::Simulation;
-use crate::space::Interval;
-use crate::verify::{Outcome, Stats, Verdict, Violations};
 
 /// The version of `results.json` that this program writes, and the newest that it reads.
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -34,7 +33,6 @@ pub(crate) const DEMO_NOTICE: &str =
 /// Files are named relative to the output folder, with `/` between folders.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Results {
     /// The version of this layout.
     pub format_version: u32,
@@ -136,7 +134,6 @@ pub(crate) fn check_version(found: u64) -> Result<()> {
 
 /// A property that was checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct PropertyRecord {
     /// Its name, such as `phi5`.
     pub name: String,
@@ -150,7 +147,6 @@ pub struct PropertyRecord {
 
 /// What was drawn in one region.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct SampleRecord {
     /// The region.
     pub region: Region,
@@ -164,7 +160,6 @@ pub struct SampleRecord {
 
 /// One model of one region.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ModelRecord {
     /// The `NAME` of its `[model.NAME]` table.
     pub name: String,
@@ -209,7 +204,6 @@ pub struct ModelRecord {
 
 /// How a repaired model differs from its original.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct RepairRecord {
     /// The name of the original.
     pub from: String,
@@ -244,7 +238,6 @@ impl Answer {
 
 /// The verdict on one property of one model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct VerdictRecord {
     /// The model's name, or its file.
     pub model: String,
@@ -334,7 +327,6 @@ impl VerdictRecord {
 
 /// An input that violates a property, in physical units.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct WitnessRecord {
     /// The input.
     pub input: Vec<f64>,
@@ -359,7 +351,6 @@ impl WitnessRecord {
 
 /// How bad a violation is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ViolationRecord {
     /// Bounds on the violating share of the property's boxes. They are equal if `complete`.
     pub share: Interval,
@@ -385,9 +376,8 @@ impl ViolationRecord {
 
 /// A step that ended in an error.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Failure {
-    /// The region, unless the step serves several.
+    /// The region, unless the step serves counted.
     pub region: Option<Region>,
     /// The step, such as `train paper`.
     pub step: String,

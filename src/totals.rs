@@ -1,10 +1,10 @@
 //! One model over all of its regions.
 
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_domain::evaluate::Evaluation;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::evaluate::Evaluation;
-use crate::plot::NETWORK;
 use crate::results::{Answer, ModelRecord, Results, VerdictRecord};
 
 /// How many verdicts there are of each kind. The vacuous ones are among those that hold.

@@ -1,9 +1,9 @@
 //! `acasxu completions`.
 
+use acasxu_core::error::Result;
 use clap::CommandFactory;
 
 use super::{Cli, Exit, output};
-use crate::error::Result;
 
 /// Print a script that completes commands and options in a shell
 #[derive(clap::Args)]

@@ -2,65 +2,64 @@
 
 use std::path::PathBuf;
 
-use super::model_options::{ModelOptions, tell};
-use super::{Exit, output};
-use crate::error::Result;
-use crate::formats::{Loss, Target};
-use crate::operations::save::{SaveOptions, convert};
+use acasxu_core::error::Result;
+
+use super::model_options::{MODEL_HELP, ModelOptions};
+use super::{Exit, output, progress};
+use crate::operations::{Convert, Converted};
+use crate::report::policy_tables;
 
 /// Write a tree model in another format, and check that it is still the same function
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   acasxu convert model.cbm -o model.onnx
   acasxu convert forest.silva -o forest.json --to vote
-  acasxu convert model.cbm -o model.silva --highest-wins")]
+  acasxu convert model.cbm -o model.silva --highest-wins
+  acasxu convert paper --to onnx -o exported/")]
 pub(super) struct Args {
-    /// A tree model in any supported format
+    #[arg(help = MODEL_HELP)]
     model: PathBuf,
 
-    /// The file to write; it is gzipped if its name ends in .gz
-    #[arg(short, long, value_name = "OUT", alias = "out")]
-    output: PathBuf,
+    #[command(flatten)]
+    request: Convert,
 
-    /// The format to write [default: by the name of OUT]
-    #[arg(long, value_name = "FORMAT")]
-    to: Option<Target>,
-
-    /// Keep the model's own order and sign, even if it is an ACAS Xu model
-    #[arg(long, conflicts_with_all = ModelOptions::ADAPTING)]
-    raw: bool,
-
-    /// Negate the costs, so that the highest score wins. Silva needs that
+    /// Print what was written as JSON
     #[arg(long)]
-    highest_wins: bool,
+    json: bool,
 
     #[command(flatten)]
-    options: ModelOptions,
+    models: ModelOptions,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    crate::files::reserve([&args.output]);
-    let writing =
-        SaveOptions { format: args.to, highest_wins: args.highest_wins, ..SaveOptions::default() };
-    let saved = convert(&args.model, &args.output, &writing, &args.options.import(), args.raw)?;
-    tell(&args.model, &saved.assumed);
-    tell(&args.output, &saved.notes);
-    let written = args.output.display();
-    let Some(Loss { causes, deviation }) = saved.loss else {
-        return output::print(format_args!(
-            "wrote {written}; read back, it is the same function on every finite input"
-        ))
-        .map(|()| Exit::Done);
-    };
-    output::warn(format_args!(
-        "{written}: the format cannot hold this model exactly, so verdicts do not carry over: \
-         verify the new file itself\n  lost: {}",
-        causes.join("\n  lost: ")
-    ));
-    output::print(format_args!(
-        "wrote {written}; read back, it has the same splits but is not exact: on {} probes, outputs \
-         differ by up to {:.1e} and {} answers change",
-        deviation.probes, deviation.largest, deviation.changed
-    ))?;
+    let policy = args.models.open(&args.model)?;
+    let found = progress::count("models", |control| args.request.run(&policy, control))?;
+    output::notes(&found.notes);
+    for Converted { file, lost, .. } in found.files.iter().filter(|each| !each.exact) {
+        output::warn(format_args!(
+            "{file}: the format cannot hold this model exactly, so verdicts do not carry over: \
+             verify the new file itself\n  lost: {}",
+            lost.join("\n  lost: ")
+        ));
+    }
+    match &found.files[0] {
+        _ if args.json => output::print_json(&found),
+        _ if policy.is_per_region() || found.files.len() > 1 => {
+            output::print_table(&policy_tables::conversions(&policy.given_as, &found.files))
+        }
+        Converted {
+            file,
+            probes: Some(probes),
+            largest_difference: Some(largest),
+            changed_answers: Some(changed),
+            ..
+        } => output::print(format_args!(
+            "wrote {file}; read back, it has the same splits but is not exact: on {probes} probes, \
+             outputs differ by up to {largest:.1e} and {changed} answers change"
+        )),
+        Converted { file, .. } => output::print(format_args!(
+            "wrote {file}; read back, it is the same function on every finite input"
+        )),
+    }?;
     Ok(Exit::Done)
 }

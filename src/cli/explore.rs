@@ -1,9 +1,11 @@
 //! `acasxu explore`.
 
-use super::run::{self, Finished, StageArgs};
-use super::{Exit, output};
-use crate::error::Result;
+use acasxu_core::error::Result;
+
+use super::flags::Flags;
+use super::{Exit, output, run};
 use crate::explore::{Explorer, Server};
+use crate::pipeline::{Finished, Lookup, StageOptions};
 
 /// Serve a page on this machine where a run's maps and flights follow sliders
 #[derive(clap::Args)]
@@ -14,12 +16,18 @@ pub(super) struct Args {
     port: Option<u16>,
 
     #[command(flatten)]
-    study: StageArgs,
+    lookup: Lookup,
+
+    #[command(flatten)]
+    options: StageOptions,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit> {
-    let Finished { results, models, specifications, .. } = run::open(args.study)?;
-    let explorer = Explorer::new(results, models, specifications);
+pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
+    let why = ["is not needed: the page offers every region of the run", "leave it out"];
+    flags.refuse::<Lookup>(&["config", "out", "networks"], why)?;
+    let Finished { results, policies, specifications } =
+        run::open(args.lookup, args.options, flags)?;
+    let explorer = Explorer::new(results, policies, specifications);
     let server = Server::bind(args.port)?;
     output::print(server.url())?;
     output::note("open that address in a browser; Ctrl-C stops the explorer");

@@ -1,58 +1,41 @@
-//! Which flags were typed, so that no list of them is kept by hand.
+//! Which flags were typed, so that one that would not be used can be refused.
 
 use std::ffi::OsString;
 
+use acasxu_core::error::{Error, Result};
 use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, Command, FromArgMatches};
+use clap::{ArgMatches, Args, Command};
 
-/// A group of options, and those of its flags that were on the command line.
-#[derive(Clone)]
-pub(super) struct Typed<A> {
-    options: A,
-    /// The long name of each, with its value.
-    pub typed: Vec<(String, OsString)>,
-}
+/// The flags of one command.
+pub(super) struct Flags<'a>(pub &'a ArgMatches);
 
-impl<A> Typed<A> {
-    pub fn flags(&self) -> impl Iterator<Item = &str> {
-        self.typed.iter().map(|(flag, _)| flag.as_str())
-    }
-}
-
-impl<A> std::ops::Deref for Typed<A> {
-    type Target = A;
-
-    fn deref(&self) -> &A {
-        &self.options
-    }
-}
-
-impl<A: Args> FromArgMatches for Typed<A> {
-    fn from_arg_matches(matches: &ArgMatches) -> clap::error::Result<Self> {
+impl Flags<'_> {
+    /// The long name and the value of each flag of the group `A` that was on the command line.
+    pub fn of<A: Args>(&self) -> Vec<(String, OsString)> {
         let mut typed = Vec::new();
         for arg in A::augment_args(Command::default()).get_arguments() {
             let id = arg.get_id().as_str();
             if let (Some(flag), Some(ValueSource::CommandLine)) =
-                (arg.get_long(), matches.value_source(id))
+                (arg.get_long(), self.0.value_source(id))
             {
-                let values = matches.get_raw(id).into_iter().flatten();
+                let values = self.0.get_raw(id).into_iter().flatten();
                 typed.extend(values.map(|value| (flag.to_owned(), value.to_owned())));
             }
         }
-        Ok(Self { options: A::from_arg_matches(matches)?, typed })
+        typed
     }
 
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> clap::error::Result<()> {
-        Self::from_arg_matches(matches).map(|new| *self = new)
+    /// Refuses the flags of `A` that are not `allowed`. `why` follows the name of the flag.
+    pub fn refuse<A: Args>(&self, allowed: &[&str], [why, fix]: [&str; 2]) -> Result<()> {
+        match self.of::<A>().iter().find(|(flag, _)| !allowed.contains(&flag.as_str())) {
+            Some((flag, _)) => Err(Error::new(format!("--{flag} {why}")).fix(fix)),
+            None => Ok(()),
+        }
     }
 }
 
-impl<A: Args> Args for Typed<A> {
-    fn augment_args(command: Command) -> Command {
-        A::augment_args(command)
-    }
+pub(super) const NEEDS_MODEL: [&str; 2] =
+    ["needs a MODEL", "name a model, or leave it out and change the config"];
 
-    fn augment_args_for_update(command: Command) -> Command {
-        A::augment_args_for_update(command)
-    }
-}
+pub(super) const FOR_PIPELINE: [&str; 2] =
+    ["is for the pipeline, and has no effect on a MODEL", "leave out either it or the model"];

@@ -9,18 +9,22 @@ const GROUPS: [(&str, &str); 5] = [
     ("Run the study", "init run sweep"),
     ("Run one stage of it", "fetch sample train report"),
     ("Judge a model, or with none, the study's", "evaluate verify simulate plot explore"),
-    ("Work on a model file", "inspect predict range robustness repair convert"),
+    ("Work on a model", "inspect predict range robustness repair convert"),
     ("Other commands", ""),
 ];
 
 /// The flags that `-h` shows, for the commands with too many. `--help` shows them all.
-const BRIEF: [(&str, &str); 9] = [
-    ("verify", "json vnncomp raw proof violations region property timeout"),
+const BRIEF: [(&str, &str); 13] = [
+    ("run", "json regions config out networks samples set last dry-run force demo executor"),
+    ("verify", "json raw proof violations region property timeout"),
     ("simulate", "encounters count noise delay rows json search output draw"),
     ("plot", "output property region models psi v-own v-int show over width"),
     ("evaluate", "region json config out networks regions samples set last demo"),
     ("sweep", "vary config out regions samples set dry-run demo executor"),
-    ("range", "box property json timeout"),
+    ("inspect", "json region input-order advisory-order outputs"),
+    ("predict", "raw json region input-order advisory-order outputs"),
+    ("convert", "output to raw highest-wins json region"),
+    ("range", "box property json region timeout"),
     ("repair", "output json region property timeout"),
     ("property", "to units model region output properties vnnlib-units"),
     ("robustness", "labels limit epsilon clip radius rows json timeout"),

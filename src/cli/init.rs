@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use acasxu_core::error::Result;
+use acasxu_core::files;
+use acasxu_domain::acas::specification::BUILT_IN;
+
 use super::{Exit, output};
-use crate::acas::specification::BUILT_IN;
-use crate::error::Result;
-use crate::files;
 use crate::pipeline::{CONFIG_FILE, default_config};
 
 /// The presets, each under its path in the repository and in a new folder.

@@ -2,24 +2,38 @@
 
 use std::path::PathBuf;
 
-use super::model_options::ModelOptions;
+use acasxu_core::error::Result;
+
+use super::model_options::{MODEL_HELP, ModelOptions};
 use super::{Exit, output};
-use crate::error::Result;
-use crate::report::model_text;
+use crate::operations::inspect;
+use crate::report::{model_text, policy_tables};
 
 /// Show what a model file holds, and what is assumed in reading it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   acasxu inspect model.json
+  acasxu inspect network
   acasxu inspect model.onnx --input-order v_own,rho,v_int,psi,theta")]
 pub(super) struct Args {
-    /// A model in any supported format
+    #[arg(help = MODEL_HELP)]
     model: PathBuf,
 
+    /// Print the facts as JSON
+    #[arg(long)]
+    json: bool,
+
     #[command(flatten)]
-    options: ModelOptions,
+    models: ModelOptions,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    output::print(model_text::describe(&args.model, &args.options.import())?).map(|()| Exit::Done)
+    let policy = args.models.open(&args.model)?;
+    let found = inspect(&policy)?;
+    match policy.is_per_region() {
+        _ if args.json => output::print_json(&serde_json::json!({ "models": found })),
+        true => output::print_table(&policy_tables::inspections(&policy.given_as, &found)),
+        false => output::print(model_text::describe(&found[0])),
+    }?;
+    Ok(Exit::Done)
 }

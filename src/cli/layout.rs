@@ -1,6 +1,6 @@
 //! The flags that fit any picture to a page.
 
-use crate::plot::{Caption, MapSettings};
+use acasxu_plot::{Caption, MapSettings};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The page")]

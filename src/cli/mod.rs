@@ -5,7 +5,6 @@ mod convert;
 mod evaluate;
 mod explore;
 mod flags;
-mod flight_pictures;
 mod help;
 mod init;
 mod inspect;
@@ -17,14 +16,11 @@ mod predict;
 mod program;
 mod progress;
 mod property;
-mod property_options;
 mod range;
 mod repair;
 mod robustness;
 mod run;
-mod search_options;
 mod simulate;
-mod summary;
 mod sweep;
 mod tables;
 mod verify;
@@ -33,9 +29,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use acasxu_core::error::{Error, Result};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::error::{Error, Result};
+use self::flags::Flags;
+use crate::pipeline::Stage;
 use crate::results::{Answer, VerdictRecord};
 
 /// Train, import, map and verify tree ensembles for the ACAS Xu study.
@@ -101,28 +99,28 @@ enum Command {
 }
 
 impl Command {
-    fn run(self) -> Result<Exit> {
+    fn run(self, flags: &Flags) -> Result<Exit> {
         match self {
             Self::Init(args) => init::run(args),
             Self::Run(args) => run::run(args),
             Self::Sweep(args) => sweep::run(args),
-            Self::Fetch(args) => run::run_stage(run::Stage::Fetch, args),
-            Self::Sample(args) => run::run_stage(run::Stage::Sample, args),
-            Self::Train(args) => run::run_stage(run::Stage::Train, args),
-            Self::Evaluate(args) => evaluate::run(args),
-            Self::Verify(args) => verify::run(args),
-            Self::Simulate(args) => simulate::run(args),
-            Self::Plot(args) => plot::run(args),
-            Self::Report(args) => run::run_stage(run::Stage::Report, args),
+            Self::Fetch(args) => args.run(Stage::Fetch),
+            Self::Sample(args) => args.run(Stage::Sample),
+            Self::Train(args) => args.run(Stage::Train),
+            Self::Evaluate(args) => evaluate::run(args, flags),
+            Self::Verify(args) => verify::run(args, flags),
+            Self::Simulate(args) => simulate::run(args, flags),
+            Self::Plot(args) => plot::run(args, flags),
+            Self::Report(args) => args.run(Stage::Report),
             Self::Inspect(args) => inspect::run(args),
             Self::Predict(args) => predict::run(args),
             Self::Convert(args) => convert::run(args),
             Self::Range(args) => range::run(args),
             Self::Repair(args) => repair::run(args),
-            Self::Property(args) => property::run(args),
+            Self::Property(args) => property::run(args, flags),
             Self::Robustness(args) => robustness::run(args),
-            Self::Tables(args) => tables::run(args),
-            Self::Explore(args) => explore::run(args),
+            Self::Tables(args) => tables::run(args, flags),
+            Self::Explore(args) => explore::run(args, flags),
             Self::Completions(args) => completions::run(args),
         }
     }
@@ -155,24 +153,28 @@ impl Exit {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    ExitCode::from(execute(Cli::parse()) as u8)
+    ExitCode::from(execute(std::env::args_os()) as u8)
 }
 
 /// As [`main`], for a `script` that stands in for the program. Gives the exit code.
 pub fn main_of_script(script: PathBuf, arguments: Vec<OsString>) -> u8 {
     program::SCRIPT.get_or_init(|| script);
-    execute(Cli::parse_from(["acasxu".into()].into_iter().chain(arguments))) as u8
+    execute(["acasxu".into()].into_iter().chain(arguments)) as u8
 }
 
-fn execute(cli: Cli) -> Exit {
+fn execute(arguments: impl Iterator<Item = OsString>) -> Exit {
+    let matches = Cli::command().get_matches_from(arguments);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let flags = &Flags(matches.subcommand().map_or(&matches, |(_, own)| own));
     output::choose_colours();
-    let exit = use_threads(cli.threads).and_then(|()| cli.command.run()).unwrap_or_else(|error| {
-        output::error(error);
-        Exit::Error
-    });
+    let exit =
+        use_threads(cli.threads).and_then(|()| cli.command.run(flags)).unwrap_or_else(|error| {
+            output::error(error);
+            Exit::Error
+        });
     if cli.peak_memory
         && exit != Exit::Error
-        && let Some(bytes) = crate::memory::peak_bytes()
+        && let Some(bytes) = acasxu_core::memory::peak_bytes()
     {
         output::status(format_args!("peak memory: {bytes} bytes"));
     }

@@ -1,16 +1,31 @@
-//! Flags that say how to read a model.
+//! Flags that say where models are, and how to read them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::output;
-use crate::acas::Region;
-use crate::acas::import::{ImportOptions, LoadedModel, Outputs};
-use crate::error::Result;
-use crate::operations::model_files::load_one;
+use acasxu_core::error::Result;
+use acasxu_domain::acas::Policy;
+use acasxu_domain::acas::import::{ImportOptions, Outputs};
 
-#[derive(clap::Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Reading the model")]
+use crate::operations::Oracle;
+use crate::operations::values::one_of;
+use crate::pipeline::Lookup;
+
+/// What the help says of every argument that is a model.
+pub(super) const MODEL_HELP: &str = "A model's file, a folder of them, a path with {region} in it, \
+    `network`, `demo`, or the name of a model in the output folder";
+
+#[derive(clap::Args)]
 pub(super) struct ModelOptions {
+    #[command(flatten)]
+    pub lookup: Lookup,
+
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading the model")]
+pub(super) struct Reading {
     /// The model's inputs in its own order, which may include x, y, sin_psi, previous, tau and so on [default: by name, or rho,theta,psi,v_own,v_int]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     input_order: Option<Vec<String>>,
@@ -29,8 +44,9 @@ pub(super) struct ModelOptions {
     #[arg(default_missing_value = "true", alias = "normalized-costs")]
     normalised_costs: Option<bool>,
 
-    /// What its outputs are [default: as its file says]
+    /// What its outputs are: real costs, class scores of which the highest wins, or negated scores [default: as its file says]
     #[arg(long, value_name = "KIND")]
+    #[arg(value_parser = one_of::<Outputs>(&["costs", "scores", "negated-scores"]))]
     outputs: Option<Outputs>,
 
     /// Keep the trees after the best round of a training that stopped early
@@ -38,12 +54,8 @@ pub(super) struct ModelOptions {
     all_trees: bool,
 }
 
-impl ModelOptions {
-    /// The flags that make no sense for a model taken as it is.
-    pub const ADAPTING: [&str; 5] =
-        ["input_order", "advisory_order", "normalised_inputs", "normalised_costs", "outputs"];
-
-    pub fn import(&self) -> ImportOptions {
+impl Reading {
+    fn options(&self) -> ImportOptions {
         ImportOptions {
             input_order: self.input_order.clone(),
             advisory_order: self.advisory_order.clone(),
@@ -53,29 +65,28 @@ impl ModelOptions {
             all_trees: self.all_trees,
         }
     }
-
-    /// Reads a model of the five inputs for `region`, or else for its own, and says what was assumed.
-    pub fn load(&self, path: &Path, region: Option<Region>) -> Result<LoadedModel> {
-        let loaded = self.load_any(path, region)?;
-        loaded.model.check_has_region().map_err(|error| error.in_file(path))?;
-        Ok(loaded)
-    }
-
-    /// The same, but with no `region` a model of all regions stays one.
-    pub fn load_any(&self, path: &Path, region: Option<Region>) -> Result<LoadedModel> {
-        let mut loaded = load_one(path, region, &self.import())?;
-        if let Some((asked, stored)) = region.zip(loaded.region).filter(|(a, b)| a != b) {
-            output::warn(format_args!("the model was made for region {stored}, not {asked}"));
-        }
-        if let Some(region) = region.or(loaded.region) {
-            loaded = loaded.in_region(region)?;
-        }
-        tell(path, &loaded.notes);
-        Ok(loaded)
-    }
 }
 
-/// Prints notes about a file.
-pub(super) fn tell(path: &Path, notes: &[String]) {
-    notes.iter().for_each(|note| output::note(format_args!("{}: {note}", path.display())));
+impl ModelOptions {
+    /// The policy with this `name`, in the regions that were asked for.
+    pub fn open(&self, name: &Path) -> Result<Policy> {
+        Ok(self.open_with_oracle(name, None)?.0)
+    }
+
+    /// The same, and the oracle: the one with that name, or else the usual one.
+    pub fn open_with_oracle(&self, name: &Path, oracle: Option<&Path>) -> Result<(Policy, Oracle)> {
+        let (lookup, reading) = (&self.lookup, &self.reading.options());
+        let policy = lookup.open(name, reading)?;
+        lookup.check_used([name].into_iter().chain(oracle), reading)?;
+        let oracle = oracle.map(|name| lookup.find(name, &ImportOptions::default()));
+        Ok((policy, lookup.oracle(oracle.transpose()?)))
+    }
+
+    /// The policies with these `names`, each with all its regions.
+    pub fn find_all(&self, names: &[PathBuf]) -> Result<Vec<Policy>> {
+        let reading = &self.reading.options();
+        let policies =
+            names.iter().map(|name| self.lookup.find(name, reading)).collect::<Result<_>>()?;
+        self.lookup.check_used(names.iter().map(PathBuf::as_path), reading).map(|()| policies)
+    }
 }

@@ -3,10 +3,15 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
 use console::style;
 
-use crate::error::{Error, Result};
-use crate::files;
+use crate::report::{Table, on_one_line};
+use crate::results::DEMO_NOTICE;
+
+/// The columns that the notes under a table may take.
+const NOTE_WIDTH: usize = 100;
 
 /// Colours are for terminals, and not even there if `NO_COLOR` is set.
 pub(super) fn choose_colours() {
@@ -26,6 +31,30 @@ pub(super) fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(value).map_err(Error::new)?)
 }
 
+pub(super) fn print_table(table: &Table) -> Result<()> {
+    print(table_text(table))
+}
+
+/// Prints what a run ends with: its tables, and then where its results are.
+pub(super) fn print_summary(tables: &[Table], closing: Vec<String>, demo: bool) -> Result<()> {
+    let mut parts: Vec<String> = tables.iter().map(table_text).chain(closing).collect();
+    parts.extend(demo.then(|| style(DEMO_NOTICE).yellow().bold().to_string()));
+    if parts.is_empty() { Ok(()) } else { print(parts.join("\n\n")) }
+}
+
+fn table_text(table: &Table) -> String {
+    let mut lines = vec![style(on_one_line(&table.title)).bold().to_string()];
+    for (number, cells) in table.map_cells(on_one_line).padded().iter().enumerate() {
+        let line = cells.join("  ").trim_end().to_owned();
+        lines.push(if number == 0 { style(line).underlined().to_string() } else { line });
+    }
+    let bullet = textwrap::Options::new(NOTE_WIDTH).initial_indent("- ").subsequent_indent("  ");
+    let bullet = bullet.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let note = |note: &String| style(textwrap::fill(&on_one_line(note), &bullet)).dim().to_string();
+    lines.extend(table.notes.iter().map(note));
+    lines.join("\n")
+}
+
 /// Prints many results through one buffer. A reader that has left, as `head` does, is no error,
 /// so the exit code still tells the verdict.
 pub(super) fn print_with(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -41,6 +70,10 @@ pub(super) fn print_with(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
 /// Says what was assumed or done.
 pub(super) fn note(text: impl Display) {
     status(format_args!("{} {text}", style("note:").for_stderr().cyan()));
+}
+
+pub(super) fn notes<'a>(all: impl IntoIterator<Item = &'a String>) {
+    all.into_iter().for_each(note);
 }
 
 pub(super) fn warn(text: impl Display) {

@@ -1,13 +1,15 @@
 //! `acasxu predict`.
 
-use std::path::{Path, PathBuf};
+use std::fmt::Write;
+use std::path::PathBuf;
 
-use super::model_options::{ModelOptions, tell};
+use acasxu_core::error::Result;
+use acasxu_core::files::csv_cell;
+use acasxu_formats::Shortest;
+
+use super::model_options::{MODEL_HELP, ModelOptions};
 use super::{Exit, output};
-use crate::acas::Region;
-use crate::error::Result;
-use crate::formats;
-use crate::operations::predict::Answers;
+use crate::operations::{Answers, Predict};
 
 /// Print a model's costs and advisory for each row of a table
 #[derive(clap::Args)]
@@ -17,49 +19,60 @@ use crate::operations::predict::Answers;
   acasxu predict data/models/paper encounters.csv --region 3_3
   acasxu predict --raw forest.onnx rows.csv")]
 pub(super) struct Args {
-    /// A model in any supported format, a folder of them, or a path with {region} in it
+    #[arg(help = MODEL_HELP)]
     model: PathBuf,
 
-    /// A CSV file of rho, theta, psi, v_own and v_int in feet, radians and ft/s, or - for standard input
-    inputs: PathBuf,
+    #[command(flatten)]
+    request: Predict,
 
-    /// The region, for a model that takes `previous` and `tau`, or to pick from a folder
-    #[arg(long, conflicts_with = "raw")]
-    region: Option<Region>,
-
-    /// Take any model as it is, and print the scores and label of its own library
-    #[arg(long, conflicts_with_all = ModelOptions::ADAPTING)]
-    raw: bool,
+    /// Print a line of JSON for each row, in place of CSV
+    #[arg(long)]
+    json: bool,
 
     #[command(flatten)]
-    options: ModelOptions,
+    models: ModelOptions,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    if args.raw {
-        let mut content = formats::read_model(&args.model, args.options.import().reading())?.1;
-        tell(&args.model, content.notes());
-        let answers = Answers::of_library(&content, &args.inputs);
-        return print(answers.map_err(|error| error.in_file(&args.model))?, &args.inputs);
+    let answers = args.request.run(&args.models.open(&args.model)?)?;
+    output::notes(&answers.notes);
+    let (columns, classes) = (answers.columns.clone(), answers.classes.clone());
+    if args.json {
+        return print(answers, String::new(), |line, values, class| {
+            let cells = values.iter().map(|&value| value.into());
+            let cells = cells.chain(class.map(|class| classes[class].as_str().into()));
+            let row =
+                indexmap::IndexMap::<_, serde_json::Value>::from_iter(columns.iter().zip(cells));
+            _ = writeln!(line, "{}", serde_json::to_string(&row).expect("its keys are text"));
+        });
     }
-    let loaded = args.options.load_any(&args.model, args.region)?;
-    if loaded.demo {
-        output::note("the model learned the demo policy, not ACAS Xu");
-    }
-    print(Answers::of_advisories(&loaded.model, &args.inputs)?, &args.inputs)
+    let classes = Vec::from_iter(classes.iter().map(|class| csv_cell(class)));
+    print(answers, columns.join(",") + "\n", |line, values, class| {
+        values.iter().for_each(|&value| _ = write!(line, "{},", Shortest(value)));
+        match class {
+            Some(class) => *line += &classes[class],
+            None => _ = line.pop(),
+        }
+        line.push('\n');
+    })
 }
 
 /// Prints each batch as it is answered, for as long as anyone reads.
-fn print(mut answers: Answers, table: &Path) -> Result<Exit> {
-    tell(table, &answers.assumed);
+fn print(
+    mut answers: Answers,
+    mut header: String,
+    line: impl Fn(&mut String, &[f64], Option<usize>) + Sync,
+) -> Result<Exit> {
     let mut failure = None;
     output::print_with(|out| {
-        while let Ok(Some(lines)) = answers.next_lines().map_err(|error| failure = Some(error)) {
-            out.write_all(lines.as_bytes())?;
+        while let Ok(text) = answers.next_text(&line).map_err(|error| failure = Some(error)) {
+            out.write_all(std::mem::take(&mut header).as_bytes())?;
+            let Some(text) = text else { break };
+            out.write_all(text.as_bytes())?;
             out.flush()?;
         }
         Ok(())
     })?;
-    tell(table, &answers.notes());
+    output::notes(&answers.notes_on_rows());
     failure.map_or(Ok(Exit::Done), Err)
 }

@@ -1,18 +1,35 @@
-//! A run's progress on standard error: a bar on a terminal, and plain lines elsewhere.
+//! Progress on standard error: a bar on a terminal, and plain lines elsewhere.
 
 use std::io::{self, IsTerminal};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use acasxu_domain::numbers::counted;
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::{Exit, output};
+use crate::operations::Control;
 use crate::pipeline::{Event, Observer, Progress, plan_lines};
-use crate::report::several;
 
 const TEMPLATE: &str =
     "{spinner:.cyan} {bar:24.cyan/dim} {percent:>3}% {elapsed}, {prefix}  {wide_msg}";
 const BAR_LENGTH: u64 = 1000;
+
+/// Does `work`, and shows on a terminal how many of its `items` are done.
+pub(super) fn count<T>(items: &'static str, work: impl FnOnce(&Control) -> T) -> T {
+    let style = ProgressStyle::with_template("{bar:24.cyan/dim} {pos}/{len} {msg}, {eta} left");
+    let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+    let bar = bar.with_message(items);
+    let progress = |more, total| {
+        if bar.length().is_none() {
+            bar.set_length(total);
+        }
+        bar.inc(more);
+    };
+    let outcome = work(&Control { progress: Some(&progress), ..Control::default() });
+    bar.finish_and_clear();
+    outcome
+}
 
 /// Does `work`, and shows the events that it tells of.
 pub(super) fn show<T>(work: impl FnOnce(Observer) -> T) -> T {
@@ -34,13 +51,13 @@ pub(super) fn show<T>(work: impl FnOnce(Observer) -> T) -> T {
     progress.newly_fetched().iter().for_each(output::status);
     if let Some(started) = progress.started.filter(|_| progress.planned > 0) {
         let seconds = started.elapsed().as_secs_f64();
-        output::status(format_args!("{} in {seconds:.1} s\n", several(progress.ended, "step")));
+        output::status(format_args!("{} in {seconds:.1} s\n", counted(progress.ended, "step")));
     }
     outcome
 }
 
 /// Shows an event that is a note or a warning.
-pub(super) fn remark(event: Event<'_>) {
+fn remark(event: Event<'_>) {
     match event {
         Event::Note(text) => output::note(text),
         Event::Warning(text) => output::warn(text),

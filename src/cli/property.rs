@@ -2,15 +2,18 @@
 
 use std::path::PathBuf;
 
-use super::model_options::ModelOptions;
-use super::property_options::Library;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_domain::acas::specification::{Units, to_vnnlib};
+use acasxu_formats::properties::smtlib;
+
+use super::flags::Flags;
+use super::model_options::{ModelOptions, Reading};
 use super::{Exit, output};
-use crate::acas::Region;
-use crate::acas::specification::{Units, to_vnnlib};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::formats::properties::smtlib;
-use crate::report::property_text::describe;
+use crate::operations::values::one_of;
+use crate::operations::{Notes, PropertyLibrary, PropertySource};
+use crate::pipeline::Lookup;
+use crate::report::property_text::{PropertyFacts, describe};
 
 /// Show how properties are read, or export one as VNN-LIB or SMT-LIB
 #[derive(clap::Args)]
@@ -23,36 +26,36 @@ Examples:
 pub(super) struct Args {
     /// Names such as phi5, TOML or VNN-LIB files, or folders [default: all]
     #[arg(value_name = "NAME|FILE")]
-    names: Vec<String>,
+    names: Vec<PropertySource>,
 
     /// The format to export
     #[arg(long, value_name = "FORMAT")]
     to: Option<Format>,
 
-    /// The units of the VNN-LIB that is written
-    #[arg(long, default_value = "normalised")]
-    units: Units,
+    /// The units of the VNN-LIB that is written [default: normalised]
+    #[arg(long, value_parser = one_of::<Units>(&["normalised", "physical"]))]
+    units: Option<Units>,
 
     /// The tree model that an SMT-LIB query asks about
-    #[arg(long, value_name = "FILE", required_if_eq("to", "smtlib"))]
+    #[arg(long, value_name = "MODEL", required_if_eq("to", "smtlib"))]
     model: Option<PathBuf>,
 
-    /// The region, for a model that takes `previous` and `tau`, or to pick from a folder
-    #[arg(long, requires = "model")]
-    region: Option<Region>,
+    /// Print the properties as JSON
+    #[arg(long, conflicts_with = "to")]
+    json: bool,
 
     /// Write to this file [default: standard output]
-    #[arg(long = "output", short, value_name = "OUT", alias = "out", requires = "to")]
-    out: Option<PathBuf>,
+    #[arg(long, short, value_name = "OUT", requires = "to")]
+    output: Option<PathBuf>,
 
     #[command(flatten)]
-    library: Library,
+    library: PropertyLibrary,
 
     #[command(flatten)]
-    reading: ModelOptions,
+    models: ModelOptions,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
     /// The property alone, as VNN-LIB 1.0
     Vnnlib,
@@ -60,27 +63,45 @@ enum Format {
     Smtlib,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit> {
-    files::reserve(&args.out);
-    let chosen = args.library.choose(&args.names, None)?;
+pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
+    if args.units.is_some() && args.to != Some(Format::Vnnlib) {
+        return Err(Error::new("--units is for --to vnnlib").fix("add that, or leave it out"));
+    }
+    if args.model.is_some() && args.to != Some(Format::Smtlib) {
+        return Err(Error::new("--model is for --to smtlib").fix("add that, or leave it out"));
+    }
+    let (_output, mut notes) = (files::reserve(&args.output), Notes::new());
+    let mut chosen = args.library.choose(&args.names, &mut notes)?;
+    if args.model.is_none() {
+        let why = ["needs --model", "name a model, or leave it out"];
+        flags.refuse::<Reading>(&[], why)?;
+        flags.refuse::<Lookup>(&["region", "regions"], why)?;
+        if let Some(regions) = args.models.lookup.wanted_regions() {
+            chosen.retain(|each| regions.iter().any(|&region| each.applies_to(region)));
+        }
+    }
     let text = match (args.to, &chosen[..], &args.model) {
+        (None, all, _) if args.json => {
+            let all = Vec::from_iter(all.iter().map(PropertyFacts::of));
+            format!("{:#}", serde_json::json!({ "properties": all, "notes": notes }))
+        }
         (None, all, _) => all.iter().map(describe).collect::<Vec<_>>().join("\n\n"),
-        (Some(Format::Smtlib), [one], Some(path)) => {
-            let loaded = args.reading.load(path, args.region)?;
-            smtlib::write(
-                loaded.model.trees("SMT-LIB").map_err(|e| e.in_file(path))?,
-                &one.property,
-            )
+        (Some(Format::Smtlib), [one], Some(name)) => {
+            let policy = args.models.open(name)?;
+            let model = policy.load_single()?.1;
+            policy.tell(&model.notes, &mut notes);
+            smtlib::write(model.trees("SMT-LIB").map_err(|e| e.in_file(name))?, &one.property)
         }
         (Some(_), [one], _) => {
-            let mut notes = Vec::new();
-            let text = to_vnnlib(one, args.units, &mut notes)?;
-            notes.iter().for_each(output::note);
+            let mut assumed = Vec::new();
+            let text = to_vnnlib(one, args.units.unwrap_or(Units::Normalised), &mut assumed)?;
+            notes.extend(assumed);
             text
         }
         (Some(_), ..) => return Err(Error::new("a file holds one property").fix("name just one")),
     };
-    match &args.out {
+    output::notes(&notes);
+    match &args.output {
         Some(path) => files::write(path, text)?,
         None => output::print(text.trim_end())?,
     }

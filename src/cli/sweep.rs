@@ -1,10 +1,11 @@
 //! `acasxu sweep`.
 
+use acasxu_core::error::Result;
+
 use super::layout::LayoutArgs;
-use super::run::{self, ClusterArgs, Stage, StageArgs};
-use super::{Exit, output, progress, summary};
-use crate::error::Result;
-use crate::pipeline::{self, Sweep};
+use super::run::{self, StageArgs};
+use super::{Exit, output, progress};
+use crate::pipeline::{self, ClusterOptions, RunRequest, Sweep};
 use crate::report::sweep as report;
 use crate::results::DEMO_NOTICE;
 
@@ -28,35 +29,45 @@ pub(super) struct Args {
     stage: StageArgs,
 
     #[command(flatten)]
-    cluster: ClusterArgs,
+    cluster: ClusterOptions,
 
     #[command(flatten)]
     layout: LayoutArgs,
 }
 
 pub(super) fn run(Args { vary, stage, cluster, layout }: Args) -> Result<Exit> {
-    let request = stage.request(Stage::ALL, cluster.part())?;
-    let sweep = Sweep::new(request, &vary, layout.settings().layout()?)?;
-    sweep.notes().iter().for_each(output::note);
-    if cluster.is_slurm() {
+    let request = RunRequest { cluster, ..run::request(None, stage.lookup, stage.options) };
+    let (options, json) = (&request.options, stage.json);
+    let sweep = Sweep::new(request.request()?, &vary, layout.settings().layout()?)?;
+    output::notes(sweep.notes());
+    if request.is_slurm() {
         let mut flags = Vec::from_iter(vary.iter().map(|axis| format!("--vary={axis}")));
         flags.extend(layout.words());
-        flags.extend(stage.fail_on_violation.then(|| "--fail-on-violation".into()));
-        return run::submit(&sweep.jobs(flags, &progress::remark)?, stage.dry_run);
+        flags.extend(options.fail_on_violation.then(|| "--fail-on-violation".into()));
+        let said = progress::show(|observer| {
+            let jobs = sweep.jobs(flags, observer)?;
+            if options.dry_run { Ok(jobs.listing()) } else { jobs.submit(observer) }
+        });
+        return run::print_plan(&[said?], json);
     }
-    if sweep.is_demo() {
-        output::note(DEMO_NOTICE);
-    }
-    if stage.dry_run {
-        return summary::print_lines(sweep.plan(&progress::remark)?, sweep.is_demo());
+    let demo = sweep.is_demo().then(|| DEMO_NOTICE.to_owned());
+    output::notes(&demo);
+    if options.dry_run {
+        let lines = progress::show(|observer| sweep.plan(observer))?;
+        return run::print_plan(&Vec::from_iter(demo.into_iter().chain(lines)), json);
     }
     let swept = progress::show(|observer| sweep.run(observer))?;
     let points = || swept.results.iter().flat_map(|results| &results.points).map(|at| &at.results);
     pipeline::summary::assumptions(points()).iter().for_each(output::note);
     swept.results.iter().flat_map(report::caveats).for_each(output::warn);
     let tables = Vec::from_iter(swept.results.iter().flat_map(report::brief_tables));
-    summary::print_tables(&tables, vec![swept.closing_line.clone()], sweep.is_demo())?;
+    match json {
+        true => {
+            swept.results.iter().try_for_each(|all| output::print(report::json(all)?.trim_end()))?
+        }
+        false => output::print_summary(&tables, vec![swept.closing_line.clone()], demo.is_some())?,
+    }
     swept.check()?;
-    let counted = points().filter(|_| stage.fail_on_violation).flat_map(|each| &each.verdicts);
+    let counted = points().filter(|_| options.fail_on_violation).flat_map(|each| &each.verdicts);
     Ok(Exit::of_verdicts(counted))
 }

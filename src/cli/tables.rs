@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use super::flags::Typed;
-use super::search_options::SearchOptions;
-use super::{Exit, output, summary};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::formats::{ReadOptions, check_silva_round_trip, read_classifier};
-use crate::operations::robustness::Counts;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_formats::{ReadOptions, check_silva_round_trip, read_classifier};
+
+use super::flags::Flags;
+use super::{Exit, output};
+use crate::operations::{Count, Counts, Search};
 use crate::report::robustness_text::{Measured, tables};
 
 /// Regenerate the paper's Tables 1 and 2: robustness of the Silva models in a folder
@@ -38,17 +38,17 @@ pub(super) struct Args {
 
     /// Use only the first N samples
     #[arg(long, value_name = "N")]
-    limit: Option<usize>,
+    limit: Option<Count>,
 
     /// Print the measurements as JSON
     #[arg(long)]
     json: bool,
 
     #[command(flatten)]
-    search: Typed<SearchOptions>,
+    search: Search,
 }
 
-pub(super) fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
     let threads = rayon::current_num_threads();
     let mut models = Vec::new();
     for path in silva_files(&args.folder)? {
@@ -63,16 +63,14 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             model: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             trees: ensemble.trees().len(),
             depth: ensemble.trees().iter().map(|tree| tree.depth()).max().unwrap_or(0),
-            one_thread: measure(&args, &path, 1)?,
-            all_threads: measure(&args, &path, threads)?,
+            one_thread: measure(&args, flags, &path, 1)?,
+            all_threads: measure(&args, flags, &path, threads)?,
         });
     }
     if args.json {
         output::print_json(&serde_json::json!({ "models": models }))?;
     } else {
-        tables(&models, threads)
-            .iter()
-            .try_for_each(|table| output::print(summary::text(table)))?;
+        tables(&models, threads).iter().try_for_each(output::print_table)?;
     }
     let is_complete =
         |each: &Measured| each.one_thread.is_complete() && each.all_threads.is_complete();
@@ -91,13 +89,13 @@ fn silva_files(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// A process of its own gives the time and the memory that the paper measured.
-fn measure(args: &Args, model: &Path, threads: usize) -> Result<Counts> {
+fn measure(args: &Args, flags: &Flags, model: &Path, threads: usize) -> Result<Counts> {
     let mut command = Command::new(super::program::path()?);
     command.args(["robustness", "--json", "--epsilon", &args.epsilon]);
     command.arg(format!("--threads={threads}"));
-    command.args(args.limit.map(|limit| format!("--limit={limit}")));
+    command.args(args.limit.map(|limit| format!("--limit={}", limit.0)));
     command.args(
-        args.search.typed.iter().map(|(flag, value)| format!("--{flag}={}", value.display())),
+        flags.of::<Search>().iter().map(|(flag, value)| format!("--{flag}={}", value.display())),
     );
     command.args(args.labels.iter().flat_map(|labels| [Path::new("--labels"), labels]));
     let start = Instant::now();

@@ -1,11 +1,12 @@
 //! The addresses of what a run found: its witnesses, and its worst encounters.
 
+use acasxu_domain::acas::Input;
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_domain::simulate::Encounter;
+use acasxu_plot as plot;
 use form_urlencoded::Serializer;
 
-use crate::acas::Input;
-use crate::plot;
 use crate::results::VerdictRecord;
-use crate::simulate::Encounter;
 
 /// A map reaches this many times further ahead than to the side, as the paper's does.
 pub(super) const ELONGATION: f64 = 3.0;
@@ -29,8 +30,8 @@ pub(super) fn witness_query(verdict: &VerdictRecord) -> Option<String> {
     let reach = 1.3 * rho * theta.cos().abs().max(ELONGATION * theta.sin().abs());
     let mut query = Serializer::new(String::new());
     query.append_pair("region", &verdict.region?.to_string());
-    query.append_pair("a", plot::NETWORK);
-    if verdict.model != plot::NETWORK {
+    query.append_pair("a", NETWORK);
+    if verdict.model != NETWORK {
         query.append_pair("b", &verdict.model);
     }
     for fixed in FIXED {
@@ -44,7 +45,7 @@ pub(super) fn witness_query(verdict: &VerdictRecord) -> Option<String> {
 pub(super) fn encounter_query(model: &str, start: &Encounter) -> String {
     let mut query = Serializer::new(String::new());
     query.append_pair("view", "encounter");
-    if model != plot::NETWORK {
+    if model != NETWORK {
         query.append_pair("b", model);
     }
     let inputs = Input::ALL.map(Input::name).into_iter().zip(start.inputs());

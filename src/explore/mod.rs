@@ -1,6 +1,5 @@
 //! A page on loopback where the maps and flights of a finished run follow the sliders.
 
-mod cache;
 mod links;
 mod page;
 mod server;
@@ -9,26 +8,24 @@ mod view;
 
 pub(crate) use server::Server;
 
-use std::sync::Arc;
-
+use acasxu_core::error::{Error, Result};
+use acasxu_core::model::OutputKind;
+use acasxu_domain::acas::Policy;
+use acasxu_domain::acas::specification::Specification;
+use acasxu_domain::acas::{Advisory, Input};
+use acasxu_domain::simulate::{Conditions, Source};
+use acasxu_plot::{self as plot, Course, EncounterPicture, Picture, Violation, WitnessMap};
 use serde::Serialize;
 
-use crate::acas::specification::Specification;
-use crate::acas::{Advisory, Input};
-use crate::error::{Error, Result};
-use crate::model::{Model, OutputKind};
-use crate::plot::{self, Course, EncounterPicture, Models, Picture, Violation, WitnessMap};
 use crate::results::{Results, finite};
-use crate::simulate::{Conditions, Source};
-use cache::Policies;
 use view::View;
 
 /// A finished run, and the answers to what the page asks about it.
 pub(crate) struct Explorer {
     results: Results,
-    models: Models<'static>,
+    /// Each keeps the models that it has read, so that a slider never waits for a file.
+    policies: Vec<Policy>,
     specifications: Vec<Specification>,
-    policies: Policies,
     /// Those of the run's own flights, so that its encounters go here as they went there.
     conditions: Conditions,
 }
@@ -53,24 +50,24 @@ struct ModelReading {
 impl Explorer {
     pub fn new(
         results: Results,
-        models: Models<'static>,
+        policies: Vec<Policy>,
         specifications: Vec<Specification>,
     ) -> Self {
         let flown = results.simulations.first();
         let conditions = flown.map(|first| first.conditions.clone()).unwrap_or_default();
-        let (models, policies) = (cache::remembering(models), Policies::default());
-        Self { results, models, specifications, policies, conditions }
+        let policies = policies.into_iter().map(Policy::cached).collect();
+        Self { results, policies, specifications, conditions }
     }
 
     fn view(&self, query: &str) -> Result<View> {
-        View::parse(query, &self.results, &self.models.names)
+        View::parse(query, &self.results, &plot::names(&self.policies))
     }
 
     /// The picture with this name, if there is such a kind.
     fn picture(&self, name: &str, query: &str) -> Result<Option<Picture>> {
         let view = || self.view(query);
         Ok(Some(match name {
-            "map" => plot::draw_map(&view()?.map()?, &self.models)?,
+            "map" => plot::draw_map(&view()?.map()?, &self.policies)?,
             "witness" => self.witness_map(&view()?)?,
             "encounter" => {
                 let view = view()?;
@@ -78,7 +75,7 @@ impl Explorer {
             }
             "moment" => {
                 let view = view()?;
-                plot::moment_map(&self.courses(&view)?, view.second, &self.models, &view.layout)?
+                plot::moment_map(&self.courses(&view)?, view.second, &self.policies, &view.layout)?
             }
             _ => return Ok(None),
         }))
@@ -87,11 +84,15 @@ impl Explorer {
     fn courses(&self, view: &View) -> Result<Vec<Course>> {
         view.start.check()?;
         let regions = Source::list("", vec![(String::new(), view.start)]).regions(&self.conditions);
-        let fly = |name: &String| {
-            let policy = self.policies.get(name, &regions, &self.models)?;
-            Course::fly(&policy, &view.start, &self.conditions)
+        let fly = |policy: &Policy| {
+            Course::fly(
+                &policy.load(&regions, &mut Default::default())?,
+                &view.start,
+                &self.conditions,
+            )
         };
-        view.models.iter().map(fly).collect()
+        let named = |name: &String| self.policies.iter().find(|policy| policy.name == *name);
+        view.models.iter().filter_map(named).map(fly).collect()
     }
 
     fn encounter<'a>(&'a self, view: &'a View, courses: &'a [Course]) -> EncounterPicture<'a> {
@@ -100,7 +101,7 @@ impl Explorer {
             start: &view.start,
             conditions: &self.conditions,
             courses,
-            demo: self.models.demo,
+            demo: self.results.demo,
             second: Some(view.second),
             extent: view.extent,
         }
@@ -113,11 +114,13 @@ impl Explorer {
         let mut properties = self.specifications.iter().map(|given| &given.property);
         let violation = Violation {
             name: &verdict.model,
-            subject: &*(self.models.load)(&verdict.model, verdict.region)?.ok_or_else(gone)?,
+            model: &plot::model_of(&self.policies, &verdict.model, verdict.region)?
+                .ok_or_else(gone)?
+                .model,
             region: verdict.region,
             property: properties.find(|p| p.name() == verdict.property).ok_or_else(gone)?,
             input: &verdict.witness.as_ref().ok_or_else(gone)?.input,
-            demo: self.models.demo,
+            demo: self.results.demo,
         };
         work(WitnessMap::new(&violation, view.zoom)?)
     }
@@ -125,12 +128,14 @@ impl Explorer {
     /// The model that the witness is against comes first, or else the second.
     fn witness_map(&self, view: &View) -> Result<Picture> {
         let region = view.witness.as_ref().and_then(|verdict| verdict.region);
-        let mut loaded: Vec<(&str, Arc<Model>)> = Vec::new();
+        let mut loaded = Vec::new();
         for name in view.models.iter().rev() {
-            loaded.extend((self.models.load)(name, region)?.map(|model| (name.as_str(), model)));
+            loaded.extend(
+                plot::model_of(&self.policies, name, region)?.map(|model| (name.as_str(), model)),
+            );
         }
         loaded.sort_by_key(|(name, _)| view.witness.as_ref().is_none_or(|v| v.model != *name));
-        let shown: Vec<_> = loaded.iter().map(|(name, model)| (*name, &**model)).collect();
+        let shown: Vec<_> = loaded.iter().map(|(name, model)| (*name, &model.model)).collect();
         self.around_witness(view, |slices| slices.draw(&shown, &view.layout))
     }
 
@@ -157,11 +162,11 @@ impl Explorer {
         };
         let mut models = Vec::new();
         for name in names {
-            let Some(subject) = (self.models.load)(name, region)? else { continue };
-            let costs = plot::costs(&subject, &[input])?[0];
+            let Some(model) = plot::model_of(&self.policies, name, region)? else { continue };
+            let costs = plot::costs(&model, &[input])?[0];
             models.push(ModelReading {
-                name: plot::model_label(name, self.models.demo).to_owned(),
-                outputs: subject.kind(),
+                name: plot::model_label(name, self.results.demo).to_owned(),
+                outputs: model.kind(),
                 costs: costs.map(finite),
                 advisory: Advisory::chosen(&costs).name(),
             });

@@ -1,11 +1,12 @@
 //! The explorer's one page.
 
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::{Advisory, Region};
+use acasxu_domain::numbers;
+use acasxu_plot as plot;
 use askama::Template;
 
 use super::{Explorer, links};
-use crate::acas::{Advisory, Region};
-use crate::error::{Error, Result};
-use crate::{numbers, plot};
 
 /// How many encounters of each policy and set are listed.
 const CLOSEST_LISTED: usize = 3;
@@ -16,7 +17,7 @@ pub(super) const STYLE: &str =
 
 #[derive(Template)]
 #[template(path = "explore.html")]
-struct Page<'a> {
+struct ExplorerPage<'a> {
     notice: Option<&'a str>,
     regions: Vec<Region>,
     /// Each name with its label.
@@ -27,7 +28,7 @@ struct Page<'a> {
     advisories: [Advisory; Advisory::COUNT],
 }
 
-pub(super) fn render(Explorer { results, models, .. }: &Explorer) -> Result<String> {
+pub(super) fn render(Explorer { results, policies, .. }: &Explorer) -> Result<String> {
     let witnesses = results.all_verdicts().filter_map(|verdict| {
         let property = plot::property_symbol(&verdict.property);
         let label = format!("{property} in {}, {}", verdict.region?, verdict.model);
@@ -35,7 +36,7 @@ pub(super) fn render(Explorer { results, models, .. }: &Explorer) -> Result<Stri
     });
     let encounters = results.simulations.iter().flat_map(|flown| {
         flown.worst.iter().take(CLOSEST_LISTED).map(move |call| {
-            let (name, set) = (plot::model_label(&flown.model, models.demo), &flown.encounters);
+            let (name, set) = (plot::model_label(&flown.model, results.demo), &flown.encounters);
             let label = format!(
                 "{set} {}: {name}, {}\u{a0}ft",
                 call.id,
@@ -44,13 +45,12 @@ pub(super) fn render(Explorer { results, models, .. }: &Explorer) -> Result<Stri
             (links::encounter_query(&flown.model, &call.start), label)
         })
     });
-    let page = Page {
-        notice: models.demo.then_some(plot::DEMO_NOTICE),
+    let page = ExplorerPage {
+        notice: results.demo.then_some(plot::DEMO_NOTICE),
         regions: results.regions(),
-        models: models
-            .names
+        models: policies
             .iter()
-            .map(|n| (n.as_str(), plot::model_label(n, models.demo)))
+            .map(|each| (each.name(), plot::model_label(each.name(), results.demo)))
             .collect(),
         witnesses: witnesses.collect(),
         encounters: encounters.collect(),

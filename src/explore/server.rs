@@ -2,11 +2,11 @@
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
+use acasxu_core::error::{Error, Result};
 use tiny_http::{Header, Method, Request, Response};
 
 use super::state::State;
 use super::{Explorer, page};
-use crate::error::{Error, Result};
 
 /// The same port each time keeps bookmarked views working.
 const USUAL_PORT: u16 = 8045;

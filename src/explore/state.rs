@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use acasxu_core::error::Result;
+use acasxu_domain::acas::Input;
+use acasxu_plot as plot;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::view::View;
 use super::{Explorer, links};
-use crate::acas::Input;
-use crate::error::Result;
-use crate::plot;
 
 #[derive(Serialize)]
 pub(super) struct State {

@@ -5,17 +5,18 @@ use std::f64::consts::PI;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::space::Interval;
+use acasxu_domain::acas::units::{Dimension, Quantity};
+use acasxu_domain::acas::{Input, Region};
+use acasxu_domain::simulate::Encounter;
+use acasxu_plot::{self as plot, Layout, List, Map, MapSettings};
+
 use super::links;
-use crate::acas::units::{Dimension, Quantity};
-use crate::acas::{Input, Region};
-use crate::error::{Error, Result};
-use crate::plot::{self, Layout, List, Map, MapSettings};
 use crate::results::{Results, VerdictRecord};
-use crate::simulate::Encounter;
-use crate::space::Interval;
 
 const USUAL_CELLS: usize = 600;
-const MOST_CELLS: usize = 2400;
+const MAX_CELLS: usize = 2400;
 const USUAL_REACH: f64 = 30_000.0;
 /// The paper's encounter, head on, from the edge of its map.
 const USUAL_START: [f64; Input::COUNT] = [USUAL_REACH, 0.0, PI, 200.0, 200.0];
@@ -115,7 +116,7 @@ impl View {
                 keys.number("panel", 0..=99)?.unwrap_or(0),
                 (share("across")?, share("up")?),
             ),
-            cells: keys.number("cells", 1..=MOST_CELLS)?.unwrap_or(USUAL_CELLS),
+            cells: keys.number("cells", 1..=MAX_CELLS)?.unwrap_or(USUAL_CELLS),
         };
         view.models.dedup();
         if let Some(unknown) = view.models.iter().find(|name| !names.contains(name)) {
@@ -145,11 +146,11 @@ impl View {
             links::FIXED.map(|input| Some(Quantity::Bare(self.start.inputs()[input.index()])));
         let map = Map::new(&MapSettings {
             region: Some(self.region),
-            models: Some(List::Several(self.models.clone())),
+            models: Some(List::Many(self.models.clone())),
             x_range: Some(List::One(Quantity::Bare(self.reach))),
             y_range: Some(List::One(Quantity::Bare(self.reach / links::ELONGATION))),
             resolution: Some(List::One(self.cells)),
-            show: Some(List::Several(show)),
+            show: Some(List::Many(show)),
             psi,
             v_own,
             v_int,

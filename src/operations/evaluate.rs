@@ -1,14 +1,20 @@
 //! Measuring a model against its oracle's samples.
 
-use crate::acas::import::diagnose;
-use crate::acas::sampler::Sampler;
-use crate::acas::specification::built_in;
-use crate::acas::{Advisory, Input, Region};
-use crate::dataset::Dataset;
-use crate::error::Result;
-use crate::evaluate::{Evaluation, Predictions, advisories};
-use crate::model::{Model, OutputKind};
-use crate::property::Property;
+use acasxu_core::dataset::Dataset;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::model::{Model, OutputKind};
+use acasxu_core::property::Property;
+use acasxu_domain::acas::import::diagnose;
+use acasxu_domain::acas::policy::Notes;
+use acasxu_domain::acas::sampler::Sampler;
+use acasxu_domain::acas::specification::built_in;
+use acasxu_domain::acas::{Advisory, Input, Policy, Region};
+use acasxu_domain::evaluate::{Evaluation, Predictions, advisories};
+use serde::Serialize;
+
+use super::control::Control;
+use super::oracle::Oracle;
+use super::values::Count;
 
 /// Enough rows to time a model's prediction by.
 const TIMED_ROWS: usize = 10_000;
@@ -19,23 +25,82 @@ pub fn evaluate(model: &Model, test: &Dataset) -> Result<Evaluation> {
 }
 
 /// How many test rows a region has in the default study.
-pub(crate) const TEST_ROWS: usize = 1_000_000;
+const TEST_ROWS: u64 = 1_000_000;
 
-/// [`evaluate`] on this many of the default study's test `rows`. With it comes the likely cause, if
-/// the model does worse than always answering COC.
-pub(crate) fn against_oracle(
-    model: &Model,
-    oracle: &Model,
-    region: Region,
-    rows: usize,
-) -> Result<(Evaluation, Option<String>)> {
-    let applying = built_in().into_iter().filter(|each| each.applies_to(region));
-    let rejected = Vec::from_iter(applying.map(|each| each.property));
-    let test = Sampler::new(oracle, region, 1).rejecting(&rejected).test_rows(rows)?;
-    let model = model.in_region(region)?;
-    let evaluation = evaluate(&model, &test)?;
-    let is_poor = evaluation.accuracy < evaluation.clear_share();
-    Ok((evaluation, if is_poor { diagnose(&model, oracle)? } else { None }))
+/// A request to measure a model against its oracle.
+#[derive(Clone, Default)]
+pub struct Evaluate {
+    /// How many of the default study's test rows to use. The default is all 1,000,000.
+    pub samples: Option<Count>,
+    /// What gives their costs.
+    pub oracle: Oracle,
+}
+
+/// How well one model agrees with its oracle, as `evaluate --json` prints it.
+#[derive(Serialize)]
+pub struct EvaluationRecord {
+    /// The model's name or path.
+    pub model: String,
+    /// The region that it serves.
+    pub region: Region,
+    /// Whether the oracle was the demo policy.
+    pub demo: bool,
+    /// How many rows it was measured on.
+    pub test_rows: usize,
+    /// The figures.
+    pub evaluation: Evaluation,
+    /// What was assumed in reading the model.
+    pub notes: Vec<String>,
+    /// The likely cause, if the model does worse than always answering COC.
+    pub warning: Option<String>,
+}
+
+/// The result of an [`Evaluate`].
+#[derive(Default)]
+pub struct Evaluations {
+    /// One for each region.
+    pub records: Vec<EvaluationRecord>,
+    /// Whether they are about a whole policy.
+    pub is_per_region: bool,
+    /// What was assumed.
+    pub notes: Notes,
+}
+
+impl Evaluate {
+    /// Measures each model of `policy`.
+    pub fn run(&self, policy: &Policy, control: &Control) -> Result<Evaluations> {
+        let test_rows = self.samples.map_or(TEST_ROWS, |count| count.0) as usize;
+        if test_rows == 0 {
+            return Err(Error::new("--samples is 0").fix("give a count, such as 100000"));
+        }
+        let policy = policy.placed()?;
+        let mut found = Evaluations { is_per_region: policy.is_per_region(), ..Default::default() };
+        for (region, source) in policy.sources() {
+            let model = source.load_for(region)?;
+            let region = region.ok_or_else(|| {
+                let error = Error::new("the model does not say which region it serves");
+                source.locate(error).fix("name it, as in --region 1_1")
+            })?;
+            let oracle = self.oracle.of(&model, Some(region))?.ok_or_else(|| {
+                Error::new(format!("there is no network for region {region} in ./networks"))
+                    .fix("run `acasxu fetch`, or name a folder with --networks")
+            })?;
+            let applying = built_in().into_iter().filter(|each| each.applies_to(region));
+            let rejected = Vec::from_iter(applying.map(|each| each.property));
+            let sampler = Sampler::new(&oracle.model, region, 1).rejecting(&rejected);
+            let test = sampler.until(control.cancel.clone()).test_rows(test_rows)?;
+            let evaluation = evaluate(&model, &test)?;
+            let is_poor = evaluation.accuracy < evaluation.clear_share();
+            let warning = if is_poor { diagnose(&model.model, &oracle.model)? } else { None };
+            policy.tell(&model.notes, &mut found.notes);
+            let (notes, model, demo) = (model.notes.clone(), policy.given_as.clone(), oracle.demo);
+            let record =
+                EvaluationRecord { model, region, demo, test_rows, evaluation, notes, warning };
+            found.records.push(record);
+            control.advance(1, policy.sources().len() as u64);
+        }
+        Ok(found)
+    }
 }
 
 /// What is known of the model that another was repaired from.

@@ -2,21 +2,44 @@
 
 use std::str::FromStr;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::Policy;
+use acasxu_domain::simulate::search::Found;
+use acasxu_domain::simulate::{CloseCall, Conditions, Encounter, Simulation, Source};
+use acasxu_plot::{self as plot, Course, EncounterPicture, Layout, Picture, is_demo};
+
 use super::simulate::SimulateOptions;
-use crate::error::{Error, Result};
-use crate::plot::{self, Course, EncounterPicture, Layout, Picture};
-use crate::simulate::search::Found;
-use crate::simulate::{CloseCall, Conditions, Encounter, Policy, Simulation, Source};
 
 /// What to draw of a simulation.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Drawing {
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub enum Drawing {
     /// The encounter in which any policy came closest.
     Worst,
     /// The encounter with this id.
     Encounter(String),
+    /// How close the flights came.
     Separation,
+    /// Where the near mid-air collisions lie.
     Nmacs,
+}
+
+impl Drawing {
+    pub(super) fn check_for_search(&self) -> Result<()> {
+        if matches!(self, Self::Separation | Self::Nmacs) {
+            return Err(Error::new("a search has no distribution to draw, only its collisions")
+                .fix("draw worst or encounter:ID"));
+        }
+        Ok(())
+    }
+}
+
+impl TryFrom<String> for Drawing {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
 }
 
 impl FromStr for Drawing {
@@ -35,16 +58,16 @@ impl FromStr for Drawing {
 }
 
 /// Policies that are flown for a picture, and how it is laid out.
-pub(crate) struct Easel<'a> {
+pub(crate) struct FlightPainter<'a> {
     pub policies: &'a [Policy],
     pub conditions: &'a Conditions,
     pub layout: &'a Layout,
-    pub demo: bool,
 }
 
-impl Easel<'_> {
+impl FlightPainter<'_> {
     pub fn encounter(&self, title: String, start: &Encounter) -> Result<Picture> {
-        let Self { policies, conditions, layout, demo } = *self;
+        let Self { policies, conditions, layout } = *self;
+        let demo = is_demo(policies);
         let courses = policies.iter().map(|policy| Course::fly(policy, start, conditions));
         let courses = &courses.collect::<Result<Vec<_>>>()?;
         let picture = EncounterPicture::new(title, start, conditions, courses, demo);
@@ -60,9 +83,15 @@ impl Easel<'_> {
     ) -> Result<Picture> {
         let (set, id, start) = match drawing {
             Drawing::Separation => {
-                return Ok(plot::separation_chart(simulations, self.demo, self.layout));
+                return Ok(plot::separation_chart(
+                    simulations,
+                    is_demo(self.policies),
+                    self.layout,
+                ));
             }
-            Drawing::Nmacs => return plot::nmac_map(simulations, self.demo, self.layout),
+            Drawing::Nmacs => {
+                return plot::nmac_map(simulations, is_demo(self.policies), self.layout);
+            }
             Drawing::Encounter(id) => find(sources, id, self.conditions.seed)?,
             Drawing::Worst => {
                 let calls = simulations.iter().filter_map(|each| Some((each, each.worst.first()?)));
@@ -139,5 +168,5 @@ pub fn plot_encounter(
         return Err(Error::new("there is no policy to fly").fix("give at least one"));
     }
     let (conditions, layout) = (&options.conditions()?, &Layout::default());
-    Easel { policies, conditions, layout, demo: false }.encounter("An encounter".into(), start)
+    FlightPainter { policies, conditions, layout }.encounter("An encounter".into(), start)
 }

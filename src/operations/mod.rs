@@ -1,7 +1,22 @@
-//! One function for each thing that a user asks for. Each returns data, and none prints.
+//! What users ask for. The command line, the pipeline and Python are all built on this.
 //!
-//! The command line and the pipeline are built on these. Long ones stop when their
-//! [`Cancel`](crate::Cancel) is cancelled, with an error of that kind.
+//! Each command has a request, such as [`Verify`], whose fields are its flags. Its `run` takes a
+//! [`Policy`](crate::Policy) and returns one result. Nothing here prints.
+//!
+//! ```
+//! use acasxu::operations::{Control, Range};
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let out = folder.path().to_owned();
+//! # let study = acasxu::Pipeline::new().demo(true).out(&out).set("regions", "1_1");
+//! # study.set("model.paper.trees", 3).set("sample.count", 2000).run_stage(acasxu::Stage::Train, |_| ())?;
+//! let lookup = acasxu::Lookup { out: Some(out), ..Default::default() };
+//! let policy = lookup.open("paper".as_ref(), &Default::default())?.select(&["1_1".parse()?])?;
+//! let request = Range { sums: vec!["COC - SR".into()], ..Default::default() };
+//! assert!(request.run(&policy, &Control::default())?.ranges[0].exact);
+//! # Ok::<(), acasxu::Error>(())
+//! ```
+//!
+//! The functions do the same work on models that are already in memory.
 //!
 //! ```
 //! use acasxu::operations::{self, MapOptions, SampleOptions, SaveOptions};
@@ -25,33 +40,55 @@
 //! # Ok::<(), acasxu::Error>(())
 //! ```
 
+mod control;
+mod convert;
+mod destination;
 pub(crate) mod evaluate;
 pub(crate) mod flight_pictures;
-pub(crate) mod model_files;
-pub(crate) mod oracle;
-pub(crate) mod plot;
-pub(crate) mod predict;
+mod flight_settings;
+mod flights;
+mod inspect;
+mod naming;
+mod oracle;
+mod plot;
+mod predict;
 pub(crate) mod proofs;
 pub(crate) mod properties;
-pub(crate) mod range;
-pub(crate) mod raw;
+mod range;
+mod raw;
 pub(crate) mod repair;
-pub(crate) mod robustness;
-pub(crate) mod save;
-pub(crate) mod simulate;
+mod repair_policy;
+mod robustness;
+mod save;
+mod search;
+mod simulate;
+pub(crate) mod values;
 pub(crate) mod verify;
-pub(crate) mod witness_map;
+mod verify_policy;
 
-pub use evaluate::evaluate;
-pub use flight_pictures::plot_encounter;
-pub use oracle::{SampleOptions, demo_oracle, oracle, sample};
-pub use plot::{MapOptions, plot};
-pub use predict::predict;
+pub use acasxu_domain::acas::policy::Notes;
+pub use acasxu_domain::acas::sampler::Samples;
+pub use acasxu_formats::Target as ModelFormat;
+pub use acasxu_plot::{Layout, MapSettings, Picture};
+pub use control::Control;
+pub use convert::{Conversions, Convert, Converted};
+pub use evaluate::{Evaluate, EvaluationRecord, Evaluations, evaluate};
+pub use flight_pictures::{Drawing, plot_encounter};
+pub use flight_settings::FlightSettings;
+pub use flights::{Flights, Simulate};
+pub use inspect::{Inspection, inspect};
+pub use oracle::{Oracle, SampleOptions, demo_oracle, demo_policy, network_policy, oracle, sample};
+pub use plot::{MapOptions, Plot, Plotted, plot};
+pub use predict::{Answers, Predict, library_answers, predict};
 pub use proofs::ProofFolder;
-pub use save::{SaveOptions, Saved, save};
+pub use properties::{PropertyLibrary, PropertySource};
+pub use range::{Range, RangeRecord, Ranges};
+pub use repair::{Changes, Override};
+pub use repair_policy::{Repair, Repaired, Repairs};
+pub use robustness::{Counts, Radii, Robustness, Row, Stabilities, classifier};
+pub use save::{SaveOptions, Saved, native_bytes, save};
+pub use search::Search;
 pub use simulate::{Encounters, SimulateOptions, simulate};
+pub use values::{Count, Regions, TimeLimit};
 pub use verify::{Checked, VerifyRequest, verify};
-
-pub use crate::acas::sampler::Samples;
-pub use crate::formats::Target as ModelFormat;
-pub use crate::plot::Picture;
+pub use verify_policy::{Verification, Verify};

@@ -1,13 +1,17 @@
 //! Finding a region's oracle, and drawing samples from it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::acas::oracle::{self, Backend};
-use crate::acas::sampler::{Sampler, Samples};
-use crate::acas::{Region, networks};
-use crate::error::Result;
-use crate::model::Model;
-use crate::property::Property;
+use acasxu_core::cancel::Cancel;
+use acasxu_core::error::Result;
+use acasxu_core::model::Model;
+use acasxu_core::property::Property;
+use acasxu_domain::acas::import::{ImportOptions, LoadedModel};
+use acasxu_domain::acas::oracle::{self, Backend};
+use acasxu_domain::acas::policy::{DEMO, ModelSource, NETWORK};
+use acasxu_domain::acas::sampler::{Sampler, Samples};
+use acasxu_domain::acas::{Policy, Region, networks};
 
 /// ACAS Xu's network for `region`, from a folder such as the one that `acasxu fetch` fills.
 ///
@@ -24,37 +28,60 @@ pub fn demo_oracle(region: Region) -> Model {
     oracle::demo(region)
 }
 
-/// The oracle of a model's region: the demo's, that in `networks`, or that in `./networks` if any.
-pub(crate) fn of_region(
-    region: Region,
-    demo: bool,
-    networks: Option<&Path>,
-) -> Result<Option<Model>> {
-    let usual = Path::new("networks");
-    match networks {
-        _ if demo => Ok(Some(demo_oracle(region))),
-        None if networks::in_folder(usual, region).is_err() => Ok(None),
-        folder => oracle(region, folder.unwrap_or(usual)).map(Some),
-    }
+/// Where `acasxu fetch` puts the networks.
+const USUAL_FOLDER: &str = "networks";
+
+/// The 45 published networks in `folder`, or else in `./networks`.
+pub fn network_policy(folder: Option<&Path>) -> Policy {
+    let source = |region| {
+        let folder = folder.unwrap_or(USUAL_FOLDER.as_ref()).to_owned();
+        let path = folder.join(networks::file_name(region));
+        let check = move || networks::in_folder(&folder, region).map(drop);
+        (region, ModelSource::checked_file(path, ImportOptions::of_published_networks(), check))
+    };
+    Policy::of_regions(NETWORK, Region::all().map(source))
 }
 
-/// The network in `file`, or else the oracle that [`of_region`] finds.
-pub(crate) fn chosen(
-    file: Option<&Path>,
-    region: Option<Region>,
-    demo: bool,
-    networks: Option<&Path>,
-) -> Result<Option<Model>> {
-    match (file, region) {
-        (Some(file), _) => oracle::load(file, Backend::Native).map(Some),
-        (None, Some(region)) => of_region(region, demo, networks),
-        (None, None) => Ok(None),
+/// The demo policy in all regions.
+pub fn demo_policy() -> Policy {
+    let source = |region| {
+        let model = LoadedModel { region: Some(region), demo: true, ..demo_oracle(region).into() };
+        (region, ModelSource::loaded(model))
+    };
+    let mut policy = Policy::of_regions(DEMO, Region::all().map(source));
+    policy.demo = true;
+    policy
+}
+
+/// What a model is compared with.
+#[derive(Clone, Default)]
+pub struct Oracle {
+    /// The default is the published networks, or the demo policy for a model that learned that.
+    pub policy: Option<Policy>,
+    /// The folder of those networks. The default is `./networks`, if they are there.
+    pub networks: Option<PathBuf>,
+}
+
+impl Oracle {
+    /// The oracle for `model` in `region`, if one is at hand.
+    pub(super) fn of(
+        &self,
+        model: &LoadedModel,
+        region: Option<Region>,
+    ) -> Result<Option<Arc<LoadedModel>>> {
+        match (&self.policy, region, self.networks.as_deref()) {
+            (Some(policy), Some(region), _) => policy.select(&[region])?.model(None),
+            (Some(policy), None, _) => Ok(Some(policy.load_single()?.1)),
+            (None, None, _) => Ok(None),
+            (None, ..) if model.demo => demo_policy().model(region),
+            (None, _, None) => Ok(network_policy(None).model(region).unwrap_or(None)),
+            (None, _, folder) => network_policy(folder).model(region),
+        }
     }
 }
 
 /// What [`sample`] draws.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct SampleOptions {
     /// How many rows there are in all.
     pub count: usize,
@@ -64,12 +91,14 @@ pub struct SampleOptions {
     pub seed: u64,
     /// An input is drawn again if the oracle violates one of these there. The default is none.
     pub reject: Vec<Property>,
+    /// Stops the drawing.
+    pub cancel: Cancel,
 }
 
 impl SampleOptions {
     /// This many rows, and the defaults.
     pub fn new(count: usize) -> Self {
-        Self { count, train_fraction: 0.5, seed: 1, reject: Vec::new() }
+        Self { count, train_fraction: 0.5, seed: 1, reject: Vec::new(), cancel: Cancel::default() }
     }
 }
 
@@ -77,5 +106,5 @@ impl SampleOptions {
 /// The [module's example](super) uses it.
 pub fn sample(oracle: &Model, region: Region, options: &SampleOptions) -> Result<Samples> {
     let sampler = Sampler::new(oracle, region, options.seed).rejecting(&options.reject);
-    sampler.draw(options.count, options.train_fraction)
+    sampler.until(options.cancel.clone()).draw(options.count, options.train_fraction)
 }

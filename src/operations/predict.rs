@@ -1,24 +1,26 @@
 //! A model's answers for many rows.
 
-use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::model::{Predictor, lowest};
+use acasxu_domain::acas::encounters::{self, Strays};
+use acasxu_domain::acas::import::LoadedModel;
+use acasxu_domain::acas::policy::Notes;
+use acasxu_domain::acas::{Advisory, Input, Policy};
+use acasxu_formats::Content;
+use acasxu_formats::data::batches::Batches;
+use acasxu_formats::data::table::CsvReader;
 use rayon::prelude::*;
 
-use crate::acas::encounters::{self, Strays};
-use crate::acas::{Advisory, Input};
-use crate::error::{Error, Result};
-use crate::files::csv_cell;
-use crate::formats::data::batches::Batches;
-use crate::formats::data::table::CsvReader;
-use crate::formats::{Content, Shortest};
-use crate::model::{Model, Predictor, lowest};
+use super::raw;
 
 /// Fewer rows than this do not repay waking another thread.
-const FEWEST_BATCH_ROWS: usize = 1024;
+const MIN_BATCH_ROWS: usize = 1024;
 
 /// This bounds the memory that a model takes for its own work.
-const MOST_BATCH_VALUES: usize = 1 << 21;
+const MAX_BATCH_VALUES: usize = 1 << 21;
 
 const LINES_AT_ONCE: usize = 256;
 
@@ -46,114 +48,158 @@ pub fn predict(model: &dyn Predictor, rows: &[f64]) -> Result<Vec<f64>> {
 /// Each thread gets few, large batches, since free-form trees are faster the more rows they sort.
 fn on_all_threads(model: &dyn Predictor, rows: &[f64]) -> Result<Vec<f64>> {
     let inputs = model.inputs().max(1);
-    let batches = rows.len().div_ceil(MOST_BATCH_VALUES).max(1);
+    let batches = rows.len().div_ceil(MAX_BATCH_VALUES).max(1);
     let batches = batches.next_multiple_of(rayon::current_num_threads());
-    let batch_rows = (rows.len() / inputs).div_ceil(batches).max(FEWEST_BATCH_ROWS);
+    let batch_rows = (rows.len() / inputs).div_ceil(batches).max(MIN_BATCH_ROWS);
     let outputs = rows.par_chunks(batch_rows * inputs).map(|batch| model.predict_rows(batch));
     Ok(outputs.collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// The values to show for a row of outputs, and the class that it gets.
-type Answer<'a> = Box<dyn Fn(&[f64]) -> (Vec<f64>, Option<usize>) + Sync + 'a>;
-
-/// A model's answers for the rows of a table, as CSV. Each batch is answered as it is read.
-pub(crate) struct Answers<'a> {
-    path: PathBuf,
-    rows: Batches,
-    model: &'a dyn Predictor,
-    answer: Answer<'a>,
-    /// Until it has been given.
-    header: Option<String>,
-    classes: Vec<String>,
-    strays: Option<Strays>,
-    /// What was assumed of the table's columns.
-    pub assumed: Vec<String>,
+/// How the outputs of a model become the cells of a row.
+enum Answerer {
+    /// The five costs, and the advisory.
+    AcasXu(Arc<LoadedModel>),
+    /// The scores and the label that the model's own library gives.
+    Library(Content),
 }
 
-impl<'a> Answers<'a> {
-    /// The costs and the advisory for each row of physical inputs in the table at `path`.
-    /// For a model of all regions, each row has `previous` and `tau` too.
-    pub fn of_advisories(model: &'a Model, path: &Path) -> Result<Self> {
-        let (table, mut assumed) = (CsvReader::open(path, Input::COUNT)?, Vec::new());
-        let columns = encounters::columns(&table, &mut assumed).and_then(|mut columns| {
-            if model.takes_region() {
-                columns.extend(encounters::region_columns(&table)?);
-            }
-            Ok(columns)
-        });
-        let columns = columns.map_err(|error| error.in_file(path))?;
-        let classes = Advisory::ALL.map(|advisory| advisory.to_string()).to_vec();
-        Ok(Self {
-            path: path.into(),
-            rows: Batches::new(table, columns),
-            model,
-            answer: Box::new(|costs| (costs.to_vec(), Some(lowest(costs)))),
-            header: Some(classes.join(",") + ",advisory\n"),
-            classes,
-            strays: Some(Strays::default()),
-            assumed,
-        })
+impl Answerer {
+    fn model(&self) -> Result<&dyn Predictor> {
+        match self {
+            Self::AcasXu(loaded) => Ok(&loaded.model),
+            Self::Library(Content::Trees(source)) => Ok(&source.ensemble),
+            Self::Library(Content::Network(file)) => Ok(file.dense()?),
+        }
     }
 
-    /// The scores and the label that the model's own library gives. Its inputs are the columns
-    /// that have their names, or else the first ones.
-    pub fn of_library(content: &'a Content, path: &Path) -> Result<Self> {
-        let (model, answer, names, classes): (&dyn Predictor, Answer, _, _) = match content {
-            Content::Trees(source) => {
-                let answer = Box::new(|outputs: &[f64]| source.library_answer(outputs));
-                (&source.ensemble, answer, &source.input_names, source.class_names())
+    /// The values to show for a row of outputs, and the class that it gets.
+    fn answer(&self, outputs: &[f64]) -> (Vec<f64>, Option<usize>) {
+        match self {
+            Self::AcasXu(_) => (outputs.to_vec(), Some(lowest(outputs))),
+            Self::Library(Content::Trees(source)) => source.library_answer(outputs),
+            Self::Library(Content::Network(file)) => (outputs.to_vec(), file.class_of(outputs)),
+        }
+    }
+}
+
+/// For each row, what the model's own library predicts: the outputs, or the class's position.
+pub fn library_answers(content: Content, rows: &[f64]) -> Result<Vec<f64>> {
+    let answerer = Answerer::Library(content);
+    let answer = |outputs: &[f64]| {
+        answerer.answer(outputs).1.map_or_else(|| outputs.to_vec(), |class| vec![class as f64])
+    };
+    let model = answerer.model()?;
+    Ok(predict(model, rows)?.chunks(model.outputs()).flat_map(answer).collect())
+}
+
+/// A request for a model's answer to each row of a table.
+#[derive(Clone, Default, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Predict {
+    /// A CSV file of rho, theta, psi, v_own and v_int in feet, radians and ft/s, or - for standard input
+    pub inputs: PathBuf,
+
+    /// Take any model as it is, and give the scores and label of its own library
+    #[arg(long)]
+    pub raw: bool,
+}
+
+/// The result of a [`Predict`]. Each batch of rows is answered as it is read.
+pub struct Answers {
+    /// The name of each value in an answer, and last that of its class, if it has one.
+    pub columns: Vec<String>,
+    /// The name of each class.
+    pub classes: Vec<String>,
+    /// What was assumed of the model and of the table's columns.
+    pub notes: Notes,
+    path: PathBuf,
+    rows: Batches,
+    answerer: Answerer,
+    strays: Option<Strays>,
+}
+
+impl Predict {
+    /// Opens the table for the one model of `policy`. For a model of all regions, each row has
+    /// `previous` and `tau` too.
+    pub fn run(&self, policy: &Policy) -> Result<Answers> {
+        let ((region, source), path) = (policy.single()?, &self.inputs);
+        let (mut notes, mut assumed) = (Notes::new(), Vec::new());
+        let answerer = match self.raw {
+            true => Answerer::Library(raw::check(policy).and_then(|()| source.content())?.1),
+            false => Answerer::AcasXu(source.load_for(region)?),
+        };
+        let model = answerer.model().map_err(|error| source.locate(error))?;
+        let table = CsvReader::open(path, if self.raw { model.inputs() } else { Input::COUNT })?;
+        let (places, classes) = match &answerer {
+            Answerer::AcasXu(loaded) => {
+                policy.tell(&loaded.notes, &mut notes);
+                notes.extend(
+                    loaded.demo.then(|| "the model learned the demo policy, not ACAS Xu".into()),
+                );
+                let places = encounters::columns(&table, &mut assumed).and_then(|mut places| {
+                    if loaded.takes_region() {
+                        places.extend(encounters::region_columns(&table)?);
+                    }
+                    Ok(places)
+                });
+                (places, Advisory::ALL.map(|advisory| advisory.to_string()).to_vec())
             }
-            Content::Network(file) => {
-                let answer = Box::new(|outputs: &[f64]| (outputs.to_vec(), file.class_of(outputs)));
-                (file.dense()?, answer, &file.input_names, file.class_names()?)
+            Answerer::Library(content) => {
+                let (names, classes, own_notes) = match content {
+                    Content::Trees(file) => {
+                        (&file.input_names, Ok(file.class_names()), &file.notes)
+                    }
+                    Content::Network(file) => (&file.input_names, file.class_names(), &file.notes),
+                };
+                policy.tell(own_notes, &mut notes);
+                let places =
+                    encounters::named_or_first(&table, names, model.inputs(), &mut assumed);
+                (places, classes.map_err(|error| source.locate(error))?)
             }
         };
-        let (table, mut assumed) = (CsvReader::open(path, model.inputs())?, Vec::new());
-        let columns = encounters::named_or_first(&table, names, model.inputs(), &mut assumed);
-        let columns = columns.map_err(|error| error.in_file(path))?;
-        let (scores, class) = answer(&vec![0.0; model.outputs()]);
-        let header = (0..scores.len()).map(|output| format!("s{output}"));
-        let header: Vec<String> = header.chain(class.map(|_| "label".into())).collect();
-        Ok(Self {
-            path: path.into(),
-            rows: Batches::new(table, columns),
-            model,
-            answer,
-            header: Some(header.join(",") + "\n"),
-            classes: classes.iter().map(|class| csv_cell(class)).collect(),
-            strays: None,
-            assumed,
-        })
+        notes.extend(assumed.iter().map(|note| format!("{}: {note}", path.display())));
+        let (scores, class) = answerer.answer(&vec![0.0; model.outputs()]);
+        let columns = match self.raw {
+            true => (0..scores.len())
+                .map(|at| format!("s{at}"))
+                .chain(class.map(|_| "label".into()))
+                .collect(),
+            false => [classes.clone(), vec!["advisory".into()]].concat(),
+        };
+        let rows = Batches::new(table, places.map_err(|error| error.in_file(path))?);
+        let strays = (!self.raw).then(Strays::default);
+        Ok(Answers { columns, classes, notes, path: path.clone(), rows, answerer, strays })
     }
+}
 
-    /// The lines for the next rows, with the header before the first. None at the end.
-    pub fn next_lines(&mut self) -> Result<Option<String>> {
+impl Answers {
+    /// The text for the next rows, which `write` makes of each one's values and class on all
+    /// threads. It is `None` at the end.
+    pub fn next_text(
+        &mut self,
+        write: impl Fn(&mut String, &[f64], Option<usize>) + Sync,
+    ) -> Result<Option<String>> {
         let batch = self.rows.next_batch().map_err(|error| error.in_file(&self.path))?;
         if batch.lines.is_empty() {
-            return Ok(self.header.take());
+            return Ok(None);
         }
         self.strays.iter_mut().for_each(|strays| strays.count(&batch));
-        let Self { model, answer, classes, .. } = &*self;
-        let outputs = on_all_threads(*model, &batch.values)?;
-        let lines = outputs.par_chunks(LINES_AT_ONCE * model.outputs()).map(|outputs| {
-            let mut lines = String::new();
-            for outputs in outputs.chunks(model.outputs()) {
-                let (values, class) = answer(outputs);
-                values.iter().for_each(|&value| _ = write!(lines, "{},", Shortest(value)));
-                match class {
-                    Some(class) => lines += &classes[class],
-                    None => _ = lines.pop(),
-                }
-                lines.push('\n');
+        let (answerer, model) = (&self.answerer, self.answerer.model()?);
+        let outputs = on_all_threads(model, &batch.values)?;
+        let parts = outputs.par_chunks(LINES_AT_ONCE * model.outputs()).map(|outputs| {
+            let mut text = String::new();
+            for (values, class) in outputs.chunks(model.outputs()).map(|row| answerer.answer(row)) {
+                write(&mut text, &values, class);
             }
-            lines
+            text
         });
-        let lines: String = lines.collect();
-        Ok(Some(self.header.take().unwrap_or_default() + &lines))
+        Ok(Some(parts.collect()))
     }
 
     /// What a user should know of the rows that have been answered.
-    pub fn notes(&self) -> Vec<String> {
-        self.rows.notes().into_iter().chain(self.strays.as_ref().and_then(Strays::note)).collect()
+    pub fn notes_on_rows(&self) -> Notes {
+        let notes =
+            self.rows.notes().into_iter().chain(self.strays.as_ref().and_then(Strays::note));
+        notes.map(|note| format!("{}: {note}", self.path.display())).collect()
     }
 }

@@ -2,16 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::acas::import::LoadedModel;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::formats::Provenance;
-use crate::formats::proof::{EXTENSION, MODEL_NAMES, ModelCopy};
-use crate::model::{Model, Predictor};
-use crate::plot::file_stem;
-use crate::property::Property;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_core::model::{Model, Predictor};
+use acasxu_core::property::Property;
+use acasxu_core::verify::{NoProof, Proof};
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::import::LoadedModel;
+use acasxu_formats::Provenance;
+use acasxu_formats::proof::{EXTENSION, MODEL_NAMES, ModelCopy};
+use acasxu_plot::file_stem;
+
 use crate::results::{Answer, VerdictRecord};
-use crate::verify::{NoProof, Proof};
 
 /// Where [`verify`](super::verify) writes a proof of each property that holds.
 ///
@@ -54,8 +56,17 @@ impl ProofWriter {
 impl ProofFolder {
     /// Writes the model into the folder at `path`. One that has another model is refused.
     pub fn create(path: impl AsRef<Path>, model: &LoadedModel) -> Result<Self> {
-        let provenance = Provenance { region: model.region.map(String::from), demo: model.demo };
-        Self::with(path.as_ref(), ProofWriter::new(&model.model, Some(&provenance)))
+        Self::in_region(path.as_ref(), model, model.region)
+    }
+
+    /// The same, for a `model` that serves `region`.
+    pub(super) fn in_region(
+        path: &Path,
+        model: &LoadedModel,
+        region: Option<Region>,
+    ) -> Result<Self> {
+        let provenance = Provenance { region: region.map(String::from), demo: model.demo };
+        Self::with(path, ProofWriter::new(model, Some(&provenance)))
     }
 
     /// The same, for a model that has no meaning in ACAS Xu.

@@ -2,64 +2,119 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::acas::Region;
-use crate::acas::specification::{Specification, Units, built_in, canonical_name, load_in};
-use crate::error::{Error, Result};
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::policy::Notes;
+use acasxu_domain::acas::specification::{Specification, Units, built_in, canonical_name, load_in};
+use acasxu_domain::acas::{Policy, Region};
+use serde::Deserialize;
+
+use super::values::one_of;
 
 /// Where `acasxu init` puts the study's properties.
 const USUAL_FOLDER: &str = "properties";
 
+/// A property, or what a user calls some: a name such as `phi5`, a file or a folder.
+#[derive(Clone, Debug)]
+pub enum PropertySource {
+    /// A name or a path.
+    Named(String),
+    /// A property that has been read, or built in code.
+    Given(Box<Specification>),
+}
+
+impl From<&str> for PropertySource {
+    fn from(name: &str) -> Self {
+        Self::Named(name.into())
+    }
+}
+
 /// Where properties are found by name.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct PropertyLibrary {
-    /// The default is `./properties`, or else the study's ten.
-    pub folder: Option<PathBuf>,
+#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[command(about = None, long_about = None, next_help_heading = "Properties")]
+pub struct PropertyLibrary {
+    /// The folder of properties to pick from [default: ./properties, or else the study's ten]
+    #[arg(long, value_name = "DIR")]
+    pub properties: Option<PathBuf>,
+
+    /// The units of VNN-LIB files [default: normalised, unless the file says otherwise]
+    #[arg(long, value_name = "UNITS", value_parser = one_of::<Units>(&["normalised", "physical"]))]
     pub vnnlib_units: Option<Units>,
 }
 
 impl PropertyLibrary {
-    /// The properties with these names or in these files. With none given, they are all that apply
-    /// in `region`. What was assumed is added to `notes`.
+    /// The properties that `sources` name, or with none, all. What was assumed is added to `notes`.
     pub fn choose(
         &self,
-        names: &[String],
-        region: Option<Region>,
-        notes: &mut Vec<String>,
+        sources: &[PropertySource],
+        notes: &mut Notes,
     ) -> Result<Vec<Specification>> {
-        let is_path = |name: &String| Path::new(name).exists() || name.contains(['/', '\\', '.']);
-        let needs_known = names.is_empty() || !names.iter().all(is_path);
+        let is_path = |name: &str| Path::new(name).exists() || name.contains(['/', '\\', '.']);
+        let is_name = |each: &_| matches!(each, PropertySource::Named(name) if !is_path(name));
+        let needs_known = sources.is_empty() || sources.iter().any(is_name);
         let known = if needs_known { self.all(notes)? } else { Vec::new() };
         let mut chosen: Vec<Specification> = Vec::new();
-        for name in names {
-            let found = match is_path(name) {
-                true => load_in(name.as_ref(), self.vnnlib_units)?,
-                false => vec![named(name, &known)?],
+        for source in sources {
+            let found = match source {
+                PropertySource::Given(given) => vec![Specification::clone(given)],
+                PropertySource::Named(name) if is_path(name) => {
+                    let read = load_in(name.as_ref(), self.vnnlib_units)?;
+                    notes.extend(read.iter().filter_map(Specification::note));
+                    read
+                }
+                PropertySource::Named(name) => vec![named(name, &known)?],
             };
             chosen.extend(Vec::from_iter(found.into_iter().filter(|new| !chosen.contains(new))));
         }
-        if names.is_empty() {
-            chosen = known;
-            chosen.retain(|each| region.is_none_or(|region| each.applies_to(region)));
-        }
-        if let (Some(region), []) = (region, &chosen[..]) {
-            return Err(Error::new(format!("no property applies to region {region}"))
-                .fix("name one with --property"));
-        }
-        notes.extend(chosen.iter().filter_map(Specification::note));
-        Ok(chosen)
+        Ok(if sources.is_empty() { known } else { chosen })
     }
 
-    fn all(&self, notes: &mut Vec<String>) -> Result<Vec<Specification>> {
+    /// The one property that `source` names.
+    pub fn choose_one(&self, source: &PropertySource, notes: &mut Notes) -> Result<Specification> {
+        let chosen = self.choose(std::slice::from_ref(source), notes)?;
+        <[_; 1]>::try_from(chosen).map(|[only]| only).map_err(|all| {
+            Error::new(format!("that names {} properties, and one is needed", all.len()))
+                .fix("name one, or its file")
+        })
+    }
+
+    /// The properties for each model of a [placed](Policy::placed) policy, in the order of its
+    /// sources: those that apply in the model's region. A single model gets all that are named.
+    pub(super) fn choose_for(
+        &self,
+        policy: &Policy,
+        sources: &[PropertySource],
+        notes: &mut Notes,
+    ) -> Result<Vec<Vec<Specification>>> {
+        let chosen = self.choose(sources, notes)?;
+        let takes_all = !sources.is_empty() && !policy.is_per_region();
+        let of_region = |(region, _): (Option<Region>, _)| {
+            let applies = |each: &&Specification| region.is_none_or(|at| each.applies_to(at));
+            Vec::from_iter(chosen.iter().filter(|each| takes_all || applies(each)).cloned())
+        };
+        let lists = Vec::from_iter(policy.sources().into_iter().map(of_region));
+        match policy.single() {
+            _ if lists.iter().any(|list| !list.is_empty()) => Ok(lists),
+            Ok((Some(region), _)) => {
+                Err(Error::new(format!("no property applies to region {region}"))
+                    .fix("name one with --property"))
+            }
+            _ => Err(Error::new(format!("no property applies to a region of {}", policy.given_as))
+                .fix("to check one where it does not apply, name it and pick one --region")),
+        }
+    }
+
+    fn all(&self, notes: &mut Notes) -> Result<Vec<Specification>> {
         let usual = Path::new(USUAL_FOLDER);
-        let Some(folder) = self.folder.as_deref().or(usual.is_dir().then_some(usual)) else {
+        let Some(folder) = self.properties.as_deref().or(usual.is_dir().then_some(usual)) else {
             return Ok(built_in());
         };
         let own = load_in(folder, self.vnnlib_units)?;
-        if self.folder.is_none() && own != built_in() {
-            notes.push(format!(
+        if self.properties.is_none() && own != built_in() {
+            notes.insert(format!(
                 "the properties in ./{USUAL_FOLDER} are used, and differ from the study's"
             ));
         }
+        notes.extend(own.iter().filter_map(Specification::note));
         Ok(own)
     }
 }

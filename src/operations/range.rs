@@ -1,32 +1,103 @@
 //! The range of outputs over boxes.
 
-use serde::Serialize;
+use std::slice::from_ref;
 
-use crate::acas::specification::{Side, Specification, weighted_sum};
-use crate::acas::{Advisory, Input};
-use crate::error::{Error, Result};
-use crate::model::{Model, Predictor};
-use crate::space::{InputBox, Interval, product};
-use crate::verify::{Deadline, OutputRange, Subject, VerifyOptions, range_of};
+use acasxu_core::error::{Error, Result};
+use acasxu_core::model::{Model, OutputKind, Predictor};
+use acasxu_core::space::{InputBox, Interval, product};
+use acasxu_core::verify::{Deadline, OutputRange, Provable, VerifyOptions, output_range};
+use acasxu_domain::acas::policy::Notes;
+use acasxu_domain::acas::specification::{Side, Specification, weighted_sum};
+use acasxu_domain::acas::units::range_ends;
+use acasxu_domain::acas::{Advisory, Input, Policy};
+use serde::{Deserialize, Serialize};
 
-/// The range of one sum of outputs over one box, as `range --json` prints it.
+use super::control::Control;
+use super::properties::{PropertyLibrary, PropertySource};
+use super::search::Search;
+
+/// A request for the range of outputs, or of sums of them, over boxes.
+#[derive(Clone, Default, clap::Args, Deserialize)]
+#[command(about = None, long_about = None)]
+#[serde(default, deny_unknown_fields)]
+pub struct Range {
+    /// What to bound, such as COC or 'COC - SR' [default: each output]
+    #[arg(value_name = "OUTPUT")]
+    pub sums: Vec<String>,
+
+    /// Limit one input: rho=1500..1800, v_own=980.. or psi=180deg [default: its whole domain]
+    #[arg(long = "box", value_name = "INPUT=RANGE")]
+    pub sides: Vec<String>,
+
+    /// Start from the boxes of this property
+    #[arg(long, short, value_name = "NAME|FILE")]
+    #[serde(skip)]
+    pub property: Option<PropertySource>,
+
+    /// Where properties are found by name.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub library: PropertyLibrary,
+
+    /// The engine, and the budget for all the ranges together.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub search: Search,
+}
+
+/// The result of a [`Range`], as `range --json` prints it.
 #[derive(Serialize)]
-pub(crate) struct RangeRecord {
+pub struct Ranges {
+    /// One for each box and each sum.
+    pub ranges: Vec<RangeRecord>,
+    /// What was assumed.
+    pub notes: Notes,
+}
+
+/// The range of one sum of outputs over one box.
+#[derive(Serialize)]
+pub struct RangeRecord {
+    /// The sum, as it was written.
     pub output: String,
+    /// The box.
     #[serde(rename = "box")]
     pub inputs: InputBox,
+    /// Whether both bounds are reached.
     pub exact: bool,
     /// Whether the budget sufficed. A network's range is then exact but for its rounding.
     pub finished: bool,
+    /// The sum is proved to lie within these.
     pub bounds: Interval,
+    /// Its values at `lowest_at` and `highest_at`.
     pub reached: Interval,
+    /// The input at which the lowest value was found.
     pub lowest_at: Vec<f64>,
+    /// The input at which the highest value was found.
     pub highest_at: Vec<f64>,
+}
+
+impl Range {
+    /// Proves the ranges for the one model of `policy`.
+    pub fn run(&self, policy: &Policy, control: &Control) -> Result<Ranges> {
+        let (model, mut notes) = (policy.load_single()?.1, Notes::new());
+        let source = policy.sources()[0].1;
+        Provable::needed_for("a range", &model).map_err(|error| source.locate(error))?;
+        policy.tell(&model.notes, &mut notes);
+        if model.kind() == OutputKind::Scores {
+            let note =
+                "the outputs are negated class scores, not costs: only differences mean much";
+            notes.insert(note.into());
+        }
+        let chosen = self.property.iter().map(|one| self.library.choose(from_ref(one), &mut notes));
+        let boxes = boxes(&chosen.collect::<Result<Vec<_>>>()?.concat(), &self.sides)?;
+        let options = self.search.options(&model, &control.cancel)?;
+        Ok(Ranges { ranges: ranges(&model, &self.sums, &boxes, &options)?, notes })
+    }
 }
 
 /// A box to find ranges over.
 #[derive(PartialEq)]
-pub(crate) struct RangeBox {
+struct RangeBox {
     written: InputBox,
     /// The boxes meant: more than one if an angle crosses its seam.
     parts: Vec<InputBox>,
@@ -34,15 +105,14 @@ pub(crate) struct RangeBox {
 
 /// The range of each of `sums`, such as `COC - SR`, over each box. With none, of each output.
 /// The timeout is for all of them together.
-pub(crate) fn ranges(
+fn ranges(
     model: &Model,
     sums: &[String],
     boxes: &[RangeBox],
     options: &VerifyOptions,
 ) -> Result<Vec<RangeRecord>> {
-    model.check_has_region()?;
-    let (subject, deadline) =
-        (Subject::needed_for("a range", model)?, Deadline::starting_now(options));
+    let (provable, deadline) =
+        (Provable::needed_for("a range", model)?, Deadline::starting_now(options));
     let present = Advisory::ALL.into_iter().filter(|advisory| !model.absent()[advisory.index()]);
     let each_output: Vec<String> = present.map(|advisory| advisory.to_string()).collect();
     let parts = || boxes.iter().flat_map(|each| &each.parts);
@@ -51,7 +121,7 @@ pub(crate) fn ranges(
     let no_search = options.with_node_budget(0);
     let read = |text| {
         let sum = terms(text).and_then(|terms| {
-            let outer = range_of(subject, &hull, &terms, &no_search)?.bounds;
+            let outer = output_range(provable, &hull, &terms, &no_search)?.bounds;
             Ok(Sum { text, terms, outer })
         });
         sum.map_err(|error| error.within(format!("in `{text}`")))
@@ -63,7 +133,7 @@ pub(crate) fn ranges(
         options.cancel.check()?;
         match deadline.is_past() && hull != *inputs {
             true => sum.unsearched(model, inputs),
-            false => range_of(subject, inputs, &sum.terms, options),
+            false => output_range(provable, inputs, &sum.terms, options),
         }
     };
     let pairs = || boxes.iter().flat_map(|each| sums.iter().map(move |sum| (sum, each)));
@@ -131,14 +201,13 @@ fn terms(sum: &str) -> Result<Vec<(usize, f64)>> {
 }
 
 /// The boxes of `properties`, or else the domain, with `sides` such as `rho=1500..1800` put in.
-pub(crate) fn boxes(properties: &[Specification], sides: &[String]) -> Result<Vec<RangeBox>> {
+fn boxes(properties: &[Specification], sides: &[String]) -> Result<Vec<RangeBox>> {
     let mut set: Vec<(usize, Side)> = Vec::new();
     for given in sides {
         let (name, range) = given.split_once('=').ok_or_else(|| {
             Error::new(format!("`--box {given}` has no `=`")).fix("write it like rho=1500..1800")
         })?;
-        let (lo, hi) = range.split_once("..").unwrap_or((range, range));
-        let [lo, hi] = [lo, hi].map(|end| Some(end).filter(|end| !end.trim().is_empty()));
+        let [lo, hi] = range_ends(range).map(|end| Some(end).filter(|end| !end.is_empty()));
         let input: Input = name.parse()?;
         set.push((input.index(), Side::read(input, lo, hi)?));
     }

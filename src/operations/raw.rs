@@ -2,38 +2,57 @@
 
 use std::path::Path;
 
-use crate::acas::specification::{property_files, stem};
-use crate::error::{Error, ErrorKind, Result};
-use crate::files;
-use crate::formats::properties::vnnlib::{self, Query};
-use crate::formats::{self, Content, Meaning, NetworkFile, ReadOptions, SourceModel, Tail};
-use crate::model::network::NetworkModel;
-use crate::model::{Model, OutputKind, Predictor};
-use crate::property::{Condition, Inequality};
+use acasxu_core::error::{Error, ErrorKind, Result};
+use acasxu_core::files;
+use acasxu_core::model::network::NetworkModel;
+use acasxu_core::model::{Model, OutputKind, Predictor};
+use acasxu_core::property::{Condition, Inequality};
+use acasxu_domain::acas::Policy;
+use acasxu_domain::acas::import::{ImportOptions, LoadedModel};
+use acasxu_domain::acas::policy::ModelSource;
+use acasxu_domain::acas::specification::{property_files, stem};
+use acasxu_formats::properties::vnnlib::{self, Query};
+use acasxu_formats::{Content, Meaning, NetworkFile, SourceModel, Tail};
 
-/// A model whose inputs and outputs are as `predict --raw` has them, and what is asked of it.
-pub(crate) struct Raw {
-    pub model: Model,
-    pub queries: Vec<Query>,
-    /// What was assumed in reading the model.
-    pub notes: Vec<String>,
-}
+use super::properties::PropertySource;
 
-/// Reads `model`, and the VNN-LIB files or folders of them at `paths`. There must be at least one.
-pub(crate) fn load(model: &Path, paths: &[&Path], options: ReadOptions) -> Result<Raw> {
+/// The queries in the VNN-LIB files, or folders of them, that `sources` name.
+pub(super) fn queries(sources: &[PropertySource]) -> Result<Vec<Query>> {
+    let needs_file = || Error::new("--raw needs a VNN-LIB file").fix("name it with --property");
     let mut queries = Vec::new();
-    for &path in paths {
+    for source in sources {
+        let PropertySource::Named(name) = source else { return Err(needs_file()) };
+        let path = Path::new(name);
         for file in if path.is_dir() { property_files(path)? } else { vec![path.to_owned()] } {
             queries.push(read_query(&file).map_err(|error| error.in_file(&file))?);
         }
     }
-    let mut content = formats::read_model(model, options)?.1;
+    if queries.is_empty() { Err(needs_file()) } else { Ok(queries) }
+}
+
+/// The model for `queries`, whose inputs and outputs are as `predict --raw` has them.
+pub(super) fn load(source: &ModelSource, queries: &[Query]) -> Result<LoadedModel> {
+    let mut content = source.content()?.1;
     let mut notes = std::mem::take(content.notes());
     let read = match content {
         Content::Trees(source) => trees(*source, &mut notes),
-        Content::Network(file) => network(&file, &queries, &mut notes).map(Model::Network),
+        Content::Network(file) => network(&file, queries, &mut notes).map(Model::Network),
     };
-    Ok(Raw { model: read.map_err(|error| error.in_file(model))?, queries, notes })
+    Ok(LoadedModel { notes, ..read.map_err(|error| source.locate(error))?.into() })
+}
+
+/// Refuses what was stated about the meaning of `policy`, since a raw model has none.
+pub(super) fn check(policy: &Policy) -> Result<()> {
+    let published = ImportOptions::of_published_networks();
+    let adapts =
+        |(_, source): &(_, &ModelSource)| source.options.adapts() && source.options != published;
+    if policy.has_stated_region() || policy.sources().iter().any(adapts) {
+        return Err(Error::new(
+            "--raw takes the model as it is, with no region, order, units or sign",
+        )
+        .fix("leave out either --raw, or --region and the flags for reading the model"));
+    }
+    Ok(())
 }
 
 fn read_query(path: &Path) -> Result<Query> {

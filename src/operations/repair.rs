@@ -1,25 +1,26 @@
 //! Repairing a model, and saying how much that changed.
 
+use acasxu_core::error::Result;
+use acasxu_core::model::{Model, Predictor};
+use acasxu_core::property::{Case, Property, disjoint_cases};
+use acasxu_core::random;
+use acasxu_core::space::{BoxIndex, InputBox, Interval};
+use acasxu_core::verify::VerifyOptions;
+use acasxu_domain::acas::{Advisory, Input};
 use indexmap::IndexMap;
 use rand::Rng;
 use rand::seq::SliceRandom;
 use serde::Serialize;
-
-use crate::acas::{Advisory, Input};
-use crate::error::Result;
-use crate::model::{Model, Predictor};
-use crate::property::{Case, Property, disjoint_cases};
-use crate::random;
-use crate::space::{BoxIndex, InputBox, Interval};
-use crate::verify::VerifyOptions;
 
 /// How many inputs of each property are drawn from the patched boxes, to be tried on the oracle.
 const DRAWS: usize = 2000;
 
 /// How a repaired model differs from its original, as `repair --json` prints it.
 #[derive(Serialize)]
-pub(crate) struct Changes {
+pub struct Changes {
+    /// How many trees were added.
     pub added_trees: usize,
+    /// The advisories that the original never gave, and that a property requires.
     pub added_advisories: Vec<&'static str>,
     /// Of the whole domain.
     pub changed_share: Interval,
@@ -36,10 +37,12 @@ pub(crate) struct Changes {
 /// A property that the oracle itself violates where it was repaired, so that the repaired model
 /// departs from the oracle there.
 #[derive(Serialize)]
-pub(crate) struct Override {
+pub struct Override {
+    /// The property's name.
     pub property: String,
-    /// How many repaired inputs were tried on the oracle, and at how many it violates.
+    /// How many repaired inputs were tried on the oracle.
     pub tried: usize,
+    /// At how many of them it violates the property.
     pub violating: usize,
     /// One of those.
     pub input: Vec<f64>,
@@ -47,7 +50,7 @@ pub(crate) struct Override {
 
 impl Changes {
     /// Finds out, by sampling, for which of the repair's `properties` it overrides `oracle`.
-    pub fn compare_with(&mut self, oracle: &Model, properties: &[Property]) -> Result<()> {
+    pub(super) fn compare_with(&mut self, oracle: &Model, properties: &[Property]) -> Result<()> {
         let mut overrides = Vec::new();
         for (property, rows) in properties.iter().zip(&self.repaired_inputs) {
             let found = violating(oracle, property, rows)?;
@@ -64,13 +67,13 @@ impl Changes {
 }
 
 /// The model with trees added until it provably meets `properties`.
-pub(crate) fn repair(
+pub(crate) fn repair_model(
     model: &Model,
     properties: &[Property],
     options: &VerifyOptions,
 ) -> Result<(Model, Changes)> {
     model.check_has_region()?;
-    let repair = crate::repair::repair(model.trees("a repair")?, properties, options)?;
+    let repair = acasxu_core::repair::repair(model.trees("a repair")?, properties, options)?;
     let share_of = |property: &Property| {
         let cases = disjoint_cases(property.cases(), &|| options.cancel.check())?;
         Ok((property.name().to_owned(), repair.changed_share_of(&Case::boxes(&cases))))

@@ -3,23 +3,19 @@
 use std::io::Write;
 use std::path::Path;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_core::model::{Model, OutputKind, Predictor};
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::import::{as_source, input_names, listed};
+use acasxu_formats::data::names::are_placeholders;
+use acasxu_formats::models::native;
+use acasxu_formats::{self as formats, Export, Loss, Meaning, Provenance, SourceModel, Target};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::acas::Region;
-use crate::acas::import::{
-    ImportOptions, Reading, as_advisory_source, as_source, input_names, listed,
-};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::formats::data::names::are_placeholders;
-use crate::formats::models::native;
-use crate::formats::{self, Export, Loss, Meaning, Provenance, SourceModel, Target};
-use crate::model::{Model, OutputKind, Predictor};
-
 /// How [`save`] writes a model.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
 pub struct SaveOptions {
     /// The default is the format that the file's name gives.
     pub format: Option<Target>,
@@ -32,7 +28,6 @@ pub struct SaveOptions {
 }
 
 /// What a user should know of a file that was written.
-#[non_exhaustive]
 pub struct Saved {
     /// What was assumed in reading the original, if that was a file.
     pub(crate) assumed: Vec<String>,
@@ -65,46 +60,18 @@ pub fn save(model: &Model, path: &Path, options: &SaveOptions) -> Result<Saved> 
     export(source, target, options.highest_wins, path)
 }
 
-/// Writes the tree model in the file `from` to `to`, in the format and with the sign of `options`.
-/// An ACAS Xu model becomes five costs of physical inputs, unless it is to stay `raw`.
-pub(crate) fn convert(
-    from: &Path,
-    to: &Path,
-    options: &SaveOptions,
-    reading: &ImportOptions,
-    raw: bool,
+/// The content of our own file for `model`.
+pub fn native_bytes(model: &Model, region: Option<Region>, demo: bool) -> Result<Vec<u8>> {
+    let provenance = Provenance { region: region.map(String::from), demo };
+    Ok(native::write(&SourceModel { provenance, ..as_source(model, "storing it")? }))
+}
+
+pub(super) fn export(
+    source: SourceModel,
+    target: Target,
+    highest_wins: bool,
+    path: &Path,
 ) -> Result<Saved> {
-    let target = options.format.map_or_else(|| target_by_name(to), Ok)?;
-    files::check_distinct(to, from)?;
-    let converted = read(from, reading, raw)
-        .and_then(|source| export(source, target, options.highest_wins, to));
-    converted.map_err(|error| error.in_file(from))
-}
-
-fn read(path: &Path, options: &ImportOptions, raw: bool) -> Result<SourceModel> {
-    let mut source = formats::read_model(path, options.reading())?.1.into_trees()?;
-    match Reading::of_trees(&source, options) {
-        _ if raw => Ok(source),
-        Ok(reading) if !options.adapts() && !reading.is_usual() => {
-            source.notes.push(
-                "it has other inputs than the usual five, so its own order and sign are kept"
-                    .into(),
-            );
-            Ok(source)
-        }
-        Err(_) if !options.adapts() => {
-            source.notes.push(
-                "it is not read as an ACAS Xu model (`acasxu inspect` says why), so its own order \
-                 and sign are kept"
-                    .into(),
-            );
-            Ok(source)
-        }
-        _ => as_advisory_source(source, options),
-    }
-}
-
-fn export(source: SourceModel, target: Target, highest_wins: bool, path: &Path) -> Result<Saved> {
     let (source, changed) =
         if highest_wins { formats::highest_wins(source, target)? } else { (source, None) };
     let Export { bytes, loss, read_back } = formats::export(&source, target)?;
@@ -162,20 +129,18 @@ fn is_gzipped(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
 
-fn target_by_name(path: &Path) -> Result<Target> {
+pub(super) fn target_by_name(path: &Path) -> Result<Target> {
     let unzipped = if is_gzipped(path) { path.with_extension("") } else { path.to_owned() };
-    match unzipped.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        native::EXTENSION => Ok(Target::Native),
-        "vote" => Ok(Target::Vote),
-        "silva" => Ok(Target::Silva),
-        "onnx" => Ok(Target::Onnx),
-        _ => Err(Error::new("its name does not say which format to write")
+    let extension = unzipped.extension().unwrap_or_default();
+    let named = Target::ALL.into_iter().find(|to| extension.eq_ignore_ascii_case(to.extension()));
+    named.ok_or_else(|| {
+        Error::new("its name does not say which format to write")
             .in_file(path)
-            .fix("add --to native, --to vote, --to silva or --to onnx")),
-    }
+            .fix("add --to native, --to vote, --to silva or --to onnx")
+    })
 }
 
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     if !is_gzipped(path) {
         return files::write(path, bytes);
     }

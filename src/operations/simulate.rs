@@ -2,27 +2,19 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::model_files;
-use super::oracle::{demo_oracle, of_region};
-use crate::acas::import::ImportOptions;
-use crate::acas::{Input, Region};
-use crate::cancel::Cancel;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::model::Model;
-use crate::plot::NETWORK;
-use crate::simulate::file::{self, Rows};
-use crate::simulate::search::{self, Found, Ranges};
-use crate::simulate::{Conditions, Encounter, EncounterSet, Policy, Run, Simulation, Source};
-
-/// The word for the demo policy, where a policy's path would stand.
-const DEMO: &str = "demo";
+use acasxu_core::cancel::Cancel;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files::{self, Stream};
+use acasxu_domain::acas::policy::Notes;
+use acasxu_domain::acas::{Input, Policy, Region};
+use acasxu_domain::simulate::file::{self, Rows};
+use acasxu_domain::simulate::search::{self, Found, Ranges};
+use acasxu_domain::simulate::{Conditions, Encounter, EncounterSet, Run, Simulation, Source};
+use acasxu_formats::data::table::CsvReader;
 
 /// Which encounters to fly.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Encounters {
     /// The first `count` of a standard set.
     Set(EncounterSet),
@@ -30,6 +22,8 @@ pub enum Encounters {
     File(PathBuf),
     /// These, which results call `given`.
     List(Vec<Encounter>),
+    /// The rows of this text in CSV, which results call `given` too.
+    Table(String),
 }
 
 impl Encounters {
@@ -52,6 +46,9 @@ impl Encounters {
         let (source, notes) = match self {
             Self::Set(set) => (Source::Set { set: *set, count }, Vec::new()),
             Self::File(path) => file::read(path)?,
+            Self::Table(text) => {
+                file::of_table("given", CsvReader::of(Stream::of(io::Cursor::new(text.clone())))?)?
+            }
             Self::List(starts) => {
                 let ids = (1..).map(|number: usize| number.to_string());
                 (Source::list("given", ids.zip(starts.iter().copied()).collect()), Vec::new())
@@ -63,7 +60,6 @@ impl Encounters {
 
 /// What [`simulate`] flies, and how.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct SimulateOptions {
     /// The default is the set `aimed`.
     pub encounters: Vec<Encounters>,
@@ -95,6 +91,16 @@ impl Default for SimulateOptions {
 }
 
 impl SimulateOptions {
+    /// Its encounters. What was assumed in reading them is added to `notes`.
+    pub(super) fn sources(&self, notes: &mut Notes) -> Result<Vec<Source>> {
+        let open = |encounters: &Encounters| {
+            let (source, assumed) = encounters.open(self.count)?;
+            notes.extend(assumed.iter().map(|note| format!("{}: {note}", source.name())));
+            Ok(source)
+        };
+        self.encounters.iter().map(open).collect()
+    }
+
     pub(crate) fn conditions(&self) -> Result<Conditions> {
         let Self { seed, taus, noise, delay, .. } = *self;
         let conditions = Conditions { seed, taus, noise, delay };
@@ -118,12 +124,15 @@ impl SimulateOptions {
 /// # Ok::<(), acasxu::Error>(())
 /// ```
 pub fn simulate(policies: &[Policy], options: &SimulateOptions) -> Result<Vec<Simulation>> {
-    let sources = options.encounters.iter().map(|each| Ok(each.open(options.count)?.0));
-    simulate_sources(policies, &sources.collect::<Result<Vec<_>>>()?, options, &|_| ())
+    let _outputs = files::reserve(&options.rows);
+    let (sources, notes) = (options.sources(&mut Notes::new())?, &mut Notes::new());
+    let regions = regions_of(&sources, &options.conditions()?);
+    let loaded = policies.iter().map(|policy| policy.load(&regions, notes));
+    fly(&loaded.collect::<Result<Vec<_>>>()?, &sources, options, &|_| ())
 }
 
-/// As [`simulate`], on encounters that are open. `progress` hears how many more have been flown.
-pub(crate) fn simulate_sources(
+/// Flies policies that are in memory. `progress` hears how many more flights have ended.
+pub(super) fn fly(
     policies: &[Policy],
     sources: &[Source],
     options: &SimulateOptions,
@@ -133,13 +142,11 @@ pub(crate) fn simulate_sources(
     let baseline = policies.get(options.baseline).ok_or_else(|| {
         Error::new("there is no policy to fly first").fix("give one, and count `baseline` from 0")
     })?;
-    let regions = regions_of(sources, conditions);
-    policies.iter().try_for_each(|policy| policy.check(&regions))?;
     with_rows(options, |mut rows| {
         let mut all = Vec::new();
         for source in sources {
             let mut fly = |policy: &Policy, against: Option<&Simulation>| {
-                let (baseline, cancel) = (against.map(|found| (baseline, found)), options.cancel);
+                let (baseline, cancel) = (against.map(|found| (baseline, found)), &options.cancel);
                 let run = Run { policy, source, conditions, baseline, cancel, progress };
                 let Some(rows) = &mut rows else { return run.fly(None) };
                 run.fly(Some(&mut |flown| rows.add(policy.name(), source.name(), &flown)))
@@ -155,14 +162,14 @@ pub(crate) fn simulate_sources(
 }
 
 /// Searches `options.count` encounters for each policy's collisions, which go to `options.rows`.
-pub(crate) fn search(
+pub(super) fn search(
     policies: &[Policy],
     ranges: &Ranges,
     options: &SimulateOptions,
 ) -> Result<Vec<Found>> {
     let conditions = options.conditions()?;
     let search =
-        |policy| search::search(policy, ranges, options.count, &conditions, options.cancel);
+        |policy| search::search(policy, ranges, options.count, &conditions, &options.cancel);
     let all: Vec<Found> = policies.iter().map(search).collect::<Result<_>>()?;
     with_rows(options, |rows| {
         let Some(rows) = rows else { return Ok(()) };
@@ -178,11 +185,6 @@ fn with_rows<T>(
     work: impl FnOnce(Option<&mut Rows<'_>>) -> Result<T>,
 ) -> Result<T> {
     let Some(path) = &options.rows else { return work(None) };
-    for each in &options.encounters {
-        if let Encounters::File(input) = each {
-            files::check_distinct(path, input)?;
-        }
-    }
     let mut outcome = None;
     let written = files::write_with(path, |out: &mut (dyn Write + Send)| {
         let mut rows = Rows::new(out, path)?;
@@ -199,54 +201,4 @@ fn with_rows<T>(
 pub(crate) fn regions_of(sources: &[Source], conditions: &Conditions) -> Vec<Region> {
     let each = Vec::from_iter(sources.iter().flat_map(|source| source.regions(conditions)));
     Region::all().filter(|region| each.contains(region)).collect()
-}
-
-/// Policies that a user named.
-pub(crate) struct Policies {
-    pub policies: Vec<Policy>,
-    /// The position of the oracle among them, or else 0.
-    pub baseline: usize,
-    /// Whether any comes from the demo policy.
-    pub demo: bool,
-    pub notes: Vec<String>,
-}
-
-/// Opens `paths` for flights through `regions`. The words `network` and `demo` stand for the
-/// oracles, unless a file has that name.
-pub(crate) fn open_policies(
-    paths: &[PathBuf],
-    labels: &[String],
-    regions: &[Region],
-    networks: Option<&Path>,
-    options: ImportOptions,
-) -> Result<Policies> {
-    if labels.len() > paths.len() {
-        let error = Error::new("there are more labels than policies");
-        return Err(error.fix("give one --label for each"));
-    }
-    let word = |path: &Path| [NETWORK, DEMO].into_iter().find(|&w| path == w && !path.exists());
-    let stored = Vec::from_iter(paths.iter().filter(|path| word(path).is_none()).cloned());
-    let opened = model_files::open(&stored, &[], regions, None, options)?;
-    let mut names = opened.models.names.iter();
-    let mut policies: Vec<Policy> = Vec::new();
-    for (at, path) in paths.iter().enumerate() {
-        let own = word(path).or_else(|| names.next().map(String::as_str)).unwrap_or_default();
-        let mut name = labels.get(at).map_or(own, String::as_str).to_owned();
-        if policies.iter().any(|other| other.name() == name) {
-            name = format!("{name} ({})", at + 1);
-        }
-        policies.push(Policy::load(&name, regions, |region| match word(path) {
-            None => (opened.models.load)(own, Some(region)),
-            Some(DEMO) => Ok(Some(Arc::new(demo_oracle(region)))),
-            Some(_) => of_region(region, false, networks.or(Some("networks".as_ref())))
-                .map(|found| found.map(Arc::new)),
-        })?);
-    }
-    let is_network = |policy: &Policy| {
-        policy.model(regions[0]).is_some_and(|model| matches!(**model, Model::Network(_)))
-    };
-    let baseline = paths.iter().position(|path| word(path).is_some());
-    let baseline = baseline.or_else(|| policies.iter().position(is_network)).unwrap_or(0);
-    let demo = opened.models.demo || paths.iter().any(|path| word(path) == Some(DEMO));
-    Ok(Policies { policies, baseline, demo, notes: opened.notes })
 }

@@ -1,19 +1,16 @@
 //! The verdict on a property, and how bad a violation is.
 
-use std::sync::Mutex;
-use std::time::Duration;
+use acasxu_core::error::Result;
+use acasxu_core::model::{Model, Predictor};
+use acasxu_core::property::Property;
+use acasxu_core::verify::{self, Outcome, VerifyOptions, Violations};
+use acasxu_domain::acas::Region;
 
 use super::proofs::{ProofFolder, ProofWriter};
-use crate::acas::Region;
-use crate::error::Result;
-use crate::model::{Model, Predictor};
-use crate::property::Property;
 use crate::results::{Answer, VerdictRecord, ViolationRecord, WitnessRecord};
-use crate::verify::{self, Outcome, VerifyOptions, Violations};
 
-/// What [`verify`] is to do beside giving a verdict, and what to call the model in it.
-#[derive(Clone, Copy, Default)]
-#[non_exhaustive]
+/// Options for [`verify`].
+#[derive(Clone, Default)]
 pub struct VerifyRequest<'a> {
     /// The model's name or file.
     pub name: &'a str,
@@ -33,7 +30,6 @@ pub struct VerifyRequest<'a> {
 
 /// The result of [`verify`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Checked {
     /// The verdict as `verify --json` prints it.
     pub record: VerdictRecord,
@@ -78,12 +74,9 @@ pub(crate) fn verify_and_prove(
     model.check_has_region()?;
     let measure = request.measure.as_ref().map(verify::Deadline::starting_now);
     let is_wanted = writer.is_some_and(|writer| writer.model.is_ok());
-    let (outcome, proof) = match verify::Subject::of(model) {
+    let (outcome, proof) = match verify::Provable::of(model) {
         Some(subject) => verify::prove(subject, property, &request.search, is_wanted)?,
-        None => {
-            let (kind, absent) = (model.kind(), model.absent());
-            (verify::falsify_knowing(model, kind, &absent, property, &request.search)?, None)
-        }
+        None => (verify::falsify(model, property, &request.search)?, None),
     };
     let mut record = VerdictRecord::new(request.name, request.region, property.name(), &outcome);
     record.notes = request.notes.to_vec();
@@ -91,8 +84,8 @@ pub(crate) fn verify_and_prove(
     if let Some(witness) = &mut record.witness {
         request.oracle.iter().try_for_each(|oracle| try_on_oracle(witness, oracle, property))?;
         if let Some(options) = &measure.map(|deadline| deadline.rest()) {
-            let subject = verify::Subject::needed_for("a list of violations", model)?;
-            let found = violations.insert(verify::measure_violations(subject, property, options)?);
+            let subject = verify::Provable::needed_for("a list of violations", model)?;
+            let found = violations.insert(verify::violations(subject, property, options)?);
             record.violation = Some(ViolationRecord::new(found));
             options.cancel.check()?;
         }
@@ -105,7 +98,7 @@ pub(crate) fn verify_and_prove(
 }
 
 /// Records whether `oracle` violates `property` at the witness too.
-pub(crate) fn try_on_oracle(
+pub(super) fn try_on_oracle(
     witness: &mut WitnessRecord,
     oracle: &Model,
     property: &Property,
@@ -113,32 +106,4 @@ pub(crate) fn try_on_oracle(
     let costs = oracle.predict_rows(&witness.input)?;
     witness.oracle_violates = Some(property.is_violated_by(&witness.input, &costs));
     Ok(())
-}
-
-/// The time for a query that a user asks: a minute, unless they have set a budget.
-pub(crate) fn usual_timeout(given: Option<Duration>, node_budget: Option<u64>) -> Option<Duration> {
-    given.or(node_budget.is_none().then_some(Duration::from_secs(60)))
-}
-
-/// [`verify`] for each of `properties`, several at once.
-pub(crate) fn verify_each(
-    model: &Model,
-    properties: &[Property],
-    request: &VerifyRequest,
-) -> Result<Vec<Checked>> {
-    let mut results: Vec<Option<Result<Checked>>> = properties.iter().map(|_| None).collect();
-    let queue = Mutex::new(properties.iter().zip(&mut results));
-    let work = || {
-        for (property, result) in std::iter::from_fn(|| queue.lock().ok()?.next()) {
-            *result = Some(verify(model, property, request));
-        }
-    };
-    // Each query gets a thread of its own. A thread of the pool that waited for its search could
-    // take up another whole query, and the first would run out of time through no fault of its own.
-    std::thread::scope(|scope| {
-        for _ in 0..rayon::current_num_threads().min(properties.len()) {
-            scope.spawn(work);
-        }
-    });
-    results.into_iter().flatten().collect()
 }

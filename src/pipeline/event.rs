@@ -2,13 +2,12 @@
 
 use std::fmt;
 
-use crate::acas::Region;
-use crate::error::Error;
+use acasxu_core::error::Error;
+use acasxu_domain::acas::Region;
 
 /// A stage of the pipeline. Running one also runs what it needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Stage {
     /// Get the networks.
     Fetch,
@@ -20,22 +19,20 @@ pub enum Stage {
     Evaluate,
     /// Check each property.
     Verify,
+    /// Fly each model through encounters.
+    Simulate,
     /// Draw the maps.
     Plot,
     /// Every stage, and the reports.
     Report,
-    /// Fly each model through encounters.
-    Simulate,
 }
 
 impl Stage {
-    /// A new stage goes last, so that the others keep their numbers.
-    pub(crate) const ALL: std::ops::RangeInclusive<Self> = Self::Fetch..=Self::Simulate;
+    pub(crate) const ALL: std::ops::RangeInclusive<Self> = Self::Fetch..=Self::Report;
 }
 
 /// A piece of work that is not up to date.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Step {
     /// The stage that it belongs to.
     pub stage: Stage,
@@ -71,7 +68,6 @@ impl fmt::Display for Step {
 
 /// Something that happened in a run. Each planned step ends as finished, skipped or failed.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Event<'a> {
     /// A region's network was copied or downloaded from this place.
     Fetched(Region, &'a str),
@@ -94,4 +90,4 @@ pub enum Event<'a> {
 }
 
 /// Hears of a run's events, from whichever thread they happen on.
-pub(crate) type Observer<'a> = &'a (dyn Fn(Event<'_>) + Sync);
+pub type Observer<'a> = &'a (dyn Fn(Event<'_>) + Sync);

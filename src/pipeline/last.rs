@@ -1,14 +1,14 @@
 //! The settings that made a folder's results: taking them again, and warning of other ones.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
 use super::config::{Config, Request, Stored};
 use super::store::{Folder, Inputs};
-use crate::error::{Error, Result};
-use crate::files;
 use crate::results::Results;
 
 /// Where the last settings of one command are kept.
@@ -79,9 +79,7 @@ pub(super) fn remember(kept: Kept, request: &Request, folder: &Folder) -> Result
 
 fn way_between(from: &Path, to: &Path) -> Option<PathBuf> {
     let (from, to) = (from.join(".").canonicalize().ok()?, to.join(".").canonicalize().ok()?);
-    let common = from.ancestors().find(|above| to.starts_with(above))?;
-    let up = from.strip_prefix(common).ok()?.components().map(|_| Component::ParentDir);
-    Some(up.chain(to.strip_prefix(common).ok()?.components()).collect())
+    pathdiff::diff_paths(to, from)
 }
 
 /// How the settings that models depend on differ from those of `earlier` results, in words.

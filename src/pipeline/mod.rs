@@ -10,10 +10,14 @@ mod store;
 
 mod last;
 mod oracles;
+mod stored;
 mod study;
 
 mod steps;
 
+mod finished;
+mod learner;
+mod lookup;
 mod progress;
 mod reports;
 mod run;
@@ -21,30 +25,35 @@ pub(crate) mod summary;
 
 mod cluster;
 
+mod options;
 mod sweep;
 
 use std::fmt::Debug;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub(crate) use cluster::Jobs;
-pub(crate) use config::{CONFIG_FILE, Override, Part, Request, default_config, own_learner};
-use config::{CUSTOM, ModelSettings, Recipe, Trainer};
-pub(crate) use event::Observer;
-pub use event::{Event, Stage, Step};
-pub(crate) use progress::{Progress, plan_lines};
-pub(crate) use reports::{Finished, open};
-pub(crate) use run::{Ran, plan, run};
-pub(crate) use study::Study;
+pub(crate) use config::{CONFIG_FILE, default_config};
+use config::{CUSTOM, ModelSettings, Override, Recipe, Request, Trainer};
+pub use event::{Event, Observer, Stage, Step};
+pub(crate) use finished::Finished;
+pub use learner::train;
+pub use lookup::Lookup;
+pub use options::{ClusterOptions, Ending, RunRequest, StageOptions};
+pub use progress::Progress;
+pub(crate) use progress::plan_lines;
+pub use run::RunOutcome;
+use run::{plan, run};
+pub use study::Study;
 pub(crate) use sweep::Sweep;
 
-use crate::cancel::Cancel;
-use crate::error::Result;
+use acasxu_core::cancel::Cancel;
+use acasxu_core::error::Result;
+use acasxu_domain::train::Learner;
+
 use crate::results::Results;
-use crate::train::Learner;
 
 /// The config in the working folder, if there is one.
-pub(crate) fn usual_config() -> Option<PathBuf> {
+fn usual_config() -> Option<PathBuf> {
     Some(PathBuf::from(CONFIG_FILE)).filter(|file| file.symlink_metadata().is_ok())
 }
 
@@ -111,7 +120,7 @@ impl Pipeline {
     pub fn model<L: Learner + Debug + 'static>(mut self, name: &str, learner: L) -> Self {
         let identity = serde_json::json!({ "learner": format!("{learner:?}") });
         let trainer = Trainer::Linked(Arc::new(learner), identity);
-        let (extra, inputs) = (Default::default(), crate::acas::Feature::USUAL.into());
+        let (extra, inputs) = (Default::default(), acasxu_domain::acas::Feature::USUAL.into());
         let recipe = Recipe::Train { learner: CUSTOM.into(), trainer, extra, inputs };
         self.0.added.push(ModelSettings {
             name: name.into(),

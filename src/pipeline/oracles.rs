@@ -1,16 +1,18 @@
 //! Where each region's oracle comes from.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use acasxu_core::error::{Error, Result};
+use acasxu_core::model::Model;
+use acasxu_domain::acas::networks::{self, Fetcher, Mirror};
+use acasxu_domain::acas::oracle::{self, Backend};
+use acasxu_domain::acas::policy::{ModelSource, NETWORK};
+use acasxu_domain::acas::{Policy, Region};
 
 use super::config::{Config, REGION, for_region};
 use super::event::{Event, Observer};
 use super::store::{Hashes, Inputs};
-use crate::acas::Region;
-use crate::acas::networks::{self, Fetcher, Mirror};
-use crate::acas::oracle::{self, Backend};
-use crate::error::{Error, Result};
-use crate::model::Model;
 use crate::results::Failure;
 
 enum Origin {
@@ -40,7 +42,7 @@ impl Oracles {
             (Some(pattern), _) if !pattern.contains(REGION) && config.regions.0.len() > 1 => {
                 let error = Error::new("one network cannot serve several regions")
                     .fix(format!("put {REGION} in the path, or run one region"));
-                return Err(config.document.blame(&["networks", "files"], error));
+                return Err(config.document.locate(&["networks", "files"], error));
             }
             (Some(pattern), _) => Origin::Own { base: base.clone(), pattern: pattern.clone() },
             (None, Some(folder)) => Origin::Given(folder.to_owned()),
@@ -61,8 +63,8 @@ impl Oracles {
             Origin::Own { base, pattern } => {
                 let path = base.join(for_region(pattern, region));
                 let mut hash = self.hashes.of(&path)?;
-                for weights in crate::formats::weight_files(&path)? {
-                    hash = crate::files::sha256(hash + &self.hashes.of(&weights)?);
+                for weights in acasxu_formats::weight_files(&path)? {
+                    hash = acasxu_core::files::sha256(hash + &self.hashes.of(&weights)?);
                 }
                 Ok(Some(hash))
             }
@@ -82,6 +84,15 @@ impl Oracles {
             Some(path) => oracle::load(&path, self.backend),
             None => Ok(oracle::demo(region)),
         }
+    }
+
+    /// Those of `regions`, each read when it is needed.
+    pub fn policy(this: &Arc<Self>, regions: &[Region]) -> Policy {
+        let source = |&region: &Region| {
+            let oracles = this.clone();
+            (region, ModelSource::made(move || Ok(Arc::new(oracles.load(region)?.into()))))
+        };
+        Policy::of_regions(NETWORK, regions.iter().map(source))
     }
 
     /// As dense layers if it can be read so. A proof about those is true on either backend.

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
+use acasxu_domain::acas::Region;
 use indexmap::IndexMap;
 
 use super::event::{Event, Step};
-use crate::acas::Region;
 use crate::report::region_list;
 
 #[derive(Default)]
-pub(crate) struct Progress {
+pub struct Progress {
     pub started: Option<Instant>,
     pub planned: usize,
     pub ended: usize,

@@ -1,17 +1,15 @@
 //! Collecting the results that are up to date, and writing the reports.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::specification::{self, Specification};
 
 use super::event::Observer;
 use super::last::{self, RESULTS};
-use super::oracles::Oracles;
 use super::steps::Plan;
 use super::store::Folder;
-use super::study::{Study, lazy_models};
-use crate::acas::specification::{self, Specification};
-use crate::error::{Error, Result};
-use crate::plot::{Models, NETWORK};
+use super::study::Study;
 use crate::report;
 use crate::results::{self, PropertyRecord, Results};
 
@@ -82,23 +80,4 @@ pub(super) fn write(study: &Study, results: &Results, observer: Observer) -> Res
         (format!("{TABLES}/{name}.tex"), report::latex(&table, &name, results.demo).into_bytes())
     });
     study.folder.write_all(TABLES, &Vec::from_iter(tables), observer)
-}
-
-/// A run that has ended, with its models ready to be read.
-pub(crate) struct Finished {
-    pub results: Results,
-    pub models: Models<'static>,
-    pub specifications: Vec<Specification>,
-}
-
-/// Opens what the last run wrote. Nothing is run.
-pub(crate) fn open(mut study: Study) -> Result<Finished> {
-    let results = last::results(&study.folder)?;
-    if results.demo {
-        study.oracles = Oracles::new(&study.config, None, true)?;
-    }
-    let names = [NETWORK].into_iter().chain(results.model_names()).map(String::from).collect();
-    let specifications = study.specifications.clone();
-    let models = lazy_models(Arc::new(study), names, results.models.clone(), results.regions());
-    Ok(Finished { models: Models { demo: results.demo, ..models }, results, specifications })
 }

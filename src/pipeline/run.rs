@@ -2,19 +2,21 @@
 
 use std::path::Path;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::Region;
+
 use super::config::{Part, Request};
 use super::event::{Event, Observer, Stage, Step};
 use super::steps::{self, Plan, Refusal};
 use super::store::Lock;
 use super::study::Study;
 use super::{last, reports};
-use crate::acas::Region;
-use crate::error::{Error, Result};
 use crate::report;
 use crate::results::{Failure, Results};
 
 /// How a run ended.
-pub(crate) struct Ran {
+pub struct RunOutcome {
+    /// What the output folder now knows.
     pub results: Results,
     /// Whether the reports were written.
     pub reported: bool,
@@ -22,7 +24,7 @@ pub(crate) struct Ran {
     pub refused: Option<Error>,
 }
 
-impl Ran {
+impl RunOutcome {
     /// The list of the steps that failed, if any did.
     pub fn check(&self) -> Result<()> {
         match (&self.refused, &self.results.failures[..]) {
@@ -53,7 +55,7 @@ pub(crate) fn plan(study: &Study, goal: Stage, observer: Observer) -> Result<Vec
 }
 
 /// Brings `goal` and all that it needs up to date.
-pub(crate) fn run(study: &Study, goal: Stage, observer: Observer) -> Result<Ran> {
+pub(crate) fn run(study: &Study, goal: Stage, observer: Observer) -> Result<RunOutcome> {
     if goal == Stage::Fetch {
         return fetch(study, observer);
     }
@@ -65,7 +67,7 @@ pub(super) fn run_together(
     studies: &[&Study],
     goal: Stage,
     observer: Observer,
-) -> Result<Vec<Ran>> {
+) -> Result<Vec<RunOutcome>> {
     let begun = studies.iter().map(|study| Run::begin(study, goal, observer));
     let runs: Vec<Run> = begun.collect::<Result<_>>()?;
     let mut at_once = rayon::current_num_threads();
@@ -94,7 +96,7 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn begin(study: &'a Study, goal: Stage, observer: Observer) -> Result<Self> {
-        let (part, cancel) = (study.request.part, study.request.cancel);
+        let (part, cancel) = (study.request.part, &study.request.cancel);
         let sources = steps::check_sources(study, goal);
         let _locks = match part {
             _ if sources.is_err() && !reports::exist(study) => Vec::new(),
@@ -123,7 +125,7 @@ impl<'a> Run<'a> {
     }
 
     /// The reports are written after a failure too, so that they keep no verdict that it outdated.
-    fn end(mut self, failed: Vec<Failure>, goal: Stage, observer: Observer) -> Result<Ran> {
+    fn end(mut self, failed: Vec<Failure>, goal: Stage, observer: Observer) -> Result<RunOutcome> {
         let study = self.study;
         self.failures.extend(failed);
         self.failures.sort_by_key(|failure| (failure.region.is_none(), failure.region));
@@ -135,7 +137,7 @@ impl<'a> Run<'a> {
             results.failures.push(Failure::new(None, "write the reports", &error));
             reported = false;
         }
-        Ok(Ran { results, reported, refused: self.refused })
+        Ok(RunOutcome { results, reported, refused: self.refused })
     }
 }
 
@@ -184,7 +186,7 @@ pub(super) fn warn_of_replacing(out: &Path, changes: &str, request: &Request, ob
     )));
 }
 
-fn fetch(study: &Study, observer: Observer) -> Result<Ran> {
+fn fetch(study: &Study, observer: Observer) -> Result<RunOutcome> {
     let failures = study.oracles.fetch(&study.regions, observer)?;
     let mut results = Results { demo: study.request.demo, failures, ..Results::default() };
     for &region in &study.regions {
@@ -193,7 +195,7 @@ fn fetch(study: &Study, observer: Observer) -> Result<Ran> {
             results.networks.extend(study.oracles.hash(region)?.map(|hash| (region, hash)));
         }
     }
-    Ok(Ran { results, reported: false, refused: None })
+    Ok(RunOutcome { results, reported: false, refused: None })
 }
 
 fn unfinished(region: Region) -> Failure {

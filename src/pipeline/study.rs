@@ -1,29 +1,30 @@
 //! A pipeline's settings, resolved: the config, its properties, its oracles and its folder.
 
 use std::collections::BTreeMap;
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::config::{self, Config, Recipe, Request};
-use super::last;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::property::Property;
+use acasxu_domain::acas::Policy;
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::import::{ImportOptions, LoadedModel};
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_domain::acas::specification::{self, Specification};
+
+use super::config::{self, Config, Request};
 use super::oracles::Oracles;
-use super::store::{Folder, Hashes, Inputs, Shelf};
-use crate::acas::Region;
-use crate::acas::import::{ImportOptions, load_model};
-use crate::acas::specification::{self, Specification};
-use crate::error::{Error, Result};
-use crate::model::Model;
+use super::store::{Folder, Hashes, Inputs, StepCache};
+use super::{last, stored};
 use crate::operations::properties::named;
-use crate::plot::{Models, NETWORK};
-use crate::property::Property;
 use crate::results::ModelRecord;
 
-pub(crate) struct Study {
-    pub request: Request,
+/// A pipeline's settings, resolved.
+pub struct Study {
+    pub(crate) request: Request,
     pub(super) config: Config,
     pub(super) folder: Folder,
-    pub(super) oracles: Oracles,
+    pub(super) oracles: Arc<Oracles>,
     /// The hashes of the user's files: imports and learners' scripts.
     pub(super) hashes: Hashes,
     /// The properties whose violators are drawn again.
@@ -39,11 +40,11 @@ pub(crate) struct Study {
     /// If it is a point of a sweep, its values in words.
     pub(super) point: Option<String>,
     /// The steps that the other points have finished.
-    pub(super) shelf: Option<Arc<Shelf>>,
+    pub(super) step_cache: Option<Arc<StepCache>>,
 }
 
 impl Study {
-    pub fn new(request: Request) -> Result<Self> {
+    pub(crate) fn new(request: Request) -> Result<Self> {
         let request = recalled(request, last::RUN)?;
         let config = Config::new(&request)?;
         let mut notes = Vec::from_iter(config.note.clone());
@@ -56,7 +57,7 @@ impl Study {
         }
         Ok(Self {
             folder: output_folder(out, request.demo, &mut notes),
-            oracles: Oracles::new(&config, request.networks.as_deref(), request.demo)?,
+            oracles: Oracles::new(&config, request.networks.as_deref(), request.demo)?.into(),
             hashes: Hashes::default(),
             rejected: rejected(&config, &specifications)?,
             specifications,
@@ -64,7 +65,7 @@ impl Study {
             regions: request.part.share(&config.regions.0),
             notes,
             point: None,
-            shelf: None,
+            step_cache: None,
             config,
             request,
         })
@@ -88,10 +89,7 @@ impl Study {
 
     /// How the model of this name is read, if it is imported.
     pub(super) fn import_options(&self, name: &str) -> Option<&ImportOptions> {
-        let Recipe::Import { options, .. } = &self.config.model_named(name)?.recipe else {
-            return None;
-        };
-        Some(options)
+        self.config.model_named(name)?.import_options()
     }
 
     /// A network is stored as it came, so its file alone does not say which function it is.
@@ -99,38 +97,21 @@ impl Study {
         Inputs::default().settings(&format!("model.{name}"), &self.import_options(name))
     }
 
-    /// Reads a stored model.
-    pub(super) fn load(&self, record: &ModelRecord) -> Result<Arc<Model>> {
-        let path = self.folder.path(&record.file);
-        if self.folder.hash(&record.file)? != record.sha256 {
-            let error = Error::new("this is no longer the model that the results are about");
-            return Err(error.in_file(path).fix("bring them up to date with `acasxu run`"));
-        }
-        let options = self.import_options(&record.name).filter(|_| record.trees.is_none());
-        let loaded = load_model(&path, options.unwrap_or(&ImportOptions::default()))?;
-        Ok(Arc::new(loaded.in_region(record.region)?.model))
+    /// The policy of the oracles of `regions`, or of the models with this `name` among `records`.
+    pub(super) fn policy(&self, name: &str, records: &[ModelRecord], regions: &[Region]) -> Policy {
+        let mut policy = match name {
+            NETWORK => Oracles::policy(&self.oracles, regions),
+            _ => stored::policy(self.out(), name, records, self.import_options(name)),
+        };
+        policy.demo = self.request.demo;
+        policy
     }
-}
 
-/// The oracles of `regions` and the models of `records`, each read when it is asked for.
-pub(super) fn lazy_models<'a>(
-    study: impl Deref<Target = Study> + Send + Sync + 'a,
-    names: Vec<String>,
-    records: Vec<ModelRecord>,
-    regions: Vec<Region>,
-) -> Models<'a> {
-    let demo = study.request.demo;
-    let load = move |name: &str, region: Option<Region>| match region {
-        Some(region) if name == NETWORK && regions.contains(&region) => {
-            study.oracles.load(region).map(|oracle| Some(Arc::new(oracle)))
-        }
-        _ => {
-            let is_it =
-                |record: &&ModelRecord| record.name == name && Some(record.region) == region;
-            records.iter().find(is_it).map(|record| study.load(record)).transpose()
-        }
-    };
-    Models { names, demo, load: Box::new(load) }
+    /// Reads a stored model.
+    pub(super) fn load(&self, record: &ModelRecord) -> Result<Arc<LoadedModel>> {
+        let source = stored::source(self.out(), record, self.import_options(&record.name));
+        source.load_for(Some(record.region))
+    }
 }
 
 /// The properties that apply in `region`, by name, so that no model depends on how a config lists
@@ -168,7 +149,7 @@ fn verified(
     config: &Config,
     notes: &mut Vec<String>,
 ) -> Result<(Vec<Specification>, BTreeMap<String, PathBuf>)> {
-    let blame = |error| config.document.blame(&["verify", "properties"], error);
+    let locate = |error| config.document.locate(&["verify", "properties"], error);
     let mut all: Vec<Specification> = Vec::new();
     let mut paths = BTreeMap::new();
     for entry in &config.verify.properties.0 {
@@ -188,13 +169,13 @@ fn verified(
             specification::built_in()
         } else {
             let error = Error::new(format!("there is no {}", path.display()));
-            return Err(blame(error.fix("name a file, a folder, or one of phi1 to phi10")));
+            return Err(locate(error.fix("name a file, a folder, or one of phi1 to phi10")));
         };
         for new in found {
             let name = new.property.name();
             if all.iter().any(|old| old.property.name() == name) {
                 let error = Error::new(format!("two properties are called {name}"));
-                return Err(blame(error.fix("list each once, or rename one of the files")));
+                return Err(locate(error.fix("list each once, or rename one of the files")));
             }
             all.push(new);
         }
@@ -208,7 +189,7 @@ fn rejected(config: &Config, verified: &[Specification]) -> Result<Vec<Specifica
     let find = |name: &String| {
         named(name, &known).map_err(|_| {
             let names = known.iter().map(|each| each.property.name());
-            config.document.blame(&["sample", "reject"], config::unknown("property", name, names))
+            config.document.locate(&["sample", "reject"], config::unknown("property", name, names))
         })
     };
     config.sample.reject.0.iter().map(find).collect()

@@ -4,13 +4,13 @@ use indexmap::IndexSet;
 
 use super::config::Part;
 use super::event::Stage;
-use super::run::Ran;
+use super::run::RunOutcome;
 use super::study::Study;
 use crate::report::{self, Table, region_list};
 use crate::results::Results;
 
 /// The tables that a stage ends with. Their notes are left to `summary.md`.
-pub(crate) fn tables(goal: Stage, ran: &Ran) -> Vec<Table> {
+pub(crate) fn tables(goal: Stage, ran: &RunOutcome) -> Vec<Table> {
     let results = &ran.results;
     let (verdicts, compared) = (report::brief_verdicts(results), report::brief_comparison(results));
     let mut tables = match goal {
@@ -31,7 +31,7 @@ pub(crate) fn tables(goal: Stage, ran: &Ran) -> Vec<Table> {
 }
 
 /// Where the results are.
-pub(crate) fn closing_lines(study: &Study, goal: Stage, ran: &Ran) -> Vec<String> {
+pub(crate) fn closing_lines(study: &Study, goal: Stage, ran: &RunOutcome) -> Vec<String> {
     let (results, out) = (&ran.results, study.out());
     let line = match (goal, study.request.part) {
         (Stage::Fetch, _) if results.demo => "The demo needs no networks.".into(),

@@ -1,8 +1,9 @@
 //! `verdicts.csv`: a row for each verdict.
 
-use crate::acas::{Advisory, Input};
-use crate::error::{Error, Result};
-use crate::files::csv_text;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files::csv_text;
+use acasxu_domain::acas::{Advisory, Input};
+
 use crate::results::{Results, VerdictRecord};
 
 pub(crate) fn verdicts_csv(results: &Results) -> Result<String> {

@@ -1,9 +1,10 @@
 //! How well one model agrees with its oracle, as text.
 
+use acasxu_domain::acas::{Advisory, Region};
+use acasxu_domain::evaluate::Evaluation;
+use acasxu_domain::numbers::{count, rate, short};
+
 use super::Table;
-use crate::acas::{Advisory, Region};
-use crate::evaluate::Evaluation;
-use crate::numbers::{count, rate, short};
 
 pub(crate) fn describe(name: &str, region: Region, found: &Evaluation) -> String {
     let rows: usize = found.confusion.as_flattened().iter().sum();

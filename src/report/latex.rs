@@ -1,7 +1,8 @@
 //! Tables as LaTeX that needs only `booktabs`, and in which users' names stay text.
 
+use acasxu_domain::numbers::NONE;
+
 use super::table::{Table, marked_up, on_one_line};
-use crate::numbers::NONE;
 use crate::results::DEMO_NOTICE;
 
 /// A float cannot break across pages, so a longer table is several.

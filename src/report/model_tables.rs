@@ -1,12 +1,12 @@
 //! How good the models are, what they cost, and what they were trained on.
 
+use acasxu_domain::acas::Advisory;
+use acasxu_domain::evaluate::Evaluation;
+use acasxu_domain::numbers::{self, NONE};
+use acasxu_plot::property_symbol;
 use indexmap::IndexSet;
 
 use super::Table;
-use crate::acas::Advisory;
-use crate::evaluate::Evaluation;
-use crate::numbers::{self, NONE};
-use crate::plot::property_symbol;
 use crate::results::{ModelRecord, Results};
 use crate::totals::{Tally, Totals};
 

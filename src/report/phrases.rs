@@ -1,9 +1,9 @@
 //! Regions, inputs, boxes and costs as people read them.
 
-use crate::acas::{Advisory, Input, Region};
-use crate::formats::Shortest;
-use crate::numbers::{between, precise};
-use crate::space::InputBox;
+use acasxu_core::space::InputBox;
+use acasxu_domain::acas::{Advisory, Input, Region};
+use acasxu_domain::numbers::{between, precise};
+use acasxu_formats::Shortest;
 
 /// `all 45 regions`, `region 1_1` or `regions 1_1, 2_9`.
 pub(crate) fn region_list(regions: &[Region]) -> String {
@@ -20,33 +20,25 @@ pub(crate) fn region_list(regions: &[Region]) -> String {
 #[derive(Clone, Copy)]
 pub(crate) enum Wording {
     AcasXu,
-    /// `X_0` and `Y_0` onward, as in VNN-LIB, for a model with so many inputs.
-    Numbered {
-        inputs: usize,
-    },
+    /// `X_0` and `Y_0` onward, as in VNN-LIB.
+    Numbered,
 }
 
 impl Wording {
-    pub fn inputs(self) -> Vec<String> {
-        match self {
-            Self::AcasXu => Input::ALL.map(|input| input.to_string()).into(),
-            Self::Numbered { inputs } => (0..inputs).map(|at| format!("X_{at}")).collect(),
-        }
-    }
-
     /// An input with all its digits, so that it can be replayed.
     pub fn input(self, values: &[f64]) -> String {
-        let each = self.inputs().into_iter().zip(values);
-        Vec::from_iter(each.map(|(name, &x)| format!("{name} = {}", Shortest(x)))).join(", ")
+        let named = |(at, &x): (usize, &f64)| match self {
+            Self::AcasXu => format!("{} = {}", Input::ALL[at], Shortest(x)),
+            Self::Numbered => format!("X_{at} = {}", Shortest(x)),
+        };
+        Vec::from_iter(values.iter().enumerate().map(named)).join(", ")
     }
 
     pub fn outputs(self, values: &[f64]) -> String {
         let numbered = |(at, &y): (usize, &f64)| format!("Y_{at} = {}", Shortest(y));
         match self {
             Self::AcasXu => costs(values),
-            Self::Numbered { .. } => {
-                Vec::from_iter(values.iter().enumerate().map(numbered)).join(", ")
-            }
+            Self::Numbered => Vec::from_iter(values.iter().enumerate().map(numbered)).join(", "),
         }
     }
 }

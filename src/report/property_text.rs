@@ -1,10 +1,34 @@
 //! How a property was read, as text.
 
+use acasxu_core::space::InputBox;
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::specification::{Specification, inequality};
+
 use super::phrases;
 use super::phrases::region_list;
-use crate::acas::specification::{Specification, inequality};
 
-pub(crate) fn describe(specification: &Specification) -> String {
+/// A property as `property --json` prints it.
+#[derive(serde::Serialize)]
+pub struct PropertyFacts<'a> {
+    name: &'a str,
+    description: &'a str,
+    regions: &'a [Region],
+    boxes: Vec<&'a InputBox>,
+    /// The content of its file.
+    source: &'a str,
+    /// How it was read, in words.
+    text: String,
+}
+
+impl<'a> PropertyFacts<'a> {
+    pub fn of(read: &'a Specification) -> Self {
+        let Specification { property, regions, description, source, .. } = read;
+        let (name, boxes) = (property.name(), property.boxes().collect());
+        Self { name, description, regions, boxes, source, text: describe(read) }
+    }
+}
+
+pub fn describe(specification: &Specification) -> String {
     let Specification { property, regions, description, .. } = specification;
     let mut lines = vec![format!("{}: {description}", property.name())];
     lines.push(format!("  regions  {}", region_list(regions)));

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
+use acasxu_domain::numbers::{duration, precise};
 use serde::Serialize;
 
 use super::table::Table;
-use crate::numbers::{duration, precise};
-use crate::operations::robustness::{Counts, Radii};
+use crate::operations::{Counts, Radii};
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,11 +1,13 @@
 //! What happened when the models were flown.
 
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_domain::numbers::{self, NONE};
+use acasxu_domain::simulate::Simulation;
+use acasxu_domain::simulate::search::Found;
+use acasxu_plot::conditions;
+
 use super::Table;
-use crate::numbers::{self, NONE};
-use crate::plot::{NETWORK, conditions};
 use crate::results::Results;
-use crate::simulate::Simulation;
-use crate::simulate::search::Found;
 use crate::totals;
 
 /// How many of each policy's collisions a search's table shows.
@@ -16,7 +18,7 @@ fn percent(part: u64, whole: u64) -> String {
 }
 
 /// A row for each set of encounters and each policy.
-pub(crate) fn simulation_table(simulations: &[Simulation]) -> Table {
+pub fn simulation_table(simulations: &[Simulation]) -> Table {
     let risk = ["count", "NMACs", "induced", "risk ratio (95%)"];
     let rest = ["alerted", "alert s", "reversed", "0.1% ft", "1% ft", "5% ft"];
     let mut table =
@@ -97,7 +99,7 @@ pub(super) fn add_flights(table: &mut Table, results: &Results) {
 }
 
 /// The closest collisions that a search found for each policy.
-pub(crate) fn search_table(searches: &[Found]) -> Table {
+pub fn search_table(searches: &[Found]) -> Table {
     let columns = ["closest ft", "second", "v_own", "v_int", "psi deg", "theta deg", "tau"];
     let mut table = Table::new("Collisions", &["id"], &columns);
     for found in searches {
@@ -113,7 +115,7 @@ pub(crate) fn search_table(searches: &[Found]) -> Table {
         table.notes.push(match found.first_after {
             Some(first) => format!(
                 "{model}: {} in {count} encounters, the first after {}.",
-                numbers::several(found.collisions.len(), "distinct collision"),
+                numbers::counted(found.collisions.len(), "distinct collision"),
                 numbers::count(first)
             ),
             None => format!(

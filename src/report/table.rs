@@ -2,7 +2,7 @@
 
 /// Rows of cells under a header, with notes beneath.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Table {
+pub struct Table {
     pub title: String,
     pub header: Vec<String>,
     /// How many columns, from the left, hold words. The others hold numbers.

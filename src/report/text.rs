@@ -1,11 +1,11 @@
 //! `summary.md`, and the sentences that it shares with the terminal.
 
+use acasxu_domain::acas::Region;
+use acasxu_domain::numbers::counted;
 use indexmap::IndexMap;
 
 use super::phrases::region_list;
 use super::{Table, markdown};
-use crate::acas::Region;
-use crate::numbers::several;
 use crate::results::{Answer, Failure, PROOFS, Results};
 
 /// Every table that has rows, each with the name of its file in `tables/`.
@@ -67,7 +67,7 @@ pub(super) fn proofs(results: &Results) -> Option<(String, String)> {
     let words = format!(
         "A proof was written for {proved} of {}. To check the proofs without trusting acasxu, run \
          this in the output folder, and read the claims that it prints:",
-        several(holding, "“holds” verdict")
+        counted(holding, "“holds” verdict")
     );
     (proved > 0).then(|| (words, format!("acasxu-check {PROOFS}")))
 }
@@ -98,7 +98,7 @@ pub(crate) fn failure_list(failures: &[Failure]) -> String {
     for Failure { region, step, error } in failures {
         groups.entry((step, error)).or_default().extend(region);
     }
-    let mut text = format!("{} failed", several(failures.len(), "step"));
+    let mut text = format!("{} failed", counted(failures.len(), "step"));
     for ((step, error), regions) in groups {
         let place = if regions.is_empty() {
             String::new()
@@ -108,19 +108,4 @@ pub(crate) fn failure_list(failures: &[Failure]) -> String {
         text += &format!("\n\n{step}{place}:\n  {error}");
     }
     text
-}
-
-/// Breaks `text` into lines of at most `width` characters, where it has spaces.
-pub(crate) fn wrap(text: &str, width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        match lines.last_mut() {
-            Some(line) if line.chars().count() + word.chars().count() < width => {
-                line.push(' ');
-                line.push_str(word);
-            }
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    lines
 }

@@ -1,11 +1,13 @@
 //! The paper's Table 3 beside ours, and the list of violations.
 
+use acasxu_core::space::Interval;
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_domain::acas::{Advisory, Input, Region, specification};
+use acasxu_domain::numbers::{self, NONE, counted};
+use acasxu_plot::property_symbol;
+
 use super::Table;
-use crate::acas::{Advisory, Input, Region, specification};
-use crate::numbers::{self, NONE, several};
-use crate::plot::{NETWORK, property_symbol};
 use crate::results::{Answer, MEMORY_SEARCH_SECONDS, PropertyRecord, Results, VerdictRecord};
-use crate::space::Interval;
 use crate::totals::Tally;
 
 /// Table 3 of arXiv:2105.02595 as printed, for φ1 to φ10. It is shown, and never computed with.
@@ -20,7 +22,7 @@ pub(super) const SECONDS: &str = "seconds";
 pub(super) const MEMORY: &str = "memory, MB";
 
 /// The rest of a longer list is left to `summary.md`.
-const MOST_NAMED: usize = 6;
+const MAX_NAMED: usize = 6;
 
 type Count = fn(Tally) -> usize;
 
@@ -47,7 +49,7 @@ pub(crate) fn brief_verdicts(results: &Results) -> Table {
     let mut table = ours(results, false);
     for answer in [Answer::Violated, Answer::Unknown] {
         let found = Vec::from_iter(results.verdicts.iter().filter(|each| each.verdict == answer));
-        let named = found[..found.len().min(MOST_NAMED)].chunk_by(|a, b| a.model == b.model);
+        let named = found[..found.len().min(MAX_NAMED)].chunk_by(|a, b| a.model == b.model);
         let place = |each: &&VerdictRecord| {
             let region = each.region.map(|region| format!(" in {region}")).unwrap_or_default();
             property_symbol(&each.property) + &region
@@ -56,9 +58,8 @@ pub(crate) fn brief_verdicts(results: &Results) -> Table {
             format!("{} ({})", Vec::from_iter(all.iter().map(place)).join(", "), all[0].model)
         };
         let mut parts: Vec<String> = named.map(of_model).collect();
-        parts.extend(
-            (found.len() > MOST_NAMED).then(|| format!("{} more", found.len() - MOST_NAMED)),
-        );
+        parts
+            .extend((found.len() > MAX_NAMED).then(|| format!("{} more", found.len() - MAX_NAMED)));
         table.notes.extend(
             (!found.is_empty()).then(|| format!("{}: {}", answer.name(), parts.join("; "))),
         );
@@ -79,7 +80,7 @@ pub(super) fn whose_model(results: &Results) -> Option<String> {
 /// Some regions, in words that fit a title.
 pub(super) fn scope(regions: &[Region]) -> String {
     if regions.len() > 5 && regions.len() < Region::all().count() {
-        several(regions.len(), "region")
+        counted(regions.len(), "region")
     } else {
         super::region_list(regions)
     }

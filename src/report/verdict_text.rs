@@ -1,23 +1,24 @@
 //! Verdicts, ranges and repairs as text.
 
-use std::io::{self, Write};
+use acasxu_core::space::Interval;
+use acasxu_core::verify::{Stats, Violations};
+use acasxu_domain::numbers::{between, counted, duration, percent, precise, precise_share};
+use acasxu_formats::Shortest;
 
 use super::phrases;
 use super::phrases::Wording;
-use crate::formats::Shortest;
-use crate::formats::properties::vnnlib::{self, Reply, Tensor};
-use crate::numbers::{between, duration, percent, precise, precise_share, several};
-use crate::operations::Checked;
-use crate::operations::range::RangeRecord;
-use crate::operations::repair::{Changes, Override};
+use crate::operations::{Checked, Override, RangeRecord, Repaired, Verification};
 use crate::results::{Answer, VerdictRecord};
-use crate::space::Interval;
-use crate::verify::{Stats, StopReason, Verdict, Violations};
 
-pub(crate) fn verdict(checked: &Checked, wording: Wording, with_stats: bool) -> String {
+/// One of the verdicts of `found`, with its witness and its figures.
+pub fn verdict(checked: &Checked, found: &Verification, with_stats: bool) -> String {
+    let wording = found.raw_inputs.map_or(Wording::AcasXu, |_| Wording::Numbered);
     let Checked { record, violations, .. } = checked;
     let VerdictRecord { property, verdict, reason, .. } = record;
-    let mut lines = vec![format!("{property}: {} ({})", verdict.name(), duration(record.seconds))];
+    let region = record.region.filter(|_| found.is_per_region).map(|at| format!(" in {at}"));
+    let region = region.unwrap_or_default();
+    let mut lines =
+        vec![format!("{property}{region}: {} ({})", verdict.name(), duration(record.seconds))];
     let mut add = |label: &str, text: String| lines.push(format!("  {label:<9}{text}"));
     if let Some(reason) = reason {
         add(if *verdict == Answer::Unknown { "because" } else { "vacuous" }, reason.clone());
@@ -65,40 +66,6 @@ pub(crate) fn verdict(checked: &Checked, wording: Wording, with_stats: bool) -> 
     lines.join("\n")
 }
 
-/// The answer to a query that declared these `tensors`. A `witness` is an input and its outputs.
-pub(crate) fn competition(
-    verdict: &Verdict,
-    witness: Option<[&[f64]; 2]>,
-    tensors: &[Tensor],
-) -> String {
-    let reply = match (witness, verdict) {
-        (Some([input, output]), _) => Reply::Sat { input, output },
-        (None, Verdict::Holds) => Reply::Unsat,
-        (None, Verdict::Unknown(why)) if why.reason == StopReason::Timeout => Reply::TimedOut,
-        (None, _) => Reply::Unknown,
-    };
-    vnnlib::answer(reply, tensors)
-}
-
-/// A row of CSV for each violating box. Both ends of a side belong to it.
-pub(crate) fn boxes(checked: &[Checked], wording: Wording, out: &mut dyn Write) -> io::Result<()> {
-    let mut table = csv::Writer::from_writer(out);
-    let ends = wording
-        .inputs()
-        .into_iter()
-        .flat_map(|input| [format!("{input}_min"), format!("{input}_max")]);
-    table.write_record(["property".to_owned()].into_iter().chain(ends))?;
-    for Checked { record, violations, .. } in checked {
-        for inputs in violations.iter().flat_map(|violations| &violations.boxes) {
-            let ends =
-                inputs.iter().flat_map(|side| [side.lo, side.hi]).map(|x| Shortest(x).to_string());
-            table
-                .write_record([crate::files::csv_text(&record.property)].into_iter().chain(ends))?;
-        }
-    }
-    table.flush()
-}
-
 /// The ranges, under a heading for each box.
 pub(crate) fn ranges(records: &[RangeRecord]) -> String {
     let span = |ends: Interval| format!("{} to {}", Shortest(ends.lo), Shortest(ends.hi));
@@ -130,14 +97,14 @@ pub(crate) fn ranges(records: &[RangeRecord]) -> String {
     lines.join("\n")
 }
 
-/// What a repair changed, and the verdicts on the model that it wrote to `file`.
-pub(crate) fn repair(file: &str, changes: &Changes, verdicts: &[VerdictRecord]) -> String {
+/// What a repair changed, and the verdicts on the model that it wrote.
+pub(crate) fn repair(Repaired { file, changes, verdicts, .. }: &Repaired) -> String {
     let mut lines = vec![match changes.added_trees {
         0 => format!("No property is violated, so {file} is the same model."),
         trees => format!(
             "Wrote {file} with {}. The advisory changes on {} of the domain,\n\
              and it is proved to change only where a property was violated.",
-            several(trees, "more tree"),
+            counted(trees, "more tree"),
             precise_share(changes.changed_share)
         ),
     }];

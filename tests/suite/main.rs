@@ -2,11 +2,11 @@
 
 mod flights;
 mod formats;
-mod layers;
 mod learning;
 mod operations;
 mod pipeline;
 mod plots;
+mod policies;
 mod release;
 mod support;
 mod verifier;

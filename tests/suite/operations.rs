@@ -40,9 +40,9 @@ fn a_saved_model_reads_back_with_its_region() {
 #[test]
 fn a_cancelled_search_gives_no_verdict() {
     let (model, property) = (trained(), &Specification::built_in()[8].property);
-    let cancel = Cancel::token();
+    let cancel = Cancel::default();
     let mut request = VerifyRequest::default();
-    request.search = VerifyOptions::default().with_cancel(cancel);
+    request.search = VerifyOptions::default().with_cancel(cancel.clone());
     assert!(operations::verify(&model, property, &request).is_ok());
 
     cancel.cancel();

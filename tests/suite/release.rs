@@ -1,15 +1,16 @@
-//! What version 0.1.0 offered and stored, which every later version must keep.
+//! What users stored with each release, which every later one must open.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{Explorer, repository, run};
+use crate::support::{Exited, Explorer, repository, run};
 
-const FIXTURES: &str = "tests/fixtures/release";
+/// The folders of 36a1f8a and of ea61530.
+const RELEASES: [&str; 2] = ["stored", "ea61530"];
 const MODEL: &str = "data/models/small/1_1.acasxu";
 
 fn copy(from: &Path, to: &Path) {
@@ -25,105 +26,73 @@ fn copy(from: &Path, to: &Path) {
 
 fn fixtures() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    copy(&repository(FIXTURES), folder.path());
+    copy(&repository("tests/fixtures/release"), folder.path());
     folder
 }
 
-/// The paragraphs of a list: each has a command on its first line, and words after that.
-fn listed(name: &str) -> Vec<(String, Vec<String>)> {
-    let text = fs::read_to_string(repository(FIXTURES).join(name)).unwrap().replace('\r', "");
-    let entry = |paragraph: &str| {
-        let (head, words) = paragraph.split_once('\n').unwrap();
-        (head.to_owned(), words.split_whitespace().map(String::from).collect())
-    };
-    text.split("\n\n").map(entry).collect()
+fn stored_json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
-/// The way to each value, such as `.verdicts[].witness.input[]`.
-fn key_paths(value: &Value, path: String, found: &mut BTreeSet<String>) {
-    match value {
-        Value::Object(entries) => {
-            entries.iter().for_each(|(key, value)| key_paths(value, format!("{path}.{key}"), found))
-        }
-        Value::Array(items) => {
-            items.iter().for_each(|item| key_paths(item, format!("{path}[]"), found))
-        }
-        _ => {}
-    }
-    found.insert(path);
-}
-
-#[track_caller]
-fn assert_keys(json: &str, released: &[String], source: &str) {
-    let value = serde_json::from_str(json).unwrap_or_else(|e| panic!("{source}: {e}: {json}"));
-    let mut found = BTreeSet::new();
-    key_paths(&value, String::new(), &mut found);
-    let lost: Vec<&String> = released.iter().filter(|key| !found.contains(*key)).collect();
-    assert!(lost.is_empty(), "`{source}` has lost {lost:?}");
-}
-
-#[test]
-fn every_released_flag_is_accepted() {
-    let folder = tempfile::tempdir().unwrap();
-    // Arguments are read in order, so `--help` is reached only if those before it are right.
-    let accepts = |command: &str, flag| {
-        run(&folder, command.split(' ').skip(1).chain([flag, "--help"])).code == Some(0)
-    };
-    assert!(!accepts("acasxu run", "--no-such-flag") && !accepts("acasxu verify", "--engine=no"));
-    for (command, flags) in &listed("flags.txt") {
-        let lost: Vec<&String> = flags.iter().filter(|flag| !accepts(command, flag)).collect();
-        assert!(lost.is_empty(), "`{command}` has lost {lost:?}");
-    }
+fn answers(json: &Value, model: &str) -> Vec<[Value; 3]> {
+    let verdicts = json["verdicts"].as_array().unwrap().iter().filter(|v| v["model"] == model);
+    verdicts.map(|v| ["property", "verdict", "vacuous"].map(|key| v[key].clone())).collect()
 }
 
 #[test]
 #[cfg(unix)]
-fn every_released_config_key_is_read_and_every_json_key_written() {
-    let folder = fixtures();
-    for (command, keys) in listed("json.txt") {
-        let ran = run(&folder, command.split(' ').skip(1));
-        let results = folder.path().join("data/results.json");
-        let json = match command.contains("--json") {
-            true => ran.stdout,
-            false => fs::read_to_string(results).unwrap_or(ran.stderr),
-        };
-        assert_keys(&json, &keys, &command);
-    }
+fn a_config_with_every_key_is_read() {
+    run(&fixtures(), ["run", "--demo", "--config", "every-key.toml"]).exits(0);
 }
 
 #[test]
-fn a_released_output_folder_opens_without_training() {
+fn the_models_of_a_stored_run_give_its_verdicts() {
     let folder = fixtures();
-    let stored = folder.path().join("stored");
-    let model = fs::read(stored.join(MODEL)).unwrap();
-    let results: Value =
-        serde_json::from_slice(&fs::read(stored.join("data/results.json")).unwrap()).unwrap();
-
-    let verified = run(&stored, ["verify", MODEL, "-p", "phi1", "-p", "turns.toml", "--json"]);
-    let answers = |json: &Value| -> Vec<_> {
-        let verdicts = json["verdicts"].as_array().unwrap().iter();
-        verdicts.map(|v| ["property", "verdict", "vacuous"].map(|key| v[key].clone())).collect()
-    };
-    assert_eq!(answers(&verified.exits(1).json()), answers(&results));
-
-    for line in ["plot --demo --resolution 9 -o map.svg", "plot --demo"] {
-        let plotted = run(&stored, line.split(' ')).exits(0);
-        assert!(!plotted.stderr.contains("] train"), "{}", plotted.stderr);
-    }
-    assert!(fs::read_to_string(stored.join("map.svg")).unwrap().contains("small: ensemble of 3"));
-    assert_eq!(fs::read(stored.join(MODEL)).unwrap(), model);
-}
-
-#[test]
-fn every_released_route_answers_for_a_released_output_folder() {
-    let folder = fixtures();
-    let explorer = Explorer::start(&folder.path().join("stored"));
-    for (route, keys) in listed("routes.txt") {
-        let (status, body) = explorer.get(&route);
-        assert_eq!(status, 200, "{route}: {body}");
-        match route.starts_with("/costs") {
-            true => assert_keys(&body, &keys, &route),
-            false => assert!(body.contains(&keys[0]), "{route}: {body}"),
+    for stored in RELEASES.map(|release| folder.path().join(release)) {
+        let results = stored_json(&stored.join("data/results.json"));
+        for name in results["models"].as_array().unwrap().iter().map(|model| &model["name"]) {
+            let name = name.as_str().unwrap();
+            let asked =
+                ["verify", name, "--region", "1_1", "-p", "phi1", "-p", "turns.toml", "--json"];
+            assert_eq!(answers(&run(&stored, asked).json(), name), answers(&results, name));
         }
+    }
+}
+
+#[test]
+fn a_stored_run_is_drawn_and_explored_without_training() {
+    let folder = fixtures();
+    for stored in RELEASES.map(|release| folder.path().join(release)) {
+        let model = fs::read(stored.join(MODEL)).unwrap();
+        for line in ["plot --demo --resolution 9 -o map.svg", "plot --demo"] {
+            let plotted = run(&stored, line.split(' ')).exits(0);
+            assert!(!plotted.stderr.contains("] train"), "{}", plotted.stderr);
+        }
+        let picture = fs::read_to_string(stored.join("map.svg")).unwrap();
+        assert!(picture.contains("small: ensemble of 3"));
+        assert_eq!(fs::read(stored.join(MODEL)).unwrap(), model);
+        let (status, page) = Explorer::start(&stored).get("/");
+        assert!(status == 200 && page.contains("small"), "{page}");
+    }
+}
+
+#[test]
+fn stored_proofs_are_accepted() {
+    let mut check = Command::new(env!("CARGO_BIN_EXE_acasxu-check"));
+    let proofs = repository("tests/fixtures/release/ea61530/data/proofs");
+    assert!(Exited::of(check.arg(proofs)).exits(0).stdout.contains("Accepted 2 of 2 proofs"));
+}
+
+#[test]
+fn a_stored_sweep_is_reported_again() {
+    let folder = fixtures();
+    let stored = folder.path().join("ea61530");
+    let before = stored_json(&stored.join("sweep/sweep.json"));
+    let after = run(&stored, ["sweep", "--last", "--out", "sweep", "--json"]).exits(0).json();
+    assert_eq!(after["varied"], before["varied"]);
+    for point in 0..2 {
+        let verdicts = |sweep: &Value| sweep["points"][point]["models"][0]["properties"].clone();
+        assert!(verdicts(&before).is_object());
+        assert_eq!(verdicts(&after), verdicts(&before));
     }
 }

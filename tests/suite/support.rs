@@ -39,19 +39,19 @@ pub fn acasxu(folder: impl AsRef<Path>) -> Command {
 }
 
 /// Runs the program in `folder` to its end.
-pub fn run<A: AsRef<OsStr>>(folder: impl AsRef<Path>, args: impl IntoIterator<Item = A>) -> Ran {
-    Ran::of(acasxu(folder).args(args))
+pub fn run<A: AsRef<OsStr>>(folder: impl AsRef<Path>, args: impl IntoIterator<Item = A>) -> Exited {
+    Exited::of(acasxu(folder).args(args))
 }
 
 /// How a program ended, and what it printed.
 #[derive(Debug)]
-pub struct Ran {
+pub struct Exited {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
-impl Ran {
+impl Exited {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

@@ -2,6 +2,7 @@
 //! `docs/proofs.md` has the format and the method.
 
 mod claim;
+mod command;
 mod ensemble;
 mod file;
 mod geometry;
@@ -10,7 +11,7 @@ mod network;
 mod proof;
 mod relaxation;
 
-pub use {model::Model, proof::Proof};
+pub use {command::run, model::Model, proof::Proof};
 
 /// The error is the reason for a rejection.
 pub type Result<T> = std::result::Result<T, String>;

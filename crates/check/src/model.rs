@@ -83,8 +83,9 @@ impl Model {
             Kind::Network(_) => {
                 let sides = cell.sides.iter().enumerate();
                 let wide = sides.filter(|(_, side)| (side.lo as f32).next_up() < side.hi as f32);
-                let blame = |&(at, side): &(usize, &Range)| cell.blame[at] * (side.hi - side.lo);
-                let worst = wide.max_by(|a, b| blame(a).total_cmp(&blame(b)));
+                let score =
+                    |&(at, side): &(usize, &Range)| cell.sensitivity[at] * (side.hi - side.lo);
+                let worst = wide.max_by(|a, b| score(a).total_cmp(&score(b)));
                 (false, worst.map(|(at, side)| (at, side.lo.midpoint(side.hi))))
             }
         }

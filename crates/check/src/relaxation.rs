@@ -21,9 +21,9 @@ pub struct Cell {
     /// For each layer, the neurons that may be other than zero, with their range before the ReLU.
     pub live: Vec<Vec<(usize, Range)>>,
     /// Planes that are at most zero there. The latest tightens the ranges of the neurons.
-    pub fences: Vec<Rc<Plane>>,
+    pub constraints: Vec<Rc<Plane>>,
     /// How steeply the bounds follow each input. This only guides the next cut.
-    pub blame: Vec<f64>,
+    pub sensitivity: Vec<f64>,
 }
 
 /// Its value `z` is within `noise` of `weights · sources + bias`, where the sources are live.
@@ -59,13 +59,13 @@ fn substitute(below: &[Vec<Neuron>], top: &[Neuron], factors: &[f64], inputs: us
 impl Cell {
     /// Learns more, and shrinks around that input. Returns whether there can be none.
     pub fn is_safe(&mut self, network: &Network, clause: &[Inequality]) -> bool {
-        let Self { sides, live, fences, blame } = self;
-        if fences.iter().rev().any(|fence| fence.rules_out(sides)) {
+        let Self { sides, live, constraints, sensitivity } = self;
+        if constraints.iter().rev().any(|constraint| constraint.rules_out(sides)) {
             return true;
         }
-        let no_fence = Plane { slopes: vec![0.0; sides.len()], offset: 0.0 };
-        let fence = fences.last().map_or(&no_fence, Rc::as_ref);
-        *blame = vec![TINY; sides.len()];
+        let no_constraint = Plane { slopes: vec![0.0; sides.len()], offset: 0.0 };
+        let constraint = constraints.last().map_or(&no_constraint, Rc::as_ref);
+        *sensitivity = vec![TINY; sides.len()];
         let (mut below, mut sources) = (vec![], Vec::from_iter(sides.iter().copied().enumerate()));
         for (&Layer { ref rows, relu, .. }, live) in network.layers.iter().zip(live) {
             let (mut neurons, mut kept) = (Vec::new(), Vec::new());
@@ -75,8 +75,8 @@ impl Cell {
                 let mut least = |sign: f64| {
                     let top = std::slice::from_ref(&neuron);
                     let plane = substitute(&below, top, &[sign], sides.len());
-                    blame.iter_mut().zip(&plane.slopes).for_each(|(sum, x)| *sum += x.abs());
-                    plane.least_with(plane.best_multiple(fence, sides, 0.0), fence, sides)
+                    sensitivity.iter_mut().zip(&plane.slopes).for_each(|(sum, x)| *sum += x.abs());
+                    plane.least_with(plane.best_multiple(constraint, sides, 0.0), constraint, sides)
                 };
                 // `min` and `max` pass over a NaN.
                 hi = if relu && lo < 0.0 && hi > 0.0 { hi.min(-least(-1.0)) } else { hi };
@@ -104,8 +104,8 @@ impl Cell {
         if planes.iter().any(|plane| plane.rules_out(sides)) {
             return true;
         }
-        fences.push(Rc::new(substitute(&below, &goals, &mix(&planes, sides), sides.len())));
-        fences[fences.len() - 1].rules_out(sides)
+        constraints.push(Rc::new(substitute(&below, &goals, &mix(&planes, sides), sides.len())));
+        constraints[constraints.len() - 1].rules_out(sides)
     }
 }
 

@@ -1,29 +1,36 @@
-//! `acasxu._native`: `acasxu::bindings` for Python. What users call is in `python/acasxu`.
+//! `acasxu._native`: the operations of `acasxu` for Python. What users call is in `python/acasxu`.
 
 mod arrays;
 mod errors;
+mod keywords;
 mod work;
 
+mod models;
 mod properties;
 
-mod models;
-
 mod policies;
+
+mod flights;
 mod questions;
+mod samples;
 mod study;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::models::{Model, Source, against_oracle, evaluate, match_columns, sample, train};
+    use crate::flights::{Flights, Picture, plot};
     #[pymodule_export]
-    use crate::policies::{Flights, Picture, map};
+    use crate::models::{Fitted, Model};
+    #[pymodule_export]
+    use crate::policies::{convert, inspect, load};
     #[pymodule_export]
     use crate::properties::{Property, domain};
     #[pymodule_export]
     use crate::questions::{Classifier, ranges, repair, verify, violations};
     #[pymodule_export]
-    use crate::study::{command, results, run};
+    use crate::samples::{evaluate, evaluate_on, match_columns, sample, train};
+    #[pymodule_export]
+    use crate::study::{check, command, results, run};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

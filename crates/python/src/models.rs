@@ -1,15 +1,20 @@
-//! Models, and the samples that they are trained and measured on.
+//! Models in memory: those that another library has fitted, and those that have been read.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use acasxu::bindings::models::{self, Columns, Loaded};
-use acasxu::bindings::samples::{self, Rows};
+use acasxu::operations::{self, demo_policy, library_answers, network_policy};
+use acasxu::{LoadedModel, OutputKind, Policy, Region};
+use acasxu_domain::acas::policy::ModelSource;
+use acasxu_formats::models::parts::Parts;
+use acasxu_formats::{Content, ReadOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
+use serde::Serialize;
 
 use crate::arrays::{bytes, values};
 use crate::errors::Raise;
-use crate::properties::{Property, specifications};
+use crate::keywords::{self, Keywords, Object};
 use crate::work;
 
 type Bytes<'py> = Bound<'py, PyByteArray>;
@@ -17,119 +22,114 @@ type Bytes<'py> = Bound<'py, PyByteArray>;
 /// Up to this many values, `predict` makes one batch and so needs no other thread.
 const ONE_BATCH: usize = 1024 * acasxu::Input::COUNT;
 
+/// A model as its library has it.
 #[pyclass(frozen, module = "acasxu._native")]
-pub struct Source(pub models::Source);
+pub struct Fitted {
+    pub name: String,
+    pub content: Arc<Content>,
+}
 
 #[pymethods]
-impl Source {
-    #[staticmethod]
-    fn of_file(py: Python<'_>, path: PathBuf, options: &str) -> PyResult<Self> {
-        work::run(py, |_| models::Source::of_file(path, options)).map(Self)
-    }
-
-    #[staticmethod]
-    fn of_parts(
-        py: Python<'_>,
-        parts: &str,
+impl Fitted {
+    /// From its description, and the bytes of its file or else an array for each tree or layer.
+    #[new]
+    fn new(
+        name: String,
+        parts: &Keywords<'_>,
         file: Vec<u8>,
-        arrays: Vec<Bound<'_, PyAny>>,
-        options: &str,
+        arrays: Vec<Object<'_>>,
+        all_trees: bool,
     ) -> PyResult<Self> {
+        let (py, parts) = (parts.py(), keywords::read::<Parts>(parts)?);
         let arrays = arrays.iter().map(values).collect::<PyResult<Vec<_>>>()?;
-        work::run(py, |_| models::Source::of_parts(parts, file, &arrays, options)).map(Self)
+        let content = work::run(py, |_| parts.read(file, &arrays, ReadOptions { all_trees }))?;
+        Ok(Self { name, content: content.into() })
     }
 
-    fn library_answers<'py>(&self, rows: &Bound<'py, PyAny>) -> PyResult<Bytes<'py>> {
+    fn library_answers<'py>(&self, rows: &Object<'py>) -> PyResult<Bytes<'py>> {
         let (py, rows) = (rows.py(), values(rows)?);
-        Ok(bytes(py, &work::run(py, |_| self.0.library_answers(&rows))?))
-    }
-
-    fn load(&self, py: Python<'_>, name: String) -> PyResult<Model> {
-        work::run(py, |_| self.0.clone().load(name)).map(Model)
+        Ok(bytes(py, &work::run(py, |_| library_answers(Content::clone(&self.content), &rows))?))
     }
 }
 
+/// One ACAS Xu model.
 #[pyclass(frozen, module = "acasxu._native")]
-pub struct Model(pub Loaded);
+pub struct Model {
+    pub policy: Policy,
+    pub loaded: Arc<LoadedModel>,
+}
+
+impl Model {
+    pub fn new(name: &str, loaded: impl Into<Arc<LoadedModel>>) -> Self {
+        let loaded = loaded.into();
+        Self { policy: Policy::of_one(name, ModelSource::loaded(loaded.clone())), loaded }
+    }
+
+    /// The one model of `policy`, which remembers its region. A model of all regions stays one.
+    pub fn of(policy: &Policy) -> acasxu::Result<Self> {
+        let (region, source) = policy.single()?;
+        let mut loaded = source.load_for(region)?;
+        if loaded.region.is_none() && !loaded.takes_region() {
+            let placed = policy.load_single()?.0.map(|region| loaded.in_region(region));
+            loaded = placed.transpose()?.map_or(loaded, Arc::new);
+        }
+        let mut model = Self::new(&policy.name, loaded);
+        (model.policy.given_as, model.policy.is_oracle) =
+            (policy.given_as.clone(), policy.is_oracle);
+        Ok(model)
+    }
+}
+
+#[derive(Serialize)]
+struct Facts<'a> {
+    name: &'a str,
+    kind: &'static str,
+    trees: Option<usize>,
+    parameters: Option<usize>,
+    outputs: OutputKind,
+    region: Option<Region>,
+    demo: bool,
+    notes: &'a [String],
+}
 
 #[pymethods]
 impl Model {
+    /// A region's network, or the demo policy. Unlike a name, this is never taken for a path.
     #[staticmethod]
-    fn oracle(py: Python<'_>, region: &str, networks: PathBuf, demo: bool) -> PyResult<Self> {
-        work::run(py, |_| Loaded::oracle(region, &networks, demo)).map(Self)
+    fn oracle(
+        py: Python<'_>,
+        region: &str,
+        networks: Option<PathBuf>,
+        demo: bool,
+    ) -> PyResult<Self> {
+        let all = if demo { demo_policy() } else { network_policy(networks.as_deref()) };
+        work::run(py, |_| Self::of(&all.select(&[region.parse()?])?))
     }
 
-    fn in_region(&self, region: &str) -> PyResult<Self> {
-        self.0.in_region(region).map(Self).or_raise()
+    fn facts<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        let LoadedModel { model, region, demo, notes, .. } = &*self.loaded;
+        let (kind, parameters) = match model.core() {
+            acasxu::Model::Network(network) => ("network", Some(network.parameters())),
+            acasxu::Model::Function(_) => ("function", None),
+            _ => ("ensemble", None),
+        };
+        let trees = model.core().ensemble().map(|ensemble| ensemble.trees().len());
+        let (name, outputs, region, demo) = (&self.policy.given_as, model.kind(), *region, *demo);
+        keywords::object(py, &Facts { name, kind, trees, parameters, outputs, region, demo, notes })
     }
 
-    fn facts(&self) -> PyResult<String> {
-        self.0.facts().or_raise()
-    }
-
-    fn predict<'py>(&self, rows: &Bound<'py, PyAny>) -> PyResult<Bytes<'py>> {
-        let (py, rows) = (rows.py(), values(rows)?);
+    fn predict<'py>(&self, rows: &Object<'py>) -> PyResult<Bytes<'py>> {
+        let (py, rows, model) = (rows.py(), values(rows)?, &self.loaded.model);
+        model.check_has_region().or_raise()?;
         let costs = match rows.len() <= ONE_BATCH {
-            true => py.detach(|| self.0.predict(&rows)).or_raise(),
-            false => work::run(py, |_| self.0.predict(&rows)),
+            true => py.detach(|| operations::predict(model, &rows)).or_raise(),
+            false => work::run(py, |_| operations::predict(model, &rows)),
         };
         Ok(bytes(py, &costs?))
     }
 
-    fn save(&self, py: Python<'_>, path: PathBuf, options: &str) -> PyResult<Vec<String>> {
-        work::run(py, |_| self.0.save(&path, options))
+    /// The content of its file in our own format.
+    fn native_file(&self) -> PyResult<Vec<u8>> {
+        operations::native_bytes(&self.loaded, self.loaded.region, self.loaded.demo).or_raise()
     }
-}
-
-#[pyfunction]
-pub fn match_columns(
-    header: Vec<String>,
-    wanted: Option<(Vec<String>, usize)>,
-) -> PyResult<(Vec<usize>, Vec<f64>, Vec<String>)> {
-    let Columns { places, factors, notes } = Columns::of(&header, wanted).or_raise()?;
-    Ok((places, factors, notes))
-}
-
-#[pyfunction]
-pub fn sample<'py>(
-    py: Python<'py>,
-    oracle: &Model,
-    reject: Vec<Py<Property>>,
-    options: &str,
-) -> PyResult<(Bytes<'py>, Bytes<'py>, String)> {
-    let reject = specifications(&reject);
-    let (rows, report) =
-        work::run(py, |caller| samples::sample(&oracle.0, &reject, options, caller.cancel))?;
-    Ok((bytes(py, &rows.inputs), bytes(py, &rows.costs), report))
-}
-
-#[pyfunction]
-pub fn train(
-    inputs: &Bound<'_, PyAny>,
-    costs: &Bound<'_, PyAny>,
-    settings: &str,
-    options: &str,
-) -> PyResult<Model> {
-    let rows = Rows { inputs: values(inputs)?, costs: values(costs)? };
-    work::run(inputs.py(), |caller| samples::train(&rows, settings, options, caller.cancel))
-        .map(Model)
-}
-
-#[pyfunction]
-pub fn evaluate(
-    model: &Model,
-    inputs: &Bound<'_, PyAny>,
-    costs: &Bound<'_, PyAny>,
-) -> PyResult<String> {
-    let rows = Rows { inputs: values(inputs)?, costs: values(costs)? };
-    work::run(inputs.py(), |_| samples::evaluate(&model.0, &rows))
-}
-
-#[pyfunction]
-pub fn against_oracle(
-    py: Python<'_>,
-    model: &Model,
-    oracle: &Model,
-) -> PyResult<(String, Option<String>)> {
-    work::run(py, |_| samples::against_oracle(&model.0, &oracle.0))
 }

@@ -1,109 +1,202 @@
-//! Flights and maps, of models or of a user's function.
+//! Whatever a user may give as a model, opened as a policy.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use acasxu::bindings::policies::Given;
-use acasxu::bindings::{flights, pictures};
-use acasxu::operations;
+use acasxu::operations::{self, Control, Convert, Notes, Oracle};
+use acasxu::{Advisory, ImportOptions, Input, Lookup, Policy, Predictor, Region, Result};
+use acasxu_domain::acas::policy::ModelSource;
 use pyo3::prelude::*;
+use serde::Deserialize;
 
 use crate::arrays::{bytes, values};
-use crate::errors::Raise;
-use crate::models::Model;
-use crate::properties::Property;
+use crate::keywords::{self, Keywords, Object};
+use crate::models::{Fitted, Model};
 use crate::work::{self, Caller};
 
 #[derive(FromPyObject)]
-pub enum Policy {
-    Path(PathBuf),
-    One(Py<Model>),
-    Each(Vec<(String, Py<Model>)>),
-    /// Takes a region, its previous advisory, its tau and the bytes of rows, and gives an array of their costs.
-    Function(Py<PyAny>),
+pub enum Given {
+    /// A path or a name, as on the command line.
+    Named(PathBuf),
+    Loaded(Py<Model>),
+    Fitted(Py<Fitted>),
+    /// Its name, the function, and whether it is to be a model for each region. It takes a region,
+    /// that region's previous advisory and tau, and the bytes of rows, and gives their costs.
+    Function(String, Py<PyAny>, bool),
+    PerRegion(Vec<(String, Given)>),
 }
 
-/// Each policy, after its label if it has one.
-type Policies = Vec<(Option<String>, Policy)>;
-
-fn given(policies: Policies, caller: &Caller) -> Vec<(Option<String>, Given)> {
-    let given = |policy| match policy {
-        Policy::Path(path) => Given::Path(path),
-        Policy::One(model) => Given::One(model.get().0.clone()),
-        Policy::Each(all) => {
-            Given::Each(all.into_iter().map(|(at, model)| (at, model.get().0.clone())).collect())
-        }
-        Policy::Function(function) => {
-            let (function, caller) = (Arc::new(function), caller.clone());
-            Given::Function(Arc::new(move |region, rows| {
-                let (function, rows) = (function.clone(), rows.to_vec());
-                let (previous, tau) = (region.previous_advisory().index(), region.tau_seconds());
-                caller.call(move |py| {
-                    let arguments = (region.to_string(), previous, tau, bytes(py, &rows));
-                    values(&function.bind(py).call1(arguments)?)
-                })
-            }))
-        }
-    };
-    policies.into_iter().map(|(label, policy)| (label, given(policy))).collect()
+/// The keywords that say where models are, and how to read them.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Opener {
+    #[serde(flatten)]
+    pub lookup: Lookup,
+    #[serde(flatten)]
+    reading: ImportOptions,
+    /// What was assumed in reading the models that came loaded, which the user has heard already.
+    #[serde(skip)]
+    told: Notes,
 }
 
-#[pyclass(frozen, module = "acasxu._native")]
-pub struct Flights(flights::Flights);
-
-#[pymethods]
-impl Flights {
-    #[new]
-    fn new(py: Python<'_>, policies: Policies, options: String) -> PyResult<Self> {
-        work::run(py, |to| flights::fly(&given(policies, to), options, to.cancel)).map(Self)
+impl Opener {
+    /// The policy that was `given`, in the regions that were asked for.
+    pub fn open(&mut self, given: Given, caller: &Caller) -> Result<Policy> {
+        let policy = self.find_all(vec![given], caller)?.remove(0);
+        self.lookup.narrow(policy)
     }
 
-    fn assumed(&self) -> Vec<String> {
-        self.0.notes.clone()
+    /// The same, and the oracle: the one that was given, or else the usual one.
+    pub fn open_with_oracle(
+        &mut self,
+        given: Given,
+        oracle: Option<Given>,
+        caller: &Caller,
+    ) -> Result<(Policy, Oracle)> {
+        self.lookup.check_used(
+            given.names().into_iter().chain(oracle.iter().flat_map(Given::names)),
+            &self.reading,
+        )?;
+        let oracle = oracle.map(|oracle| self.find(oracle, &ImportOptions::default(), caller));
+        let oracle = self.lookup.oracle(oracle.transpose()?);
+        let policy = self.find(given, &self.reading.clone(), caller)?;
+        Ok((self.lookup.narrow(policy)?, oracle))
     }
 
-    fn results(&self) -> PyResult<(String, Vec<String>)> {
-        self.0.results().or_raise()
+    /// The policies that were `given`, each with all its regions.
+    pub fn find_all(&mut self, given: Vec<Given>, caller: &Caller) -> Result<Vec<Policy>> {
+        let reading = &self.reading.clone();
+        self.lookup.check_used(given.iter().flat_map(Given::names), reading)?;
+        given.into_iter().map(|each| self.find(each, reading, caller)).collect()
     }
 
-    fn draw(
-        &self,
-        py: Python<'_>,
-        policies: Policies,
-        what: &str,
-        layout: &str,
-    ) -> PyResult<Picture> {
-        work::run(py, |to| self.0.draw(&given(policies, to), what, layout)).map(Picture)
+    /// Those of `notes` that the user has not heard yet.
+    pub fn news(&self, notes: &Notes) -> Vec<String> {
+        notes.difference(&self.told).cloned().collect()
     }
+
+    fn find(&mut self, given: Given, reading: &ImportOptions, caller: &Caller) -> Result<Policy> {
+        Ok(match given {
+            Given::Named(name) => self.lookup.find(&name, reading)?,
+            Given::Loaded(model) => {
+                let Model { policy, loaded } = model.get();
+                policy.tell(&loaded.notes, &mut self.told);
+                policy.clone()
+            }
+            Given::Fitted(fitted) => {
+                let Fitted { name, content } = fitted.get();
+                Policy::of_one(name, ModelSource::fitted(content.clone(), reading.clone()))
+            }
+            Given::Function(name, function, is_per_region) => {
+                let function = Arc::new(function);
+                let model = |region| {
+                    let (function, caller) = (function.clone(), caller.clone());
+                    acasxu::Model::Function(Arc::new(Function { function, caller, region }))
+                };
+                match is_per_region {
+                    true => Policy::new(name, Region::all().map(|at| (at, model(at)))),
+                    false => Policy::of_one(name, model(Region::FIRST)),
+                }
+            }
+            Given::PerRegion(each) => self.assemble(each, reading, caller)?,
+        })
+    }
+
+    fn assemble(
+        &mut self,
+        each: Vec<(String, Given)>,
+        reading: &ImportOptions,
+        caller: &Caller,
+    ) -> Result<Policy> {
+        let (mut sources, mut names, mut heard) = (Vec::new(), Notes::new(), Vec::new());
+        for (region, given) in each {
+            if let Given::Loaded(model) = &given {
+                heard.extend_from_slice(&model.get().loaded.notes);
+            }
+            let region = region.parse()?;
+            let own = self.find(given, reading, caller)?.select(&[region])?;
+            sources.push((region, own.single()?.1.clone()));
+            names.insert(own.name);
+        }
+        // A policy that is the oracle only in part must not pass for it.
+        let name = names.pop().filter(|_| names.is_empty()).unwrap_or("policy".into());
+        let policy = Policy::of_regions(name, sources);
+        policy.tell(&heard, &mut self.told);
+        Ok(policy)
+    }
+}
+
+impl Given {
+    /// The paths and names in it. A fitted model is read as a file is, and so counts as a path.
+    fn names(&self) -> Vec<&Path> {
+        match self {
+            Self::Named(name) => vec![name],
+            Self::Fitted(_) => vec![Path::new(".")],
+            Self::PerRegion(each) => each.iter().flat_map(|(_, given)| given.names()).collect(),
+            Self::Loaded(_) | Self::Function(..) => Vec::new(),
+        }
+    }
+}
+
+/// A user's function in one region.
+struct Function {
+    function: Arc<Py<PyAny>>,
+    caller: Caller,
+    region: Region,
+}
+
+impl Predictor for Function {
+    fn inputs(&self) -> usize {
+        Input::COUNT
+    }
+
+    fn outputs(&self) -> usize {
+        Advisory::COUNT
+    }
+
+    fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
+        let (function, region, rows) = (self.function.clone(), self.region, rows.to_vec());
+        let (previous, tau) = (region.previous_advisory().index(), region.tau_seconds());
+        self.caller.call(move |py| {
+            values(&function.bind(py).call1((
+                region.to_string(),
+                previous,
+                tau,
+                bytes(py, &rows),
+            ))?)
+        })
+    }
+}
+
+/// Does `operation` with the policy that was `given`, and returns the opener beside its result.
+pub fn operate<T: Send>(
+    given: Given,
+    opening: &Keywords<'_>,
+    operation: impl FnOnce(&Policy, &Control) -> Result<T> + Send,
+) -> PyResult<(T, Opener)> {
+    let mut opener: Opener = keywords::read(opening)?;
+    let found = work::run(opening.py(), |to| operation(&opener.open(given, to)?, &to.control()))?;
+    Ok((found, opener))
 }
 
 #[pyfunction]
-pub fn map(
-    py: Python<'_>,
-    policies: Policies,
-    property: Option<&Property>,
-    networks: Option<PathBuf>,
-    keys: &str,
-) -> PyResult<(Picture, Vec<String>)> {
-    let property = property.map(|property| &property.0);
-    work::run(py, |to| pictures::map(&given(policies, to), property, networks, keys, to.cancel))
-        .map(|(picture, notes)| (Picture(picture), notes))
+pub fn load(given: Given, opening: &Keywords<'_>) -> PyResult<Model> {
+    Ok(operate(given, opening, |policy, _| Model::of(policy))?.0)
 }
 
-#[pyclass(frozen, module = "acasxu._native")]
-pub struct Picture(operations::Picture);
+#[pyfunction]
+pub fn inspect<'py>(given: Given, opening: &Keywords<'py>) -> PyResult<Object<'py>> {
+    let (found, _) = operate(given, opening, |policy, _| operations::inspect(policy))?;
+    keywords::object(opening.py(), &found)
+}
 
-#[pymethods]
-impl Picture {
-    fn svg(&self, py: Python<'_>) -> PyResult<&str> {
-        work::run(py, |_| Ok(self.0.svg()))
-    }
-
-    fn png(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        work::run(py, |_| self.0.png())
-    }
-
-    fn write(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        work::run(py, |_| self.0.write(&path))
-    }
+#[pyfunction]
+pub fn convert<'py>(
+    given: Given,
+    opening: &Keywords<'py>,
+    request: &Keywords<'py>,
+) -> PyResult<(Object<'py>, Vec<String>)> {
+    let request: Convert = keywords::read(request)?;
+    let (found, opener) = operate(given, opening, |policy, control| request.run(policy, control))?;
+    Ok((keywords::object(opening.py(), &found.files)?, opener.news(&found.notes)))
 }

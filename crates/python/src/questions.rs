@@ -1,93 +1,157 @@
 //! What can be proved of a model.
 
-use std::path::PathBuf;
-
-use acasxu::bindings::questions;
+use acasxu::operations::{self, Checked, Range, Repair, Robustness, Row, Search, Verify};
+use acasxu::report::verdict_text;
+use acasxu::{Interval, Policy, Predictor, Provable};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
+use serde::Serialize;
 
 use crate::arrays::{bytes, values};
-use crate::errors::Raise;
-use crate::models::{Model, Source};
-use crate::properties::{Property, specifications};
+use crate::keywords::{self, Keywords, Object, object};
+use crate::models::Model;
+use crate::policies::{Given, Opener, operate};
+use crate::properties::{Named, Property, sources};
 use crate::work;
 
+/// What was found, whether it is about a whole policy, and the notes.
+type Found<T> = (Vec<T>, bool, Vec<String>);
+
+/// A verdict's record, and its text.
+type Verdict<'py> = (Object<'py>, String);
+
+/// The verdicts, and the answer of `vnncomp`.
 #[pyfunction]
-pub fn verify(
-    py: Python<'_>,
-    model: &Model,
-    property: &Property,
-    networks: Option<PathBuf>,
-    options: &str,
-) -> PyResult<(String, String)> {
-    work::run(py, |to| questions::verify(&model.0, &property.0, networks, options, to.cancel))
+pub fn verify<'py>(
+    given: Given,
+    oracle: Option<Given>,
+    properties: Vec<Named>,
+    opening: &Keywords<'py>,
+    request: &Keywords<'py>,
+    with_stats: bool,
+) -> PyResult<(Found<Verdict<'py>>, Option<String>)> {
+    let (py, mut opener) = (opening.py(), keywords::read::<Opener>(opening)?);
+    let request = Verify { property: sources(properties), ..keywords::read(request)? };
+    let found = work::run(py, |caller| {
+        let (policy, oracle) = opener.open_with_oracle(given, oracle, caller)?;
+        Verify { oracle, ..request }.run(&policy, &caller.control())
+    })?;
+    let each = |checked: &Checked| {
+        Ok((object(py, &checked.record)?, verdict_text::verdict(checked, &found, with_stats)))
+    };
+    let verdicts = found.verdicts.iter().map(each).collect::<PyResult<_>>()?;
+    Ok(((verdicts, found.is_per_region, opener.news(&found.notes)), found.vnncomp))
 }
 
+/// The ends of each side of each violating box, and the other figures.
 #[pyfunction]
 pub fn violations<'py>(
-    py: Python<'py>,
     model: &Model,
     property: &Property,
-    options: &str,
-) -> PyResult<(Bound<'py, PyByteArray>, String)> {
-    let (boxes, rest) =
-        work::run(py, |to| questions::violations(&model.0, &property.0, options, to.cancel))?;
-    Ok((bytes(py, &boxes), rest))
+    search: &Keywords<'py>,
+) -> PyResult<(Bound<'py, PyByteArray>, Object<'py>)> {
+    #[derive(serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Request {
+        #[serde(flatten)]
+        search: Search,
+    }
+    let (py, Request { search }) = (search.py(), keywords::read(search)?);
+    let found = work::run(py, |caller| {
+        let provable = Provable::needed_for("a list of violations", &model.loaded)?;
+        let options = search.options(&model.loaded, &caller.cancel)?;
+        acasxu::violations(provable, &property.0.property, &options)
+    })?;
+    let sides = found.boxes.iter().flat_map(|inputs| inputs.iter());
+    let ends = Vec::from_iter(sides.flat_map(|side| [side.lo, side.hi]));
+    let figures = (found.complete, found.share, found.worst_margin, found.worst_input);
+    Ok((bytes(py, &ends), object(py, &figures)?))
 }
 
 #[pyfunction]
-pub fn ranges(
-    py: Python<'_>,
-    model: &Model,
-    sums: Vec<String>,
-    properties: Vec<Py<Property>>,
-    sides: Vec<String>,
-    options: &str,
-) -> PyResult<String> {
-    let boxes = (&specifications(&properties)[..], &sides[..]);
-    work::run(py, |to| questions::ranges(&model.0, &sums, boxes, options, to.cancel))
+pub fn ranges<'py>(
+    given: Given,
+    property: Option<Named>,
+    opening: &Keywords<'py>,
+    request: &Keywords<'py>,
+) -> PyResult<(Object<'py>, Vec<String>)> {
+    let request = Range { property: property.map(Into::into), ..keywords::read(request)? };
+    let (found, opener) = operate(given, opening, |policy, control| request.run(policy, control))?;
+    Ok((object(opening.py(), &found.ranges)?, opener.news(&found.notes)))
 }
 
+/// Each repaired model, with what `repair --json` says of it.
 #[pyfunction]
-pub fn repair(
-    py: Python<'_>,
-    model: &Model,
-    properties: Vec<Py<Property>>,
-    networks: Option<PathBuf>,
-    options: &str,
-) -> PyResult<(Model, String)> {
-    let properties = specifications(&properties);
-    work::run(py, |to| questions::repair(&model.0, &properties, networks, options, to.cancel))
-        .map(|(repaired, changes)| (Model(repaired), changes))
+pub fn repair<'py>(
+    given: Given,
+    oracle: Option<Given>,
+    properties: Vec<Named>,
+    opening: &Keywords<'py>,
+    request: &Keywords<'py>,
+) -> PyResult<Found<(Model, Object<'py>)>> {
+    let (py, mut opener) = (opening.py(), keywords::read::<Opener>(opening)?);
+    let request = Repair { property: sources(properties), ..keywords::read(request)? };
+    let found = work::run(py, |caller| {
+        let (policy, oracle) = opener.open_with_oracle(given, oracle, caller)?;
+        Repair { oracle, ..request }.run(&policy, &caller.control())
+    })?;
+    let each = |repaired: operations::Repaired| {
+        let record = object(py, &repaired)?;
+        Ok((Model::new(&repaired.file, repaired.model), record))
+    };
+    let models = found.models.into_iter().map(each).collect::<PyResult<_>>()?;
+    Ok((models, found.is_per_region, opener.news(&found.notes)))
 }
 
+/// A model that picks one of its classes, with any number of inputs.
 #[pyclass(frozen, module = "acasxu._native")]
-pub struct Classifier(questions::Classes);
+pub struct Classifier(Policy, acasxu_formats::Classifier, Opener);
+
+#[derive(Serialize)]
+struct Stability<'a> {
+    label: Option<&'a str>,
+    answer: &'a str,
+    outcome: &'static str,
+    seconds: f64,
+    radius: Option<Interval>,
+    witness: Option<&'a [f64]>,
+}
 
 #[pymethods]
 impl Classifier {
-    #[staticmethod]
-    fn of_source(py: Python<'_>, source: &Source) -> PyResult<Self> {
-        work::run(py, |_| questions::Classes::of_source(&source.0)).map(Self)
+    #[new]
+    fn new(given: Given, opening: &Keywords<'_>) -> PyResult<Self> {
+        let read = |policy: &Policy, _: &operations::Control| {
+            Ok((policy.clone(), operations::classifier(policy)?))
+        };
+        let ((policy, classifier), opener) = operate(given, opening, read)?;
+        Ok(Self(policy, classifier, opener))
     }
 
-    #[staticmethod]
-    fn of_model(model: &Model) -> PyResult<Self> {
-        questions::Classes::of_model(&model.0).map(Self).or_raise()
+    /// The names of its inputs, if it has any, and their count.
+    fn inputs(&self) -> (Vec<String>, usize) {
+        (self.1.input_names.clone(), self.1.model.inputs())
     }
 
-    fn facts(&self) -> PyResult<String> {
-        self.0.facts().or_raise()
-    }
-
-    fn robustness(
+    /// The counts, a row for each sample, and the notes.
+    fn robustness<'py>(
         &self,
-        rows: &Bound<'_, PyAny>,
-        labels: Vec<String>,
-        noise: &str,
-        options: &str,
-    ) -> PyResult<String> {
-        let data = (values(rows)?, &labels[..]);
-        work::run(rows.py(), |to| self.0.robustness(data, noise, options, to.cancel))
+        samples: Option<(Object<'py>, Vec<String>)>,
+        request: &Keywords<'py>,
+    ) -> PyResult<(Object<'py>, Object<'py>, Vec<String>)> {
+        let given = samples.map(|(rows, labels)| values(&rows).map(|rows| (rows, labels)));
+        let (py, given) = (request.py(), given.transpose()?);
+        let request = Robustness { given, keep_witnesses: true, ..keywords::read(request)? };
+        let found = work::run(py, |caller| request.run_on(&self.0, &self.1, &caller.control()))?;
+        let rows = found.rows.iter().map(|row: &Row| Stability {
+            label: row.label.map(|class| &*found.classes[class]),
+            answer: &found.classes[row.answer],
+            outcome: row.outcome(),
+            seconds: row.seconds,
+            radius: row.radius.map(|radius| radius.bounds),
+            witness: row.witness.as_deref(),
+        });
+        let rows = object(py, &Vec::from_iter(rows))?;
+        Ok((object(py, &found.counts)?, rows, self.2.news(&found.counts.notes)))
     }
 }

@@ -4,6 +4,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use acasxu::operations::Control;
 use acasxu::{Cancel, Error, ErrorKind};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -29,6 +30,10 @@ pub struct Caller {
 }
 
 impl Caller {
+    pub fn control(&self) -> Control<'static> {
+        Control { cancel: self.cancel.clone(), progress: None }
+    }
+
     /// Runs `call` on that thread. A user's code need then not be safe for threads, and it sees
     /// that thread's state, such as PyTorch's `no_grad`. An exception ends the work.
     pub fn call<T: Send + 'static>(
@@ -59,8 +64,8 @@ pub fn run<T: Send>(
     let (process, pool) = take_pool()?;
     let (mut outcome, mut raised) = (None, None);
     py.detach(|| {
-        let (cancel, (messages, inbox)) = (Cancel::token(), mpsc::channel());
-        let (ending, outcome) = (Ending(Caller { cancel, messages }), &mut outcome);
+        let (cancel, (messages, inbox)) = (Cancel::default(), mpsc::channel());
+        let (ending, outcome) = (Ending(Caller { cancel: cancel.clone(), messages }), &mut outcome);
         pool.in_place_scope(|scope| {
             scope.spawn(move |_| {
                 let ending = ending;

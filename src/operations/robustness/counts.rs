@@ -2,25 +2,33 @@
 
 use std::io::{self, Write};
 
+use acasxu_core::files::csv_text;
+use acasxu_core::model::{Predictor, lowest};
+use acasxu_core::verify::Radius;
+use acasxu_domain::acas::policy::Notes;
+use acasxu_formats::{Classifier, Shortest};
 use serde::{Deserialize, Serialize};
 
-use crate::files::csv_text;
-use crate::formats::{Classifier, Shortest};
-use crate::model::{Predictor, lowest};
 use crate::results::finite;
-use crate::verify::Radius;
 
-pub(crate) struct Row {
+/// What was found around one sample.
+pub struct Row {
+    /// The sample's class, if it has a label.
     pub label: Option<usize>,
+    /// The class that the model gives it.
     pub answer: usize,
-    /// `None` if the budget ran out.
+    /// Whether the answer stays the same, unless the budget ran out.
     pub stable: Option<bool>,
+    /// The smallest change that alters the answer, if that was asked for.
     pub radius: Option<Radius>,
+    /// An input with another answer.
     pub witness: Option<Vec<f64>>,
+    /// The time that it took.
     pub seconds: f64,
 }
 
 impl Row {
+    /// `robust`, `fragile`, `vulnerable`, `broken` or `unsolved`.
     pub fn outcome(&self) -> &'static str {
         Category::NAMES[Category::of(self) as usize]
     }
@@ -49,11 +57,13 @@ impl Category {
     }
 }
 
+/// How many samples had each outcome, as `robustness --json` prints it.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Counts {
+#[allow(missing_docs, reason = "`docs/robustness.md` defines each key")]
+pub struct Counts {
     /// What was assumed in reading the model and the samples.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Notes::is_empty")]
+    pub notes: Notes,
     pub samples: usize,
     pub robust: usize,
     pub fragile: usize,
@@ -72,7 +82,8 @@ pub(crate) struct Counts {
 
 /// Over the samples whose radius was found. An infinite one is `None`.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Radii {
+#[allow(missing_docs, reason = "`docs/robustness.md` defines each key")]
+pub struct Radii {
     pub least: Option<f64>,
     pub median: Option<f64>,
     pub most: Option<f64>,
@@ -92,7 +103,7 @@ impl Counts {
             unsolved: rows.len() - exact.len(),
         });
         Self {
-            notes: Vec::new(),
+            notes: Notes::new(),
             samples: rows.len(),
             robust: count(Category::Robust),
             fragile: count(Category::Fragile),
@@ -102,17 +113,18 @@ impl Counts {
             seconds,
             slowest_seconds: rows.iter().map(|row| row.seconds).fold(0.0, f64::max),
             threads: rayon::current_num_threads(),
-            peak_megabytes: crate::memory::peak_bytes().map(|bytes| bytes as f64 / 1e6),
+            peak_megabytes: acasxu_core::memory::peak_bytes().map(|bytes| bytes as f64 / 1e6),
             radius,
         }
     }
 
+    /// Whether every sample was decided.
     pub fn is_complete(&self) -> bool {
         self.unsolved == 0 && self.radius.as_ref().is_none_or(|radii| radii.unsolved == 0)
     }
 }
 
-pub(crate) fn write_rows(
+pub(super) fn write_rows(
     rows: &[Row],
     classifier: &Classifier,
     out: &mut dyn Write,

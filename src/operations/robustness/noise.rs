@@ -2,28 +2,23 @@
 
 use std::path::Path;
 
-use crate::acas::{Feature, Input, names};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::formats::Classifier;
-use crate::formats::data::labelled::Labelled;
-use crate::model::Predictor;
-use crate::space::{Circle, InputBox, Interval};
-use crate::verify::Noise;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_core::model::Predictor;
+use acasxu_core::space::{Circle, InputBox, Interval};
+use acasxu_core::verify::Noise;
+use acasxu_domain::acas::units::range_ends;
+use acasxu_domain::acas::{Feature, Input, names};
+use acasxu_formats::Classifier;
+use acasxu_formats::data::labelled::Labelled;
+
+use super::Robustness;
 
 const EPSILON_FIX: &str =
     "give one number, one for each input, or some by name: rho=50ft,theta=1deg";
 
-pub(crate) struct NoiseSettings {
-    /// One number, one for each input, `NAME=VALUE` pairs, or a file of those. The default is 1.
-    pub epsilon: Option<String>,
-    /// A range such as `0..255`, or `domain`.
-    pub clip: Option<String>,
-    pub ties_unstable: bool,
-}
-
-impl NoiseSettings {
-    pub fn for_model(&self, classifier: &Classifier, data: &Labelled) -> Result<Noise> {
+impl Robustness {
+    pub(super) fn noise(&self, classifier: &Classifier, data: &Labelled) -> Result<Noise> {
         let given = self.epsilon.as_deref().unwrap_or("1");
         let epsilon = match Path::new(given) {
             file if given.parse::<f64>().is_err() && file.is_file() => {
@@ -40,10 +35,9 @@ impl NoiseSettings {
     /// speak of those inputs, or the first sample must be an encounter.
     fn circles(&self, classifier: &Classifier, data: &Labelled) -> Vec<Circle> {
         let inputs = || (0..classifier.model.inputs()).map(|at| (at, acas_input(classifier, at)));
-        let is_encounter = data.len() > 0
-            && inputs().zip(data.row(0)).all(|((_, input), x)| {
-                input.is_none_or(|input| input.circle().is_some() || input.domain().contains(x))
-            });
+        let is_encounter = inputs().zip(data.row(0)).all(|((_, input), x)| {
+            input.is_none_or(|input| input.circle().is_some() || input.domain().contains(x))
+        });
         let given = self.epsilon.as_deref().unwrap_or_default().to_lowercase();
         let speaks_of_angles =
             ["theta", "psi", "θ", "ψ", "deg", "°", "rad"].iter().any(|word| given.contains(word));
@@ -62,9 +56,9 @@ impl NoiseSettings {
             None => Some(Interval::FINITE),
             Some("domain") => acas_input(classifier, input).map(Input::domain),
             Some(range) => {
-                let (lo, hi) = ["..", ",", ":"].iter().find_map(|mark| range.split_once(mark))?;
-                let side = Interval::new(lo.trim().parse().ok()?, hi.trim().parse().ok()?);
-                (!side.is_empty()).then(|| side.intersect(Interval::FINITE))
+                let [lo, hi] = range_ends(range);
+                let side = Interval::new(lo.parse().ok()?, hi.parse().ok()?);
+                (side.lo < side.hi).then(|| side.intersect(Interval::FINITE))
             }
         };
         inputs.map(side).collect::<Option<Vec<_>>>().map(InputBox::new).ok_or_else(|| {
@@ -112,7 +106,10 @@ fn epsilon(text: &str, classifier: &Classifier) -> Result<Vec<f64>> {
                 || acas_input(classifier, input).is_some_and(|own| name.parse() == Ok(own))
         };
         let input = (0..inputs).find(is_named);
-        let input = input.ok_or_else(|| Error::new(format!("the model has no input `{name}`")))?;
+        let input = input.ok_or_else(|| {
+            Error::new(format!("the model has no input `{name}`"))
+                .fix("name its own inputs, or add --region for the physical ones of ACAS Xu")
+        })?;
         epsilon[input] = value(input, text)?;
     }
     Ok(epsilon)

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_domain::acas::Region;
+
 use super::sbatch::{Job, directive, log_pattern, sbatch, text_of};
-use crate::acas::Region;
-use crate::error::{Error, Result};
-use crate::files;
 use crate::pipeline::config::Request;
 use crate::pipeline::event::{Observer, Stage};
 use crate::pipeline::steps::{self, Plan};
@@ -63,7 +64,7 @@ impl<'a> Jobs<'a> {
         let Shards { command: words, count, due, about, networks } = shards;
         let (settings, logs) = (&study.config.slurm, study.folder.state("slurm"));
         let resources =
-            settings.resources().map_err(|e| study.config.document.blame(&["slurm"], e))?;
+            settings.resources().map_err(|e| study.config.document.locate(&["slurm"], e))?;
         let here = std::env::current_dir().map_err(Error::new)?;
         let command = shlex::try_join(words.iter().map(String::as_str)).map_err(Error::new)?;
         let script = |own: &[String], log: &str, part: &str| -> Result<String> {

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::policy::for_region;
+use acasxu_formats::data::samples::SampleFormat;
 use serde::{Deserialize, Serialize};
 
 use super::library::ChosenLibrary;
-use super::values::for_region;
-use crate::acas::Region;
-use crate::error::{Error, Result};
-use crate::formats::data::samples::SampleFormat;
 
 pub(crate) const TRAIN: &str = "{train}";
 pub(crate) const MODEL: &str = "{model}";

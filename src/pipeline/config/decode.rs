@@ -2,13 +2,12 @@
 
 use std::fmt;
 
+use acasxu_core::error::Error;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{
     self, DeserializeOwned, Deserializer, Expected, IntoDeserializer, Unexpected, Visitor,
 };
 use toml::{Table, Value};
-
-use crate::error::Error;
 
 pub(super) const COMPARE: &str = "compare it with the file that `acasxu init` writes";
 

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::limits;
+use acasxu_domain::acas::Region;
+use acasxu_formats::toml_slip;
+use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
 use super::decode::COMPARE;
-use crate::acas::Region;
-use crate::error::{Error, Result};
-use crate::formats::toml_slip;
-use crate::limits;
 
 /// The built-in config, which also gives the default of every key. It is the repository's own,
 /// less the mirror that only a checkout has beside it.
@@ -131,7 +132,7 @@ impl Document {
     }
 
     /// Points `error` at the place where `key` was given, or the key within it that `error` names.
-    pub fn blame(&self, key: &[&str], error: Error) -> Error {
+    pub fn locate(&self, key: &[&str], error: Error) -> Error {
         let inner = error.key().map(String::from);
         let key = &Vec::from_iter(
             key.iter().copied().chain(inner.iter().flat_map(|inner| inner.split('.'))),
@@ -150,14 +151,15 @@ impl Document {
 
     /// How many parts of `key` the file has, and where the last of those is.
     fn find(&self, key: &[&str]) -> (usize, Option<usize>) {
-        let Ok(document) = toml_edit::Document::parse(self.text.as_str()) else { return (0, None) };
-        let (mut item, mut at) = (document.as_item(), None);
+        let Ok(document) = DeTable::parse(&self.text) else { return (0, None) };
+        let document = DeValue::Table(document.into_inner());
+        let (mut item, mut at) = (&document, None);
         for (depth, part) in key.iter().enumerate() {
             let by_position = || item.get(part.parse::<usize>().ok()?);
-            let Some(inner) = item.get(part).or_else(by_position) else { return (depth, at) };
-            let name = item.as_table_like().and_then(|table| table.key(part)?.span());
-            at = name.or_else(|| inner.span()).map(|span| span.start).or(at);
-            item = inner;
+            let Some(inner) = item.get(*part).or_else(by_position) else { return (depth, at) };
+            let name = item.as_table().and_then(|table| table.get_key_value(*part));
+            at = Some(name.map_or(inner.span(), |(name, _)| name.span()).start);
+            item = inner.get_ref();
         }
         (key.len(), at)
     }

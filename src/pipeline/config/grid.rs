@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::limits;
 use indexmap::IndexMap;
 use toml::{Table, Value};
 
 use super::document::{Override, key_parts, loose_value};
 use super::request::Request;
-use crate::error::{Error, Result};
-use crate::limits;
 use crate::sweep::{Values, plain};
 
 const TABLE: &str = "sweep";
@@ -34,8 +34,8 @@ impl Grid {
         let set = |key: &str| request.overrides.iter().find(|set| tidy(&set.key) == key);
         let (mut axes, mut notes) = (IndexMap::new(), Vec::new());
         for (key, written) in document.table.get(TABLE).map_or(Vec::new(), flattened) {
-            let blame = |error: Error| document.blame(&[TABLE], error.at_key(&key));
-            let (key, values) = axis(&key, written).map_err(blame)?;
+            let locate = |error: Error| document.locate(&[TABLE], error.at_key(&key));
+            let (key, values) = axis(&key, written).map_err(locate)?;
             match set(&key) {
                 Some(set) => {
                     notes.push(format!("{} fixes {key}, which [sweep] varies", set.origin))

@@ -2,13 +2,14 @@
 
 use std::sync::OnceLock;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_core::limits;
+use acasxu_domain::train::check_range;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
 use super::decode::{decode, unknown};
-use crate::error::{Error, Result};
-use crate::train::check_range;
-use crate::{files, limits};
 
 /// A file's name and its text.
 type Script = (&'static str, &'static str);
@@ -38,7 +39,7 @@ pub(super) const CATBOOST: Library = Library {
     modules: &["catboost"],
     extensions: &["cbm"],
     keys: &["learning_rate"],
-    deepest: limits::OBLIVIOUS_DEPTH.most,
+    deepest: limits::OBLIVIOUS_DEPTH.max,
 };
 
 pub(super) const XGBOOST: Library = Library {
@@ -47,7 +48,7 @@ pub(super) const XGBOOST: Library = Library {
     modules: &["xgboost"],
     extensions: &["ubj"],
     keys: &["learning_rate"],
-    deepest: limits::TREE_DEPTH.most,
+    deepest: limits::TREE_DEPTH.max,
 };
 
 pub(super) const LIGHTGBM: Library = Library {
@@ -56,7 +57,7 @@ pub(super) const LIGHTGBM: Library = Library {
     modules: &["lightgbm"],
     extensions: &["txt"],
     keys: &["learning_rate", "leaves", "l2"],
-    deepest: limits::TREE_DEPTH.most,
+    deepest: limits::TREE_DEPTH.max,
 };
 
 pub(super) const SCIKIT_LEARN: Library = Library {
@@ -65,7 +66,7 @@ pub(super) const SCIKIT_LEARN: Library = Library {
     modules: &["sklearn", "skl2onnx"],
     extensions: &["onnx", "joblib"],
     keys: &["estimator"],
-    deepest: limits::TREE_DEPTH.most,
+    deepest: limits::TREE_DEPTH.max,
 };
 
 /// The keys of all four. One that is left out has the script's default.
@@ -122,9 +123,9 @@ impl Library {
             decode(table, &[])?;
         let mut options = Vec::new();
         let counts = [
-            ("trees", trees, 1..=limits::TREES.most),
+            ("trees", trees, 1..=limits::TREES.max),
             ("depth", depth, 1..=self.deepest),
-            ("leaves", leaves, 2..=limits::TREE_NODES.most / 2),
+            ("leaves", leaves, 2..=limits::TREE_NODES.max / 2),
         ];
         for (key, value, allowed) in counts {
             options.extend(flag(key, value, allowed)?);

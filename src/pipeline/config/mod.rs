@@ -9,13 +9,15 @@ mod model;
 mod request;
 mod simulate;
 mod slurm;
-mod values;
 
 use std::path::PathBuf;
 
 use serde::Deserialize;
 use toml::Table;
 
+use crate::operations::FlightSettings;
+use crate::operations::values::{Count, Names, Regions, TimeLimit};
+pub(crate) use acasxu_domain::acas::policy::{REGION, for_region};
 pub(crate) use command::{CommandSettings, MODEL, TRAIN};
 pub(crate) use decode::unknown;
 use document::Document;
@@ -24,18 +26,17 @@ pub(crate) use grid::Grid;
 pub(crate) use library::Library;
 pub(crate) use model::{CUSTOM, ModelSettings, Recipe, Trainer, own_learner};
 pub(crate) use request::{Part, Request, Stored};
-use simulate::{Flights, SimulateSettings};
+use simulate::Flights;
 use slurm::SlurmSettings;
-use values::{Count, Names, Regions, TimeLimit};
-pub(crate) use values::{REGION, for_region};
 
-use crate::acas::Region;
-use crate::acas::oracle::Backend;
-use crate::error::{Error, Result};
-use crate::formats::data::samples::SampleFormat;
-use crate::plot::{Map, MapSettings};
-use crate::verify::{Engine, VerifyOptions};
-use crate::{files, limits};
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_core::limits;
+use acasxu_core::verify::{Engine, VerifyOptions};
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::oracle::Backend;
+use acasxu_formats::data::samples::SampleFormat;
+use acasxu_plot::{Map, MapSettings};
 
 /// The config that the program looks for in the working folder.
 pub(crate) const CONFIG_FILE: &str = "pipeline.toml";
@@ -97,7 +98,7 @@ pub(crate) struct Config {
     pub sample: SampleSettings,
     model: Table,
     pub verify: VerifySettings,
-    simulate: SimulateSettings,
+    simulate: FlightSettings,
     map: Vec<MapSettings>,
     pub slurm: SlurmSettings,
     /// Only `acasxu sweep` reads it, from the document.
@@ -123,18 +124,18 @@ impl Config {
     pub fn new(request: &Request) -> Result<Self> {
         let document = document(request)?;
         let mut config: Self =
-            decode::decode(document.table.clone(), &[]).map_err(|e| document.blame(&[], e))?;
+            decode::decode(document.table.clone(), &[]).map_err(|e| document.locate(&[], e))?;
         config.base = request.base().to_owned();
         config.models = model::read_all(&document, &config.model, &request.added)?;
         config.note = files::replacement_note(&document.text);
         config.document = document;
         for (position, settings) in std::mem::take(&mut config.map).into_iter().enumerate() {
-            let blame = |error| config.document.blame(&["map", &position.to_string()], error);
-            let map = config.new_map(&settings).map_err(blame)?;
+            let locate = |error| config.document.locate(&["map", &position.to_string()], error);
+            let map = config.new_map(&settings).map_err(locate)?;
             config.maps.push((settings, map));
         }
-        let flights = config.simulate.resolve(&config.base, config.seed);
-        config.flights = flights.map_err(|error| config.document.blame(&["simulate"], error))?;
+        let flights = Flights::new(&config.simulate, &config.base, config.seed);
+        config.flights = flights.map_err(|error| config.document.locate(&["simulate"], error))?;
         config.check_sample()?;
         config.models.iter().try_for_each(|model| config.check_import(model))?;
         Ok(config)
@@ -142,7 +143,7 @@ impl Config {
 
     fn new_map(&self, settings: &MapSettings) -> Result<Map> {
         let map = Map::new(settings)?;
-        crate::plot::check_map(&map, &self.panel_names(), &map.formats)?;
+        acasxu_plot::check_map(&map, &self.panel_names(), &map.formats)?;
         if self.maps.iter().any(|(_, other)| other.stem().eq_ignore_ascii_case(&map.stem())) {
             return Err(Error::new(format!("two maps would be written to maps/{}", map.stem()))
                 .fix("give each map a `name` of its own"));
@@ -157,7 +158,7 @@ impl Config {
                 let error = Error::new(format!("one file cannot serve {regions} regions")).fix(format!(
                     "put {REGION} in the path, or name its region in this table: regions = \"1_1\""
                 ));
-                Err(self.document.blame(&["model", &model.name, "import"], error))
+                Err(self.document.locate(&["model", &model.name, "import"], error))
             }
             _ => Ok(()),
         }
@@ -165,15 +166,15 @@ impl Config {
 
     fn check_sample(&self) -> Result<()> {
         let SampleSettings { count: Count(count), train_fraction, .. } = self.sample;
-        let blame = |key, error| self.document.blame(&["sample", key], error);
-        limits::SAMPLES.check(count).map_err(|error| blame("count", error))?;
+        let locate = |key, error| self.document.locate(&["sample", key], error);
+        limits::SAMPLES.check(count).map_err(|error| locate("count", error))?;
         if !(train_fraction > 0.0 && train_fraction < 1.0) {
             let error = Error::new(format!("{train_fraction} is not between 0 and 1"));
-            return Err(blame("train_fraction", error.fix("the paper trains on 0.5")));
+            return Err(locate("train_fraction", error.fix("the paper trains on 0.5")));
         }
         if count as f64 * train_fraction.min(1.0 - train_fraction) < 1.0 {
             let error = Error::new(format!("{count} leaves no rows to train on, or none to test"));
-            return Err(blame("count", error.fix("draw more samples")));
+            return Err(locate("count", error.fix("draw more samples")));
         }
         Ok(())
     }
@@ -204,7 +205,7 @@ impl Config {
     /// The names that a map may show: the oracle's, then each model's.
     pub fn panel_names(&self) -> Vec<String> {
         let models = self.models.iter().map(|model| model.name.clone());
-        [crate::plot::NETWORK.to_owned()].into_iter().chain(models).collect()
+        [acasxu_domain::acas::policy::NETWORK.to_owned()].into_iter().chain(models).collect()
     }
 
     /// The path of a file that the config names.
@@ -227,13 +228,21 @@ fn document(request: &Request) -> Result<Document> {
     Ok(document)
 }
 
+/// The models of the settings that a `results.json` holds as `text`.
+pub(crate) fn stored_models(text: &str) -> Result<Vec<ModelSettings>> {
+    let document = Document::new(text, None)?;
+    let tables = document.table.get("model").and_then(toml::Value::as_table);
+    model::read_all(&document, tables.unwrap_or(&Table::new()), &[])
+}
+
 /// The output folder of `request`, whatever the rest of its settings are like.
 pub(crate) fn out(request: &Request) -> Result<PathBuf> {
     if let Some(out) = &request.out {
         return Ok(out.clone());
     }
     let document = document(request)?;
-    let not_text = || document.blame(&["out"], Error::new("expected text").fix("put it in quotes"));
+    let not_text =
+        || document.locate(&["out"], Error::new("expected text").fix("put it in quotes"));
     Ok(request.base().join(document.table["out"].as_str().ok_or_else(not_text)?))
 }
 

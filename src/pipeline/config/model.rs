@@ -3,6 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::import::{ImportOptions, distinct};
+use acasxu_domain::acas::training::ExtraSamples;
+use acasxu_domain::acas::{Feature, Region};
+use acasxu_domain::simulate::training::EncounterTraining;
+use acasxu_domain::train::{Boosted, DecisionTree, Learner, RandomForest};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
@@ -11,13 +17,7 @@ use super::command::CommandSettings;
 use super::decode::{decode, unknown};
 use super::document::{Document, ORIGINS};
 use super::library::{self, Library};
-use super::values::{Regions, TimeLimit};
-use crate::acas::import::{ImportOptions, distinct};
-use crate::acas::training::ExtraSamples;
-use crate::acas::{Feature, Region};
-use crate::error::{Error, Result};
-use crate::simulate::training::EncounterTraining;
-use crate::train::{Boosted, DecisionTree, Learner, RandomForest};
+use crate::operations::values::{Regions, TimeLimit};
 
 /// What results call a learner that comes from a user's Rust code.
 pub(crate) const CUSTOM: &str = "custom";
@@ -102,28 +102,36 @@ struct RepairKeys {
 
 const REPAIR_TIME: Duration = Duration::from_secs(600);
 
+impl ModelSettings {
+    /// How the model is read, if it is imported.
+    pub fn import_options(&self) -> Option<&ImportOptions> {
+        let Recipe::Import { options, .. } = &self.recipe else { return None };
+        Some(options)
+    }
+}
+
 /// The models in the order given, except that each repair follows its original.
 pub(super) fn read_all(
     document: &Document,
     tables: &Table,
     added: &[ModelSettings],
 ) -> Result<Vec<ModelSettings>> {
-    let blame = |name: &str, error| document.blame(&["model", name], error);
+    let locate = |name: &str, error| document.locate(&["model", name], error);
     let mut waiting = Vec::new();
     for (name, value) in tables.iter().filter(|(_, value)| value.as_bool() != Some(false)) {
-        waiting.push(read(name, value, tables).map_err(|error| blame(name, error))?);
+        waiting.push(read(name, value, tables).map_err(|error| locate(name, error))?);
     }
     waiting.extend_from_slice(added);
     let names: Vec<String> = waiting.iter().map(|model| model.name.clone()).collect();
     if names.is_empty() {
         let error = Error::new("there is no model").fix("add a table such as [model.paper]");
-        return Err(document.blame(&["model"], error));
+        return Err(document.locate(&["model"], error));
     }
     for (position, model) in waiting.iter().enumerate() {
-        check_name(&model.name, &names[..position]).map_err(|error| blame(&model.name, error))?;
+        check_name(&model.name, &names[..position]).map_err(|error| locate(&model.name, error))?;
         if let Some(from) = model.original().filter(|from| !names.iter().any(|name| name == from)) {
             let others = names.iter().map(String::as_str).filter(|name| *name != model.name);
-            return Err(blame(&model.name, unknown("model", from, others).at_key("from")));
+            return Err(locate(&model.name, unknown("model", from, others).at_key("from")));
         }
     }
     let mut ordered: Vec<ModelSettings> = Vec::new();
@@ -133,7 +141,7 @@ pub(super) fn read_all(
             |model: &ModelSettings| model.original().is_none_or(|from| find(from).is_some());
         let Some(next) = waiting.iter().position(is_ready) else {
             let error = Error::new("the repairs go round in a circle").at_key("from");
-            return Err(blame(
+            return Err(locate(
                 &waiting[0].name,
                 error.fix("name a model that is trained or imported"),
             ));
@@ -153,7 +161,7 @@ fn check_name(name: &str, earlier: &[String]) -> Result<()> {
     let is_plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
     let cause = if !name.starts_with(char::is_alphanumeric) || !name.chars().all(is_plain) {
         "a model's name begins with a letter or a digit, and has only those, `-`, `_` and `.`"
-    } else if name.eq_ignore_ascii_case(crate::plot::NETWORK) {
+    } else if name.eq_ignore_ascii_case(acasxu_domain::acas::policy::NETWORK) {
         "this name stands for the oracle in maps"
     } else if earlier.iter().any(|other| other.to_lowercase() == name.to_lowercase()) {
         "another model has this name"

@@ -3,10 +3,11 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use acasxu_core::cancel::Cancel;
+use acasxu_core::error::{Error, Result};
+
 use super::document::Override;
 use super::model::ModelSettings;
-use crate::cancel::Cancel;
-use crate::error::{Error, Result};
 use crate::pipeline::event::Stage;
 
 /// The flags of a command, or the calls on a [`Pipeline`](crate::Pipeline).
@@ -81,8 +82,9 @@ impl Part {
 
 #[cfg(test)]
 mod tests {
+    use acasxu_domain::acas::Region;
+
     use super::*;
-    use crate::acas::Region;
 
     #[test]
     fn the_shards_hold_each_region_once() {

@@ -2,24 +2,11 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::Region;
+use acasxu_domain::simulate::{Conditions, Source};
 
-use super::values::{Count, Names};
-use crate::acas::Region;
-use crate::error::{Error, Result};
-use crate::operations::simulate::Encounters;
-use crate::simulate::{Conditions, Source};
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct SimulateSettings {
-    encounters: Names,
-    count: Count,
-    seed: Option<u64>,
-    taus: Vec<u32>,
-    noise: Option<String>,
-    delay: u32,
-}
+use crate::operations::{Encounters, FlightSettings, SimulateOptions};
 
 /// What the stage flies.
 #[derive(Default)]
@@ -31,23 +18,14 @@ pub(crate) struct Flights {
     pub notes: Vec<String>,
 }
 
-impl SimulateSettings {
+impl Flights {
     /// Files are found from `base`. `seed` is the study's.
-    pub fn resolve(&self, base: &Path, seed: u64) -> Result<Flights> {
-        let noise = Conditions::noise_of(self.noise.as_deref().unwrap_or_default());
-        let conditions = Conditions {
-            seed: self.seed.unwrap_or(seed),
-            taus: Conditions::taus_of(&self.taus)?,
-            noise: noise.map_err(|error| error.at_key("noise"))?,
-            delay: self.delay,
-        };
-        conditions.check()?;
-        let mut flights = Flights { conditions, ..Flights::default() };
-        for written in &self.encounters.0 {
-            let encounters = Encounters::named_in(written, base);
-            let encounters = encounters.map_err(|error| error.at_key("encounters"))?;
+    pub(super) fn new(settings: &FlightSettings, base: &Path, seed: u64) -> Result<Self> {
+        let options = settings.fill(SimulateOptions { seed, ..Default::default() }, base)?;
+        let mut flights = Self { conditions: options.conditions()?, ..Self::default() };
+        for (written, encounters) in settings.encounter_names().iter().zip(&options.encounters) {
             let key = if matches!(encounters, Encounters::Set(_)) { "count" } else { "encounters" };
-            let (mut source, notes) = encounters.open(self.count.0).map_err(|e| e.at_key(key))?;
+            let (mut source, notes) = encounters.open(options.count).map_err(|e| e.at_key(key))?;
             if let Source::List { name, .. } = &mut source {
                 name.clone_from(written);
             }

@@ -2,11 +2,11 @@
 
 use std::num::NonZeroU16;
 
+use acasxu_core::error::{Error, Result};
 use serde::Deserialize;
 use toml::Value;
 
-use super::values::Names;
-use crate::error::{Error, Result};
+use crate::operations::values::Names;
 
 const MEMORY_OPTIONS: [&str; 3] = ["--mem", "--mem-per-cpu", "--mem-per-gpu"];
 /// These would run other work than the jobs are written for.

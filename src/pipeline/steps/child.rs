@@ -4,12 +4,12 @@ use std::io;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use crate::cancel::Cancel;
+use acasxu_core::cancel::Cancel;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// Runs `command` to its end, or until `cancel` is cancelled.
-pub(super) fn run(command: &mut Command, cancel: Cancel) -> io::Result<ExitStatus> {
+pub(super) fn run(command: &mut Command, cancel: &Cancel) -> io::Result<ExitStatus> {
     let guard = Guard::over(command)?;
     let mut child = command.spawn()?;
     let mut pause = Duration::from_millis(1);

@@ -6,17 +6,18 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Mutex, PoisonError};
 
+use acasxu_core::cancel::Cancel;
+use acasxu_core::dataset::Dataset;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_core::model::Model;
+use acasxu_domain::acas::import::{ImportOptions, load_model};
+use acasxu_domain::acas::{Feature, Region};
+use acasxu_domain::train::FitContext;
+
 use super::child;
-use crate::acas::import::{ImportOptions, load_model};
-use crate::acas::{Feature, Region};
-use crate::cancel::Cancel;
-use crate::dataset::Dataset;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::model::Model;
 use crate::pipeline::config::{CommandSettings, Library, MODEL, TRAIN, for_region};
 use crate::pipeline::store::Folder;
-use crate::train::FitContext;
 
 /// How much of a failed program's output is shown.
 const SHOWN_LINES: usize = 30;
@@ -31,12 +32,12 @@ pub(super) struct CommandLearner<'a> {
     pub folder: &'a Folder,
     pub region: Region,
     pub threads: usize,
-    pub left: &'a Mutex<Leavings>,
+    pub left: &'a Mutex<FitArtifacts>,
 }
 
 /// What the last fit left beside its model.
 #[derive(Default)]
-pub(super) struct Leavings {
+pub(super) struct FitArtifacts {
     /// What was assumed in reading the model.
     pub notes: Vec<String>,
     /// The library's name and version.
@@ -75,7 +76,7 @@ impl CommandLearner<'_> {
             (name, fix) =
                 (chosen.library.name.into(), "check the model's keys against the library's");
         }
-        let status = self.execute(&words, &log, context.cancel)?;
+        let status = self.execute(&words, &log, &context.cancel)?;
         let failed =
             |what: String, fix: &str| Error::new(format!("`{name}` {what}{}", tail(&log))).fix(fix);
         if !status.success() {
@@ -89,7 +90,7 @@ impl CommandLearner<'_> {
         let input_order = self.options.input_order.clone().or(given);
         let loaded = load_model(&model, &ImportOptions { input_order, ..self.options.clone() });
         let loaded = loaded.map_err(|error| error.within("the model that the command wrote"))?;
-        let mut left = Leavings { notes: loaded.notes, ..Leavings::default() };
+        let mut left = FitArtifacts { notes: loaded.notes, ..FitArtifacts::default() };
         if let Some(Library { name, extensions, .. }) =
             self.settings.library.as_ref().map(|c| c.library)
         {
@@ -108,7 +109,7 @@ impl CommandLearner<'_> {
         }
     }
 
-    fn execute(&self, words: &[String], log: &Path, cancel: Cancel) -> Result<ExitStatus> {
+    fn execute(&self, words: &[String], log: &Path, cancel: &Cancel) -> Result<ExitStatus> {
         let (program, arguments) = (&words[0], &words[1..]);
         let output = File::create(log).map_err(|error| files::write_error(log, &error))?;
         let run = || {

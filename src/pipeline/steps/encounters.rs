@@ -2,19 +2,20 @@
 //!
 //! The rounds need several regions at once. The last fit does not, so it is each region's own step.
 
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::numbers;
+use acasxu_domain::simulate::training::{EncounterTraining, Plane, TrainingSetup};
+
 use super::footprint::regions_at_once;
 use super::model::{Make, Rows};
 use super::task::{Action, Done, Task};
 use super::visited::{encode, file, key};
 use super::work::Work;
-use crate::error::{Error, Result};
-use crate::numbers;
 use crate::pipeline::config::ModelSettings;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Product, Written};
 use crate::pipeline::study::Study;
 use crate::results::Results;
-use crate::simulate::training::{EncounterTraining, Plane, School};
 
 pub(super) fn tasks(settings: &ModelSettings) -> impl Iterator<Item = Task<'_>> {
     [Plane::In, Plane::Out].into_iter().filter_map(move |plane| {
@@ -45,7 +46,7 @@ impl Action for Visit<'_> {
 
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (work, study) = (&*work, work.study);
-        let school = School {
+        let setup = TrainingSetup {
             seed: study.config.seed,
             oracle: &|region| study.oracles.load(region),
             fit: &|region, states| {
@@ -54,9 +55,9 @@ impl Action for Visit<'_> {
             },
             at_once: regions_at_once(study, Stage::Train, &|_| ())?,
             progress: &|share| work.advance(share),
-            cancel: study.request.cancel,
+            cancel: &study.request.cancel,
         };
-        let visited = self.training.visit(self.plane, &school)?;
+        let visited = self.training.visit(self.plane, &setup)?;
         let mut files = Written::new();
         for (&region, states) in &visited.states {
             let (name, bytes) = (file(self.settings, region), encode(states).map_err(Error::new)?);

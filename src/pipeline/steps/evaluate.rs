@@ -1,11 +1,12 @@
 //! The step that measures a model on the test rows.
 
+use acasxu_core::error::Result;
+use acasxu_domain::acas::{Region, import};
+use acasxu_domain::evaluate::Evaluation;
+use acasxu_domain::numbers;
+
 use super::task::{Action, Done, Task};
 use super::work::Work;
-use crate::acas::{Region, import};
-use crate::error::Result;
-use crate::evaluate::Evaluation;
-use crate::numbers;
 use crate::operations::evaluate::{Original, evaluate_from};
 use crate::pipeline::config::{ModelSettings, Recipe, Trainer};
 use crate::pipeline::event::Stage;
@@ -46,7 +47,7 @@ impl Action for Evaluate<'_> {
             Recipe::Import { .. } | Recipe::Train { trainer: Trainer::Command(..), .. }
         );
         let warning = if is_foreign && evaluation.accuracy < evaluation.clear_share() {
-            import::diagnose(&*model, &work.study.oracles.load(region)?)?
+            import::diagnose(&model.model, &work.study.oracles.load(region)?)?
         } else {
             None
         };

@@ -1,18 +1,20 @@
 //! The step that draws what the flights through one set of encounters came to.
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_domain::simulate::{CloseCall, Simulation, Source};
+use acasxu_plot::{self as plot, Course, EncounterPicture, Layout};
+
 use super::simulate::{covers, flyers, key, policy};
 use super::task::{Action, Done, Task};
 use super::work::Work;
-use crate::acas::Region;
-use crate::error::{Error, Result};
-use crate::files;
 use crate::operations::flight_pictures::encounter_title;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;
-use crate::plot::{self, Course, EncounterPicture, Layout, NETWORK};
 use crate::results::Results;
-use crate::simulate::{CloseCall, Simulation, Source};
 
 pub(super) fn tasks(study: &Study) -> impl Iterator<Item = Task<'_>> {
     study.config.flights.sources.iter().map(|(source, regions)| {

@@ -2,10 +2,11 @@
 
 use std::process::{Command, Stdio};
 
-use crate::acas::{Advisory, Feature, Input, Region};
-use crate::dataset::Dataset;
-use crate::error::Result;
-use crate::memory;
+use acasxu_core::dataset::Dataset;
+use acasxu_core::error::Result;
+use acasxu_core::memory;
+use acasxu_domain::acas::{Advisory, Feature, Input, Region};
+
 use crate::pipeline::config::{ModelSettings, Recipe};
 use crate::pipeline::event::{Event, Observer, Stage};
 use crate::pipeline::study::Study;
@@ -34,7 +35,7 @@ pub(crate) fn regions_at_once(study: &Study, goal: Stage, observer: Observer) ->
     let bytes = count * ROW_BYTES + learning;
     let key = if more > count { vec!["model", &name, "sample"] } else { vec!["sample", "count"] };
     memory::check(bytes, format_args!("the {} samples of one region", count + more))
-        .map_err(|error| study.config.document.blame(&key, error))?;
+        .map_err(|error| study.config.document.locate(&key, error))?;
     let threads = rayon::current_num_threads();
     let wanted = threads.min(study.regions.len()).max(1);
     match (2..=wanted).rfind(|&regions| memory::fits(regions as u64 * bytes)).unwrap_or(1) {

@@ -1,13 +1,14 @@
 //! The step that draws a `[[map]]`, which may show many regions.
 
+use acasxu_core::error::Result;
+use acasxu_domain::acas::Region;
+use acasxu_plot::{Map, MapSettings};
+
 use super::task::{Action, Done, Task};
 use super::work::Work;
-use crate::acas::Region;
-use crate::error::Result;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product};
-use crate::pipeline::study::{Study, lazy_models};
-use crate::plot::{Map, MapSettings};
+use crate::pipeline::study::Study;
 use crate::results::Results;
 
 /// A map waits for its models in the run's regions. Elsewhere it shows those that are up to date.
@@ -62,9 +63,11 @@ impl Action for Plot<'_> {
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (study, names) = (work.study, self.file_names());
         let regions = self.regions(study, work.journal);
-        let records = regions.iter().flat_map(|&region| work.journal.models(region)).collect();
-        let models = lazy_models(study, study.config.panel_names(), records, regions);
-        let draw = |paths: &[_]| crate::plot::write_map(self.map, &models, paths);
+        let records: Vec<_> =
+            regions.iter().flat_map(|&region| work.journal.models(region)).collect();
+        let policy = |name: &String| study.policy(name, &records, &regions);
+        let policies = Vec::from_iter(study.config.panel_names().iter().map(policy));
+        let draw = |paths: &[_]| acasxu_plot::write_map(self.map, &policies, paths).map(drop);
         let files = study.folder.write_through(&names, work.observer, draw)?;
         Ok(Done { product: Product::Files, files, words: names.join(", ") })
     }

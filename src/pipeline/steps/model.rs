@@ -3,29 +3,31 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::command::{CommandLearner, Leavings};
+use acasxu_core::dataset::Dataset;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_core::model::{Model, OutputKind};
+use acasxu_core::verify::VerifyOptions;
+use acasxu_domain::acas::import::ImportOptions;
+use acasxu_domain::acas::policy::ModelSource;
+use acasxu_domain::acas::sampler::{Point, Sampler};
+use acasxu_domain::acas::training::{self, ExtraReport, Trained};
+use acasxu_domain::acas::{Feature, Region};
+use acasxu_domain::numbers::counted;
+use acasxu_domain::train::FitContext;
+use acasxu_formats::models::native;
+
+use super::command::{CommandLearner, FitArtifacts};
 use super::task::{Action, Done, Refusal, Task};
 use super::visited;
 use super::work::Work;
-use crate::acas::import::{ImportOptions, as_source, load_model};
-use crate::acas::sampler::{Point, Sampler};
-use crate::acas::training::{self, ExtraReport, Trained};
-use crate::acas::{Feature, Region};
-use crate::dataset::Dataset;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::formats::models::native;
-use crate::formats::{Provenance, SourceModel};
-use crate::model::{Model, OutputKind};
-use crate::operations::repair::{Changes, repair};
+use crate::operations::native_bytes;
+use crate::operations::repair::{Changes, repair_model};
 use crate::pipeline::config::{CUSTOM, ModelSettings, Recipe, Trainer};
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::{Study, properties};
-use crate::report::several;
 use crate::results::{ModelRecord, RepairRecord, Results};
-use crate::train::FitContext;
-use crate::verify::VerifyOptions;
 
 pub(super) fn task(settings: &ModelSettings, region: Region) -> Task<'_> {
     let name = &settings.name;
@@ -107,12 +109,12 @@ impl Action for Make<'_> {
         let sha256 = study.folder.write(&record.file, &bytes, work.observer)?;
         let words = match (&record.repair, record.trees) {
             (Some(repair), _) if repair.added_trees == 0 => "nothing to repair".into(),
-            (Some(repair), _) => format!("{} added", several(repair.added_trees, "tree")),
-            (None, Some(trees)) => format!("{} in {seconds:.1} s", several(trees, "tree")),
+            (Some(repair), _) => format!("{} added", counted(repair.added_trees, "tree")),
+            (None, Some(trees)) => format!("{} in {seconds:.1} s", counted(trees, "tree")),
             (None, None) => "a network".into(),
         };
         let mut files = Written::from([(record.file.clone(), sha256.clone())]);
-        let Leavings { notes, library, files: own } =
+        let FitArtifacts { notes, library, files: own } =
             left.into_inner().unwrap_or_else(PoisonError::into_inner);
         for (extension, bytes) in own {
             // Not beside ours, as a folder of models has one file for each region.
@@ -154,7 +156,7 @@ impl Make<'_> {
             Recipe::Import { pattern, options } => {
                 let path = study.config.path(pattern, region);
                 inputs = inputs.hash("the imported file", &study.hashes.of(&path)?);
-                for (file, number) in crate::formats::weight_files(&path)?.iter().zip(1..) {
+                for (file, number) in acasxu_formats::weight_files(&path)?.iter().zip(1..) {
                     inputs = inputs
                         .hash(format!("file {number} of its weights"), &study.hashes.of(file)?);
                 }
@@ -222,13 +224,12 @@ impl Make<'_> {
     }
 
     fn encoded(&self, model: &Model, demo: bool) -> Result<Made> {
-        let provenance = Provenance { region: Some(self.region.into()), demo };
-        let source = SourceModel { provenance, ..as_source(model, "storing it")? };
-        let trees = Some(source.ensemble.trees().len());
-        Ok(self.made(native::write(&source), native::EXTENSION, model.kind(), trees))
+        let bytes = native_bytes(model, Some(self.region), demo)?;
+        let trees = model.core().ensemble().map(|ensemble| ensemble.trees().len());
+        Ok(self.made(bytes, native::EXTENSION, model.kind(), trees))
     }
 
-    fn train(&self, work: &mut Work<'_>, left: &Mutex<Leavings>) -> Result<Made> {
+    fn train(&self, work: &mut Work<'_>, left: &Mutex<FitArtifacts>) -> Result<Made> {
         let (study, samples) = (work.study, work.samples(self.region)?);
         let states = visited::read(study, self.settings, self.region)?;
         let rows = match self.settings.encounters {
@@ -245,7 +246,7 @@ impl Make<'_> {
         &self,
         work: &Work<'_>,
         rows: Rows<'_>,
-        left: &Mutex<Leavings>,
+        left: &Mutex<FitArtifacts>,
         progress: &(dyn Fn(f64) + Sync),
     ) -> Result<Trained<Model>> {
         let (study, region) = (work.study, self.region);
@@ -272,7 +273,8 @@ impl Make<'_> {
         let [rejected, watched] =
             [&study.rejected, &study.specifications].map(|all| properties(all, region));
         let sampler = Sampler::new(&oracle, region, study.config.seed);
-        let sampler = sampler.rejecting(&rejected).watching(&watched).until(study.request.cancel);
+        let sampler =
+            sampler.rejecting(&rejected).watching(&watched).until(study.request.cancel.clone());
         match rows {
             Rows::Uniform(rows) => training::train_by(fit, inputs, rows, &sampler, extra, progress),
             Rows::Visited(states) => {
@@ -289,29 +291,27 @@ impl Make<'_> {
 
     fn import(&self, study: &Study, pattern: &str, options: &ImportOptions) -> Result<Made> {
         let path = study.config.path(pattern, self.region);
-        let loaded = load_model(&path, options)?;
-        if let Some(other) = loaded.region.filter(|&other| other != self.region) {
-            let cause = format!("this is a model of region {other}, not of {}", self.region);
-            return Err(Error::new(cause).in_file(path).fix("check the path in `import`"));
-        }
-        let loaded = loaded.in_region(self.region)?;
-        let (bytes, record) = match loaded.model.core().ensemble() {
-            Some(_) => self.encoded(&loaded.model, study.request.demo || loaded.demo)?,
-            None => {
-                self.made(loaded.reading.bytes, loaded.reading.extension, loaded.model.kind(), None)
+        let source = ModelSource::file(path.clone(), options.clone()).cached();
+        let loaded = source.load_for(Some(self.region))?;
+        let (bytes, record) = match (loaded.core().ensemble(), &source.load()?.reading) {
+            (None, Some(file)) => {
+                self.made(file.bytes.clone(), file.extension, loaded.kind(), None)
             }
+            _ => self.encoded(&loaded, study.request.demo || loaded.demo)?,
         };
         if files::sha256(&bytes) != study.hashes.of(&path)? {
             files::check_distinct(&study.folder.path(&record.file), &path)
                 .map_err(|error| error.fix("give the imported model another name"))?;
         }
-        Ok((bytes, ModelRecord { notes: loaded.notes, ..record }))
+        Ok((bytes, ModelRecord { notes: loaded.notes.clone(), ..record }))
     }
 
     fn repair(&self, work: &mut Work<'_>, from: &str, timeout: Option<Duration>) -> Result<Made> {
         let (study, model) = (work.study, work.model(from, self.region)?);
-        let options = VerifyOptions { timeout, cancel: study.request.cancel, ..Default::default() };
-        let repaired = repair(&model, &properties(&study.specifications, self.region), &options);
+        let options =
+            VerifyOptions { timeout, cancel: study.request.cancel.clone(), ..Default::default() };
+        let repaired =
+            repair_model(&model, &properties(&study.specifications, self.region), &options);
         let (repaired, Changes { added_trees, changed_share, .. }) = repaired?;
         let repair = RepairRecord { from: from.into(), added_trees, changed_share };
         let (bytes, record) = self.encoded(&repaired, study.request.demo)?;

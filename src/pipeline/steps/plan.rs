@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use acasxu_core::error::Result;
+use acasxu_domain::acas::Region;
 use rayon::prelude::*;
 
 use super::task::{Refusal, Task};
 use super::{
     encounters, evaluate, flight_pictures, map, model, sample, simulate, verify, verify_oracle,
 };
-use crate::acas::Region;
-use crate::error::Result;
 use crate::pipeline::config::{Part, Request};
 use crate::pipeline::event::{Stage, Step};
 use crate::pipeline::store::{Inputs, Journal, Key, Product};

@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
+use acasxu_core::error::Result;
+use acasxu_core::model::Model;
+use acasxu_core::property::Property;
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_formats::Provenance;
+
 use super::task::{Action, Done, Task};
 use super::work::Work;
-use crate::acas::Region;
-use crate::error::Result;
-use crate::formats::Provenance;
-use crate::model::Model;
 use crate::operations::proofs::ProofWriter;
 use crate::operations::verify::{Checked, VerifyRequest, verify_and_prove};
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;
-use crate::plot::NETWORK;
-use crate::property::Property;
 use crate::results::{PROOFS, Results};
 
 /// The folder of one model, or of the oracle, in one region.
@@ -78,7 +79,7 @@ impl Action for Proofs<'_> {
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (study, folder) = (work.study, self.folder());
         let model = match self.name {
-            NETWORK => Arc::new(study.oracles.load_for_proofs(self.region)?),
+            NETWORK => Arc::new(study.oracles.load_for_proofs(self.region)?.into()),
             name => work.model(name, self.region)?,
         };
         let copy = self.writer(study, &model).model;

@@ -5,10 +5,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Barrier, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use acasxu_core::error::{Error, Result};
+
 use super::plan::{self, Plan};
 use super::task::{Done, Task};
 use super::work::Work;
-use crate::error::{Error, Result};
 use crate::pipeline::event::{Event, Observer, Stage, Step};
 use crate::pipeline::store::{Entry, Inputs};
 use crate::pipeline::study::Study;
@@ -118,7 +119,10 @@ fn take(task: &Task<'_>, work: &mut Work<'_>) -> Result<Option<(Step, String)>> 
     study.request.cancel.check()?;
     let inputs = plan::inputs(task, study, journal, Some(&product))?;
     let entry = Entry { inputs, files, product };
-    study.shelf.iter().for_each(|shelf| shelf.add(&task.key, study.out(), entry.clone()));
+    study
+        .step_cache
+        .iter()
+        .for_each(|step_cache| step_cache.add(&task.key, study.out(), entry.clone()));
     journal.record(&task.key, entry, &study.folder);
     Ok(Some((step, words)))
 }
@@ -126,7 +130,7 @@ fn take(task: &Task<'_>, work: &mut Work<'_>) -> Result<Option<(Step, String)>> 
 /// Takes the outcome from another point of the sweep, if one has done this very step.
 fn copy_from_shelf(task: &Task<'_>, inputs: &Inputs, work: &Work<'_>) -> Result<bool> {
     let (study, journal) = (work.study, work.journal);
-    for found in study.shelf.iter().flat_map(|shelf| shelf.find(&task.key, inputs)) {
+    for found in study.step_cache.iter().flat_map(|step_cache| step_cache.find(&task.key, inputs)) {
         let gave = &found.entry.product;
         if plan::inputs(task, study, journal, Some(gave))? == found.entry.inputs
             && task.action.why_retry(study, gave).is_none()

@@ -1,11 +1,12 @@
 //! The steps that draw a region's samples, and that write them to files.
 
+use acasxu_core::error::Result;
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::sampler::Samples;
+use acasxu_formats::data::samples::SampleFormat;
+
 use super::task::{Action, Done, Task};
 use super::work::Work;
-use crate::acas::Region;
-use crate::acas::sampler::Samples;
-use crate::error::Result;
-use crate::formats::data::samples::SampleFormat;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;

@@ -1,22 +1,21 @@
 //! The step that flies one model, or the oracle, through one set of encounters.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rayon::prelude::*;
+use acasxu_core::error::Result;
+use acasxu_domain::acas::Policy;
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_domain::numbers;
+use acasxu_domain::simulate::{Run, Source};
 
 use super::task::{Action, Done, Task};
 use super::work::Work;
-use crate::acas::Region;
-use crate::error::Result;
-use crate::numbers;
 use crate::pipeline::config::ModelSettings;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;
-use crate::plot::NETWORK;
 use crate::results::Results;
-use crate::simulate::{Policy, Run, Source};
 
 pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
     let mut tasks = Vec::new();
@@ -85,13 +84,8 @@ pub(super) fn policy(
     study: &Study,
     journal: &Journal,
 ) -> Result<Policy> {
-    let load = |region| match name {
-        NETWORK => study.oracles.load(region).map(Arc::new),
-        _ => study.load(&journal.model(name, region)),
-    };
-    // On all threads, since the allocator keeps for each the memory that its training freed.
-    let models: Vec<_> = regions.par_iter().map(|&region| Ok((region, load(region)?))).collect();
-    Ok(Policy::new(name, models.into_iter().collect::<Result<Vec<_>>>()?))
+    let records = Vec::from_iter(regions.iter().flat_map(|&region| journal.models(region)));
+    study.policy(name, &records, regions).load(regions, &mut Default::default())
 }
 
 impl Action for Fly<'_> {
@@ -121,14 +115,14 @@ impl Action for Fly<'_> {
             source,
             conditions: &study.config.flights.conditions,
             baseline: baseline.as_ref().map(|(oracle, found)| (oracle, &**found)),
-            cancel: study.request.cancel,
+            cancel: &study.request.cancel,
             progress: &|more| {
                 let done = flown.fetch_add(more, Ordering::Relaxed) + more;
                 work.advance(done as f64 / source.count() as f64);
             },
         };
         let found = run.fly(None)?;
-        let nmacs = numbers::several(found.nmacs as usize, "NMAC");
+        let nmacs = numbers::counted(found.nmacs as usize, "NMAC");
         let words = format!("{nmacs} in {}", numbers::count(found.count));
         Ok(Done { product: Product::Simulation(found.into()), files: Written::new(), words })
     }

@@ -1,8 +1,9 @@
 //! What every kind of step gives to the plan and the runner.
 
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::Region;
+
 use super::work::Work;
-use crate::acas::Region;
-use crate::error::{Error, Result};
 use crate::pipeline::event::{Stage, Step};
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;

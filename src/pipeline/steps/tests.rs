@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Mutex;
 
+use acasxu_core::error::{Error, Result};
+
 use super::plan::{Plan, all_tasks};
 use super::runner::carry_out;
 use super::task::{Action, Done, Task};
 use super::work::Work;
-use crate::error::{Error, Result};
 use crate::pipeline::config::{Override, Part, Request};
 use crate::pipeline::event::{Event, Stage};
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};

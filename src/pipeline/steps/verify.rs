@@ -1,24 +1,24 @@
 //! The step that checks one property of one model, and looks into a violation.
 
 use std::slice;
-use std::sync::Arc;
+
+use acasxu_core::error::Result;
+use acasxu_core::model::Model;
+use acasxu_core::property::Property;
+use acasxu_core::verify::{Engine, Outcome, Provable, StopReason, Verdict, VerifyOptions};
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::import::ImportOptions;
+use acasxu_plot::{self as plot, Violation};
 
 use super::proofs::Proofs;
 use super::task::{Action, Done, Task};
 use super::work::Work;
-use crate::acas::Region;
-use crate::acas::import::ImportOptions;
-use crate::error::Result;
-use crate::model::Model;
 use crate::operations::{Checked, VerifyRequest};
 use crate::pipeline::config::ModelSettings;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Budget, Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;
-use crate::plot::{self, Violation};
-use crate::property::Property;
 use crate::results::{Answer, ModelRecord, Results, VerdictRecord};
-use crate::verify::{Engine, Outcome, StopReason, Subject, Verdict, VerifyOptions};
 
 pub(super) fn tasks<'a>(
     study: &'a Study,
@@ -65,15 +65,15 @@ impl Action for Verify<'_> {
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (&Self { name, region, property }, study) = (self, work.study);
         let (model, oracle) = (work.model(name, region)?, study.oracles.load(region)?);
-        let search = study.config.verify_options().with_cancel(study.request.cancel);
+        let search = study.config.verify_options().with_cancel(study.request.cancel.clone());
         // The budget is in nodes alone, so that the bounds are the same on every machine.
         let nodes = Some(study.config.verify.measure_nodes.0)
-            .filter(|&n| n > 0 && Subject::of(&model).is_some());
+            .filter(|&n| n > 0 && Provable::of(&model).is_some());
         let measure = nodes.map(|_| VerifyOptions {
             engine: Engine::Fast,
             timeout: None,
             node_budget: nodes,
-            ..search
+            ..search.clone()
         });
         let request = VerifyRequest {
             name,
@@ -104,13 +104,12 @@ impl Action for Verify<'_> {
 }
 
 impl Verify<'_> {
-    fn draw(&self, work: &Work<'_>, model: &Arc<Model>, input: &[f64]) -> Result<Written> {
+    fn draw(&self, work: &Work<'_>, model: &Model, input: &[f64]) -> Result<Written> {
         let Self { name, region, property } = *self;
         let stem = plot::witness_stem(name, region, property.name());
         let names = ["svg", "png", "pdf"].map(|end| format!("maps/witnesses/{stem}.{end}"));
         let (region, demo) = (Some(region), work.study.request.demo);
-        let picture =
-            plot::witness_map(&Violation { name, subject: model, region, property, input, demo })?;
+        let picture = plot::witness_map(&Violation { name, model, region, property, input, demo })?;
         work.study.folder.write_through(&names, work.observer, |paths| {
             paths.iter().try_for_each(|path| picture.write(path))
         })

@@ -2,20 +2,21 @@
 
 use std::slice;
 
+use acasxu_core::error::Result;
+use acasxu_core::property::Property;
+use acasxu_core::verify::{Provable, VerifyOptions};
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::policy::NETWORK;
+
 use super::proofs::Proofs;
 use super::task::{Action, Done, Task};
 use super::verify::{done, has_more_budget, with_fault};
 use super::work::Work;
-use crate::acas::Region;
-use crate::error::Result;
 use crate::operations::VerifyRequest;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product};
 use crate::pipeline::study::Study;
-use crate::plot::NETWORK;
-use crate::property::Property;
 use crate::results::Results;
-use crate::verify::{Subject, VerifyOptions};
 
 /// One for each property in each region that has a model. The demo policy cannot be proved.
 pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
@@ -58,9 +59,9 @@ impl Action for VerifyOracle<'_> {
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (study, region) = (work.study, self.region);
         let oracle = study.oracles.load_for_proofs(region)?;
-        let settings = study.config.verify_options().with_cancel(study.request.cancel);
+        let settings = study.config.verify_options().with_cancel(study.request.cancel.clone());
         // A graph that can only be searched would spend the whole timeout on every property.
-        let timeout = settings.timeout.filter(|_| Subject::of(&oracle).is_some());
+        let timeout = settings.timeout.filter(|_| Provable::of(&oracle).is_some());
         // Without the study's seed, the points of a sweep share these verdicts.
         let search = VerifyOptions { timeout, seed: 0, ..settings };
         let request =

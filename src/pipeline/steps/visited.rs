@@ -2,16 +2,16 @@
 
 use std::io;
 
-use npyz::WriterBuilder;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_domain::acas::sampler::Point;
+use acasxu_domain::acas::{Input, Region};
+use acasxu_domain::simulate::training::Plane;
+use acasxu_formats::data::npy;
 
-use crate::acas::sampler::Point;
-use crate::acas::{Input, Region};
-use crate::error::Result;
-use crate::files;
 use crate::pipeline::config::ModelSettings;
 use crate::pipeline::store::Key;
 use crate::pipeline::study::Study;
-use crate::simulate::training::Plane;
 
 /// The step whose states the model of `region` is trained on, if it has one.
 pub(super) fn key(settings: &ModelSettings, region: Region) -> Option<Key> {
@@ -30,15 +30,13 @@ pub(super) fn read(study: &Study, settings: &ModelSettings, region: Region) -> R
         return Ok(Vec::new());
     }
     let path = study.folder.path(&file(settings, region));
-    let values = npyz::NpyFile::new(&files::read_stored(&path)?[..]).and_then(|npy| npy.into_vec());
-    let values: Vec<f32> = values.map_err(|error| files::read_error(&path, &error))?;
+    let values = npy::values(&files::read_stored(&path)?).ok_or_else(|| {
+        Error::new("it is damaged").in_file(&path).fix("remove it, and run again")
+    })?;
     Ok(values.as_chunks().0.to_vec())
 }
 
 pub(super) fn encode(states: &[Point]) -> io::Result<Vec<u8>> {
-    let (mut bytes, shape) = (Vec::new(), [states.len() as u64, Input::COUNT as u64]);
-    let options = npyz::WriteOptions::<f32>::new().default_dtype().shape(&shape);
-    let mut writer = options.writer(&mut bytes).begin_nd()?;
-    writer.extend(states.as_flattened().iter().copied())?;
-    writer.finish().map(|()| bytes)
+    let (mut bytes, values) = (Vec::new(), states.as_flattened().iter().copied());
+    npy::write(&mut bytes, [states.len(), Input::COUNT], values).map(|()| bytes)
 }

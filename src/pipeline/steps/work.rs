@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::acas::Region;
-use crate::acas::sampler::{Sampler, Samples};
-use crate::acas::specification;
-use crate::error::Result;
-use crate::evaluate::Predictions;
-use crate::model::Model;
+use acasxu_core::error::Result;
+use acasxu_domain::acas::Region;
+use acasxu_domain::acas::import::LoadedModel;
+use acasxu_domain::acas::sampler::{Sampler, Samples};
+use acasxu_domain::acas::specification;
+use acasxu_domain::evaluate::Predictions;
+
 use crate::pipeline::event::{Event, Observer, Step};
 use crate::pipeline::store::{Inputs, Journal, Key};
 use crate::pipeline::study::{Study, properties};
@@ -24,7 +25,7 @@ pub(super) struct Work<'a> {
     /// The samples, which the points of a sweep hand on to each other.
     pub drawn: Latest<(Region, Inputs), Arc<Samples>>,
     running: Option<Step>,
-    model: Latest<Key, Arc<Model>>,
+    model: Latest<Key, Arc<LoadedModel>>,
 }
 
 /// What was last made, and what for. Keeping no more bounds the memory.
@@ -69,7 +70,7 @@ impl<'a> Work<'a> {
     }
 
     /// A model that is up to date, read back from its file.
-    pub fn model(&mut self, name: &str, region: Region) -> Result<Arc<Model>> {
+    pub fn model(&mut self, name: &str, region: Region) -> Result<Arc<LoadedModel>> {
         let load = || self.study.load(&self.journal.model(name, region));
         remember(&mut self.model, Key::model(name, region), load)
     }
@@ -85,7 +86,7 @@ impl<'a> Work<'a> {
             Sampler::new(&oracles.load(region)?, region, config.seed)
                 .rejecting(&rejected)
                 .watching(&counted)
-                .until(request.cancel)
+                .until(request.cancel.clone())
                 .draw(config.sample.count.0 as usize, config.sample.train_fraction)
                 .map(Arc::new)
         })

@@ -9,13 +9,13 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use acasxu_core::cancel::Cancel;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_domain::acas::Region;
 use sha2::{Digest, Sha256};
 
 use super::lock::Lock;
-use crate::acas::Region;
-use crate::cancel::Cancel;
-use crate::error::{Error, Result};
-use crate::files;
 use crate::pipeline::event::{Event, Observer};
 
 const STATE: &str = ".acasxu";
@@ -96,7 +96,7 @@ impl Folder {
     }
 
     /// Waits for the whole folder, then clears away what interrupted runs left.
-    pub fn lock(&self, cancel: Cancel, observer: Observer) -> Result<Lock> {
+    pub fn lock(&self, cancel: &Cancel, observer: Observer) -> Result<Lock> {
         let lock = self.wait_for("folder", false, cancel, observer)?;
         // What cannot be cleared away does no harm.
         let _ = fs::remove_dir_all(self.state("scratch"));
@@ -114,7 +114,7 @@ impl Folder {
     pub fn lock_regions(
         &self,
         regions: &[Region],
-        cancel: Cancel,
+        cancel: &Cancel,
         observer: Observer,
     ) -> Result<Vec<Lock>> {
         let shared = std::iter::once(self.wait_for("folder", true, cancel, observer));
@@ -126,7 +126,7 @@ impl Folder {
         &self,
         name: &str,
         shared: bool,
-        cancel: Cancel,
+        cancel: &Cancel,
         observer: Observer,
     ) -> Result<Lock> {
         let note = format!("waiting for another run that uses {}", self.root.display());

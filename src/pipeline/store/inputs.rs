@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use acasxu_core::files;
+use acasxu_core::property::{Inequality, Property};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use crate::files;
-use crate::property::{Inequality, Property};
 
 const HASH_MARK: &str = "sha256:";
 

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files;
+use acasxu_domain::acas::Region;
+use acasxu_domain::evaluate::Evaluation;
+use acasxu_domain::simulate::Simulation;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::folder::{Folder, Written};
 use super::inputs::Inputs;
-use crate::acas::Region;
-use crate::error::{Error, Result};
-use crate::evaluate::Evaluation;
-use crate::files;
 use crate::results::{self, ModelRecord, SampleRecord, VerdictRecord};
-use crate::simulate::Simulation;
 
 /// Where the journal keeps a step. One that serves several regions has none.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -104,11 +104,11 @@ impl Entry {
 }
 
 /// All finished steps. Each region has a file of its own, so that shards never share one.
-pub(crate) struct Journal(BTreeMap<Option<Region>, Mutex<Page>>);
+pub(crate) struct Journal(BTreeMap<Option<Region>, Mutex<RegionJournal>>);
 
 /// The steps of one region, or those of none.
 #[derive(Default)]
-struct Page {
+struct RegionJournal {
     path: PathBuf,
     entries: BTreeMap<String, Entry>,
     /// The entries that this process has found to be up to date.
@@ -117,7 +117,7 @@ struct Page {
     unsaved: bool,
 }
 
-impl Page {
+impl RegionJournal {
     /// A page that is missing or damaged is empty, so its steps run again.
     fn open(folder: &Folder, region: Option<Region>) -> Result<Self> {
         let path =
@@ -137,17 +137,17 @@ impl Page {
 
 impl Journal {
     pub fn open(folder: &Folder) -> Result<Self> {
-        let page = |region| Ok((region, Mutex::new(Page::open(folder, region)?)));
+        let page = |region| Ok((region, Mutex::new(RegionJournal::open(folder, region)?)));
         Region::all().map(Some).chain([None]).map(page).collect::<Result<_>>().map(Self)
     }
 
     /// The steps of one region in a folder that this process does not work on.
     pub(super) fn stored(folder: &Folder, region: Option<Region>) -> Vec<(Key, Entry)> {
-        let entries = Page::open(folder, region).unwrap_or_default().entries;
+        let entries = RegionJournal::open(folder, region).unwrap_or_default().entries;
         entries.into_iter().map(|(name, entry)| (Key { region, name }, entry)).collect()
     }
 
-    fn page(&self, region: Option<Region>) -> MutexGuard<'_, Page> {
+    fn page(&self, region: Option<Region>) -> MutexGuard<'_, RegionJournal> {
         self.0[&region].lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
+use acasxu_core::cancel::Cancel;
 use tempfile::TempPath;
-
-use crate::cancel::Cancel;
 
 const RENEW_EVERY: Duration = Duration::from_secs(5);
 /// A ticket from another machine that was not renewed for this long has lost its process.
@@ -29,7 +28,7 @@ impl Lock {
     pub fn wait_for(
         path: &Path,
         shared: bool,
-        cancel: Cancel,
+        cancel: &Cancel,
         on_wait: impl FnOnce(),
     ) -> io::Result<Option<Self>> {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;

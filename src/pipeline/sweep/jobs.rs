@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use acasxu_core::error::Result;
+use acasxu_domain::numbers::counted;
+
 use super::points::Sweep;
 use super::reports;
 use super::run::Outlook;
-use crate::error::Result;
 use crate::pipeline::cluster::{Jobs, Shards, command};
 use crate::pipeline::event::Observer;
-use crate::report::{region_list, several};
+use crate::report::region_list;
 
 /// The highest number that Slurm gives a task, unless a site has raised `MaxArraySize`.
-const MOST_TASKS: usize = 1000;
+const MAX_TASKS: usize = 1000;
 
 impl Sweep {
     /// The scripts for what is still to do. Each job also gets `flags`.
@@ -22,7 +24,7 @@ impl Sweep {
         }
         reports::check_replaceable(self)?;
         let pieces = self.pieces();
-        let count = pieces.len().min(MOST_TASKS);
+        let count = pieces.len().min(MAX_TASKS);
         let due_pieces = pieces.iter().enumerate().filter(|(_, (batch, region))| {
             self.batches[*batch].iter().any(|&point| due[point].contains(region))
         });
@@ -34,7 +36,7 @@ impl Sweep {
             command: [command("sweep", &self.request, None)?, flags].concat(),
             count,
             due: shards.into_iter().collect(),
-            about: format!("{} in {}", several(points, "point"), region_list(&regions)),
+            about: format!("{} in {}", counted(points, "point"), region_list(&regions)),
             networks: studies.zip(due.into_iter().map(Vec::from_iter)).collect(),
         };
         Jobs::of(&self.whole, shards)

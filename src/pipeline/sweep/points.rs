@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use acasxu_core::error::Result;
+use acasxu_core::files;
+use acasxu_domain::acas::Region;
+use acasxu_plot::Layout;
 use indexmap::{IndexMap, IndexSet};
 
-use crate::acas::Region;
-use crate::error::Result;
-use crate::files;
 use crate::pipeline::config::{Grid, Part, Request};
 use crate::pipeline::last;
-use crate::pipeline::store::Shelf;
+use crate::pipeline::store::StepCache;
 use crate::pipeline::study::{self, Study};
-use crate::plot::Layout;
 use crate::sweep::{Values, plain, words};
 
 pub(super) const POINTS: &str = "points";
@@ -62,8 +62,8 @@ impl Sweep {
     fn share_steps(&mut self) {
         let mut folders = files::list(&self.whole.folder.path(POINTS)).unwrap_or_default();
         folders.push(self.whole.out().to_owned());
-        let shelf = Arc::new(Shelf::new(folders));
-        self.points.iter_mut().for_each(|(_, study)| study.shelf = Some(shelf.clone()));
+        let step_cache = Arc::new(StepCache::new(folders));
+        self.points.iter_mut().for_each(|(_, study)| study.step_cache = Some(step_cache.clone()));
     }
 
     /// Leaves each point the regions that this process works on.

@@ -1,7 +1,8 @@
 //! Collecting the points' results, and writing the sweep's reports.
 
+use acasxu_core::error::Result;
+
 use super::points::{POINTS, Sweep, folder_of};
-use crate::error::Result;
 use crate::pipeline::config::ModelSettings;
 use crate::pipeline::event::Observer;
 use crate::pipeline::study::Study;
@@ -68,7 +69,7 @@ pub(super) fn check_replaceable(sweep: &Sweep) -> Result<()> {
 /// Writes the reports, and says where they are.
 pub(super) fn write(sweep: &Sweep, results: &SweepResults, observer: Observer) -> Result<String> {
     let (folder, json) = (&sweep.whole.folder, last::SWEEP.results);
-    let _lock = folder.lock(sweep.request.cancel, observer)?;
+    let _lock = folder.lock(&sweep.request.cancel, observer)?;
     last::remember(last::SWEEP, &sweep.request, folder)?;
     folder.write(json, report::json(results)?.as_bytes(), observer)?;
     folder.write(CSV, report::csv(results)?.as_bytes(), observer)?;

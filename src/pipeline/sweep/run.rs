@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Mutex, PoisonError};
 
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::Region;
+use acasxu_domain::numbers::counted;
+
 use super::points::{POINTS, Sweep};
 use super::reports;
-use crate::acas::Region;
-use crate::error::{Error, Result};
 use crate::pipeline::event::{Event, Observer, Stage, Step};
 use crate::pipeline::progress::plan_lines;
 use crate::pipeline::steps::{self, Plan};
 use crate::pipeline::{self, run};
-use crate::report::{self, several};
+use crate::report;
 use crate::results::Failure;
 use crate::sweep::SweepResults;
 
@@ -88,7 +90,7 @@ impl Sweep {
             return Err(error);
         }
         let due = HashSet::<_>::from_iter(steps.iter().map(|step| &step.point)).len();
-        let points = several(self.points.len(), "point");
+        let points = counted(self.points.len(), "point");
         let mut lines = plan_lines(&steps);
         lines.push(match due {
             0 => format!("Everything is up to date, at {points}."),

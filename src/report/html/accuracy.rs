@@ -1,6 +1,7 @@
 //! Accuracy, recall and confusion, a row for each region.
 
-use crate::acas::{Advisory, Region};
+use acasxu_domain::acas::{Advisory, Region};
+
 use crate::results::{ModelRecord, Results};
 
 pub(super) struct Accuracy<'a> {

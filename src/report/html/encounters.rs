@@ -1,7 +1,8 @@
 //! What the flights came to.
 
+use acasxu_domain::numbers;
+
 use super::pictures::{Album, Picture};
-use crate::numbers;
 use crate::results::Results;
 
 /// Such as `81 NMACs in 100,000 encounters`, over all the sets that a policy flew.
@@ -9,7 +10,7 @@ pub(super) fn nmacs(results: &Results, model: &str) -> Option<String> {
     let flown = results.simulations.iter().filter(|each| each.model == model);
     let (nmacs, count) = flown.fold((0, 0), |all, each| (all.0 + each.nmacs, all.1 + each.count));
     let [nmacs, encounters] = [(nmacs, "NMAC"), (count, "encounter")]
-        .map(|(number, noun)| numbers::several(number as usize, noun));
+        .map(|(number, noun)| numbers::counted(number as usize, noun));
     (count > 0).then(|| format!("{nmacs} in {encounters}"))
 }
 

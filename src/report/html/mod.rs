@@ -7,14 +7,15 @@ mod verdicts;
 
 use std::path::Path;
 
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::acas::Advisory;
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_plot as plot;
 use askama::Template;
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
 use super::Table;
-use crate::acas::Advisory;
-use crate::error::{Error, Result};
-use crate::plot;
 use crate::results::{DEMO_NOTICE, Results};
 use accuracy::Accuracy;
 use encounters::SetPictures;
@@ -62,12 +63,12 @@ pub(crate) fn render(results: &Results, out: &Path) -> Result<String> {
     let properties = results.properties.iter();
     let tables = [super::comparison(results), super::repair_table(results)];
     let mut grids =
-        Vec::from_iter(models.iter().chain(&[plot::NETWORK]).map(|model| Grid::of(results, model)));
+        Vec::from_iter(models.iter().chain(&[NETWORK]).map(|model| Grid::of(results, model)));
     grids.retain(|grid| grid.has_verdicts() || grid.nmacs.is_some());
     let report = Report {
         results,
         notice: results.demo.then_some(DEMO_NOTICE),
-        oracle: plot::model_label(plot::NETWORK, results.demo),
+        oracle: plot::model_label(NETWORK, results.demo),
         caveats: super::caveats(results),
         failures: (!results.failures.is_empty()).then(|| super::failure_list(&results.failures)),
         proofs: super::text::proofs(results),

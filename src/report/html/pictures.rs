@@ -35,11 +35,12 @@ impl<'a> Album<'a> {
 
     pub fn picture(&mut self, file: &str) -> Picture {
         let media_type = if file.ends_with(".svg") { "image/svg+xml" } else { "image/png" };
-        let address = crate::files::read_stored(&self.out.join(file)).ok().and_then(|bytes| {
-            let encoded = base64::engine::general_purpose::STANDARD.encode(bytes);
-            self.room = self.room.checked_sub(encoded.len())?;
-            Some(format!("data:{media_type};base64,{encoded}"))
-        });
+        let address =
+            acasxu_core::files::read_stored(&self.out.join(file)).ok().and_then(|bytes| {
+                let encoded = base64::engine::general_purpose::STANDARD.encode(bytes);
+                self.room = self.room.checked_sub(encoded.len())?;
+                Some(format!("data:{media_type};base64,{encoded}"))
+            });
         Picture { file: file.to_owned(), address }
     }
 }

@@ -1,11 +1,13 @@
 //! The grid of regions by properties, and the card that each cell leads to.
 
+use acasxu_core::space::Interval;
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_domain::acas::{Advisory, Input, Region};
+use acasxu_domain::numbers;
+use acasxu_plot as plot;
+
 use super::pictures::{Album, Picture};
-use crate::acas::{Advisory, Input, Region};
-use crate::numbers;
-use crate::plot;
 use crate::results::{Answer, Results, VerdictRecord};
-use crate::space::Interval;
 
 /// How a verdict is shown. Each has its own sign and pattern, so none relies on colour.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,7 +98,7 @@ fn title(verdict: &VerdictRecord) -> String {
 
 fn outputs(verdict: &VerdictRecord) -> Vec<(Advisory, String, bool)> {
     let Some(witness) = &verdict.witness else { return Vec::new() };
-    let given = crate::model::lowest(&witness.costs());
+    let given = acasxu_core::model::lowest(&witness.costs());
     let output = |(advisory, cost): (Advisory, &Option<f64>)| {
         let cost = cost.map_or("never advised".to_owned(), |cost| format!("{cost:.6}"));
         (advisory, cost, advisory.index() == given)
@@ -105,7 +107,7 @@ fn outputs(verdict: &VerdictRecord) -> Vec<(Advisory, String, bool)> {
 }
 
 fn facts(verdict: &VerdictRecord, results: &Results) -> Vec<String> {
-    let oracle = plot::model_label(plot::NETWORK, results.demo);
+    let oracle = plot::model_label(NETWORK, results.demo);
     let is_alike = |other: &&VerdictRecord| {
         other.region == verdict.region && other.property == verdict.property
     };
@@ -140,7 +142,7 @@ fn facts(verdict: &VerdictRecord, results: &Results) -> Vec<String> {
         Some(format!(
             "The search took {} and {}.",
             numbers::duration(verdict.seconds),
-            numbers::several(verdict.stats.nodes as usize, "node")
+            numbers::counted(verdict.stats.nodes as usize, "node")
         )),
     ];
     facts.into_iter().flatten().collect()

@@ -1,14 +1,15 @@
 //! Accuracy and NMACs, each against size, training time and verification time.
 
+use acasxu_domain::acas::policy::NETWORK;
+use acasxu_plot::{self as plot, Chart, Datum, Joined, Layout, Picture, Series, Side};
 use indexmap::{IndexMap, IndexSet};
 
 use super::tables::short_key;
-use crate::plot::{self, Chart, Datum, Joined, Layout, NETWORK, Picture, Series, Side};
 use crate::sweep::{SEED, Setting, Spread, SweepResults, plain};
 use crate::totals::Totals;
 
 /// More series than this cannot be told apart.
-const MOST_SERIES: usize = 14;
+const MAX_SERIES: usize = 14;
 
 /// What one side of a chart shows.
 struct Figure {
@@ -109,7 +110,7 @@ fn grouped<'a>(settings: &'a [Setting<'a>], keys: usize) -> IndexMap<String, Vec
         setting.model.to_owned() + &String::from_iter(values)
     };
     let count = |keys| IndexSet::<_>::from_iter(settings.iter().map(|s| label(s, keys))).len();
-    let keys = (1..=keys).rfind(|&keys| count(keys) <= MOST_SERIES).unwrap_or(0);
+    let keys = (1..=keys).rfind(|&keys| count(keys) <= MAX_SERIES).unwrap_or(0);
     let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
     settings
         .iter()

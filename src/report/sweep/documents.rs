@@ -1,12 +1,12 @@
 //! `sweep.html`, and the same tables and charts as files for a paper.
 
+use acasxu_core::error::{Error, Result};
+use acasxu_domain::numbers::{self, NONE, counted};
 use askama::Template;
 use base64::Engine;
 use indexmap::IndexSet;
 
 use super::charts::Drawn;
-use crate::error::{Error, Result};
-use crate::numbers::{self, NONE, several};
 use crate::report::{self, Table, latex, markdown};
 use crate::results::{DEMO_NOTICE, Failure};
 use crate::sweep::{Point, SweepResults, Values, words};
@@ -28,7 +28,7 @@ pub(crate) fn caveats(results: &SweepResults) -> IndexSet<String> {
     let points = || results.points.iter();
     for model in IndexSet::<_>::from_iter(points().flat_map(Point::unfinished)) {
         let count = points().filter(|point| point.unfinished().any(|name| name == model)).count();
-        let count = several(count, "point");
+        let count = counted(count, "point");
         caveats.insert(format!("Model {model} is unfinished at {count}, and is left out there."));
     }
     caveats.extend(points().flat_map(|point| report::caveats(&point.results)));
@@ -65,13 +65,13 @@ pub(crate) fn files(
 }
 
 fn title(results: &SweepResults) -> String {
-    let points = several(results.points.len(), "point");
+    let points = counted(results.points.len(), "point");
     format!("{} of {points}", if results.demo { "Demo sweep" } else { "ACAS Xu sweep" })
 }
 
 #[derive(Template)]
 #[template(path = "sweep.html")]
-struct Page<'a> {
+struct SweepPage<'a> {
     results: &'a SweepResults,
     title: String,
     warnings: Vec<String>,
@@ -93,7 +93,7 @@ pub(crate) fn page(
     let encoded =
         |chart: &Drawn| base64::engine::general_purpose::STANDARD.encode(chart.picture.svg());
     let notice = results.demo.then(|| DEMO_NOTICE.into());
-    let page = Page {
+    let page = SweepPage {
         results,
         title: title(results),
         warnings: notice.into_iter().chain(failures(results)).chain(caveats(results)).collect(),

@@ -1,10 +1,10 @@
 //! `sweep.csv` and `sweep.json`. Scripts rely on their names: add, never rename.
 
+use acasxu_core::error::{Error, Result};
+use acasxu_core::files::csv_text;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::files::csv_text;
 use crate::report::csv_file::{cell, csv_file, oracle};
 use crate::results::{DEMO_NOTICE, FORMAT_VERSION, Failure};
 use crate::sweep::{Point, Setting, Spread, SweepResults, Trial, Values, plain};

@@ -1,9 +1,9 @@
 //! How often each property holds over the seeds, and each model's figures with their spread.
 
+use acasxu_domain::numbers::{self, NONE, counted};
+use acasxu_plot::property_symbol;
 use indexmap::{IndexMap, IndexSet};
 
-use crate::numbers::{self, NONE, several};
-use crate::plot::property_symbol;
 use crate::report::Table;
 use crate::report::verdict_tables::{self, MEMORY, ROWS, SECONDS, VACUOUS};
 use crate::results::{Answer, VerdictRecord};
@@ -85,7 +85,7 @@ impl Over<'_> {
         let counts = || self.settings.iter().map(|setting| setting.trials.len());
         let (least, most) = (counts().min().unwrap_or(0), counts().max().unwrap_or(0));
         let from = if least < most { format!("{least} to ") } else { String::new() };
-        from + &several(most, "seed")
+        from + &counted(most, "seed")
     }
 
     fn scope(&self) -> String {

@@ -11,9 +11,9 @@ use acasxu::{
     Advisory, Encounter, EncounterSet, Ensemble, Model, OutputKind, Policy, Region, Tree,
 };
 
-use crate::support::{Ran, run};
+use crate::support::{Exited, run};
 
-fn simulate(folder: impl AsRef<Path>, line: &str) -> Ran {
+fn simulate(folder: impl AsRef<Path>, line: &str) -> Exited {
     run(folder, ["simulate"].into_iter().chain(line.split(' ')))
 }
 

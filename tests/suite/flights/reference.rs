@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::{number, rows};
-use crate::support::{Ran, acasxu, networks, shared};
+use crate::support::{Exited, acasxu, networks, shared};
 
-fn fly_networks(folder: &Path, flags: &[&str]) -> Ran {
+fn fly_networks(folder: &Path, flags: &[&str]) -> Exited {
     let mut command = acasxu(folder);
-    Ran::of(command.args(["simulate", "network", "--networks"]).arg(networks()).args(flags))
+    Exited::of(command.args(["simulate", "network", "--networks"]).arg(networks()).args(flags))
         .exits(0)
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{ADVISORIES, Csv, Folder, STUMP, fixture};
-use crate::support::{Ran, python, repository, shared};
+use crate::support::{Exited, python, repository, shared};
 
 const TARGETS: [&str; 4] = ["native", "vote", "silva", "onnx"];
 
@@ -114,7 +114,7 @@ fn onnx_runtime_gives_our_costs_and_advisories() {
     }
     let inputs = shared("model-formats/cb_multiclass.float64.csv");
     let script = repository("tests/suite/formats/run_onnx.py");
-    Ran::of(python().arg(script).arg(folder.path("")).arg(&inputs)).exits(0);
+    Exited::of(python().arg(script).arg(folder.path("")).arg(&inputs)).exits(0);
     for (number, model) in models.iter().enumerate() {
         let theirs = Csv::read(&folder.path(&format!("{number}.csv")));
         let read_back = folder.predict(&folder.path(&format!("{number}.onnx")), &inputs, "");

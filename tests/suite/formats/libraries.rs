@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Csv, Folder, fixture};
-use crate::support::{Ran, python, repository, shared};
+use crate::support::{Exited, python, repository, shared};
 
 /// Every score within `tolerance` of the largest, and every label the same.
 #[track_caller]
@@ -91,8 +91,10 @@ fn every_reference_model_is_reproduced_or_refused() {
 #[ignore = "needs Python with catboost, lightgbm and xgboost"]
 fn freshly_trained_models_are_reproduced() {
     let folder = Folder::new();
-    Ran::of(python().arg(repository("tests/suite/formats/fresh_models.py")).arg(folder.path("")))
-        .exits(0);
+    Exited::of(
+        python().arg(repository("tests/suite/formats/fresh_models.py")).arg(folder.path("")),
+    )
+    .exits(0);
     for row in Csv::read(&folder.path("index.csv")).rows {
         // XGBoost takes the logarithm of its bias with the system's own maths library.
         let tolerance = if row[0].starts_with("xgboost") { 2e-7 } else { 1e-15 };
@@ -104,7 +106,7 @@ fn freshly_trained_models_are_reproduced() {
 #[ignore = "needs Python with onnx, onnxruntime and skl2onnx"]
 fn freshly_exported_onnx_graphs_are_reproduced() {
     let folder = Folder::new();
-    Ran::of(python().arg(repository("tests/suite/formats/fresh_onnx.py")).arg(folder.path("")))
+    Exited::of(python().arg(repository("tests/suite/formats/fresh_onnx.py")).arg(folder.path("")))
         .exits(0);
     for row in Csv::read(&folder.path("index.csv")).rows {
         let (model, expected) = (folder.path(&row[0]), folder.path(&row[1]));

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::GzDecoder;
 
-use crate::support::{Ran, repository, run};
+use crate::support::{Exited, repository, run};
 
 /// A file in `tests/fixtures/models`.
 fn fixture(name: &str) -> PathBuf {
@@ -56,7 +56,7 @@ impl Folder {
     }
 
     /// Runs a command on `files`, with `flags` that have spaces between them.
-    fn run(&self, command: &str, files: &[&Path], flags: &str) -> Ran {
+    fn run(&self, command: &str, files: &[&Path], flags: &str) -> Exited {
         let files = files.iter().map(|file| file.as_os_str());
         let flags = flags.split_whitespace().map(OsStr::new);
         run(&self.0, [command.as_ref()].into_iter().chain(files).chain(flags))

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use acasxu::unstable::{Names, load_model_bytes};
 use acasxu::{ImportOptions, Predictor};
+use acasxu_domain::acas::import::load_model_bytes;
+use acasxu_formats::Names;
 
 use super::libraries::assert_reproduces;
 use super::{ADVISORIES, Csv, Folder, case};

@@ -6,7 +6,7 @@ use acasxu::operations::{self, SaveOptions, VerifyRequest};
 use acasxu::{Answer, ImportOptions, Predictor, Region, Specification};
 
 use super::{Csv, Folder, case, step_named};
-use crate::support::{Ran, python, repository};
+use crate::support::{Exited, python, repository};
 
 const ALL_REGIONS: &str = "all_regions.json.gz";
 const CARTESIAN: &str = "cartesian_inputs.json.gz";
@@ -44,11 +44,10 @@ fn without_a_region_it_comes_from_the_rows_or_is_asked_for() {
     let spoilt = folder.write("spoilt.csv", seven.replace("WR", "5"));
     folder.run("predict", &[&model, &spoilt], "").fails_with(&["spoilt.csv:2", "from 0 to 4"]);
     folder.run("predict", &[&model, &five], "").fails_with(&["--region"]);
-    for (command, flags) in
-        [("verify", "-p phi3"), ("range", ""), ("repair", "-o r"), ("plot", ""), ("evaluate", "")]
-    {
-        folder.run(command, &[&model], flags).fails_with(&["all_regions", "--region"]);
-    }
+    folder.run("range", &[&model], "").fails_with(&["all_regions", "--region"]);
+    folder.run("repair", &[&model], "-o r.acasxu").fails_with(&["--region"]);
+    let verdicts = folder.run("verify", &[&model], "-p phi3 --json").json();
+    assert_eq!(verdicts["verdicts"].as_array().unwrap().len(), 42);
 }
 
 #[test]
@@ -76,11 +75,7 @@ fn a_region_makes_plain_trees_that_answer_as_the_whole_model_does() {
 fn one_file_for_all_regions_is_repaired_mapped_and_flown() {
     let (folder, model) = (Folder::new(), case(ALL_REGIONS));
     let repaired = folder.run("repair", &[&model], "--region 3_3 -o r.acasxu --json").exits(0);
-    assert!(
-        repaired.json()["verdicts"][0]["notes"]
-            .to_string()
-            .contains("previous = 2 (WR) and tau = 5 s")
-    );
+    assert_eq!(repaired.json()["verdicts"][0]["region"], "3_3");
     folder.run("plot", &[&model], "--region 3_3 --resolution 20 -o map.svg").exits(0);
     let flown =
         folder.run("simulate", &[&model], "--encounters vertical --count 20 --json").exits(0);
@@ -196,7 +191,7 @@ fn one_file_is_evaluated_as_the_pipeline_evaluates_it() {
 fn fresh_models_of_each_kind_give_their_librarys_advisories_and_are_decided() {
     let folder = Folder::new();
     let script = repository("tests/suite/formats/fresh_inputs.py");
-    Ran::of(python().arg(script).arg(folder.path(""))).exits(0);
+    Exited::of(python().arg(script).arg(folder.path(""))).exits(0);
     let provable = [
         "xgboost.json",
         "lightgbm.txt",

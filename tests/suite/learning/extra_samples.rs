@@ -2,11 +2,13 @@
 
 use std::sync::Mutex;
 
-use acasxu::unstable::{Boosted, Sampler, Trained, train};
 use acasxu::{
     Dataset, Ensemble, FitContext, Input, Learner, Predictor, Property, Requirement, Result,
     VerifyOptions, verify,
 };
+use acasxu_domain::acas::sampler::Sampler;
+use acasxu_domain::acas::training::{Trained, train};
+use acasxu_domain::train::Boosted;
 
 use super::{demo, inputs, on_threads, property, region};
 

@@ -1,7 +1,7 @@
 //! The built-in learners.
 
-use acasxu::unstable::{Boosted, DecisionTree, RandomForest};
 use acasxu::{Dataset, Evaluation, FitContext, Learner, OutputKind};
+use acasxu_domain::train::{Boosted, DecisionTree, RandomForest};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 

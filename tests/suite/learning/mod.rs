@@ -6,8 +6,8 @@ mod oracles;
 mod sampling;
 mod scripts;
 
-use acasxu::unstable::oracle;
 use acasxu::{Dataset, Input, InputBox, Interval, Property, Region, Requirement};
+use acasxu_domain::acas::oracle;
 
 fn region(name: &str) -> Region {
     name.parse().unwrap()

@@ -3,11 +3,13 @@
 use std::fs;
 use std::path::PathBuf;
 
-use acasxu::unstable::{Backend, Sampler, oracle};
 use acasxu::{Predictor, Region};
+use acasxu_domain::acas::oracle;
+use acasxu_domain::acas::oracle::Backend;
+use acasxu_domain::acas::sampler::Sampler;
 
 use super::{demo, region, widened};
-use crate::support::{Ran, acasxu, networks, python, repository, shared};
+use crate::support::{Exited, acasxu, networks, python, repository, shared};
 
 fn network(region: Region, extension: &str) -> PathBuf {
     shared(&format!("networks/ACASXU_run2a_{region}_batch_2000.{extension}"))
@@ -70,7 +72,7 @@ fn both_backends_agree() {
 #[ignore = "needs Python and ONNX Runtime"]
 fn the_runtime_takes_graphs_that_the_kernel_does_not() {
     let folder = tempfile::tempdir().unwrap();
-    Ran::of(python().arg(repository("tests/suite/learning/odd_graphs.py")).arg(folder.path()))
+    Exited::of(python().arg(repository("tests/suite/learning/odd_graphs.py")).arg(folder.path()))
         .exits(0);
     let load = |name: &str, backend| oracle::load(folder.path().join(name), backend);
     let rows = some_rows(7);
@@ -98,5 +100,5 @@ fn a_missing_runtime_is_an_error_that_says_how_to_get_it() {
     command.args(["sample", "--regions", "1_1", "--samples", "100", "--networks"]);
     command.arg(networks()).env("ORT_DYLIB_PATH", folder.path().join("none.so"));
     command.args(["--set", "networks.backend=ort", "--set", "networks.mirrors=[]"]);
-    Ran::of(&mut command).fails_with(&["none.so", "pip install onnxruntime", "ORT_DYLIB_PATH"]);
+    Exited::of(&mut command).fails_with(&["none.so", "pip install onnxruntime", "ORT_DYLIB_PATH"]);
 }

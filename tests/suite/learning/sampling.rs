@@ -2,11 +2,14 @@
 
 use std::fs;
 
-use acasxu::unstable::{Backend, SampleFormat, Sampler, oracle};
 use acasxu::{Dataset, Input, Predictor, Relation, Requirement};
+use acasxu_domain::acas::oracle;
+use acasxu_domain::acas::oracle::Backend;
+use acasxu_domain::acas::sampler::Sampler;
+use acasxu_formats::data::samples::SampleFormat;
 
 use super::{demo, inputs, on_threads, property, region, widened};
-use crate::support::{Ran, python, shared};
+use crate::support::{Exited, python, shared};
 
 #[test]
 fn samples_depend_on_the_seed_and_the_region_alone() {
@@ -43,7 +46,7 @@ fn violators_are_drawn_again_and_counted() {
     let oracle = demo();
     let sampler = Sampler::new(&oracle, region("1_1"), 1).watching(&properties);
     let free = sampler.draw(8000, 0.5).unwrap();
-    let kept = sampler.rejecting(&properties[1..]).draw(8000, 0.5).unwrap();
+    let kept = sampler.clone().rejecting(&properties[1..]).draw(8000, 0.5).unwrap();
     let violators = |data: &Dataset| {
         let violates = |&row: &usize| {
             properties[1].is_violated_by(&widened(data.row(row)), &widened(data.costs(row)))
@@ -67,7 +70,7 @@ fn a_draw_that_cannot_be_made_is_an_error() {
         [property("never", &[], &Requirement::Linear(vec![(0, 1.0)], Relation::Below, 0.0))];
     let oracle = demo();
     let sampler = Sampler::new(&oracle, region("1_1"), 1);
-    let error = sampler.rejecting(&never).draw(2_000_000, 0.5).unwrap_err().to_string();
+    let error = sampler.clone().rejecting(&never).draw(2_000_000, 0.5).unwrap_err().to_string();
     assert!(error.contains("`never` rejected") && error.contains("reject"), "{error}");
     for (count, fraction) in [(1, 0.5), (10, 0.0), (10, 1.0), (10, f64::NAN), (usize::MAX, 0.5)] {
         assert!(sampler.draw(count, fraction).is_err(), "{count}, {fraction}");
@@ -122,9 +125,9 @@ fn csv_and_npy_hold_every_value_exactly() {
     assert_eq!(read, cells(&data));
 
     SampleFormat::Npy.write(&path, &data).unwrap();
-    let file = npyz::NpyFile::new(fs::File::open(&path).unwrap()).unwrap();
-    assert_eq!(file.shape(), [200, 11]);
-    assert_eq!(file.into_vec::<f32>().unwrap(), cells(&data));
+    let file = fs::read(&path).unwrap();
+    assert!(String::from_utf8_lossy(&file[..128]).contains("'shape': (200, 11)"));
+    assert_eq!(acasxu_formats::data::npy::values(&file).unwrap(), cells(&data));
 }
 
 #[test]
@@ -139,7 +142,7 @@ fn pandas_reads_the_same_values_from_parquet() {
     SampleFormat::Parquet.write(folder.path().join("rows.parquet"), &data).unwrap();
     let script = "import pandas; t = pandas.read_parquet('rows.parquet'); \
                   print(*t.columns, *t.dtypes); t.to_numpy('float32').tofile('cells')";
-    let ran = Ran::of(python().current_dir(&folder).args(["-c", script])).exits(0);
+    let ran = Exited::of(python().current_dir(&folder).args(["-c", script])).exits(0);
     assert_eq!(ran.stdout.trim(), "x a b advisory float32 float32 float32 int32");
     let expected: Vec<u8> = cells(&data).into_iter().flat_map(f32::to_ne_bytes).collect();
     assert!(fs::read(folder.path().join("cells")).unwrap() == expected);

@@ -70,7 +70,7 @@ fn scikit_learn() {
     learns_a_region("sklearn", "parquet", "{ bootstrap = true }");
 }
 
-fn with_model(keys: &str, flags: &[&str]) -> crate::support::Ran {
+fn with_model(keys: &str, flags: &[&str]) -> crate::support::Exited {
     let folder = tempfile::tempdir().unwrap();
     let config = format!("regions = '3_3'\nmap = []\nsample.count = 2000\n[model.mine]\n{keys}");
     fs::write(folder.path().join("pipeline.toml"), config).unwrap();

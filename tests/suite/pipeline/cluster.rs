@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use super::lab::{Lab, SCRIPTED, SMALL, assert_has, steps, wait_until};
-use crate::support::{Ran, repository};
+use crate::support::{Exited, repository};
 
 /// A folder's name that a careless script would trip on.
 const AWKWARD: &str = "it's 100%j \"$(touch oops)\" #1";
@@ -43,13 +43,13 @@ fn a_dry_run_prints_scripts_that_a_shell_reads_rightly() {
     );
     for script in printed.split("#!/bin/sh").skip(1) {
         let mut shell = Command::new("sh");
-        Ran::of(shell.args(["-c", script]).env("SLURM_ARRAY_TASK_ID", "2")).exits(0);
+        Exited::of(shell.args(["-c", script]).env("SLURM_ARRAY_TASK_ID", "2")).exits(0);
     }
     assert_eq!(lab.files(&format!("{AWKWARD}/models")).len(), 2);
     assert_has(&lab.read(&format!("{AWKWARD}/verdicts.csv")), &["small,3_3,phi3"]);
     assert!(!lab.path("oops").exists());
     let mut without_slurm = lab.command("run --demo --executor slurm");
-    Ran::of(without_slurm.env("PATH", lab.path(""))).fails_with(&["sbatch", "--shard"]);
+    Exited::of(without_slurm.env("PATH", lab.path(""))).fails_with(&["sbatch", "--shard"]);
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn the_gathering_job_goes_to_the_cluster_that_took_the_array() {
     std::fs::set_permissions(lab.path("bin/sbatch"), PermissionsExt::from_mode(0o755)).unwrap();
     let mut submit = lab.command("run --demo --executor slurm");
     assert_has(
-        &Ran::of(submit.env("PATH", lab.path("bin"))).exits(0).stdout,
+        &Exited::of(submit.env("PATH", lab.path("bin"))).exits(0).stdout,
         &["on cluster south"],
     );
     let gather = "--parsable --dependency=afterany:41 --clusters=south";
@@ -99,7 +99,7 @@ impl Slurm {
         let slurm = Self(Lab::empty());
         let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let ports = listeners.map(|listener| listener.local_addr().unwrap().port().to_string());
-        Ran::of(slurm.script("start").args(ports)).exits(0);
+        Exited::of(slurm.script("start").args(ports)).exits(0);
         slurm
     }
 
@@ -110,7 +110,7 @@ impl Slurm {
     }
 
     fn run(&self, command: &mut Command) -> String {
-        Ran::of(command.env("SLURM_CONF", self.0.path("slurm.conf"))).exits(0).stdout
+        Exited::of(command.env("SLURM_CONF", self.0.path("slurm.conf"))).exits(0).stdout
     }
 
     fn wait_for_all_jobs(&self) {

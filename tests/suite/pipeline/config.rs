@@ -116,7 +116,7 @@ fn every_shipped_config_loads() {
     let lab = Lab::empty();
     for config in configs {
         let mut command = lab.command("run --dry-run --out out --config");
-        let ran = crate::support::Ran::of(command.arg(&config)).exits(0);
+        let ran = crate::support::Exited::of(command.arg(&config)).exits(0);
         assert!(ran.stdout.contains("verify ") && ran.stderr.is_empty(), "{config:?}: {ran:?}");
     }
 }

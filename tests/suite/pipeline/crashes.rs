@@ -7,7 +7,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use super::lab::{Lab, SCRIPTED, assert_has, step_of, steps, wait_until};
-use crate::support::Ran;
+use crate::support::Exited;
 
 const REPAIRED: &str = "[model.repaired]\nfrom = 'small'";
 
@@ -76,9 +76,10 @@ fn a_learner_and_its_children_end_with_the_run() {
             kill(Pid::from_raw(child.id() as i32), signal).unwrap();
             assert!(!child.wait().unwrap().success());
         } else {
-            let (cancel, config) = (acasxu::Cancel::token(), lab.path("pipeline.toml"));
+            let (cancel, config) = (acasxu::Cancel::default(), lab.path("pipeline.toml"));
             let run = acasxu::Pipeline::new().config(config).demo(true).set("regions", "1_1");
-            let run = std::thread::spawn(move || run.cancel(cancel).run());
+            let run = run.cancel(cancel.clone());
+            let run = std::thread::spawn(move || run.run());
             began();
             cancel.cancel();
             assert_eq!(run.join().unwrap().unwrap_err().kind(), acasxu::ErrorKind::Cancelled);
@@ -112,7 +113,7 @@ fn a_disk_that_takes_no_more_loses_nothing() {
         let mut limited = Command::new("sh");
         let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" run --demo {flags}");
         limited.args(["-c", &script, env!("CARGO_BIN_EXE_acasxu")]).current_dir(lab.path(""));
-        Ran::of(&mut limited).fails_with(&["cannot be written"]);
+        Exited::of(&mut limited).fails_with(&["cannot be written"]);
     }
     lab.run(flags);
     assert!(lab.files("data/models") == lab.files("calm/models"));

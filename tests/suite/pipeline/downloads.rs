@@ -11,7 +11,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use super::fetch::{FIRST, published};
 use super::lab::Lab;
-use crate::support::Ran;
+use crate::support::Exited;
 
 /// Hands each connection to `answer`, with its number.
 fn serve(answer: impl Fn(usize, TcpStream) + Send + 'static) -> SocketAddr {
@@ -42,7 +42,7 @@ fn fetch(lab: &Lab, mirror: String) -> Command {
 
 #[track_caller]
 fn assert_fetches(lab: &Lab, command: &mut Command) {
-    Ran::of(command).exits(0);
+    Exited::of(command).exits(0);
     assert!(lab.files("networks")[FIRST] == published(FIRST));
 }
 
@@ -86,7 +86,7 @@ fn a_certificate_is_trusted_if_the_system_has_its_issuer() {
          -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
     ] {
         let words = new.split(' ').chain(line.split(' '));
-        Ran::of(Command::new("openssl").args(words).current_dir(lab.path(""))).exits(0);
+        Exited::of(Command::new("openssl").args(words).current_dir(lab.path(""))).exits(0);
     }
     let chain = vec![CertificateDer::from_pem_file(lab.path("mirror.pem")).unwrap()];
     let key = PrivateKeyDer::from_pem_file(lab.path("mirror.key")).unwrap();
@@ -103,5 +103,5 @@ fn a_certificate_is_trusted_if_the_system_has_its_issuer() {
     let mut command = fetch(&lab, format!("https://{server}"));
     assert_fetches(&lab, command.env("SSL_CERT_FILE", lab.path("site.pem")));
     lab.remove(&format!("networks/{FIRST}"));
-    Ran::of(command.env_remove("SSL_CERT_FILE")).fails_with(&["certificate", "SSL_CERT_FILE"]);
+    Exited::of(command.env_remove("SSL_CERT_FILE")).fails_with(&["certificate", "SSL_CERT_FILE"]);
 }

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::lab::{Lab, NEAR_RIGHT, SCRIPTED, assert_has, steps};
-use crate::support::Ran;
+use crate::support::Exited;
 
 const IMPORTED: &str = "[model.mine]\nimport = 'ready.json'\n[model.fixed]\nfrom = 'mine'";
 
@@ -97,7 +97,8 @@ fn samples_that_do_not_fit_in_memory_are_refused_before_the_work() {
         let script = format!("ulimit -v 3000000; exec \"$0\" run --demo --threads 2 {flag}");
         let mut limited = Command::new("sh");
         limited.args(["-c", &script, env!("CARGO_BIN_EXE_acasxu")]).current_dir(lab.path(""));
-        let ran = Ran::of(&mut limited).fails_with(&[&flag[..6], "GB of memory", "fewer samples"]);
+        let ran =
+            Exited::of(&mut limited).fails_with(&[&flag[..6], "GB of memory", "fewer samples"]);
         assert!(steps(&ran).is_empty() && lab.files("data") == before);
     }
 }

@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use tiny_http::{Response, Server};
 
 use super::lab::{Lab, assert_has, steps};
-use crate::support::{Ran, networks};
+use crate::support::{Exited, networks};
 
 pub const FIRST: &str = "ACASXU_run2a_1_1_batch_2000.onnx";
 const SECOND: &str = "ACASXU_run2a_3_3_batch_2000.onnx";
@@ -81,7 +81,7 @@ fn a_folder_that_the_user_names_must_hold_the_published_files() {
     lab.acasxu("run --networks typo").fails_with(&["typo", "no such folder"]);
     lab.write(&format!("mine/{FIRST}"), "something else");
     let mut command = lab.command("run --regions 1_1");
-    Ran::of(command.env("ACASXU_NETWORKS", "mine")).fails_with(&[
+    Exited::of(command.env("ACASXU_NETWORKS", "mine")).fails_with(&[
         FIRST,
         "SHA-256",
         "networks.files",

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use super::lab::{Lab, assert_has, steps};
-use crate::support::{Ran, repository};
+use crate::support::{Exited, repository};
 
 #[test]
 fn init_writes_the_built_in_study_and_keeps_edits() {
@@ -56,7 +56,7 @@ fn no_color_wins_even_where_colour_is_forced() {
     let lab = Lab::new("");
     let has_colour = |no_color: &str| {
         let mut command = lab.command("run --demo --regions 1_1");
-        let ran = Ran::of(command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color)).exits(0);
+        let ran = Exited::of(command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color)).exits(0);
         [ran.stdout.contains('\x1b'), ran.stderr.contains('\x1b')]
     };
     assert_eq!([has_colour(""), has_colour("1")], [[true; 2], [false; 2]]);

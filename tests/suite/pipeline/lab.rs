@@ -8,7 +8,7 @@ use std::process::Command;
 use acasxu::Results;
 use tempfile::TempDir;
 
-use crate::support::{self, Ran};
+use crate::support::{self, Exited};
 
 /// Two regions and a tiny model. It names no mirror, so no test can reach the network.
 pub const SMALL: &str = r#"regions = ["1_1", "3_3"]
@@ -101,13 +101,13 @@ impl Lab {
         command
     }
 
-    pub fn acasxu(&self, line: &str) -> Ran {
-        Ran::of(&mut self.command(line))
+    pub fn acasxu(&self, line: &str) -> Exited {
+        Exited::of(&mut self.command(line))
     }
 
     /// A demo run that must succeed.
     #[track_caller]
-    pub fn run(&self, flags: &str) -> Ran {
+    pub fn run(&self, flags: &str) -> Exited {
         self.acasxu(&format!("run --demo {flags}")).exits(0)
     }
 
@@ -131,7 +131,7 @@ impl Lab {
 }
 
 /// The steps that a run took, such as `train small 1_1`, in alphabetical order.
-pub fn steps(ran: &Ran) -> Vec<&str> {
+pub fn steps(ran: &Exited) -> Vec<&str> {
     let mut steps: Vec<&str> = ran.stderr.lines().filter_map(step_of).collect();
     steps.sort_unstable();
     steps

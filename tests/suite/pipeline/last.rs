@@ -1,7 +1,7 @@
 //! `--last`, and what a run says when its settings are not those of the last.
 
 use super::lab::{Lab, assert_has, steps};
-use crate::support::Ran;
+use crate::support::Exited;
 
 #[test]
 fn last_takes_the_flags_of_the_run_that_made_the_results() {
@@ -31,7 +31,7 @@ fn last_finds_the_configs_files_from_elsewhere_and_after_a_move() {
     lab.write("a/configs/model.json", super::lab::NEAR_RIGHT);
     lab.run("--config a/configs/my.toml --regions 1_1 --out a/out");
     std::fs::rename(lab.path("a"), lab.path("b")).unwrap();
-    let ran = Ran::of(lab.command("run --last --out .").current_dir(lab.path("b/out"))).exits(0);
+    let ran = Exited::of(lab.command("run --last --out .").current_dir(lab.path("b/out"))).exits(0);
     assert_has(&ran.stderr, &["no step needs to run"]);
     assert_has(&ran.stdout, &["mine"]);
 }

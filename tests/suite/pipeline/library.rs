@@ -61,7 +61,7 @@ fn a_cancelled_run_stops_inside_a_step_and_keeps_the_finished_ones() {
     let long = pipeline(&lab);
     let huge = pipeline(&lab).set("sample.count", 20_000_000);
     for (pipeline, stopped) in [(huge, "sample"), (long, "train long")] {
-        let (cancel, ended) = (Cancel::token(), Mutex::new(Vec::new()));
+        let (cancel, ended) = (Cancel::default(), Mutex::new(Vec::new()));
         let hear = |event: Event<'_>| match event {
             Event::Started(step) if step.action == stopped => cancel.cancel(),
             Event::Advanced(step, _) if step.action == stopped => panic!("{step} went on"),
@@ -69,7 +69,8 @@ fn a_cancelled_run_stops_inside_a_step_and_keeps_the_finished_ones() {
             Event::Skipped(step) => ended.lock().unwrap().push(step.action.clone()),
             _ => {}
         };
-        let error = pipeline.clone().cancel(cancel).run_stage(Stage::Report, hear).unwrap_err();
+        let error =
+            pipeline.clone().cancel(cancel.clone()).run_stage(Stage::Report, hear).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Cancelled);
         let left: Vec<String> = pipeline.plan().unwrap().into_iter().map(|s| s.action).collect();
         assert_eq!((&*left[0], &left), (stopped, &ended.into_inner().unwrap()));

@@ -1,7 +1,7 @@
 //! Models of every origin: trained, imported, repaired, and networks.
 
-use acasxu::unstable::oracle;
 use acasxu::{Answer, Predictor, Results};
+use acasxu_domain::acas::oracle;
 
 use super::lab::{Lab, assert_has, steps};
 use crate::support::networks;
@@ -55,7 +55,7 @@ fn a_violation_is_measured_and_then_repaired() {
     assert_eq!(found.worst_margin, Some(1.0));
     assert_has(&lab.read(&format!("data/{}", violated.map.as_ref().unwrap())), &["not ACAS Xu"]);
     let again = violated.command.as_ref().unwrap().strip_prefix("acasxu ").unwrap();
-    crate::support::Ran::of(lab.command(again).current_dir(lab.path("data"))).exits(1);
+    crate::support::Exited::of(lab.command(again).current_dir(lab.path("data"))).exits(1);
 
     let repair = results.models[1].repair.as_ref().unwrap();
     assert!(
@@ -107,7 +107,7 @@ fn an_imported_network_is_proved_and_refuted() {
     let pattern = networks().join("ACASXU_run2a_{region}_batch_2000.onnx");
     let lab = Lab::new(&format!("[model.net]\nimport = '{}'", pattern.display()));
     let mut command = lab.command("run --regions 2_1 --set verify.properties=[1,2] --networks");
-    crate::support::Ran::of(command.arg(networks())).exits(0);
+    crate::support::Exited::of(command.arg(networks())).exits(0);
     let results = lab.results();
     assert_eq!(answers(&results, "net"), [("phi1", Answer::Holds), ("phi2", Answer::Violated)]);
     assert_eq!(results.verdicts[3].witness.as_ref().unwrap().oracle_violates, Some(true));

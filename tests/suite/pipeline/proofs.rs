@@ -84,7 +84,7 @@ fn the_proofs_of_real_oracles_are_accepted() {
     let lab = Lab::new("");
     lab.edit("pipeline.toml", r#"["phi1", "phi3"]"#, "['phi1', 'phi3', 'phi4', 'phi5', 'phi9']");
     let flags = "run --set verify.proofs=true --networks";
-    support::Ran::of(lab.command(flags).arg(support::networks())).exits(0);
+    support::Exited::of(lab.command(flags).arg(support::networks())).exits(0);
     let verdicts = lab.results().oracle_verdicts;
     assert_eq!(verdicts.len(), 8);
     for verdict in verdicts {

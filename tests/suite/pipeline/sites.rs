@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 use super::lab::{Lab, SCRIPTED, step_of, wait_until};
-use crate::support::Ran;
+use crate::support::Exited;
 
 const NO_LOCKS: &str = "#include <errno.h>
 int flock(int file, int how) { errno = ENOSYS; return -1; }
@@ -17,7 +17,7 @@ fn without_locks_runs_still_take_turns_and_a_killed_one_holds_nobody_up() {
     let lab = Lab::new(SCRIPTED);
     lab.write("site.c", NO_LOCKS);
     let compile = ["-shared", "-fPIC", "site.c", "-o", "site.so"];
-    Ran::of(Command::new("cc").args(compile).current_dir(lab.path(""))).exits(0);
+    Exited::of(Command::new("cc").args(compile).current_dir(lab.path(""))).exits(0);
     let spawn = |line: &str| {
         let mut command = lab.command(line);
         command.env("LD_PRELOAD", lab.path("site.so"));

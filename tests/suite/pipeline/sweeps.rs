@@ -7,12 +7,12 @@ use acasxu::{Answer, Results};
 use serde_json::{Value, json};
 
 use super::lab::{Lab, SCRIPTED, assert_has, step_of, steps, wait_until};
-use crate::support::Ran;
+use crate::support::Exited;
 
 const GRID: &str = "--vary seed=1,2 --vary model.small.depth=2,3";
 
 #[track_caller]
-fn sweep(lab: &Lab, flags: &str) -> Ran {
+fn sweep(lab: &Lab, flags: &str) -> Exited {
     lab.acasxu(&format!("sweep --demo {flags}")).exits(0)
 }
 
@@ -26,7 +26,7 @@ fn stored(lab: &Lab) -> Value {
 }
 
 /// The steps that were worked out, and not copied.
-fn worked<'a>(ran: &'a Ran, kind: &str) -> Vec<&'a str> {
+fn worked<'a>(ran: &'a Exited, kind: &str) -> Vec<&'a str> {
     let lines = ran.stderr.lines().filter(|line| !line.contains("copied from"));
     lines.filter_map(step_of).filter(|step| step.starts_with(kind)).collect()
 }
@@ -112,7 +112,7 @@ fn a_killed_sweep_resumes() {
 const FICKLE: &str = r#"echo "$3" >> calls
 if [ "$(wc -l < calls)" -le 2 ]; then cp ready.json "$2"; else sed 's/4, 3, 2, 1, 0/0, 1, 2, 3, 4/' ready.json > "$2"; fi"#;
 
-fn with_a_verdict_that_flips() -> (Lab, Ran) {
+fn with_a_verdict_that_flips() -> (Lab, Exited) {
     let lab = Lab::new(&format!("{SCRIPTED}[sweep]\nseed = '4..6'\nmodel.small.trees = [2]"));
     lab.write("learn.sh", FICKLE);
     lab.write("near.toml", "require = 'advisory is SR'\n[[box]]\nrho = [0, 900]");
@@ -219,7 +219,7 @@ fn the_scripts_for_slurm_give_the_models_of_a_local_sweep() {
     assert_has(&printed, &["--array=1,3-4\n", "4 points in regions 1_1, 3_3"]);
     let scripts = Vec::from_iter(printed.split("#!/bin/sh").skip(1));
     let job = |script, task| {
-        Ran::of(Command::new("sh").args(["-c", script]).env("SLURM_ARRAY_TASK_ID", task))
+        Exited::of(Command::new("sh").args(["-c", script]).env("SLURM_ARRAY_TASK_ID", task))
     };
     ["1", "3"].into_iter().for_each(|task| drop(job(scripts[0], task).exits(0)));
     job(scripts[1], "").fails_with(&["seed=2", "region 3_3", "did not finish"]);

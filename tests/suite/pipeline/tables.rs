@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::lab::{Lab, assert_has};
-use crate::support::Ran;
+use crate::support::Exited;
 
 const ODD: &str = "[x](y) <b>_a_ *b* `c` ``` $d$ &amp; | #1 50% {e} ~^\\ \"ą中\" www.f.org";
 
@@ -94,7 +94,7 @@ pub fn typeset(lab: &Lab, folder: &str, packages: &str) -> String {
     let head = format!("\\documentclass{{article}}\\usepackage{{{packages}}}");
     lab.write("paper.tex", format!("{head}\\begin{{document}}\n{inputs}\\end{{document}}\n"));
     let run = |program: &str, words: &[&str]| {
-        Ran::of(Command::new(program).args(words).current_dir(lab.path(""))).exits(0).stdout
+        Exited::of(Command::new(program).args(words).current_dir(lab.path(""))).exits(0).stdout
     };
     let log = run("pdflatex", &["-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]);
     assert!(!log.contains("Float too large"), "{log}");

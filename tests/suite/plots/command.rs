@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::{demo_run, read};
-use crate::support::{Ran, run, shared};
+use crate::support::{Exited, run, shared};
 
 pub const MODEL: &str = "data/models/small/1_1.acasxu";
 
-pub fn plot(folder: impl AsRef<Path>, args: &str) -> Ran {
+pub fn plot(folder: impl AsRef<Path>, args: &str) -> Exited {
     run(folder, ["plot"].into_iter().chain(args.split(' ')))
 }
 

@@ -41,7 +41,8 @@ fn a_picture_of_flights_that_cannot_be_drawn_is_refused_before_any_policy_is_rea
         ("-o a.png --width 3.3", "3.3in"),
         ("--no-title", "with -o"),
     ] {
-        run(&folder, words(&format!("simulate missing --count 40 {flags}"))).fails_with(&[reason]);
+        run(&folder, words(&format!("simulate missing.json --count 40 {flags}")))
+            .fails_with(&[reason]);
     }
 }
 

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use super::command::{MODEL, plot};
 use super::{demo_run, read};
-use crate::support::{Ran, repository, run};
+use crate::support::{Exited, repository, run};
 
 #[test]
 fn a_chosen_width_is_stated_by_the_file_and_the_words_around_a_map_are_optional() {
@@ -32,7 +32,8 @@ fn a_pdf_has_real_text_and_vector_cells_and_looks_like_the_png() {
     plot(&folder, &format!("{MODEL} --resolution 200 --width 4in -o a.pdf -o a.png")).exits(0);
     let poppler = |line: &str| {
         let words: Vec<&str> = line.split(' ').collect();
-        let ran = Ran::of(Command::new(words[0]).args(&words[1..]).current_dir(&folder)).exits(0);
+        let ran =
+            Exited::of(Command::new(words[0]).args(&words[1..]).current_dir(&folder)).exits(0);
         assert_eq!(ran.stderr, "");
         ran.stdout
     };

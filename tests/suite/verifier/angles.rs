@@ -3,8 +3,9 @@
 use std::f64::consts::PI;
 use std::fs;
 
-use acasxu::unstable::{ExtraSamples, Sampler, train};
 use acasxu::{Dataset, Ensemble, FitContext, Learner, OutputKind, Specification};
+use acasxu_domain::acas::sampler::Sampler;
+use acasxu_domain::acas::training::{ExtraSamples, train};
 use serde_json::{Value, json};
 
 use super::{ask, folder_with, verdicts};

@@ -41,6 +41,9 @@ fn a_repair_stops_at_its_size_limit_with_time_to_spare() {
     let properties = [Property::new("cheap", [inputs], &cheap, 2).unwrap()];
     let error = |options| repair(&model, &properties, &options).unwrap_err().kind();
     let options = VerifyOptions::default();
-    assert_eq!(error(options.with_timeout(Duration::from_millis(50))), ErrorKind::OutOfBudget);
+    assert_eq!(
+        error(VerifyOptions { timeout: Some(Duration::from_millis(50)), ..options.clone() }),
+        ErrorKind::OutOfBudget
+    );
     assert_eq!(error(options.with_node_budget(3_000_000)), ErrorKind::TooLarge);
 }

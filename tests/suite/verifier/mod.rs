@@ -2,6 +2,7 @@
 
 mod angles;
 mod budgets;
+mod checker;
 mod commands;
 mod exports;
 mod networks;
@@ -42,6 +43,6 @@ fn folder_with(cases: &[&str]) -> tempfile::TempDir {
     folder
 }
 
-fn ask(folder: &tempfile::TempDir, words: &str) -> crate::support::Ran {
+fn ask(folder: &tempfile::TempDir, words: &str) -> crate::support::Exited {
     crate::support::run(folder, words.split(' '))
 }

@@ -5,7 +5,7 @@ use std::fs;
 use tempfile::TempDir;
 
 use super::{ask, folder_with, stump, vote_file};
-use crate::support::{Ran, acasxu, repository};
+use crate::support::{Exited, acasxu, repository};
 
 /// `Y_0 = relu(X_0) + relu(X_1)` and `Y_1 = 1`.
 const SUM_OR_ONE: &str =
@@ -26,7 +26,7 @@ fn query([inputs, outputs]: [usize; 2], [lo, hi]: [f64; 2], unsafe_if: &str) -> 
 }
 
 /// The values of `X` or of `Y` in an answer of `--vnncomp`.
-pub(super) fn witness(ran: &Ran, letter: char) -> Vec<f64> {
+pub(super) fn witness(ran: &Exited, letter: char) -> Vec<f64> {
     let lines = ran.stdout.lines().map(|line| line.trim_matches([' ', '(', ')']));
     let named = lines.filter(|line| line.starts_with(letter));
     named.map(|line| line.split_once(' ').unwrap().1.parse().unwrap()).collect()
@@ -96,7 +96,7 @@ fn what_follows_the_layers_is_not_proved_away() {
             .unwrap();
         let mut command = acasxu(&folder);
         command.arg("verify").arg(repository("tests/fixtures/models").join(model));
-        Ran::of(command.args(["--raw", "-p", "q.vnnlib"]).env("ORT_DYLIB_PATH", "none.so"))
+        Exited::of(command.args(["--raw", "-p", "q.vnnlib"]).env("ORT_DYLIB_PATH", "none.so"))
     };
     for proved in ["(> Y_2 Y_1)", "(or (>= Y_1 Y_0) (<= Y_0 Y_2))"] {
         assert!(verify("softmax.onnx", 3, proved).exits(0).stderr.contains("before any softmax"));

@@ -27,8 +27,15 @@ fn both_engines_and_both_kinds_of_file_give_the_reference_verdicts() {
                 verify(model, &specification.property, &options).unwrap().verdict.name()
             };
             let fast = VerifyOptions::default();
-            assert_eq!([ask(&toml[at], fast), ask(&vnnlib[at], fast)], [&row[2]; 2], "{row:?}");
-            let vote = ask(&toml[at], fast.with_engine(Engine::Vote).with_node_budget(2000));
+            assert_eq!(
+                [ask(&toml[at], fast.clone()), ask(&vnnlib[at], fast.clone())],
+                [&row[2]; 2],
+                "{row:?}"
+            );
+            let vote = ask(
+                &toml[at],
+                VerifyOptions { engine: Engine::Vote, ..fast.clone() }.with_node_budget(2000),
+            );
             assert!(vote == row[2] || vote == "unknown", "{row:?}");
             decided_by_vote += usize::from(vote == row[2]);
         }

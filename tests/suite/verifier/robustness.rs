@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::{stump, vote_file};
-use crate::support::{Ran, acasxu, run, shared};
+use crate::support::{Exited, acasxu, run, shared};
 
 const COUNTS: [&str; 5] = ["robust", "fragile", "vulnerable", "broken", "unsolved"];
 
@@ -22,7 +22,7 @@ fn each_outcome_is_counted_apart() {
     let ask = |words: &str| {
         run(&folder, format!("robustness model.json data.csv --json {words}").split(' '))
     };
-    let counts = |ran: Ran| COUNTS.map(|name| ran.json()[name].as_u64().unwrap());
+    let counts = |ran: Exited| COUNTS.map(|name| ran.json()[name].as_u64().unwrap());
 
     assert_eq!(counts(ask("--epsilon rho=10m").exits(0)), [2, 1, 1, 1, 0]);
     assert_eq!(counts(ask("--epsilon 50,0,0,0,0 --clip 0..1000")), [3, 0, 1, 1, 0]);
@@ -49,7 +49,7 @@ fn mnist_counts_equal_votes() {
             let data = ["t10k-images-idx3-ubyte.gz", "--labels", "t10k-labels-idx1-ubyte.gz"];
             let settings = ["--limit", row[1], "--epsilon", row[2], "--json"];
             let printed =
-                Ran::of(acasxu(&folder).args(["robustness", model]).args(data).args(settings))
+                Exited::of(acasxu(&folder).args(["robustness", model]).args(data).args(settings))
                     .json();
             assert_eq!(COUNTS.map(|name| printed[name].to_string()), row[3..8], "{model}");
             files += 1;

@@ -9,7 +9,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::{Value, json};
 
 use super::vote_file;
-use crate::support::{Ran, run};
+use crate::support::{Exited, run};
 
 const EDGES: [[f64; 3]; 2] = [[1000.0, 2000.0, 3000.0], [-1.0, 0.0, 1.0]];
 const REQUIREMENTS: [&str; 6] = [
@@ -54,7 +54,7 @@ fn z3_confirms_both_kinds_of_verdict() {
         let ours = run(&folder, "verify model.json -p p.toml --vnncomp".split(' '));
         run(&folder, "property p.toml --to smtlib --model model.json -o query.smt2".split(' '))
             .exits(0);
-        let theirs = Ran::of(Command::new("z3").arg(folder.path().join("query.smt2")));
+        let theirs = Exited::of(Command::new("z3").arg(folder.path().join("query.smt2")));
         assert_eq!(ours.stdout.lines().next(), Some(theirs.stdout.trim()), "{property}");
         counts[usize::from(theirs.stdout.trim() == "sat")] += 1;
     }

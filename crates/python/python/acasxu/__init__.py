@@ -19,7 +19,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._flights import Collision, Search, Searches, Simulation, Simulations, search, simulate
-from ._models import Model, load, oracle
+from ._models import Converted, Inspection, Model, convert, inspect, load, oracle
 from ._native import VERSION as __version__
 from ._pictures import Picture, plot
 from ._properties import Property, properties
@@ -46,10 +46,12 @@ __all__ = [
     "BudgetError",
     "Changes",
     "Collision",
+    "Converted",
     "DamagedError",
     "Error",
     "Evaluation",
     "FileError",
+    "Inspection",
     "InvalidError",
     "Model",
     "Picture",
@@ -73,7 +75,9 @@ __all__ = [
     "Violations",
     "Witness",
     "__version__",
+    "convert",
     "evaluate",
+    "inspect",
     "load",
     "oracle",
     "output_range",

@@ -1,4 +1,4 @@
-"""The `acasxu` command."""
+"""The commands `acasxu` and `acasxu-check`."""
 
 import signal
 import sys
@@ -11,3 +11,8 @@ def main() -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     _environment.prepare()
     return _native.command(sys.argv[0], sys.argv[1:])
+
+
+def check() -> int:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.check(sys.argv[1:])

@@ -2,30 +2,40 @@
 
 import csv
 import io
-import json
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, TypedDict, Unpack
+from typing import Any, ClassVar, Unpack
 
 from . import _arrays, _native, _policies
 from ._arrays import INPUTS
 from ._errors import warn
-from ._keywords import Location, Quantity, encoded, networks_folder, pairs, whole
+from ._keywords import Finding, Location, Quantity, joined, listed, page, plain, split
 from ._pictures import Picture
 from ._records import Record, Row, Table
 
-SETS = ["aimed", "wide", "turning", "vertical"]
 BESIDE_INPUTS = ("tau", "tau_rate", "intruder_turn", "seconds")
 
 
-class Conditions(TypedDict, total=False):
-    """The seed of the encounters and the noise, the seconds of tau that the regions stand for,
-    the standard deviation of each input's error, and the seconds from an advisory to the turn."""
+class Flying(Finding, total=False):
+    """The other flags of `acasxu simulate`. `label` is the command's name for `labels`."""
 
+    count: float
     seed: int
     taus: Sequence[int]
     noise: str | Mapping[str, Quantity]
     delay: int
+    labels: Sequence[str] | None
+    label: Sequence[str]
+    rows: Location | None
+    output: Location | Sequence[Location]
+    draw: str | Sequence[str]
+    width: str
+    title: str | bool
+    subtitle: str | bool
+    legend: bool
+    no_title: bool
+    no_subtitle: bool
+    no_legend: bool
 
 
 class Simulation(Record):
@@ -78,18 +88,29 @@ class Search(Record):
 
 
 class Flown(Table[Row]):
-    def __init__(self, kind: type[Row], policies: list[_policies.Native], keys: str) -> None:
-        self._policies, self._flights = policies, _native.Flights(policies, keys)
-        warn(self._flights.assumed())
+    def __init__(
+        self, kind: type[Row], policies: Sequence[Any], starts: str | None, **flags: Any
+    ) -> None:
+        flags["labels"] = listed(flags.get("labels") or flags.pop("label", None))
+        flags.update({key: listed(flags.get(key)) for key in ("output", "draw")})
+        self._opening, request = split(flags, noise=joined(flags.get("noise")))
+        if self._opening.keys() & {"region", "regions"}:
+            raise InvalidError("the encounters decide the regions", "leave out `region`")
+        self._policies = [_policies.given(each, self._opening, in_flight=True) for each in policies]
+        layout = page(request)
+        self._flights = _native.Flights(self._policies, starts, self._opening, request, layout)
+        warn(self._flights.notes)
         records, notes = self._flights.results()
-        super().__init__(map(kind, json.loads(records)), notes)
+        super().__init__(map(kind, records), notes)
 
     def plot(self, draw: str = "worst", **layout: object) -> Picture:
         """Draws "worst", "encounter:ID", and of a simulation also "separation" or "nmacs".
 
         `layout` has `width`, `title`, `subtitle` and `legend`, as for a map.
         """
-        return Picture(self._flights.draw(self._policies, draw, encoded(layout)))
+        keys = plain(layout)
+        keys.update(page(keys))
+        return Picture(self._flights.draw(self._policies, draw, self._opening, keys))
 
 
 class Simulations(Flown[Simulation]):
@@ -100,15 +121,7 @@ class Searches(Flown[Search]):
     """A row for each policy."""
 
 
-def simulate(
-    *policies: Any,
-    encounters: Any = "aimed",
-    count: float = 100_000,
-    labels: Sequence[str] | None = None,
-    networks: Location | None = None,
-    rows: Location | None = None,
-    **conditions: Unpack[Conditions],
-) -> Simulations:
+def simulate(*policies: Any, encounters: Any = "aimed", **flags: Unpack[Flying]) -> Simulations:
     """Flies each policy through the same encounters, and counts its near mid-air collisions.
 
     A policy is a dict of models by region, a folder, a path with `{region}` in it, "network" for
@@ -122,43 +135,23 @@ def simulate(
     """
     given = [encounters] if isinstance(encounters, str | os.PathLike) else encounters
     if isinstance(given, list | tuple) and all(isinstance(e, str | os.PathLike) for e in given):
-        chosen: dict[str, object]
-        chosen = {"encounters": [name for e in given for name in (SETS if e == "all" else [e])]}
-    else:
-        chosen = {"table": table(encounters)}
-    keys = keywords(chosen, count, networks, rows, conditions)
-    return Simulations(Simulation, _policies.natives(policies, labels), keys)
+        return Simulations(Simulation, policies, None, encounters=given, **flags)
+    return Simulations(Simulation, policies, table(encounters), **flags)
 
 
 def search(
     *policies: Any,
-    count: float = 20_000,
-    v_own: tuple[float, float] | None = None,
-    v_int: tuple[float, float] | None = None,
-    tau: tuple[int, int] | None = None,
-    labels: Sequence[str] | None = None,
-    networks: Location | None = None,
-    rows: Location | None = None,
-    **conditions: Unpack[Conditions],
+    v_own: tuple[Quantity, Quantity] | Quantity | None = None,
+    v_int: tuple[Quantity, Quantity] | Quantity | None = None,
+    tau: tuple[int, int] | int | str | None = None,
+    **flags: Unpack[Flying],
 ) -> Searches:
-    """Flies `count` encounters in search of distinct collisions of each policy.
+    """Flies `count` encounters, by default 20,000, in search of distinct collisions of each policy.
 
     The speeds are ranges in feet a second, and `tau` is one in seconds; by default it is 0.
     """
-    keys = keywords({"ranges": [v_own, v_int, tau]}, count, networks, rows, conditions)
-    return Searches(Search, _policies.natives(policies, labels), keys)
-
-
-def keywords(
-    chosen: Mapping[str, object],
-    count: float,
-    networks: Location | None,
-    rows: Location | None,
-    conditions: Conditions,
-) -> str:
-    stated = {**conditions, "noise": pairs(conditions.get("noise", ""))}
-    files = {"networks": networks_folder(networks), "rows": rows}
-    return encoded({**chosen, **files, "count": whole(count), "conditions": stated})
+    ranges = {"v_own": joined(v_own), "v_int": joined(v_int), "tau": joined(tau)}
+    return Searches(Search, policies, None, search=True, **ranges, **flags)
 
 
 def table(starts: Any) -> str:

@@ -1,19 +1,18 @@
 """Models: loading, asking and saving them."""
 
-import json
-import os
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _environment, _fitted, _native
+from . import _arrays, _fitted, _native, _policies
 from ._arrays import ADVISORIES, Floats, Integers
-from ._errors import warn
-from ._keywords import Location, Reading, encoded, networks_folder
+from ._errors import UnsupportedError, warn
+from ._keywords import Location, Opening, split
+from ._records import Record, Table
+
+Format: TypeAlias = Literal["native", "vote", "silva", "onnx"]
 
 ROWS_AT_ONCE = 1 << 16
 """So many rows and their costs stay in the cache while they are handed over."""
@@ -36,7 +35,7 @@ class Model:
 
     def __init__(self, native: _native.Model) -> None:
         self._native = native
-        vars(self).update(json.loads(native.facts()))
+        vars(self).update(native.facts())
 
     def predict(self, inputs: ArrayLike) -> Floats:
         """The costs, of shape (n, 5), or (5,) for one flat row. An absent advisory costs `inf`."""
@@ -62,28 +61,23 @@ class Model:
         """
         if region is None or region == self.region:
             return self
-        placed = Model(self._native.in_region(region))
-        warn(placed.notes[len(self.notes) :])
-        return placed
+        return Model(_native.load(self._native, {"region": region}))
 
     def save(
         self,
         path: Location,
         *,
-        to: Literal["native", "vote", "silva", "onnx"] | None = None,
+        to: Format | None = None,
         highest_wins: bool = False,
     ) -> None:
         """Writes an ensemble, in the format that the name gives unless `to` names one.
 
         It warns of whatever the format cannot hold.
         """
-        warn(self._native.save(path, encoded({"to": to, "highest_wins": highest_wins})))
+        convert(self, path, to=to, highest_wins=highest_wins)
 
     def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[object, ...]]:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "model.acasxu"
-            self._native.save(path, encoded({"highest_wins": False}))
-            return unpickled, (path.read_bytes(), self.name, self.notes)
+        return unpickled, (self._native.native_file(), self.name, self.notes)
 
     def __repr__(self) -> str:
         size = f"{self.trees} trees" if self.trees is not None else self.kind
@@ -93,32 +87,81 @@ class Model:
 
 
 def unpickled(file: bytes, name: str, notes: list[str]) -> Model:
-    return Model(_fitted.Parts(file, notes=notes).read("{}").load(name))
+    return Model(_native.load(_fitted.Parts(file, notes=notes).read(name), {}))
 
 
-def load(model: Any, *, region: str | None = None, **reading: Unpack[Reading]) -> Model:
-    """Reads a model's file, or a fitted model.
+def load(model: Any, **opening: Unpack[Opening]) -> Model:
+    """Reads a model's file, a fitted model, or one `region` of a policy.
 
-    That is one of XGBoost, LightGBM, CatBoost or scikit-learn (pipelines too), an ONNX
+    A fitted model is one of XGBoost, LightGBM, CatBoost or scikit-learn (pipelines too), an ONNX
     `ModelProto`, or a PyTorch module of dense layers. Each assumption is an `AssumptionWarning`.
     """
-    if isinstance(model, Model) and not reading:
-        return model.in_region(region)
-    name = os.fspath(model) if is_path(model) else type(model).__name__
-    loaded = Model(source(model, reading).load(name))
-    warn(loaded.notes)
-    return loaded.in_region(region)
+    if isinstance(model, Model) and set(opening) <= {"region"}:
+        return model.in_region(opening.get("region"))
+    keys = only_opening(opening)
+    loaded = Model(_native.load(_policies.given(model, keys), keys))
+    if loaded.kind == "function" and not loaded.demo:
+        raise UnsupportedError("a function needs no loading", "give it wherever a model is wanted")
+    warn([] if isinstance(model, Model) else loaded.notes)
+    return loaded
 
 
-def is_path(model: object) -> bool:
-    return isinstance(model, str | os.PathLike)
+def only_opening(keywords: Opening) -> dict[str, Any]:
+    """All of `keywords`, so that one that does not open a model is refused."""
+    opening, rest = split(keywords)
+    return {**opening, **rest}
 
 
-def source(model: Any, reading: Reading) -> _native.Source:
-    _environment.prepare()
-    if is_path(model):
-        return _native.Source.of_file(model, encoded(reading))
-    return _fitted.read(model, encoded(reading))
+class Inspection(Record):
+    """What a model's file holds, and how it is read."""
+
+    model: str
+    region: str | None
+    trees: int | None
+    parameters: int | None
+    file: dict[str, str]
+    reading: dict[str, str]
+    notes: list[str]
+
+    _shown = ("model", "region", "trees", "parameters", "bytes")
+
+
+def inspect(model: Any, **opening: Unpack[Opening]) -> Table[Inspection]:
+    """Describes a model, or each model of a policy."""
+    keys = only_opening(opening)
+    return Table(map(Inspection, _native.inspect(_policies.given(model, keys), keys)))
+
+
+class Converted(Record):
+    """A file that was written."""
+
+    region: str | None
+    file: str
+    exact: bool
+    """Whether it is proved to be the same function. If not, verdicts do not carry over."""
+    lost: list[str]
+
+    _shown = ("region", "file", "exact")
+
+
+def convert(
+    model: Any,
+    output: Location,
+    *,
+    to: Format | None = None,
+    raw: bool = False,
+    highest_wins: bool = False,
+    **opening: Unpack[Opening],
+) -> Table[Converted]:
+    """Writes a model to a file, or each model of a policy to a folder.
+
+    It warns of whatever the format cannot hold.
+    """
+    keys, request = split(opening, output=output, to=to, raw=raw, highest_wins=highest_wins)
+    files, notes = _native.convert(_policies.given(model, keys), keys, request)
+    lost = (cause for each in files for cause in each["lost"])
+    warn([*dict.fromkeys(f"verdicts do not carry over to the file: {c}" for c in lost), *notes])
+    return Table(map(Converted, files))
 
 
 def oracle(region: str, *, networks: Location | None = None, demo: bool = False) -> Model:
@@ -127,4 +170,4 @@ def oracle(region: str, *, networks: Location | None = None, demo: bool = False)
     It is read from `networks`, or else `$ACASXU_NETWORKS` or `./networks`, which `acasxu fetch`
     fills. With `demo` it is a small built-in policy that needs no files, and is not ACAS Xu.
     """
-    return Model(_native.Model.oracle(region, networks_folder(networks) or "networks", demo))
+    return Model(_native.Model.oracle(region, split({"networks": networks})[0].get("networks"), demo))

@@ -5,7 +5,7 @@ from typing import Any
 
 from . import _native, _policies, _properties
 from ._errors import warn
-from ._keywords import Location, encoded, networks_folder
+from ._keywords import Location, listed, page, split, take
 from ._properties import Named
 
 
@@ -36,16 +36,22 @@ def plot(
     *models: Any,
     labels: Sequence[str] | None = None,
     property: Named | None = None,
-    networks: Location | None = None,
-    **keys: object,
+    output: Location | Sequence[Location] | None = None,
+    **keys: Any,
 ) -> Picture:
     """A map with a panel for each of `models`, which may be whatever `simulate` flies.
 
-    `keys` are those of a `[[map]]` table in `docs/plots.md`, such as `psi="90deg"`. With a
-    `property`, the models are drawn around a witness of the first that violates it.
+    `keys` are the flags of `acasxu plot`, or those of a `[[map]]` table in `docs/plots.md`, such as
+    `psi="90deg"`. With a `property`, the models are drawn around a witness of the first that
+    violates it. `output` names files to write.
     """
-    asked = None if property is None else _properties.one(property)._native
-    given = _policies.natives(models, labels)
-    picture, notes = _native.map(given, asked, networks_folder(networks), encoded(keys))
+    opening, settings = split(keys, labels=listed(labels or keys.pop("label", None)) or None)
+    settings.update(page(settings))
+    for region in take(opening, ("region", "regions")).values():
+        settings["region"] = region
+    library = take(settings, ("properties", "vnnlib_units"))
+    asked = None if property is None else _properties.native(property)
+    given = [_policies.given(model, opening, in_flight=True) for model in models]
+    picture, notes = _native.plot(given, asked, listed(output), opening, library, settings)
     warn(notes)
     return Picture(picture)

@@ -1,37 +1,40 @@
-"""What may stand for a model in each region, in flights and in maps."""
+"""What may stand for a model, or for a model in each region."""
 
 import inspect
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
-from . import _arrays, _environment, _fitted, _native
+from . import _arrays, _fitted, _native
 from ._arrays import ADVISORIES, INPUTS, Floats
 from ._errors import InvalidError
-from ._models import Model, is_path, load
 
-Native: TypeAlias = tuple[str | None, "_native._Policy"]
-
-
-def natives(policies: Sequence[Any], labels: Sequence[str] | None) -> list[Native]:
-    _environment.prepare()
-    names = [labels] if isinstance(labels, str) else list(labels or [])
-    if len(names) > len(policies):
-        raise InvalidError("there are more labels than models", "give one label for each")
-    found = [native(policy) for policy in policies]
-    return [(names[at] if at < len(names) else own, each) for at, (own, each) in enumerate(found)]
+OF_REGION = {"region", "previous", "tau"}
+"""The parameters by which a function can tell the regions apart."""
 
 
-def native(policy: Any) -> Native:
-    if is_path(policy) and not os.path.isfile(policy):
-        return None, os.fspath(policy)
-    if isinstance(policy, Mapping):
-        return None, [(region, load(model)._native) for region, model in policy.items()]
-    if callable(policy) and not isinstance(policy, Model) and not _fitted.is_known(policy):
-        return getattr(policy, "__name__", type(policy).__name__), on_batches(policy)
-    return None, load(policy)._native
+def given(model: Any, opening: Mapping[str, Any], *, in_flight: bool = False) -> "_native._Given":
+    """`model` as the native module takes it.
+
+    A function that cannot tell the regions apart is one model, and `in_flight` it serves them all.
+    """
+    native = getattr(model, "_native", None)
+    if isinstance(native, _native.Model):
+        return native
+    if isinstance(model, str | os.PathLike):
+        return os.fspath(model)
+    if isinstance(model, Mapping):
+        return [(region, given(each, opening)) for region, each in model.items()]
+    if callable(model) and not _fitted.is_known(model):
+        is_per_region = in_flight or bool(OF_REGION & set(inspect.signature(model).parameters))
+        return getattr(model, "__name__", type(model).__name__), on_batches(model), is_per_region
+    return _fitted.read(model, opening.get("all_trees", False))
+
+
+def oracle(model: Any) -> "_native._Given | None":
+    return None if model is None else given(model, {})
 
 
 def on_batches(function: Callable[..., Any]) -> Callable[[str, int, int, bytearray], Floats]:

@@ -1,20 +1,17 @@
 """Properties: by name, from a file, or built in code."""
 
-import json
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from . import _native
 from ._arrays import Floats
 from ._errors import InvalidError, warn
-from ._keywords import Location, Side, encoded
+from ._keywords import Location, Side, Units, listed, plain
 
 Requirement: TypeAlias = str | Mapping[str, Sequence["Requirement"]]
-Units: TypeAlias = Literal["normalised", "physical"]
 
 
 class Property:
@@ -36,21 +33,20 @@ class Property:
     ) -> None:
         tables = [{key: bounds(side) for key, side in box.items()} for box in boxes] or [{}]
         keys = {"description": description, "regions": regions, "require": require, "box": tables}
-        self._native, notes = _native.Property.of_keys(name, encoded(keys))
+        self._native, notes = _native.Property.of_keys(name, plain(keys))
         warn(notes)
 
     @classmethod
     def load(cls, name: Location, *, vnnlib_units: Units | None = None) -> Self:
         """The property with a name such as "phi9", or that in a TOML or VNN-LIB file."""
-        found = cls._choose([name], None, vnnlib_units)
+        found = cls._choose([name], vnnlib_units)
         if len(found) != 1:
             raise InvalidError(f"{name} has {len(found)} properties", "use `acasxu.properties`")
         return found[0]
 
     @classmethod
-    def _choose(cls, names: list[Location], region: str | None, units: Units | None) -> list[Self]:
-        keys = encoded({"names": names, "region": region, "vnnlib_units": units})
-        natives, notes = _native.Property.choose(keys)
+    def _choose(cls, names: list[Location], units: Units | None) -> list[Self]:
+        natives, notes = _native.Property.choose(names, plain({"vnnlib_units": units}))
         warn(notes)
         chosen = [cls.__new__(cls) for _ in natives]
         for each, native in zip(chosen, natives, strict=True):
@@ -58,7 +54,7 @@ class Property:
         return chosen
 
     def _fact(self, key: str) -> Any:
-        return json.loads(self._native.facts())[key]
+        return self._native.facts()[key]
 
     @property
     def name(self) -> str:
@@ -105,20 +101,21 @@ def properties(
 
     With a `region`, only those that apply there.
     """
-    found = Property._choose([] if path is None else [path], region, vnnlib_units)
-    return [each for each in found if path is None or region is None or region in each.regions]
+    found = Property._choose([] if path is None else [path], vnnlib_units)
+    return [each for each in found if region is None or each._native.applies_to(region)]
 
 
 def one(named: Named) -> Property:
     return named if isinstance(named, Property) else Property.load(named)
 
 
-def several(named: Named | Iterable[Named] | None, region: str | None) -> list[Property]:
-    """Those that are named, whatever the region, or with None all that apply there."""
-    if named is None:
-        return properties(region=region)
-    if isinstance(named, Property):
-        return [named]
-    if isinstance(named, str | os.PathLike):
-        return properties(named)
-    return [found for each in named for found in several(each, region)]
+def native(named: Named) -> "_native._Named":
+    return named._native if isinstance(named, Property) else named
+
+
+def natives(named: Named | Iterable[Named] | None) -> list["_native._Named"]:
+    """Those that are named. With None it is left to the region to choose them."""
+    each = [named] if isinstance(named, Property) else listed(named)
+    if named is not None and not each:
+        raise InvalidError("the list of properties is empty", "name one, or give None for all")
+    return [native(one) for one in each]

@@ -19,8 +19,8 @@ class Record:
     """What makes an attribute of its JSON, where the two differ."""
 
     def __init__(self, fields: Mapping[str, Any]) -> None:
-        self._fields = dict(fields)
-        for key, value in fields.items():
+        self._fields: dict[str, Any] = with_lists(fields)
+        for key, value in self._fields.items():
             is_plain = value is None or key not in self._types
             setattr(self, key, value if is_plain else self._types[key](value))
 
@@ -88,6 +88,13 @@ class Table(Sequence[Row]):
         header, *rows = self._lines()
         body = "".join(f"<tr>{tagged('td', row)}</tr>" for row in rows)
         return f"<table><tr>{tagged('th', header)}</tr>{body}</table>{tagged('p', self._footer())}"
+
+
+def with_lists(value: Any) -> Any:
+    """`value` with a list for each tuple, as it would be in JSON."""
+    if isinstance(value, dict):
+        return {key: with_lists(each) for key, each in value.items()}
+    return [with_lists(each) for each in value] if isinstance(value, list | tuple) else value
 
 
 def cell(value: object) -> str:

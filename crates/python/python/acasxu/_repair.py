@@ -1,15 +1,15 @@
 """Adding trees to a model until it provably meets its properties."""
 
-import json
 from collections.abc import Iterable
 from typing import Any, ClassVar, Unpack
 
-from . import _native, _properties
-from ._errors import InvalidError, warn
-from ._keywords import Budget, Location, encoded, networks_folder
-from ._models import Model, load
+from . import _native, _policies, _properties
+from ._errors import warn
+from ._keywords import Budget, Location, Units, split
+from ._models import Model
 from ._properties import Named
 from ._records import Record
+from ._verdicts import Verdict, Verdicts
 
 
 class Changes(Record):
@@ -31,30 +31,41 @@ class Repaired(Model):
     """A model that meets its properties, and differs from its original only where that did not."""
 
     changes: Changes
+    verdicts: Verdicts
+    """The verdicts on it, as it reads back from its file."""
 
 
 def repair(
     model: Any,
     properties: Named | Iterable[Named] | None = None,
     *,
-    region: str | None = None,
-    networks: Location | None = None,
+    property: Named | Iterable[Named] | None = None,
+    output: Location | None = None,
+    oracle: Any = None,
+    vnnlib_units: Units | None = None,
     **budget: Unpack[Budget],
-) -> Repaired:
-    """Repairs an ensemble for `properties`, or else for all that apply in its region."""
-    loaded = load(model, region=region)
-    if properties is None and loaded.region is None:
-        raise InvalidError(
-            "the model does not say which region it serves", "give `region`, or the properties"
-        )
-    chosen = [each._native for each in _properties.several(properties, loaded.region)]
-    folder = networks_folder(networks)
-    native, changes = _native.repair(loaded._native, chosen, folder, encoded(budget))
-    repaired = Repaired(native)
-    repaired.changes = Changes(json.loads(changes))
+) -> Any:
+    """Repairs an ensemble for `properties`, or else for all that apply in its region.
+
+    It returns a `Repaired`, or for a whole policy a dict of them by region. `output` is a file to
+    write, or for a policy a folder. `property` is the command's name for `properties`.
+    """
+    opening, request = split(budget, output=output, vnnlib_units=vnnlib_units)
+    asked = _properties.natives(properties) + _properties.natives(property)
+    given, teacher = _policies.given(model, opening), _policies.oracle(oracle)
+    found, is_per_region, notes = _native.repair(given, teacher, asked, opening, request)
+    warn(notes)
+    models = [repaired(native, record) for native, record in found]
+    return {each.region: each for each in models} if is_per_region else models[0]
+
+
+def repaired(native: _native.Model, record: dict[str, Any]) -> Repaired:
+    model = Repaired(native)
+    model.verdicts = Verdicts(map(Verdict, record.pop("verdicts")))
+    model.changes = Changes({k: v for k, v in record.items() if k not in ("region", "file")})
     warn(
         f"the repair overrides the oracle, which itself violates {each['property']} at "
         f"{each['violating']} of {each['tried']} repaired inputs tried"
-        for each in repaired.changes.overrides_oracle or []
+        for each in model.changes.overrides_oracle or []
     )
-    return repaired
+    return model

@@ -1,17 +1,16 @@
 """Whether a classifier keeps its answer around each of many samples."""
 
-import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _native
+from . import _arrays, _native, _policies
 from ._arrays import Floats
 from ._errors import InvalidError, warn
-from ._keywords import Budget, Quantity, Reading, encoded, pairs
-from ._models import Model, source
+from ._keywords import Budget, Location, Quantity, Reading, joined, split
 from ._records import Record, Table
 
 
@@ -27,7 +26,7 @@ class Stability(Record):
     seconds: float
 
     _shown = ("label", "answer", "outcome", "radius")
-    _types: ClassVar = {"witness": np.array}
+    _types: ClassVar = {"witness": np.array, "radius": tuple}
 
 
 class Robustness(Record):
@@ -47,29 +46,52 @@ class Robustness(Record):
 
 def robustness(
     model: Any,
-    inputs: ArrayLike,
-    labels: Iterable[object] | None = None,
+    inputs: ArrayLike | Location,
+    labels: Iterable[object] | Location | None = None,
     *,
-    epsilon: Quantity | Sequence[Quantity] | Mapping[str, Quantity],
-    clip: tuple[float, float] | Literal["domain"] | None = None,
+    epsilon: Quantity | Sequence[Quantity] | Mapping[str, Quantity] | None = None,
+    clip: tuple[float, float] | str | None = None,
     radius: bool = False,
     ties_unstable: bool = False,
+    label_column: Literal["first", "last"] | None = None,
+    limit: int | None = None,
+    rows: Location | None = None,
     reading: Reading | None = None,
     **budget: Unpack[Budget],
 ) -> Robustness:
-    """Counts the rows for which `model` keeps its answer within plus or minus `epsilon`.
+    """Counts the samples for which `model` keeps its answer within plus or minus `epsilon`.
 
-    A file or a fitted model may have any inputs and classes, and `reading` has what `load` would
-    take as keywords. `epsilon` is one number, one for each input, or some by name. Without
-    `labels`, every answer counts as right.
+    A file or a fitted model may have any inputs and classes. The samples and their `labels` are
+    arrays, or files. `epsilon` is one number, one for each input, or some by name, and `clip` is a
+    range or "domain". Without labels, every answer counts as right. `rows` is a CSV file to write.
     """
-    if isinstance(model, Model):
-        classifier = _native.Classifier.of_model(model._native)
+    if epsilon is None and not radius:
+        raise InvalidError("there is no largest change", "give `epsilon`, or ask for the `radius`")
+    opening, request = split(
+        {**(reading or {}), **budget},
+        epsilon=joined(epsilon),
+        clip=joined(clip),
+        radius=radius,
+        ties_unstable=ties_unstable,
+        label_column=label_column,
+        limit=limit,
+        rows=rows,
+    )
+    classifier = _native.Classifier(_policies.given(model, opening), opening)
+    if isinstance(inputs, str | os.PathLike):
+        samples, request = None, {**request, **split({"data": inputs, "labels": labels})[1]}
     else:
-        classifier = _native.Classifier.of_source(source(model, reading or {}))
-    facts = json.loads(classifier.facts())
-    warn(facts["notes"])
-    rows = _arrays.inputs(inputs, (facts["names"], facts["inputs"]))
+        values, truths = in_memory(classifier, inputs, labels)
+        samples = values[:limit], truths[:limit]
+    counts, found, notes = classifier.robustness(samples, request)
+    warn(notes)
+    result = Robustness(counts)
+    result.rows = Table(map(Stability, found))
+    return result
+
+
+def in_memory(classifier: _native.Classifier, inputs: Any, labels: Any) -> tuple[Floats, list[str]]:
+    rows = _arrays.inputs(inputs, classifier.inputs())
     if not np.isfinite(rows).all():
         raise InvalidError("the inputs are not all finite", "leave out rows with NaN or infinity")
     truths = [] if labels is None else [str(label) for label in labels]
@@ -77,19 +99,4 @@ def robustness(
         raise InvalidError(
             f"there are {len(truths)} labels for {len(rows)} rows", "give one for each row"
         )
-    noise = {
-        "epsilon": pairs(epsilon) if isinstance(epsilon, Mapping) else joined(epsilon),
-        "clip": None if clip is None else joined(clip),
-        "radius": radius,
-        "ties_unstable": ties_unstable,
-    }
-    found = json.loads(classifier.robustness(rows, truths, encoded(noise), encoded(budget)))
-    for row in found["rows"]:
-        row["radius"] = row["radius"] and tuple(map(float, row["radius"]))
-    counts = Robustness(found["counts"])
-    counts.rows = Table(map(Stability, found["rows"]))
-    return counts
-
-
-def joined(values: object) -> str:
-    return ",".join(map(str, np.atleast_1d(np.asarray(values, object))))
+    return rows, truths

@@ -1,19 +1,18 @@
 """Drawing samples, and training and measuring models on them."""
 
-import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _models, _native, _properties
+from . import _arrays, _models, _native, _policies, _properties
 from ._arrays import ADVISORIES, INPUTS, Integers
 from ._errors import InvalidError, warn
-from ._keywords import Location, encoded, whole
-from ._models import Model, load
-from ._properties import Named
-from ._records import Record
+from ._keywords import Finding, Opening, listed, plain, split
+from ._models import Model
+from ._properties import Named, Property
+from ._records import Record, Table
 
 if TYPE_CHECKING:
     import pandas
@@ -105,28 +104,40 @@ def sample(
     region: str,
     count: float = STUDY_SAMPLES,
     *,
-    networks: Location | None = None,
     seed: int = 1,
     train_fraction: float = 0.5,
     reject: Named | Iterable[Named] | None = None,
-    oracle: Model | None = None,
+    oracle: Any = None,
     demo: bool = False,
+    **finding: Unpack[Finding],
 ) -> Samples:
     """Draws the pipeline's rows for `region`: uniform inputs, with the costs of its oracle.
 
     An input is drawn again if the oracle violates one of `reject` there. By default those are the
-    properties of the region, and `[]` keeps every draw.
+    properties of the region, and `[]` keeps every draw. The `oracle` may be any model, or a
+    function.
     """
-    teacher = oracle or _models.oracle(region, networks=networks, demo=demo)
-    rejected = [each._native for each in _properties.several(reject, region)]
-    keys = {"region": region, "count": whole(count), "train_fraction": train_fraction, "seed": seed}
-    *arrays, report = _native.sample(teacher._native, rejected, encoded(keys))
+    settings = {"count": count, "train_fraction": train_fraction, "seed": seed}
+    opening, request = split(finding, region=region, **settings)
+    if oracle is None:
+        oracle = _models.oracle(region, networks=opening.get("networks"), demo=demo)
+    rejected = [each._native for each in rejected_properties(reject, region)]
+    teacher = _policies.given(oracle, opening)
+    inputs, costs, drawn, is_demo = _native.sample(teacher, rejected, opening, request)
     samples = Samples(np.empty((0, len(INPUTS))), np.empty((0, len(ADVISORIES))), region=region)
+    arrays = (inputs, costs)
     samples.inputs, samples.costs = (np.frombuffer(a, np.float32).reshape(-1, 5) for a in arrays)
-    drawn = json.loads(report)
-    samples.demo, samples.redraws = teacher.demo, drawn["redraws"]
+    samples.demo, samples.redraws = is_demo, drawn["redraws"]
     samples._train_rows = drawn["train_rows"]
     return samples
+
+
+def rejected_properties(reject: Named | Iterable[Named] | None, region: str) -> list[Property]:
+    if reject is None:
+        return _properties.properties(region=region)
+    named = [reject] if isinstance(reject, Property) else listed(reject)
+    lists = ([e] if isinstance(e, Property) else _properties.properties(e) for e in named)
+    return [found for each in lists for found in each]
 
 
 def train(
@@ -140,9 +151,8 @@ def train(
 
     The default is the paper's model, and `train(sample(region).train)` gives the pipeline's.
     """
-    keys = {"name": learner, "region": samples.region, "seed": seed, "demo": samples.demo}
-    table = encoded({"learner": learner, **settings})
-    return Model(_native.train(samples.inputs, samples.costs, table, encoded(keys)))
+    keys, (inputs, costs) = plain({"learner": learner, **settings}), (samples.inputs, samples.costs)
+    return Model(_native.train(inputs, costs, keys, learner, samples.region, samples.demo, seed))
 
 
 class Evaluation(Record):
@@ -165,21 +175,30 @@ class Evaluation(Record):
 
 def evaluate(
     model: Any,
-    samples: Samples | None = None,
+    samples: Samples | float | None = None,
     *,
-    region: str | None = None,
-    networks: Location | None = None,
-) -> Evaluation:
-    """Measures `model` on `samples`, or else on the pipeline's test rows for its region."""
-    loaded = load(model, region=region or (None if samples is None else samples.region))
-    if samples is not None:
-        found = _native.evaluate(loaded._native, samples.inputs, samples.costs)
-        return Evaluation(json.loads(found))
-    if loaded.region is None:
-        raise InvalidError(
-            "the model does not say which region it serves", "give `region`, or samples"
-        )
-    oracle = _models.oracle(loaded.region, networks=networks, demo=loaded.demo)
-    found, warning = _native.against_oracle(loaded._native, oracle._native)
-    warn([warning] if warning else [])
-    return Evaluation(json.loads(found))
+    oracle: Any = None,
+    demo: bool = False,
+    **opening: Unpack[Opening],
+) -> Any:
+    """Measures `model` on `samples`, or else against its `oracle` on the pipeline's test rows.
+
+    `samples` may also be how many of those rows to use. It returns an `Evaluation`, or for a whole
+    policy a table of them, each with its `region`.
+    """
+    keys = _models.only_opening(opening)
+    given = _policies.given(model, keys)
+    if isinstance(samples, Samples):
+        if oracle is not None or demo:
+            raise InvalidError("the samples have their costs already", "leave out the oracle")
+        keys = plain({"region": samples.region, **keys})
+        figures, notes = _native.evaluate_on(given, samples.inputs, samples.costs, keys)
+        warn(notes)
+        return Evaluation(figures)
+    teacher = _policies.oracle("demo" if demo else oracle)
+    count = None if samples is None else int(samples)
+    found, is_per_region, notes = _native.evaluate(given, teacher, count, keys)
+    warn([*notes, *(each["warning"] for each in found if each["warning"])])
+    if not is_per_region:
+        return Evaluation(found[0]["evaluation"])
+    return Table(Evaluation({"region": each["region"], **each["evaluation"]}) for each in found)

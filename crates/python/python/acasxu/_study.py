@@ -1,15 +1,14 @@
 """The whole pipeline."""
 
-import json
-import os
+import sysconfig
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from . import _environment, _native
+from . import _native
 from ._errors import InvalidError, warn
 from ._flights import Simulation
-from ._keywords import ENCODER, Location, encoded, networks_folder, whole
+from ._keywords import Location, plain, split
 from ._models import Model, load
 from ._records import Record, Table
 from ._verdicts import Verdict, Verdicts
@@ -72,53 +71,49 @@ class Results(Record):
 def run(
     config: Location | None = None,
     *,
-    stage: Stage = "report",
+    stage: Stage | None = None,
     out: Location | None = None,
     networks: Location | None = None,
+    region: str | None = None,
     regions: str | Sequence[str] | None = None,
     samples: float | None = None,
     set: Mapping[str, object] | None = None,
     demo: bool = False,
     force: bool = False,
     last: bool = False,
+    dry_run: bool = False,
+    fail_on_violation: bool = False,
+    executor: Literal["local", "slurm"] | None = None,
+    shard: str | None = None,
+    gather: bool = False,
     progress: Callable[[str], object] | None = None,
-) -> Results:
+) -> Any:
     """Brings `stage` and all that it needs up to date, as `acasxu run` does.
 
     `set` changes dotted keys of the config: `{"model.paper.trees": 400}`. `progress`, such as
-    `print`, is given a line for each step that is done.
+    `print`, is given a line for each step that is done. It returns the `Results`, or with `dry_run`
+    or Slurm, the lines that say what would run or was submitted.
     """
-    _environment.prepare()
-    flags = {"regions": regions, "sample.count": samples and whole(samples)}
-    changed = {**(set or {}), **{key: value for key, value in flags.items() if value is not None}}
-    keys = {
-        "stage": stage,
-        "config": config,
-        "out": out,
-        "networks": networks_folder(networks),
-        "set": [(key, as_toml(value)) for key, value in changed.items()],
-        "demo": demo,
-        "force": force,
-        "last": last,
-    }
-    found, folder, notes = _native.run(encoded(keys), progress)
+    script = Path(sysconfig.get_path("scripts")) / "acasxu"
+    opening, request = split(
+        {"config": config, "out": out, "networks": networks, "region": region, "regions": regions},
+        stage=None if stage == "report" else stage,
+        samples=samples,
+        demo=demo,
+        force=force,
+        last=last,
+        dry_run=dry_run,
+        fail_on_violation=fail_on_violation,
+        executor=executor,
+        shard=shard,
+        gather=gather,
+        program=script if script.exists() else None,
+    )
+    found, folder, notes = _native.run({**opening, **request}, plain(set or {}), progress)
     warn(notes)
-    return Results(json.loads(found), folder)
-
-
-def as_toml(value: object) -> str:
-    """A value as `--set` takes it."""
-
-    def inline(part: object) -> str:
-        if isinstance(part, Mapping):
-            return "{" + ", ".join(f"{inline(k)} = {inline(v)}" for k, v in part.items()) + "}"
-        if isinstance(part, list | tuple):
-            return "[" + ", ".join(map(inline, part)) + "]"
-        return ENCODER.encode(part)
-
-    return os.fspath(value) if isinstance(value, str | os.PathLike) else inline(value)
+    return Results(found, folder) if isinstance(found, dict) else found
 
 
 def results(out: Location = "data") -> Results:
     """What an earlier run left in its output folder. Nothing is run."""
-    return Results(json.loads(_native.results(Path(out) / "results.json")), out)
+    return Results(_native.results(Path(out) / "results.json"), out)

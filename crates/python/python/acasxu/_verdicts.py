@@ -1,16 +1,15 @@
 """What can be proved of a model: verdicts, violations and ranges."""
 
-import json
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, Unpack, overload
 
 import numpy as np
 
-from . import _native, _properties
+from . import _native, _policies, _properties
 from ._arrays import INPUTS, Floats
 from ._errors import InvalidError, warn
-from ._keywords import Budget, Location, Side, encoded, networks_folder
+from ._keywords import Budget, Location, Side, Units, split
 from ._models import load
 from ._properties import Named, Property
 from ._records import Record, Table
@@ -54,6 +53,9 @@ class Verdict(Record):
     notes: list[str]
     """What was assumed in reading the model."""
 
+    vnncomp: str | None = None
+    """The answer in VNN-COMP's format, if that was asked for."""
+
     _shown = ("model", "region", "property", "verdict", "vacuous", "seconds")
     _types: ClassVar = {"witness": Witness}
 
@@ -76,49 +78,56 @@ class Verdicts(Table[Verdict]):
         return len(self) > 0 and all(self)
 
 
+class Choosing(Budget, total=False):
+    """The folder in which properties are found by name, and the units of VNN-LIB files."""
+
+    properties: Location
+    vnnlib_units: Units
+
+
+class Verifying(Choosing, total=False):
+    """The other flags of `acasxu verify`."""
+
+    oracle: Any
+    raw: bool
+    proof: Location
+    violations: bool
+    boxes: Location
+    vnncomp: bool
+    stats: bool
+
+
 @overload
-def verify(
-    model: Any,
-    property: Named,
-    *,
-    region: str | None = None,
-    networks: Location | None = None,
-    **budget: Unpack[Budget],
-) -> Verdict: ...
+def verify(model: Any, property: Named, **flags: Unpack[Verifying]) -> Verdict: ...
 @overload
 def verify(
     model: Any,
     property: list[Property] | list[str] | tuple[Named, ...] | None = None,
-    *,
-    region: str | None = None,
-    networks: Location | None = None,
-    **budget: Unpack[Budget],
+    **flags: Unpack[Verifying],
 ) -> Verdicts: ...
 def verify(
-    model: Any,
-    property: Named | Iterable[Named] | None = None,
-    *,
-    region: str | None = None,
-    networks: Location | None = None,
-    **budget: Unpack[Budget],
+    model: Any, property: Named | Iterable[Named] | None = None, **flags: Unpack[Verifying]
 ) -> Verdict | Verdicts:
     """Proves or refutes one property, a list of them, or all that apply in the model's region.
 
-    `model` is a `Model` or whatever `load` takes. The budget is for each property. A witness is
-    tried on the region's network too, if that is found as `oracle` would find it.
+    One property of one model gives a `Verdict`. Otherwise it is a table, which for a whole policy
+    has each region's verdicts. The budget is for each property. A witness is tried on the `oracle`
+    too, which is the region's network if that is at hand.
     """
-    loaded, folder, options = load(model, region=region), networks_folder(networks), encoded(budget)
-
-    def decide(each: Property) -> Verdict:
-        record, text = _native.verify(loaded._native, each._native, folder, options)
-        return Verdict(json.loads(record), text)
-
-    if isinstance(property, Property | str | os.PathLike):
-        return decide(_properties.one(property))
-    if property is None and loaded.region is None:
-        warn(["the model's region is not known, so every property is checked; give `region`"])
-    assumed = (f"assumed: {note}" for note in loaded.notes)
-    return Verdicts(map(decide, _properties.several(property, loaded.region)), assumed)
+    oracle, stats = _policies.oracle(flags.pop("oracle", None)), flags.pop("stats", False)
+    opening, request = split(flags)
+    given, asked = _policies.given(model, opening), _properties.natives(property)
+    (found, is_per_region, notes), answer = _native.verify(
+        given, oracle, asked, opening, request, stats
+    )
+    warn(notes)
+    verdicts = [Verdict(record, text) for record, text in found]
+    verdicts[0].vnncomp = answer
+    is_one = isinstance(property, Property | str | os.PathLike) and len(verdicts) == 1
+    if is_one and not is_per_region:
+        return verdicts[0]
+    assumed = dict.fromkeys(f"assumed: {note}" for each in verdicts for note in each.notes)
+    return Verdicts(verdicts, assumed)
 
 
 class Violations(Record):
@@ -157,11 +166,12 @@ class Violations(Record):
 
 def violations(model: Any, property: Named, **budget: Unpack[Budget]) -> Violations:
     """Lists the inputs at which `model` violates `property`, as boxes."""
+    opening, search = split(budget)
     asked = _properties.one(property)._native
-    sides, figures = _native.violations(load(model)._native, asked, encoded(budget))
-    boxes, fields = np.frombuffer(sides).reshape(-1, len(INPUTS), 2), json.loads(figures)
-    margin = ends(fields["worst_margin"])
-    return Violations({**fields, "boxes": boxes, "count": len(boxes), "worst_margin": margin})
+    sides, figures = _native.violations(load(model, **opening)._native, asked, search)
+    boxes = np.frombuffer(sides).reshape(-1, len(INPUTS), 2)
+    fields = zip(("complete", "share", "worst_margin", "worst_input"), figures, strict=True)
+    return Violations({**dict(fields), "boxes": boxes, "count": len(boxes)})
 
 
 class Range(Record):
@@ -191,22 +201,21 @@ class Range(Record):
 
 def output_range(
     model: Any,
-    *outputs: str,
+    *sums: str,
     box: Mapping[str, Side] | None = None,
     property: Named | None = None,
-    **budget: Unpack[Budget],
+    **flags: Unpack[Choosing],
 ) -> Table[Range]:
-    """Proves the range of each of `outputs`, such as "COC - SR", or else of each advisory's cost.
+    """Proves the range of each of `sums`, such as "COC - SR", or else of each advisory's cost.
 
     The box is the domain, or each of the boxes of `property`, with the sides in `box` put in.
     """
-    loaded = load(model)
-    if loaded.outputs == "scores":
-        warn(["the outputs are negated class scores, not costs: only differences mean much"])
-    starts = [] if property is None else [_properties.one(property)._native]
     sides = [f"{name}={written(side)}" for name, side in (box or {}).items()]
-    found = _native.ranges(loaded._native, list(outputs), starts, sides, encoded(budget))
-    return Table(map(Range, json.loads(found)))
+    opening, request = split(flags, sums=sums, sides=sides)
+    start = None if property is None else _properties.native(property)
+    found, notes = _native.ranges(_policies.given(model, opening), start, opening, request)
+    warn(notes)
+    return Table(map(Range, found))
 
 
 def written(side: Side) -> str:

@@ -15,7 +15,7 @@ __all__ = ["Parts", "is_known", "read"]
 
 ACCEPTED = (
     "give a path, a fitted XGBoost, LightGBM, CatBoost or scikit-learn model, an ONNX ModelProto, "
-    "or a PyTorch module of dense layers"
+    "a PyTorch module of dense layers, or a function"
 )
 
 
@@ -28,12 +28,12 @@ def is_known(model: Any) -> bool:
     return bool(libraries_of(model))
 
 
-def read(model: Any, options: str) -> _native.Source:
+def read(model: Any, all_trees: bool) -> _native.Fitted:
     parts = take_apart(model)
-    source = parts.read(options)
+    fitted = parts.read(type(model).__name__, all_trees)
     if not isinstance(parts.body, bytes) and "sklearn" in libraries_of(model):
-        scikit_learn.check_agreement(model, source)
-    return source
+        scikit_learn.check_agreement(model, fitted)
+    return fitted
 
 
 def take_apart(model: Any) -> Parts:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _native
 from .._arrays import Floats
-from .._keywords import encoded
+from .._keywords import plain
 
 IN_DOUBLE_PRECISION = (
     "the network computes in double precision, and acasxu in single: its answers and verdicts are "
@@ -67,7 +67,7 @@ class Parts:
     """What is done to the inputs before the body sees them, in order."""
     notes: list[str] = field(default_factory=list)
 
-    def read(self, options: str) -> _native.Source:
+    def read(self, name: str, all_trees: bool = False) -> _native.Fitted:
         body: object
         match self.body:
             case Forest(trees):
@@ -86,4 +86,4 @@ class Parts:
             case _:
                 arrays, body = [], "file"
         file = self.body if isinstance(self.body, bytes) else b""
-        return _native.Source.of_parts(encoded({**vars(self), "body": body}), file, arrays, options)
+        return _native.Fitted(name, plain({**vars(self), "body": body}), file, arrays, all_trees)

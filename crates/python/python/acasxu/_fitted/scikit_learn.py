@@ -179,13 +179,13 @@ def scalings(scaler: Any) -> list[Scaling]:
     )
 
 
-def check_agreement(model: Any, source: _native.Source) -> None:
+def check_agreement(model: Any, fitted: _native.Fitted) -> None:
     """Part of what is read is private to scikit-learn, and may change from version to version."""
     random, shape = np.random.default_rng(1), (PROBES, model.n_features_in_)
     rows = random.choice([-1, 1, 1], shape) * 10 ** random.uniform(-2, 5, shape)
     with warnings.catch_warnings(action="ignore"):
         theirs = np.asarray(model.predict(rows)).reshape(PROBES, -1)
-    ours = np.frombuffer(source.library_answers(rows)).reshape(PROBES, -1)
+    ours = np.frombuffer(fitted.library_answers(rows)).reshape(PROBES, -1)
     if hasattr(model, "classes_"):
         agrees = model.classes_[ours.astype(int)] == theirs
     else:

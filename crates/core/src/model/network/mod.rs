@@ -1,0 +1,219 @@
+//! Neural networks: dense ReLU layers on our own kernel, and any ONNX graph on ONNX Runtime.
+
+mod batch_dimension;
+mod dense;
+mod kernel;
+mod layer;
+pub mod protobuf;
+mod runtime;
+
+use std::sync::Arc;
+
+use super::predictor::{OutputKind, Predictor};
+use super::scaling::Scaling;
+use crate::error::Result;
+use crate::space::Interval;
+pub use dense::DenseNetwork;
+use dense::damaged;
+pub use layer::Layer;
+use runtime::RuntimeGraph;
+
+/// A neural network, with the order and the units of its inputs and outputs.
+#[derive(Clone)]
+pub struct NetworkModel {
+    body: Body,
+    parameters: usize,
+    /// One for each input of the body.
+    input_ports: Vec<Port>,
+    /// One for each output of the body.
+    output_ports: Vec<Port>,
+    /// How many outputs the model has. Those without a port are absent.
+    outputs: usize,
+    has_units: bool,
+    kind: OutputKind,
+}
+
+/// What computes the outputs, in single precision.
+#[derive(Clone)]
+enum Body {
+    Dense(DenseNetwork),
+    Graph(Arc<RuntimeGraph>),
+}
+
+/// Joins one input or output of a network to its place in the model's row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Port {
+    pub position: usize,
+    pub scaling: Scaling,
+    /// An input is clamped to these before it is scaled. Outputs ignore them.
+    pub limits: Interval,
+}
+
+impl Port {
+    /// What the network is given for this physical value.
+    pub fn inside(&self, physical: f64) -> f32 {
+        self.scaling.normalised(self.limits.nearest(physical)) as f32
+    }
+
+    /// What the model gives for this output of the network.
+    pub fn outside(&self, inside: f32) -> f64 {
+        self.scaling.physical(f64::from(inside))
+    }
+
+    /// This port, moved to `position` and with `outer` around its own scaling.
+    fn within(self, (position, outer): (usize, Scaling)) -> Self {
+        let [lo, hi] = [self.limits.lo, self.limits.hi].map(|end| outer.physical(end));
+        let limits = match self.limits {
+            Interval::FINITE => Interval::FINITE,
+            _ => Interval::new(lo.min(hi), lo.max(hi)).intersect(Interval::FINITE),
+        };
+        Self { position, scaling: self.scaling.within(outer), limits }
+    }
+}
+
+impl NetworkModel {
+    /// Dense layers, in their own order and units.
+    pub fn of_layers(layers: Vec<Layer>) -> Result<Self> {
+        let network = DenseNetwork::new(layers)?;
+        let (shape, parameters) = ([network.inputs(), network.outputs()], network.parameters());
+        Ok(Self::new(Body::Dense(network), shape, parameters))
+    }
+
+    /// An ONNX file for ONNX Runtime, which must have this many inputs and outputs.
+    pub fn of_graph(onnx: Vec<u8>, shape: [usize; 2], parameters: usize) -> Result<Self> {
+        let graph = RuntimeGraph::new(onnx, shape[0], shape[1])?;
+        Ok(Self::new(Body::Graph(Arc::new(graph)), shape, parameters))
+    }
+
+    fn new(body: Body, shape: [usize; 2], parameters: usize) -> Self {
+        let port = |position| Port { position, scaling: Scaling::NONE, limits: Interval::FINITE };
+        let [input_ports, output_ports] = shape.map(|count| (0..count).map(port).collect());
+        let (outputs, kind) = (shape[1], OutputKind::Costs);
+        Self { body, parameters, input_ports, output_ports, outputs, has_units: false, kind }
+    }
+
+    /// The same network with the units that its file gives: a scaling and limits for each input,
+    /// and one scaling for all outputs.
+    pub fn with_units(
+        mut self,
+        inputs: impl IntoIterator<Item = (Scaling, Interval)>,
+        outputs: Scaling,
+    ) -> Result<Self> {
+        for (port, units) in self.input_ports.iter_mut().zip(inputs) {
+            (port.scaling, port.limits) = units;
+        }
+        self.output_ports.iter_mut().for_each(|port| port.scaling = outputs);
+        let is_usable = |Port { scaling, limits, .. }: &Port| {
+            scaling.mean.is_finite() && scaling.range.is_normal() && !limits.is_empty()
+        };
+        if !self.input_ports.iter().chain(&self.output_ports).all(is_usable) {
+            return Err(damaged("a mean, a range or a pair of limits cannot be used"));
+        }
+        Ok(Self { has_units: true, ..self })
+    }
+
+    /// Gives each input a new position, and a further scaling.
+    pub fn with_inputs_at(mut self, places: impl Iterator<Item = (usize, Scaling)>) -> Self {
+        self.input_ports.iter_mut().zip(places).for_each(|(port, to)| *port = port.within(to));
+        self
+    }
+
+    /// Gives each output a new position among `outputs`, and a further scaling.
+    pub fn with_outputs_at(
+        mut self,
+        places: impl Iterator<Item = (usize, Scaling)>,
+        outputs: usize,
+        kind: OutputKind,
+    ) -> Self {
+        self.output_ports.iter_mut().zip(places).for_each(|(port, to)| *port = port.within(to));
+        Self { outputs, kind, ..self }
+    }
+
+    /// How many weights and biases it has.
+    pub fn parameters(&self) -> usize {
+        self.parameters
+    }
+
+    /// The weights, unless it needs ONNX Runtime.
+    pub fn dense(&self) -> Option<&DenseNetwork> {
+        let Body::Dense(network) = &self.body else { return None };
+        Some(network)
+    }
+
+    /// Whether its file gave it a scaling of its own.
+    pub fn has_units(&self) -> bool {
+        self.has_units
+    }
+
+    pub fn input_ports(&self) -> &[Port] {
+        &self.input_ports
+    }
+
+    pub fn output_ports(&self) -> &[Port] {
+        &self.output_ports
+    }
+
+    pub fn kind(&self) -> OutputKind {
+        self.kind
+    }
+
+    pub fn absent(&self) -> Vec<bool> {
+        let mut absent = vec![true; self.outputs];
+        self.output_ports.iter().for_each(|port| absent[port.position] = false);
+        absent
+    }
+}
+
+impl Predictor for NetworkModel {
+    fn inputs(&self) -> usize {
+        self.input_ports.len()
+    }
+
+    fn outputs(&self) -> usize {
+        self.outputs
+    }
+
+    fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
+        // A port at a time, so that its scaling stays in registers.
+        let mut inside = vec![0.0; rows.len() - rows.len() % self.inputs()];
+        for (number, port) in self.input_ports.iter().enumerate() {
+            let pairs =
+                inside.chunks_exact_mut(self.inputs()).zip(rows.chunks_exact(self.inputs()));
+            pairs.for_each(|(inside, row)| inside[number] = port.inside(row[port.position]));
+        }
+        let found = match &self.body {
+            Body::Dense(network) => network.run(&inside),
+            Body::Graph(graph) => graph.run(&inside)?,
+        };
+        let found = found.chunks_exact(self.output_ports.len());
+        let mut outputs = vec![f64::INFINITY; found.len() * self.outputs];
+        for (number, port) in self.output_ports.iter().enumerate() {
+            let pairs = outputs.chunks_exact_mut(self.outputs).zip(found.clone());
+            pairs.for_each(|(row, found)| row[port.position] = port.outside(found[number]));
+        }
+        Ok(outputs)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ports_clamp_scale_and_reorder() {
+        let first = Layer { inputs: 2, weights: vec![1.0, 0.0], biases: vec![0.0], relu: false };
+        let input = (Scaling { mean: 10.0, range: 4.0 }, Interval::new(0.0, 18.0));
+        let network = NetworkModel::of_layers(vec![first]).unwrap();
+        let network = network.with_units([input; 2], Scaling { mean: 1.0, range: 3.0 }).unwrap();
+        assert_eq!(network.predict_rows(&[14.0, 0.0, 99.0, 0.0]).unwrap(), [4.0, 7.0]);
+
+        let doubled = Scaling { mean: 0.0, range: 2.0 };
+        let network = network.with_inputs_at([(1, doubled), (0, doubled)].into_iter());
+        let second = [(1, Scaling::NEGATION)].into_iter();
+        let network = network.with_outputs_at(second, 2, OutputKind::Scores);
+        let never = f64::INFINITY;
+        let outputs = network.predict_rows(&[0.0, 28.0, 0.0, 99.0]).unwrap();
+        assert_eq!(outputs, [never, -4.0, never, -7.0]);
+        assert_eq!(network.absent(), [true, false]);
+    }
+}

@@ -1,0 +1,137 @@
+//! The engine for dense ReLU networks: branch and bound on the inputs, with linear bounds.
+//!
+//! It works on the `f32` values that the network is given. Every bound allows for the network's
+//! rounding, in any order of summation, and for its own. `docs/verdicts.md` has the model.
+
+mod bounds;
+mod branching;
+mod cell;
+mod clauses;
+mod goal;
+mod mixer;
+mod plane;
+mod points;
+mod problem;
+mod stage;
+mod substitution;
+#[cfg(test)]
+pub(super) mod tests;
+
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+
+use super::options::Budget;
+use super::search::{Aim, Found, search};
+use super::verdict::StopReason;
+use crate::model::Predictor;
+use crate::model::network::{Layer, NetworkModel};
+use crate::property::Case;
+use crate::random;
+use crate::simd::{Simd, dispatch};
+use crate::space::{InputBox, Interval};
+use bounds::{Bounded, Bounds, Known};
+use cell::NetworkCell;
+use goal::Goal;
+use problem::Problem;
+
+/// A network of dense layers.
+#[derive(Clone, Copy)]
+pub struct Network<'a> {
+    pub model: &'a NetworkModel,
+    layers: &'a [Layer],
+}
+
+impl<'a> Network<'a> {
+    /// `None` if it needs ONNX Runtime.
+    pub fn new(model: &'a NetworkModel) -> Option<Self> {
+        Some(Self { model, layers: model.dense()?.layers() })
+    }
+
+    pub fn predict(self, input: &[f64]) -> Vec<f64> {
+        self.model.predict_rows(input).expect("dense layers never fail")
+    }
+
+    pub(super) fn search(self, cases: &[Case], aim: Aim, seed: u64, budget: &mut Budget) -> Found {
+        let threads = if budget.parallel { rayon::current_num_threads() } else { 0 };
+        let workspaces = Vec::from_iter((0..=threads).map(|_| Mutex::default()));
+        let (absent, is_too_large) = (self.model.absent(), AtomicBool::new(false));
+        let problems = Vec::from_iter(cases.iter().map(|case| {
+            let violation = case.violation.without_absent(&absent).without_contradictions();
+            let goal = Goal::new(&violation, self.model.output_ports());
+            let (is_too_large, workspaces) = (&is_too_large, &workspaces[..]);
+            Problem { network: self, case, violation, goal, aim, is_too_large, workspaces }
+        }));
+        let roots = problems.iter().zip(0..).map(|(problem, number)| {
+            NetworkCell::new(
+                problem,
+                self.sides(&problem.case.inputs),
+                random::derive(seed, &[number]),
+            )
+        });
+        let mut found = search(roots.collect(), &Case::boxes(cases), aim, budget);
+        if found.stopped == Some(StopReason::CheckerUnsure) {
+            let is_too_large = is_too_large.into_inner();
+            found.stopped =
+                Some(if is_too_large { StopReason::TooLarge } else { StopReason::Rounding });
+        }
+        found
+    }
+
+    /// Bounds on each output over a box, without any search.
+    pub fn bound_outputs(self, inputs: &InputBox) -> Vec<Interval> {
+        let (mut bounds, sides) = (Bounds::default(), self.sides(inputs));
+        if dispatch!(bound_last_layer(&mut bounds, self.layers, &sides)) != Bounded::Yes {
+            bounds.values =
+                vec![[f32::NEG_INFINITY, f32::INFINITY]; self.model.output_ports().len()];
+            bounds.stages.clear();
+        }
+        self.outputs(&bounds)
+    }
+
+    /// What the network is given over a box. Clamping, scaling and rounding are all monotone.
+    fn sides(self, inputs: &InputBox) -> Vec<[f32; 2]> {
+        let sides = self.model.input_ports().iter().map(|port| {
+            let Interval { lo, hi } = inputs[port.position];
+            let (a, b) = (port.inside(lo), port.inside(hi));
+            [a.min(b), a.max(b)]
+        });
+        sides.collect()
+    }
+
+    fn ends_in_relu(self) -> bool {
+        self.layers.last().is_some_and(|layer| layer.relu)
+    }
+
+    /// The model's outputs within `bounds`.
+    fn outputs(self, bounds: &Bounds) -> Vec<Interval> {
+        let ports = self.model.output_ports();
+        let mut values = vec![[0.0; 2]; ports.len()];
+        for (place, &value) in bounds.values.iter().enumerate() {
+            let index = bounds
+                .stages
+                .last()
+                .map_or(Some(place), |last| Some(*last.live.get(place)? as usize));
+            index.into_iter().for_each(|index| values[index] = value);
+        }
+        let mut outputs = vec![Interval::point(f64::INFINITY); self.model.outputs()];
+        for (port, ends) in ports.iter().zip(values) {
+            let [a, b] = ends.map(|end| port.outside(end));
+            outputs[port.position] = Interval::new(a.min(b), a.max(b));
+        }
+        outputs
+    }
+}
+
+#[inline(always)]
+fn bound_last_layer<S: Simd>(
+    simd: S,
+    bounds: &mut Bounds,
+    layers: &[Layer],
+    sides: &[[f32; 2]],
+) -> Bounded {
+    let bounded = bounds.compute(simd, layers, &Known::nothing(layers), sides, None);
+    if bounded == Bounded::Yes {
+        bounds.tighten_last(simd, layers[layers.len() - 1].relu, sides);
+    }
+    bounded
+}

@@ -1,0 +1,271 @@
+//! Whether a classifier keeps its answer near an input, and how near it first changes.
+
+use super::options::VerifyOptions;
+use super::provable::Provable;
+use super::query::{Query, engine_fault};
+use crate::error::Result;
+use crate::model::ensemble::Split;
+use crate::model::lowest;
+use crate::property::{Case, Condition, Inequality};
+use crate::space::{Circle, InputBox, Interval, product};
+
+/// A network's radius is found to within this share of it.
+const PRECISION: f64 = 1e-3;
+/// The first radius that is tried on a network, and one that is as good as zero.
+const FIRST_RADIUS: f64 = 1.0 / 16.0;
+const LEAST_RADIUS: f64 = 1e-12;
+
+/// The changes to an input that a model should withstand.
+#[derive(Clone, Debug)]
+pub struct Noise {
+    /// The largest change to each input, either way.
+    pub epsilon: Vec<f64>,
+    /// The values that changed inputs are kept to.
+    pub clip: InputBox,
+    /// The inputs that wrap around, which are not clipped.
+    pub circles: Vec<Circle>,
+    /// Whether another class that only ties with the answer counts as a change.
+    pub ties_change: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stability {
+    Stable,
+    /// The answer changes at this input.
+    Unstable(Vec<f64>),
+    Unsolved,
+}
+
+/// The smallest change that alters the answer, as a multiple of epsilon.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Radius {
+    /// The answer lasts below the first, and changes at the second. It is infinite if none does.
+    pub bounds: Interval,
+    /// Whether the budget sufficed. For trees the bounds are then equal.
+    pub is_finished: bool,
+}
+
+impl Radius {
+    pub fn found(self) -> Option<f64> {
+        self.is_finished.then_some(self.bounds.hi)
+    }
+}
+
+/// A radius, and an input at its upper bound where the answer changes.
+type Nearest = (Radius, Option<Vec<f64>>);
+
+impl Noise {
+    /// The model's answer for `input`, and whether it lasts. The work stays on this thread.
+    pub fn stability(
+        &self,
+        model: Provable,
+        input: &[f64],
+        options: &VerifyOptions,
+    ) -> Result<(usize, Stability)> {
+        let mut probe = Probe::new(self, model, input, options);
+        Ok((probe.answer, probe.within(&self.around(input, 1.0))?))
+    }
+
+    /// The values of each input within this `multiple` of epsilon.
+    fn around(&self, input: &[f64], multiple: f64) -> Vec<Vec<Interval>> {
+        let side = |(index, &x): (usize, &f64)| {
+            let (e, clip) = (multiple * self.epsilon[index], self.clip[index]);
+            match self.circle(index, x) {
+                Some(circle) => circle.parts(Interval::new(x - e, x + e)),
+                None => {
+                    vec![Interval::new((x - e).max(clip.lo).min(x), (x + e).min(clip.hi).max(x))]
+                }
+            }
+        };
+        input.iter().enumerate().map(side).collect()
+    }
+
+    /// How this input wraps around from `x`. A value outside the domain is taken as it is.
+    fn circle(&self, index: usize, x: f64) -> Option<Circle> {
+        self.circles
+            .iter()
+            .copied()
+            .find(|circle| circle.input == index && circle.domain.contains(x))
+    }
+
+    /// `splits` are all those of the model, if it is made of trees.
+    pub fn radius(
+        &self,
+        model: Provable,
+        splits: &[Split],
+        input: &[f64],
+        options: &VerifyOptions,
+    ) -> Result<Nearest> {
+        let probe = Probe::new(self, model, input, options);
+        match model.is_stepwise() {
+            true => self.radius_by_splits(probe, splits),
+            false => self.radius_by_bisection(probe),
+        }
+    }
+
+    /// Distances that rounding leaves undecided lie between the bounds, and each end of them is
+    /// approached in turn.
+    fn radius_by_bisection(&self, mut probe: Probe) -> Result<Nearest> {
+        let mut bounds = Interval::new(0.0, f64::INFINITY);
+        let (mut undecided, mut witness) = (None::<Interval>, None);
+        let everywhere = self.around(probe.input, f64::MAX.sqrt());
+        let is_finished = loop {
+            let gaps = match undecided.map(|part| part.intersect(bounds)).filter(|p| !p.is_empty())
+            {
+                Some(part) => vec![[bounds.lo, part.lo], [part.hi, bounds.hi]],
+                None => vec![bounds.into()],
+            };
+            let is_wide = |[lo, hi]: &[f64; 2]| hi - lo > PRECISION * lo && *hi > LEAST_RADIUS;
+            let Some([lo, hi]) = gaps.into_iter().find(is_wide) else { break true };
+            // Small boxes are far cheaper, so grow slowly until a change is found.
+            let next = (2.0 * lo).max(FIRST_RADIUS).min(lo.midpoint(hi));
+            let sides = self.around(probe.input, next);
+            let is_last = hi.is_infinite() && (sides == everywhere || next > LEAST_RADIUS.recip());
+            match probe.within(&sides)? {
+                Stability::Unstable(changed) => (bounds.hi, witness) = (next, Some(changed)),
+                Stability::Stable if sides == everywhere => bounds.lo = f64::INFINITY,
+                _ if is_last || probe.query.budget.stop_reason().is_some() => break false,
+                Stability::Stable => bounds.lo = next,
+                Stability::Unsolved => {
+                    let here = Interval::point(next);
+                    let near = undecided.filter(|part| !part.intersect(bounds).is_empty());
+                    undecided = Some(near.map_or(here, |part| part.hull(here)));
+                }
+            }
+        };
+        Ok((Radius { bounds, is_finished }, witness))
+    }
+
+    /// The answer of trees can change only across a split or a seam.
+    fn radius_by_splits(&self, mut probe: Probe, splits: &[Split]) -> Result<Nearest> {
+        let input = probe.input;
+        let crossings = self.crossings(splits, input);
+        let mut distances: Vec<f64> =
+            [0.0].into_iter().chain(crossings.iter().map(|c| c.distance)).collect();
+        distances.dedup();
+        let reaching = |distance: f64| {
+            let mut sides = Vec::from_iter(input.iter().map(|&x| vec![Interval::point(x)]));
+            for crossing in crossings.iter().take_while(|crossing| crossing.distance <= distance) {
+                let (parts, reached) =
+                    (&mut sides[crossing.input], Interval::point(crossing.value));
+                match parts.get_mut(usize::from(crossing.past_the_seam)) {
+                    Some(part) => *part = part.hull(reached),
+                    None => parts.push(reached),
+                }
+            }
+            sides
+        };
+        // Distances before `low` keep the answer, and the one at `high` changes it.
+        let (mut low, mut high, mut witness) = (0, distances.len(), None);
+        while low < high {
+            // Small boxes are far cheaper, so grow slowly until a change is found.
+            let next = (low + low / 2).min(low.midpoint(high));
+            match probe.within(&reaching(distances[next]))? {
+                Stability::Stable => low = next + 1,
+                Stability::Unstable(changed) => (high, witness) = (next, Some(changed)),
+                Stability::Unsolved => break,
+            }
+        }
+        let at = |position: usize| distances.get(position).copied().unwrap_or(f64::INFINITY);
+        let bounds = Interval::new(at(low), at(high));
+        Ok((Radius { bounds, is_finished: bounds.lo == bounds.hi }, witness))
+    }
+
+    /// The nearest values beyond each split and seam; nearest first.
+    fn crossings(&self, splits: &[Split], input: &[f64]) -> Vec<Crossing> {
+        let mut crossings = Vec::new();
+        let mut add = |input: usize, change: f64, value: f64, past_the_seam: bool| {
+            let distance = (change.abs() / self.epsilon[input]).max(f64::MIN_POSITIVE);
+            if self.epsilon[input] > 0.0 && distance.is_finite() {
+                crossings.push(Crossing { distance, input, value, past_the_seam });
+            }
+        };
+        // Only the nearer seam counts: by the time the other is reached, so is every value.
+        let seam = |index: usize| {
+            let Circle { domain, period, .. } = self.circle(index, input[index])?;
+            let is_up = input[index] > domain.middle();
+            Some(if is_up {
+                (domain.hi, domain.lo, period)
+            } else {
+                (domain.lo, domain.hi, -period)
+            })
+        };
+        for &Circle { input: index, .. } in &self.circles {
+            if let Some((near_end, far_end, _)) = seam(index) {
+                add(index, near_end - input[index], near_end, false);
+                add(index, near_end - input[index], far_end, true);
+            }
+        }
+        for &Split { input: index, threshold } in splits {
+            let (x, clip) = (input[index], self.clip[index]);
+            let allowed = self.circle(index, x).map_or(clip.hull(Interval::point(x)), |c| c.domain);
+            let beyond = if x <= threshold { threshold.next_up() } else { threshold };
+            if allowed.contains(beyond) {
+                add(index, beyond - x, beyond, false);
+            }
+            if let Some((near_end, _, turn)) = seam(index) {
+                let beyond = if turn > 0.0 { threshold.next_up() } else { threshold };
+                if allowed.contains(beyond) {
+                    add(index, (beyond + turn - x).abs().max((near_end - x).abs()), beyond, true);
+                }
+            }
+        }
+        crossings.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
+        crossings
+    }
+}
+
+/// A value of one input at which the answer may first differ.
+struct Crossing {
+    /// As a multiple of epsilon.
+    distance: f64,
+    input: usize,
+    value: f64,
+    past_the_seam: bool,
+}
+
+/// Searches around one input for another answer.
+struct Probe<'a> {
+    noise: &'a Noise,
+    query: Query<'a>,
+    input: &'a [f64],
+    answer: usize,
+    changed: Condition,
+}
+
+impl<'a> Probe<'a> {
+    fn new(
+        noise: &'a Noise,
+        model: Provable<'a>,
+        input: &'a [f64],
+        options: &VerifyOptions,
+    ) -> Self {
+        let answer = lowest(&model.predict(input));
+        let beaten_by = |rival| {
+            vec![Inequality { strict: !noise.ties_change, ..Inequality::at_most(rival, answer) }]
+        };
+        let clauses =
+            (0..model.outputs()).filter(|&rival| rival != answer).map(beaten_by).collect();
+        let mut query = Query::new(model, options);
+        query.budget.parallel = false;
+        Self { noise, query, input, answer, changed: Condition { clauses } }
+    }
+
+    /// Searches the inputs that have each value in one of its intervals.
+    fn within(&mut self, sides: &[Vec<Interval>]) -> Result<Stability> {
+        let case = |inputs| Case { inputs, violation: self.changed.clone() };
+        let found = self.query.first_unsafe(&Vec::from_iter(product(sides).into_iter().map(case)));
+        let Some(changing) = found.unsafe_boxes.first() else {
+            return Ok(found.stopped.map_or(Stability::Stable, |_| Stability::Unsolved));
+        };
+        let nearest = |(index, &x): (usize, &f64)| match self.noise.circle(index, x) {
+            Some(circle) => circle.nearest(changing[index], x),
+            None => changing[index].nearest(x),
+        };
+        let nearest: Vec<f64> = self.input.iter().enumerate().map(nearest).collect();
+        if !self.changed.is_met(&self.query.model.predict(&nearest)) {
+            return Err(engine_fault(&nearest));
+        }
+        Ok(Stability::Unstable(nearest))
+    }
+}

@@ -1,0 +1,134 @@
+//! Where one model of a policy comes from. Every model is read here, whoever asks for it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use acasxu_core::error::{Error, Result};
+use acasxu_core::model::Model;
+use acasxu_formats::Content;
+
+use crate::acas::Region;
+use crate::acas::import::{ImportOptions, LoadedModel, load_model};
+
+type Deferred<T> = Arc<dyn Fn() -> Result<T> + Send + Sync>;
+
+#[derive(Clone)]
+enum Origin {
+    /// The check runs before each read, and may refuse the file.
+    File(PathBuf, Deferred<()>),
+    /// A model that another library handed over in memory.
+    Fitted(Arc<Content>),
+    /// A model that needs no reading, such as the demo policy.
+    Made(Deferred<Arc<LoadedModel>>),
+}
+
+/// One model, which is read when it is needed.
+#[derive(Clone)]
+pub struct ModelSource {
+    origin: Origin,
+    /// What the user has stated about how to read it.
+    pub options: ImportOptions,
+    /// Without this the model is read anew each time, so that 45 are never held at once.
+    cache: Option<Arc<OnceLock<Result<Arc<LoadedModel>>>>>,
+}
+
+impl ModelSource {
+    pub fn file(path: PathBuf, options: ImportOptions) -> Self {
+        Self::checked_file(path, options, || Ok(()))
+    }
+
+    /// A file that is read only if it passes `check`.
+    pub fn checked_file(
+        path: PathBuf,
+        options: ImportOptions,
+        check: impl Fn() -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { origin: Origin::File(path, Arc::new(check)), options, cache: None }
+    }
+
+    pub fn fitted(content: Arc<Content>, options: ImportOptions) -> Self {
+        Self { origin: Origin::Fitted(content), options, cache: None }
+    }
+
+    /// The model that `make` gives, which is ready to use.
+    pub fn made(make: impl Fn() -> Result<Arc<LoadedModel>> + Send + Sync + 'static) -> Self {
+        Self { origin: Origin::Made(Arc::new(make)), options: Default::default(), cache: None }
+    }
+
+    pub fn loaded(model: impl Into<Arc<LoadedModel>>) -> Self {
+        let model = model.into();
+        Self::made(move || Ok(model.clone()))
+    }
+
+    /// The same source, which keeps its model once it has read it.
+    pub fn cached(self) -> Self {
+        Self { cache: Some(self.cache.unwrap_or_default()), ..self }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        let Origin::File(path, _) = &self.origin else { return None };
+        Some(path)
+    }
+
+    /// Names its file in `error`, if it has one.
+    pub fn locate(&self, error: Error) -> Error {
+        self.path().into_iter().fold(error, Error::in_file)
+    }
+
+    /// Whether there is a model behind it as its own library has it: see [`Self::content`].
+    pub fn has_content(&self) -> bool {
+        !matches!(self.origin, Origin::Made(_))
+    }
+
+    /// The name of its format, and the model as its own library has it, with no meaning in ACAS Xu.
+    pub fn content(&self) -> Result<(&'static str, Content)> {
+        match &self.origin {
+            Origin::File(path, check) => {
+                check().and_then(|()| acasxu_formats::read_model(path, self.options.reading()))
+            }
+            Origin::Fitted(content) => Ok(("a fitted model", Content::clone(content))),
+            Origin::Made(_) => {
+                Err(Error::new("this is an ACAS Xu model, and has no other reading")
+                    .fix("leave out --raw, or give a model's file"))
+            }
+        }
+    }
+
+    /// The ACAS Xu model.
+    pub fn load(&self) -> Result<Arc<LoadedModel>> {
+        let read = || match &self.origin {
+            Origin::File(path, check) => {
+                check().and_then(|()| load_model(path, &self.options)).map(Arc::new)
+            }
+            Origin::Fitted(_) => LoadedModel::of(self.content()?.1, &self.options).map(Arc::new),
+            Origin::Made(make) => make(),
+        };
+        match &self.cache {
+            // Reading may use other threads, and so must not happen while the cell is locked.
+            Some(cache) if cache.get().is_none() => {
+                let model = read();
+                cache.get_or_init(|| model).clone()
+            }
+            cache => cache.as_ref().and_then(|cache| cache.get()).map_or_else(read, Clone::clone),
+        }
+    }
+
+    /// The model that serves `region`. One that was made for another region is refused.
+    pub fn load_for(&self, region: Option<Region>) -> Result<Arc<LoadedModel>> {
+        let loaded = self.load()?;
+        match (region, loaded.region) {
+            (Some(asked), Some(own)) if asked != own => Err(self.locate(
+                Error::new(format!("this is a model of region {own}, not of {asked}"))
+                    .fix(format!("use it in region {own}, or give the model of {asked}")),
+            )),
+            (Some(asked), _) if loaded.takes_region() => loaded.in_region(asked).map(Arc::new),
+            _ => Ok(loaded),
+        }
+    }
+}
+
+impl From<Model> for ModelSource {
+    fn from(model: Model) -> Self {
+        Self::loaded(LoadedModel::from(model))
+    }
+}

@@ -1,0 +1,209 @@
+//! VNN-LIB files for ACAS Xu, and the change between their units and physical ones.
+
+use std::fmt;
+
+use acasxu_core::error::{Error, Result};
+use acasxu_core::model::{Predictor, Scaling};
+use acasxu_core::property::{Case, Inequality, Property};
+use acasxu_core::space::{Interval, last_float_where, product};
+use acasxu_formats::properties::vnnlib;
+
+use super::side::passes_the_seam;
+use super::{Specification, check_side_meets_domain};
+use crate::acas::COST_SCALING;
+use crate::acas::{Advisory, Input, Region};
+
+/// The comment by which a file says that it is not normalised.
+const PHYSICAL_MARK: &str = "units: physical";
+
+/// The units of the numbers in a VNN-LIB file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Units {
+    /// As the networks' ONNX files take and give them
+    #[serde(alias = "normalized")]
+    Normalised,
+    /// Feet, radians, feet a second, and real costs
+    Physical,
+}
+
+impl Units {
+    fn scaling(self, normalised: Scaling) -> Scaling {
+        match self {
+            Self::Normalised => normalised,
+            Self::Physical => Scaling::NONE,
+        }
+    }
+}
+
+/// A witness in the numbers of a VNN-LIB file.
+pub struct WrittenWitness {
+    pub input: Vec<f64>,
+    pub output: Vec<f64>,
+    /// Whether the model violates the property at these very numbers, and not only within rounding.
+    pub is_confirmed: bool,
+}
+
+impl Specification {
+    /// What its file declared, if that is VNN-LIB 2.0.
+    pub fn tensors(&self) -> &[vnnlib::Tensor] {
+        self.written.as_ref().map_or(&[], |query| &query.tensors)
+    }
+
+    /// A physical witness in `units`. If the property is from a VNN-LIB file, it is in that file's
+    /// own box, whose ends the change of units may have moved.
+    pub fn witness_as_written(
+        &self,
+        model: &dyn Predictor,
+        witness: &[f64],
+        units: Units,
+    ) -> Result<WrittenWitness> {
+        let scalings = Input::ALL.map(|input| units.scaling(input.scaling()));
+        let costs = model.predict_rows(witness)?;
+        let mut cases = self.property.cases().iter();
+        let violated =
+            cases.position(|case| case.inputs.contains(witness) && case.violation.is_met(&costs));
+        let written =
+            self.written.as_ref().zip(violated).map(|(all, at)| &all.property.cases()[at].inputs);
+        // A float either way, in case the change of units crosses a threshold.
+        let nearby = |(input, &x): (usize, &f64)| {
+            let x = scalings[input].normalised(x);
+            let side = written.map_or(Interval::FINITE, |inputs| inputs[input]);
+            [x, x.next_down(), x.next_up()].map(|x| Interval::point(side.nearest(x))).into()
+        };
+        let replay = |input: Vec<f64>| -> Result<WrittenWitness> {
+            let at = Vec::from_iter(scalings.iter().zip(&input).map(|(&s, &x)| physical(s, x)));
+            let costs = model.predict_rows(&at)?;
+            let is_confirmed =
+                violated.is_some_and(|at| self.property.cases()[at].violation.is_met(&costs));
+            let output = costs.iter().map(|&cost| units.scaling(COST_SCALING).normalised(cost));
+            Ok(WrittenWitness { input, output: output.collect(), is_confirmed })
+        };
+        let candidates = product(&Vec::from_iter(witness.iter().enumerate().map(nearby)));
+        for candidate in &candidates {
+            let replayed = replay(candidate.middle())?;
+            if replayed.is_confirmed {
+                return Ok(replayed);
+            }
+        }
+        replay(candidates[0].middle())
+    }
+}
+
+impl fmt::Display for Units {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Normalised => "normalised",
+            Self::Physical => "physical",
+        })
+    }
+}
+
+pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Specification> {
+    let comments = || text.lines().filter_map(|line| Some(line.trim().strip_prefix(';')?.trim()));
+    let stated = comments().rfind(|&line| [PHYSICAL_MARK, "units: normalised"].contains(&line));
+    let marked = stated == Some(PHYSICAL_MARK);
+    let units = units.unwrap_or(if marked { Units::Physical } else { Units::Normalised });
+    let written = vnnlib::parse(name, text)?;
+    let (inputs, outputs) = (written.property.inputs(), written.property.outputs());
+    if (inputs, outputs) != (Input::COUNT, Advisory::COUNT) {
+        return Err(Error::new(format!("it declares {inputs} inputs and {outputs} outputs"))
+            .fix("an ACAS Xu property has five of each; for any other model, use `verify --raw`"));
+    }
+    let property = convert(&written.property, units, physical_side, physical_inequality)?;
+    let sides = || property.boxes().flat_map(|inputs| Input::ALL.into_iter().zip(inputs.iter()));
+    let doubt = sides().find(|&(input, &side)| passes_the_seam(input, side)).map(|(input, _)| {
+        format!("{input} passes ±π, and is checked as written: it does not wrap around")
+    });
+    sides().try_for_each(|(input, &side)| check_side_meets_domain(input, side)).map_err(
+        |error| {
+            error.within(format!("read in {units} units")).fix(format!(
+            "check the bounds, or state the units: --vnnlib-units, or a line `; {PHYSICAL_MARK}`"
+        ))
+        },
+    )?;
+    Ok(Specification {
+        property,
+        regions: Region::all().collect(),
+        description: comments().next().unwrap_or_default().to_owned(),
+        source: text.to_owned(),
+        vnnlib_units: Some(units),
+        written: Some(written),
+        doubt,
+    })
+}
+
+/// Rounded once, so a bound moves to a neighbouring float and the box loses none.
+pub(super) fn physical(scaling: Scaling, x: f64) -> f64 {
+    x.mul_add(scaling.range, scaling.mean)
+}
+
+/// A model that normalises its inputs rounds them, and may then never see an end of the side.
+/// So each end moves outward until the model sees it, or a value beyond it.
+fn physical_side(scaling: Scaling, Interval { lo, hi }: Interval) -> Interval {
+    let seen_lo = last_float_where(|x| scaling.normalised(x) <= lo);
+    let seen_hi = last_float_where(|x| scaling.normalised(x) < hi).next_up() + 0.0;
+    Interval::new(physical(scaling, lo).min(seen_lo), physical(scaling, hi).max(seen_hi))
+}
+
+fn physical_inequality(scaling: Scaling, inequality: &Inequality) -> Inequality {
+    let bound = physical(scaling.of_sum(&inequality.terms), inequality.bound);
+    Inequality { bound, ..inequality.clone() }
+}
+
+pub(super) fn convert(
+    property: &Property,
+    units: Units,
+    change_side: impl Fn(Scaling, Interval) -> Interval,
+    change: impl Fn(Scaling, &Inequality) -> Inequality,
+) -> Result<Property> {
+    let mut cases = property.cases().to_vec();
+    for Case { inputs, violation } in &mut cases {
+        for (input, side) in Input::ALL.into_iter().zip(inputs.iter_mut()) {
+            *side = change_side(units.scaling(input.scaling()), *side);
+        }
+        for inequality in violation.clauses.iter_mut().flatten() {
+            *inequality = change(units.scaling(COST_SCALING), inequality);
+        }
+    }
+    Property::from_cases(property.name().to_owned(), cases, property.outputs())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::acas::specification::{built_in, to_vnnlib};
+
+    #[test]
+    fn physical_numbers_taken_as_normalised_are_noticed() {
+        let text = to_vnnlib(&built_in()[6], Units::Physical, &mut Vec::new()).unwrap();
+        let error = parse("phi7", &text, Some(Units::Normalised)).unwrap_err().to_string();
+        assert!(error.contains("outside its domain") && error.contains("--vnnlib-units"));
+    }
+
+    fn with_rho(rho: f64, outputs: &str) -> Result<Specification> {
+        let input = |(n, x)| format!("(declare-const X_{n} Real) (assert (= X_{n} {x}))");
+        let inputs = (0..).zip([rho, 0.0, 0.0, 0.0, 0.0]).map(input);
+        let declared = inputs.chain((0..5).map(|n| format!("(declare-const Y_{n} Real)")));
+        parse("p", &format!("{} (assert {outputs})", declared.collect::<String>()), None)
+    }
+
+    #[test]
+    fn a_normalised_model_is_checked_on_the_side_of_a_split_that_a_bound_touches() {
+        let imported = |threshold: f64| {
+            acasxu_core::space::last_float_where(|x| {
+                Input::Rho.scaling().normalised(x) <= threshold
+            })
+        };
+        for rho in (-300..600).map(|n| f64::from(n) / 1000.0) {
+            let side = with_rho(rho, "(<= Y_0 1)").unwrap().property.cases()[0].inputs[0];
+            assert!(side.lo <= imported(rho) && side.hi > imported(rho.next_down()), "{rho}");
+            assert!(side.width() < 1e-10);
+        }
+    }
+
+    #[test]
+    fn a_bound_that_overflows_in_physical_units_is_refused() {
+        assert!(with_rho(0.0, "(<= (+ (* 1e308 Y_0) (* 1e308 Y_1)) 1)").is_err());
+    }
+}

@@ -1,0 +1,22 @@
+//! Flying a policy against one intruder, second by second. `docs/encounters.md` has the model.
+
+mod advice;
+mod batch;
+mod conditions;
+mod encounter;
+pub mod file;
+pub mod flight;
+mod record;
+mod run;
+pub mod search;
+mod sets;
+mod statistics;
+mod tally;
+pub mod trace;
+pub mod training;
+
+pub use conditions::Conditions;
+pub use encounter::Encounter;
+pub use record::{CloseCall, Comparison, Histogram, NmacCell, Percentiles, Simulation};
+pub use run::{Run, Source};
+pub use sets::EncounterSet;

@@ -1,0 +1,29 @@
+//! The formats that we write.
+
+/// A format that we write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    /// Our own, which holds any model exactly
+    Native,
+    /// VoTE's JSON
+    Vote,
+    /// Silva's text format
+    Silva,
+    /// ONNX, in double precision
+    Onnx,
+}
+
+impl Target {
+    pub const ALL: [Self; 4] = [Self::Native, Self::Vote, Self::Silva, Self::Onnx];
+
+    /// The end of a file's name, without the dot.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Native => crate::models::native::EXTENSION,
+            Self::Vote => "vote",
+            Self::Silva => "silva",
+            Self::Onnx => "onnx",
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Our own format: compact, exact and versioned. `docs/formats.md` gives its layout.
+
+mod trees;
+
+use acasxu_core::error::Result;
+use acasxu_core::limits;
+use acasxu_core::model::OutputKind;
+use acasxu_core::model::ensemble::{Ensemble, Precision, Step, Summation, damaged};
+use serde::{Deserialize, Serialize};
+
+use super::json;
+use super::source::{Meaning, Provenance, SourceModel, each_tree, unsupported};
+use trees::Cursor;
+pub use trees::{put_count, put_shape, put_values};
+
+/// How the name of such a file ends.
+pub const EXTENSION: &str = "acasxu";
+
+pub const MAGIC: &[u8] = b"\x89ACASXU\n";
+const VERSION: u32 = 1;
+
+/// Everything but the trees. Only a new version may change how any part of it is stored.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    inputs: usize,
+    trees: usize,
+    kind: OutputKind,
+    meaning: Meaning,
+    single_precision: bool,
+    start: Vec<f64>,
+    steps: Vec<Step>,
+    absent: Vec<bool>,
+    labels: Vec<String>,
+    input_names: Vec<String>,
+    provenance: Provenance,
+}
+
+/// The same model always gives the same bytes.
+pub fn write(source: &SourceModel) -> Vec<u8> {
+    let (ensemble, summation) = (&source.ensemble, source.ensemble.summation());
+    let header = Header {
+        inputs: ensemble.inputs(),
+        trees: ensemble.trees().len(),
+        kind: ensemble.kind(),
+        meaning: source.meaning,
+        single_precision: summation.precision == Precision::Single,
+        start: summation.start.clone(),
+        steps: summation.steps.clone(),
+        absent: ensemble.absent().to_vec(),
+        labels: source.labels.clone(),
+        input_names: source.input_names.clone(),
+        provenance: source.provenance.clone(),
+    };
+    let header = serde_json::to_vec(&header).expect("a header has only plain fields");
+    framed(MAGIC, VERSION, &header, |bytes| {
+        ensemble.trees().iter().for_each(|tree| trees::put_tree(bytes, tree));
+    })
+}
+
+/// A file of this or a related format, around the body that `put_body` adds.
+pub fn framed(
+    magic: &[u8],
+    version: u32,
+    header: &[u8],
+    put_body: impl FnOnce(&mut Vec<u8>),
+) -> Vec<u8> {
+    let mut bytes = [magic, &version.to_le_bytes()].concat();
+    put_count(&mut bytes, header.len());
+    bytes.extend(header);
+    put_body(&mut bytes);
+    bytes.extend(checksum(&bytes));
+    bytes
+}
+
+pub fn read(bytes: &[u8]) -> Result<SourceModel> {
+    let mut cursor = Cursor(checked_body(bytes)?);
+    let length = cursor.count()?;
+    let header: Header = json::parse(&acasxu_core::files::as_text(cursor.take(length)?))?;
+    limits::TREES.check(header.trees)?;
+    let trees = each_tree(0..header.trees, |_, _| cursor.tree())?;
+    if !cursor.0.is_empty() {
+        return Err(damaged("there is more after the last tree"));
+    }
+    let Header { start, steps, absent, labels, input_names, provenance, .. } = header;
+    let precision = if header.single_precision { Precision::Single } else { Precision::Double };
+    let summation = Summation { precision, start, steps };
+    let ensemble = Ensemble::with_summation(header.inputs, trees, summation, header.kind)?;
+    let source = SourceModel::new(ensemble.with_absent(absent)?, header.meaning);
+    Ok(SourceModel { labels, input_names, provenance, ..source })
+}
+
+/// What lies between the version and the checksum, if both are right.
+fn checked_body(bytes: &[u8]) -> Result<&[u8]> {
+    let rest = bytes.strip_prefix(MAGIC).ok_or_else(|| damaged("it is not an acasxu model"))?;
+    let (version, rest) = rest.split_first_chunk().ok_or_else(json::cut_short)?;
+    let version = u32::from_le_bytes(*version);
+    if version > VERSION {
+        return Err(unsupported(format!(
+            "the model has format version {version}, and this acasxu reads up to version {VERSION}"
+        ))
+        .fix("install a newer acasxu"));
+    }
+    let (body, stored) = rest.split_last_chunk().ok_or_else(json::cut_short)?;
+    if *stored != checksum(&bytes[..bytes.len() - stored.len()]) {
+        return Err(damaged("the file is damaged or truncated: its checksum does not match")
+            .fix("copy it again, or make the model again"));
+    }
+    Ok(body)
+}
+
+pub fn checksum(bytes: &[u8]) -> [u8; 4] {
+    let mut crc = flate2::Crc::new();
+    crc.update(bytes);
+    crc.sum().to_le_bytes()
+}

@@ -1,0 +1,166 @@
+//! Following a value through an ONNX graph.
+
+use std::collections::{HashMap, HashSet};
+
+use acasxu_core::error::Result;
+use acasxu_core::limits;
+use acasxu_core::model::ensemble::damaged;
+
+use super::proto::{self, Operator, Tensor};
+use crate::models::source::unsupported;
+
+/// Operators that hand their values on as they are.
+pub(super) const PASS_THROUGH: [&str; 5] =
+    ["Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze"];
+
+/// A graph with one input, indexed for following a value through it.
+pub(super) struct Graph<'a> {
+    pub stored: &'a proto::Graph,
+    pub input: &'a str,
+    pub input_type: i32,
+    /// How many values a row of the input has, if the graph says.
+    pub inputs: Option<usize>,
+    /// With no length where the graph leaves it open.
+    pub input_shape: Vec<Option<usize>>,
+    /// The name of each value of a row, if each is an input of its own.
+    pub input_names: Vec<String>,
+    pub constants: HashMap<&'a str, &'a Tensor>,
+    users: HashMap<&'a str, Vec<&'a Operator>>,
+    makers: HashMap<&'a str, &'a Operator>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn of(stored: &'a proto::Graph) -> Result<Self> {
+        let mut constants: HashMap<&str, &Tensor> =
+            stored.initializer.iter().map(|tensor| (&*tensor.name, tensor)).collect();
+        let mut users: HashMap<&str, Vec<&Operator>> = HashMap::new();
+        let mut makers = HashMap::new();
+        for operator in &stored.node {
+            let output =
+                operator.output.first().ok_or_else(|| damaged("an operator has no output"))?;
+            if let ("Constant", Some(value)) = (&*operator.op_type, operator.tensor("value")) {
+                constants.insert(output, value);
+            }
+            makers.insert(&**output, operator);
+            // A `Shape` looks at no value, so a path does not fork there.
+            for input in operator.input.iter().filter(|_| operator.op_type != "Shape") {
+                users.entry(input).or_default().push(operator);
+            }
+        }
+        // Old exporters list the weights among the inputs.
+        let inputs: Vec<_> =
+            stored.input.iter().filter(|i| !constants.contains_key(&*i.name)).collect();
+        let (input, input_shape, input_names) = match inputs[..] {
+            [input] => (&input.name, shape_of(input), Vec::new()),
+            _ => {
+                let join = joining(&inputs, &users).ok_or_else(|| {
+                    unsupported(format!("the graph has {} input tensors", inputs.len()))
+                        .fix("export it with one float tensor that has a column for each input")
+                })?;
+                (&join.output[0], vec![None, Some(inputs.len())], join.input.clone())
+            }
+        };
+        let row = &input_shape[usize::from(input_shape.len() > 1)..];
+        let width =
+            row.iter().try_fold(1_usize, |size, &length| Some(size.saturating_mul(length?)));
+        let width = width.filter(|_| !row.is_empty());
+        limits::INPUTS.check(width.unwrap_or(0))?;
+        let input_type = tensor_of(inputs[0]).map_or(0, |tensor| tensor.elem_type);
+        Ok(Self {
+            stored,
+            input,
+            input_type,
+            inputs: width,
+            input_shape,
+            input_names,
+            constants,
+            users,
+            makers,
+        })
+    }
+
+    /// The operator that gives `value`.
+    pub fn maker(&self, value: &str) -> Option<&'a Operator> {
+        self.makers.get(value).copied()
+    }
+
+    /// Every operator that depends on `value`, the nearest first.
+    pub fn after(&self, value: &str) -> Vec<&'a Operator> {
+        let (mut found, mut seen, mut next) = (self.users(value).to_vec(), HashSet::new(), 0);
+        while let Some(&operator) = found.get(next) {
+            for output in operator.output.iter().filter(|output| seen.insert(*output)) {
+                found.extend(self.users(output));
+            }
+            next += 1;
+        }
+        found
+    }
+
+    /// The operators that take `value`.
+    pub fn users(&self, value: &str) -> &[&'a Operator] {
+        self.users.get(value).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_output(&self, value: &str) -> bool {
+        self.stored.output.iter().any(|output| output.name == value)
+    }
+
+    /// The operators that `value` goes through until it is an output, or its path forks or ends;
+    /// and what it is called there.
+    pub fn chain(&self, mut value: &'a str) -> Result<(Vec<(&'a str, &'a Operator)>, &'a str)> {
+        let mut chain = Vec::new();
+        while let (false, &[operator]) = (self.is_output(value), self.users(value)) {
+            if chain.len() == self.stored.node.len() {
+                return Err(damaged("the graph has a cycle"));
+            }
+            chain.push((value, operator));
+            value = &operator.output[0];
+        }
+        Ok((chain, value))
+    }
+
+    /// The constant that an arithmetic `operator` applies to `value`, as in `value - constant`.
+    pub fn operand(&self, operator: &Operator, value: &str) -> Option<&'a Tensor> {
+        let commutes = matches!(&*operator.op_type, "Add" | "Mul");
+        let other = match &operator.input[..] {
+            [first, second, ..] if first == value => second,
+            [first, _] if commutes => first,
+            _ => return None,
+        };
+        self.constants.get(other.as_str()).copied()
+    }
+}
+
+fn tensor_of(value: &proto::Value) -> Option<&proto::TensorType> {
+    value.value_type.as_ref()?.tensor.as_ref()
+}
+
+fn shape_of(value: &proto::Value) -> Vec<Option<usize>> {
+    let dimensions = tensor_of(value).and_then(|tensor| tensor.shape.as_ref());
+    let length = |axis: &proto::Dimension| axis.length?.try_into().ok().filter(|&n| n > 0);
+    dimensions.map_or_else(Vec::new, |shape| shape.dim.iter().map(length).collect())
+}
+
+/// The operator that joins `inputs` of one column each, as skl2onnx exports a data frame's.
+fn joining<'a>(
+    inputs: &[&proto::Value],
+    users: &HashMap<&str, Vec<&'a Operator>>,
+) -> Option<&'a Operator> {
+    let join = *users.get(&*inputs.first()?.name)?.first()?;
+    let is_column = |input: &&proto::Value| {
+        let only_joined =
+            |users: &Vec<&Operator>| matches!(users[..], [user] if std::ptr::eq(user, join));
+        matches!(shape_of(input)[..], [_, Some(1)])
+            && users.get(&*input.name).is_some_and(only_joined)
+    };
+    let is_concat = join.op_type == "Concat" && matches!(join.int("axis"), Some(1 | -1));
+    (is_concat && join.input.len() == inputs.len() && inputs.iter().all(is_column)).then_some(join)
+}
+
+/// `values` for a row of `width`: as they are, or one for all.
+pub(super) fn broadcast(values: Vec<f64>, width: usize) -> Option<Vec<f64>> {
+    match values[..] {
+        [one] => Some(vec![one; width]),
+        _ => (values.len() == width).then_some(values),
+    }
+}

@@ -1,0 +1,202 @@
+//! What an ONNX tree operator computes, as ONNX Runtime does it on one thread.
+
+use std::collections::{HashMap, HashSet};
+
+use acasxu_core::error::{Error, Result};
+use acasxu_core::limits;
+use acasxu_core::model::OutputKind;
+use acasxu_core::model::ensemble::{Ensemble, Precision, Step, Summation, Tree, damaged};
+
+use super::classes::Ending;
+use super::graph::Graph;
+use super::proto::Operator;
+use super::scaler::Scaler;
+use super::tail::{self, OWN_FILE, Tail};
+use super::tree_lists;
+use crate::models::source::{Meaning, Metadata, SourceModel, position, unsupported};
+
+/// In the order of their numbers in `TreeEnsemble`.
+const AGGREGATES: [&str; 4] = ["AVERAGE", "SUM", "MIN", "MAX"];
+const TRANSFORMS: [&str; 5] = ["NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"];
+
+pub(super) fn read(
+    graph: &Graph,
+    operator: &Operator,
+    ours: Option<Metadata>,
+) -> Result<SourceModel> {
+    let scaler = Scaler::before(graph, operator)?;
+    let transform = choice(operator, "post_transform", &TRANSFORMS, "NONE", &["SOFTMAX_ZERO"])?;
+    let trees = Trees { graph, operator, precision: scaler.precision, transform };
+    let source = match &*operator.op_type {
+        "TreeEnsembleClassifier" => trees.classifier()?,
+        _ => trees.regressor(ours.is_some())?,
+    };
+    let ensemble = scaler.fold_into(source.ensemble)?;
+    Ok(match ours {
+        Some(metadata) => metadata.around(ensemble),
+        None => SourceModel { ensemble, input_names: graph.input_names.clone(), ..source },
+    })
+}
+
+/// An attribute that is one of `names`, or its number.
+fn choice(
+    operator: &Operator,
+    attribute: &str,
+    names: &[&'static str],
+    default: &'static str,
+    refused: &[&str],
+) -> Result<&'static str> {
+    let chosen = match (operator.text(attribute), operator.int(attribute)) {
+        (Some(text), _) => names.iter().find(|name| **name == text),
+        (None, Some(number)) => usize::try_from(number).ok().and_then(|number| names.get(number)),
+        (None, None) => Some(&default),
+    };
+    match chosen {
+        Some(name) if refused.contains(name) => {
+            Err(unsupported(format!("{attribute} = {name} is not supported")).fix(OWN_FILE))
+        }
+        Some(name) => Ok(name),
+        None => Err(damaged(format!("`{attribute}` has an unknown value"))),
+    }
+}
+
+fn missing_weights() -> Error {
+    unsupported("an output has no weight for some inputs, and runtimes differ on what it is then")
+        .fix(OWN_FILE)
+}
+
+struct Trees<'a> {
+    graph: &'a Graph<'a>,
+    operator: &'a Operator,
+    precision: Precision,
+    transform: &'static str,
+}
+
+impl Trees<'_> {
+    /// The trees' sum, divided by `divisor`, plus `base`.
+    fn sum(
+        &self,
+        trees: Vec<Tree>,
+        outputs: usize,
+        divisor: usize,
+        base: Vec<f64>,
+    ) -> Result<Ensemble> {
+        limits::OUTPUTS.check(outputs)?;
+        let summation = Summation { precision: self.precision, ..Summation::plain(outputs) };
+        let tested = trees.iter().flat_map(Tree::splits).map(|split| split.input.saturating_add(1));
+        let inputs = self.graph.inputs.unwrap_or_else(|| tested.max().unwrap_or(1));
+        let sum = Ensemble::with_summation(inputs, trees, summation, OutputKind::Costs)?;
+        let mean = tail::rounded(sum, Step::Divide(divisor as f64), self.precision)?;
+        if base.is_empty() {
+            Ok(mean)
+        } else {
+            tail::rounded(mean, Step::Add(base), self.precision)
+        }
+    }
+
+    fn regressor(&self, is_ours: bool) -> Result<SourceModel> {
+        let Self { graph, operator, precision, transform } = *self;
+        let is_indexed = operator.op_type == "TreeEnsemble";
+        let trees = match is_indexed {
+            true => tree_lists::indexed(operator, precision)?,
+            false => tree_lists::keyed(operator, "target", precision)?,
+        };
+        let outputs = position(operator.int("n_targets").unwrap_or(1), "output")?;
+        let aggregate =
+            choice(operator, "aggregate_function", &AGGREGATES, "SUM", &["MIN", "MAX"])?;
+        let divisor = if aggregate == "AVERAGE" { trees.len() } else { 1 };
+        let (base, scored) = (operator.reals("base_values")?, self.always_scored("target"));
+        if base.iter().zip(0..).any(|(&bias, output)| bias != 0.0 && !scored.contains(&output)) {
+            return Err(missing_weights());
+        }
+        let mut ensemble = self.sum(trees, outputs, divisor, base)?;
+        if !is_indexed && precision == Precision::Double {
+            ensemble = ensemble.then(Step::RoundToSingle)?;
+        }
+        let link = (transform != "NONE").then_some(transform);
+        let precision = if is_indexed { precision } else { Precision::Single };
+        Tail { ensemble, precision, link, is_ours }.follow(graph, operator)
+    }
+
+    fn classifier(&self) -> Result<SourceModel> {
+        tail::check_after_classifier(self.graph, self.operator)?;
+        let trees = tree_lists::keyed(self.operator, "class", self.precision)?;
+        let (labels, base) = (Ending::of(self.graph).labels, self.operator.reals("base_values")?);
+        let source = match self.operator.labels().len() {
+            2 => self.binary(trees, base)?,
+            classes => self.multiclass(trees, classes, base)?,
+        };
+        Ok(SourceModel { labels, ..source })
+    }
+
+    fn multiclass(&self, trees: Vec<Tree>, classes: usize, base: Vec<f64>) -> Result<SourceModel> {
+        // With no base value, a class that no leaf names has no score, and cannot win.
+        let named: HashSet<i64> = self.operator.ints("class_ids").iter().copied().collect();
+        let has_base = !base.is_empty();
+        let has_negative = trees.iter().flat_map(Tree::values).any(|&weight| weight < 0.0);
+        if !has_base && has_negative && !self.always_scored("class").is_superset(&named) {
+            return Err(missing_weights());
+        }
+        let ensemble = self.sum(trees, classes, 1, base)?;
+        let absent = (0..classes).map(|class| !has_base && !named.contains(&(class as i64)));
+        Ok(SourceModel::new(ensemble.with_absent(absent.collect())?, Meaning::ClassScores))
+    }
+
+    /// The outputs that have a weight in every leaf of some tree. ONNX Runtime takes a missing
+    /// weight for no score at all, where the standard takes it for zero.
+    fn always_scored(&self, prefix: &str) -> HashSet<i64> {
+        let list =
+            |of: &str, name: &str| self.operator.ints(&format!("{of}_{name}")).iter().copied();
+        let mut leaves: HashMap<i64, usize> = HashMap::new();
+        for (tree, mode) in list("nodes", "treeids").zip(self.operator.texts("nodes_modes")) {
+            *leaves.entry(tree).or_default() += usize::from(mode == "LEAF");
+        }
+        let mut weights: HashMap<(i64, i64), usize> = HashMap::new();
+        for key in list(prefix, "treeids").zip(list(prefix, "ids")) {
+            *weights.entry(key).or_default() += 1;
+        }
+        let whole = weights.iter().filter(|((tree, _), count)| leaves.get(tree) <= Some(count));
+        whole.map(|(&(_, output), _)| output).collect()
+    }
+
+    /// One score decides between the two classes, however it is stored.
+    fn binary(&self, mut trees: Vec<Tree>, mut base: Vec<f64>) -> Result<SourceModel> {
+        let has_two_scores = trees.iter().any(|tree| tree.outputs().end > 1);
+        let mirrors = |tree: &Tree| {
+            tree.outputs().end <= 2
+                && (0..tree.leaf_count()).all(|leaf| tree.value(leaf, 0) == -tree.value(leaf, 1))
+        };
+        if !has_two_scores {
+            base.dedup();
+        }
+        if base.len() > usize::from(!has_two_scores) {
+            return Err(unsupported(
+                "a two-class model with two scores and a bias (base_values) is not supported: \
+                 ONNX Runtime and the library that trained it disagree on what it predicts",
+            )
+            .fix(format!("{OWN_FILE}, such as CatBoost's .cbm or JSON")));
+        }
+        if has_two_scores {
+            if !trees.iter().all(mirrors) {
+                return Err(unsupported(
+                    "a two-class model with two unrelated scores is not supported",
+                )
+                .fix(OWN_FILE));
+            }
+            let second =
+                |tree: &Tree| tree.with_leaves(0..1, |leaf, row| row[0] = tree.value(leaf, 1));
+            trees = trees.iter().map(second).collect::<Result<_>>()?;
+        }
+        let is_positive =
+            !has_two_scores && trees.iter().flat_map(Tree::values).all(|&weight| weight >= 0.0);
+        let probability = is_positive && self.transform == "NONE";
+        let meaning = Meaning::Binary { cut: if probability { 0.5 } else { 0.0 }, probability };
+        let note = (is_positive && !probability).then(|| {
+            "the second class wins above 0, as in ONNX's reference; since no leaf is negative, ONNX \
+             Runtime differs, and gives that label only above 0.5"
+                .to_owned()
+        });
+        let source = SourceModel::new(self.sum(trees, 1, 1, base)?, meaning);
+        Ok(SourceModel { notes: note.into_iter().collect(), ..source })
+    }
+}

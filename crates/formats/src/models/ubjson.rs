@@ -1,0 +1,166 @@
+//! Universal Binary JSON, as XGBoost writes it, for any type that can be read from JSON.
+
+use acasxu_core::error::Result;
+use acasxu_core::limits;
+use acasxu_core::model::ensemble::damaged;
+use serde::de::value::Error as Fault;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Error as _, IntoDeserializer, Visitor};
+
+use super::json::cut_short;
+
+/// Whether `bytes` open an object with a count or a key's length, which JSON never does.
+pub(super) fn recognises(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'{', b'L' | b'l' | b'I' | b'i' | b'U' | b'#' | b'$', ..])
+}
+
+pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let mut reader = Reader { rest: bytes, given_type: None, depth: 0, ran_out: false };
+    T::deserialize(&mut reader).map_err(|fault| {
+        let at = bytes.len() - reader.rest.len();
+        if reader.ran_out { cut_short() } else { damaged(format!("{fault}, at byte {at}")) }
+    })
+}
+
+struct Reader<'a> {
+    rest: &'a [u8],
+    /// The next value's type, where its container has given one for all its items.
+    given_type: Option<u8>,
+    depth: u64,
+    ran_out: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, count: usize) -> Result<&'a [u8], Fault> {
+        self.ran_out = count > self.rest.len();
+        self.rest.split_off(..count).ok_or_else(|| Fault::custom("too few bytes"))
+    }
+
+    fn bytes<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
+        self.take(N)?.try_into().map_err(Fault::custom)
+    }
+
+    fn skip(&mut self, marker: u8) -> bool {
+        self.rest.strip_prefix(&[marker]).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn marker(&mut self) -> Result<u8, Fault> {
+        self.given_type.take().map_or_else(|| Ok(self.take(1)?[0]), Ok)
+    }
+
+    fn integer(&mut self, marker: u8) -> Result<i64, Fault> {
+        Ok(match marker {
+            b'i' => i8::from_be_bytes(self.bytes()?).into(),
+            b'U' | b'C' => u8::from_be_bytes(self.bytes()?).into(),
+            b'I' => i16::from_be_bytes(self.bytes()?).into(),
+            b'l' => i32::from_be_bytes(self.bytes()?).into(),
+            b'L' => i64::from_be_bytes(self.bytes()?),
+            _ => return Err(Fault::custom(format!("byte {marker} is not a UBJSON type"))),
+        })
+    }
+
+    fn length(&mut self) -> Result<usize, Fault> {
+        let marker = self.marker()?;
+        self.integer(marker)?.try_into().map_err(|_| Fault::custom("a length is negative"))
+    }
+
+    fn text(&mut self) -> Result<&'a str, Fault> {
+        let length = self.length()?;
+        str::from_utf8(self.take(length)?).map_err(Fault::custom)
+    }
+
+    fn open(&mut self, end: u8) -> Result<Items<'_, 'a>, Fault> {
+        self.depth += 1;
+        if self.depth > limits::NESTING.max {
+            return Err(Fault::custom("more levels of nesting than the limit"));
+        }
+        let item_type = self.skip(b'$').then(|| self.marker()).transpose()?;
+        let left = self.skip(b'#').then(|| self.length()).transpose()?;
+        // Every item must take up a byte, so that no count can outrun the file.
+        if matches!(item_type, Some(b'Z' | b'T' | b'F' | b'[' | b'{')) {
+            return Err(Fault::custom("a typed container holds neither numbers nor strings"));
+        }
+        Ok(Items { reader: self, item_type, left, end })
+    }
+}
+
+impl<'a> de::Deserializer<'a> for &mut Reader<'a> {
+    type Error = Fault;
+
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.marker()? {
+            b'Z' => visitor.visit_unit(),
+            b'T' => visitor.visit_bool(true),
+            b'F' => visitor.visit_bool(false),
+            b'd' => visitor.visit_f32(f32::from_be_bytes(self.bytes()?)),
+            b'D' => visitor.visit_f64(f64::from_be_bytes(self.bytes()?)),
+            b'S' => visitor.visit_borrowed_str(self.text()?),
+            b'[' => visitor.visit_seq(self.open(b']')?),
+            b'{' => visitor.visit_map(self.open(b'}')?),
+            marker => visitor.visit_i64(self.integer(marker)?),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
+        if self.given_type.is_none() && self.skip(b'Z') {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
+    }
+
+    serde::forward_to_deserialize_any! {
+        <W: Visitor<'a>>
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct
+        newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
+    }
+}
+
+/// The inside of an array or an object.
+struct Items<'r, 'a> {
+    reader: &'r mut Reader<'a>,
+    item_type: Option<u8>,
+    /// A container has either a count or an `end` marker.
+    left: Option<usize>,
+    end: u8,
+}
+
+impl Items<'_, '_> {
+    fn has_next(&mut self) -> bool {
+        let more = match self.left {
+            Some(left) => left > 0,
+            None => !self.reader.skip(self.end),
+        };
+        self.left = self.left.map(|left| left.saturating_sub(1));
+        self.reader.depth -= u64::from(!more);
+        more
+    }
+}
+
+impl<'a> de::SeqAccess<'a> for Items<'_, 'a> {
+    type Error = Fault;
+
+    fn next_element_seed<S: DeserializeSeed<'a>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Fault> {
+        self.has_next().then(|| de::MapAccess::next_value_seed(self, seed)).transpose()
+    }
+}
+
+impl<'a> de::MapAccess<'a> for Items<'_, 'a> {
+    type Error = Fault;
+
+    fn next_key_seed<S: DeserializeSeed<'a>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Fault> {
+        self.has_next()
+            .then(|| seed.deserialize(self.reader.text()?.into_deserializer()))
+            .transpose()
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        self.reader.given_type = self.item_type;
+        seed.deserialize(&mut *self.reader)
+    }
+}

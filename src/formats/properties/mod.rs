@@ -1,4 +1,0 @@
-//! Properties as other verifiers and solvers read them.
-
-pub(crate) mod smtlib;
-pub(crate) mod vnnlib;

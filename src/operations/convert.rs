@@ -1,0 +1,131 @@
+//! Writing a model, or each model of a policy, in another format.
+
+use std::path::{Path, PathBuf};
+
+use acasxu_core::error::Result;
+use acasxu_core::files;
+use acasxu_domain::acas::import::{Reading, as_advisory_source};
+use acasxu_domain::acas::policy::{ModelSource, Notes};
+use acasxu_domain::acas::{Policy, Region};
+use acasxu_formats::{SourceModel, Target};
+use serde::{Deserialize, Serialize};
+
+use super::control::Control;
+use super::save::{SaveOptions, Saved, export, save, target_by_name};
+use super::values::one_of;
+use super::{destination, raw};
+
+/// A request to write a model in another format, and to check that it is still the same function.
+#[derive(Clone, Default, clap::Args, Deserialize)]
+#[command(about = None, long_about = None)]
+#[serde(default, deny_unknown_fields)]
+pub struct Convert {
+    /// The file to write, gzipped if its name ends in .gz. For a whole policy, a folder or a path with {region} in it
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+
+    /// The format to write. Native is our own, which holds any model exactly [default: by the name of OUT]
+    #[arg(long, value_name = "FORMAT")]
+    #[arg(value_parser = one_of::<Target>(&["native", "vote", "silva", "onnx"]))]
+    pub to: Option<Target>,
+
+    /// Keep the model's own order and sign, even if it is an ACAS Xu model
+    #[arg(long)]
+    pub raw: bool,
+
+    /// Negate the costs, so that the highest score wins. Silva needs that
+    #[arg(long)]
+    pub highest_wins: bool,
+}
+
+/// One file that was written, as `convert --json` prints it.
+#[derive(Serialize)]
+pub struct Converted {
+    /// The model's region, if it was picked by that.
+    pub region: Option<Region>,
+    /// The file.
+    pub file: String,
+    /// Whether it is proved to be the same function on every finite input.
+    pub exact: bool,
+    /// If not, what the format could not hold. Verdicts then do not carry over.
+    pub lost: Vec<String>,
+    /// If not, on how many inputs the two were compared.
+    pub probes: Option<usize>,
+    /// The largest difference between their outputs there.
+    pub largest_difference: Option<f64>,
+    /// At how many of those inputs the answer is another.
+    pub changed_answers: Option<usize>,
+}
+
+/// The result of a [`Convert`].
+#[derive(Default, Serialize)]
+pub struct Conversions {
+    /// One for each model.
+    pub files: Vec<Converted>,
+    /// What was assumed, and what a reader of the new files cannot learn from them.
+    pub notes: Notes,
+}
+
+impl Convert {
+    /// Converts each model of `policy`.
+    pub fn run(&self, policy: &Policy, control: &Control) -> Result<Conversions> {
+        let _output = files::reserve([&self.output]);
+        self.raw.then(|| raw::check(policy)).transpose()?;
+        let extension = self.to.unwrap_or(Target::Native).extension();
+        // Any model can be converted, so its region is sought only if the file is named after it.
+        let is_by_region = destination::is_by_region(&self.output);
+        let policy = &if is_by_region { policy.placed()? } else { policy.clone() };
+        let paths = destination::paths(policy, &self.output, extension)?;
+        let mut found = Conversions::default();
+        for ((region, source), path) in policy.sources().into_iter().zip(&paths) {
+            control.cancel.check()?;
+            let saved = self.convert(source, region, path).map_err(|error| source.locate(error))?;
+            let output = self.output.display();
+            policy.tell(&saved.assumed, &mut found.notes);
+            found.notes.extend(saved.notes.iter().map(|note| format!("{output}: {note}")));
+            let deviation = saved.loss.as_ref().map(|loss| &loss.deviation);
+            found.files.push(Converted {
+                region,
+                file: path.display().to_string(),
+                exact: deviation.is_none(),
+                lost: saved.lost().to_vec(),
+                probes: deviation.map(|found| found.probes),
+                largest_difference: deviation.map(|found| found.largest),
+                changed_answers: deviation.map(|found| found.changed),
+            });
+            control.advance(1, paths.len() as u64);
+        }
+        Ok(found)
+    }
+
+    fn convert(&self, source: &ModelSource, region: Option<Region>, to: &Path) -> Result<Saved> {
+        let target = self.to.map_or_else(|| target_by_name(to), Ok)?;
+        if self.raw {
+            return export(source.content()?.1.into_trees()?, target, self.highest_wins, to);
+        }
+        if region.is_none() && source.has_content() {
+            return export(as_costs(source)?, target, self.highest_wins, to);
+        }
+        let (model, highest_wins) = (source.load_for(region)?, self.highest_wins);
+        let (format, region, demo) = (Some(target), region.or(model.region), model.demo);
+        let saved = save(&model, to, &SaveOptions { format, region, demo, highest_wins })?;
+        let assumed = if source.has_content() { model.notes.clone() } else { Vec::new() };
+        Ok(Saved { assumed, ..saved })
+    }
+}
+
+/// An ACAS Xu model as five costs of physical inputs, and any other model as it is.
+fn as_costs(source: &ModelSource) -> Result<SourceModel> {
+    let (mut trees, options) = (source.content()?.1.into_trees()?, &source.options);
+    let why = match Reading::of_trees(&trees, options) {
+        Ok(reading) if !options.adapts() && !reading.is_usual() => {
+            "it has other inputs than the usual five"
+        }
+        Err(_) if !options.adapts() => {
+            "it is not read as an ACAS Xu model (`acasxu inspect` says why)"
+        }
+        _ => return as_advisory_source(trees, options),
+    };
+    trees.notes.push(format!("{why}, so its own order and sign are kept"));
+    Ok(trees)
+}

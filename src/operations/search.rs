@@ -1,0 +1,62 @@
+//! How the verifier is to search, as users state it.
+
+use std::time::Duration;
+
+use acasxu_core::cancel::Cancel;
+use acasxu_core::error::{Error, Result};
+use acasxu_core::model::Model;
+use acasxu_core::verify::{Engine, TreeOrder, VerifyOptions};
+use serde::Deserialize;
+
+use super::values::{Count, TimeLimit, one_of};
+
+const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// The engine and the budget of a search.
+#[derive(Clone, Copy, Debug, Default, clap::Args, Deserialize)]
+#[command(about = None, long_about = None, next_help_heading = "Searching")]
+pub struct Search {
+    /// The algorithm for trees: fast bounds the property's own inequalities, and vote is the paper's Algorithm 1 [default: fast]
+    #[arg(long, value_parser = one_of::<Engine>(&["fast", "vote"]))]
+    pub engine: Option<Engine>,
+
+    /// The time for each property or sample, or for all of a range, such as 500ms, 2min or none [default: 60s, unless nodes are counted]
+    #[arg(long, value_name = "TIME")]
+    pub timeout: Option<TimeLimit>,
+
+    /// The nodes for each query. Unlike a timeout, it ends the same way on every machine
+    #[arg(long, value_name = "N")]
+    pub node_budget: Option<Count>,
+
+    /// Vary the order of the search. No verdict depends on it
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+
+    /// The tree that the vote engine refines next: the first that is undecided, or the one whose leaves differ most [default: stored]
+    #[arg(long, value_name = "ORDER", value_parser = one_of::<TreeOrder>(&["stored", "spread"]))]
+    pub tree_order: Option<TreeOrder>,
+}
+
+impl Search {
+    /// The options for a search of `model`. A setting that it would not use is refused.
+    pub fn options(self, model: &Model, cancel: &Cancel) -> Result<VerifyOptions> {
+        let is_vote = self.engine == Some(Engine::Vote);
+        if is_vote && model.core().ensemble().is_none() {
+            return Err(Error::new("--engine vote is for trees, and this model has none")
+                .fix("leave it out: networks have one engine"));
+        }
+        if self.tree_order.is_some() && !is_vote {
+            return Err(Error::new("--tree-order is for the vote engine")
+                .fix("add --engine vote, or leave it out"));
+        }
+        let usual_timeout = self.node_budget.is_none().then_some(USUAL_TIMEOUT);
+        Ok(VerifyOptions {
+            engine: self.engine.unwrap_or_default(),
+            timeout: self.timeout.map_or(usual_timeout, |limit| limit.0),
+            node_budget: self.node_budget.map(|nodes| nodes.0),
+            seed: self.seed.unwrap_or_default(),
+            tree_order: self.tree_order.unwrap_or_default(),
+            cancel: cancel.clone(),
+        })
+    }
+}

@@ -3,16 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::model::OutputKind;
-use acasxu_core::space::Interval;
-use acasxu_core::verify::{Outcome, Stats, Verdict, Violations};
-use acasxu_domain::acas::Region;
+use acasxu_core::{
+    Error, Interval, Outcome, OutputKind, Result, Stats, Verdict, Violations, files,
+};
 use acasxu_domain::acas::sampler::SampleReport;
 use acasxu_domain::acas::training::ExtraReport;
-use acasxu_domain::evaluate::Evaluation;
-use acasxu_domain::simulate::Simulation;
+use acasxu_domain::{Evaluation, Region, Simulation};
 use serde::{Deserialize, Serialize};
 
 /// The version of `results.json` that this program writes, and the newest that it reads.

@@ -1,7 +1,6 @@
 //! One model over all of its regions.
 
-use acasxu_domain::acas::policy::NETWORK;
-use acasxu_domain::evaluate::Evaluation;
+use acasxu_domain::{Evaluation, NETWORK};
 use indexmap::IndexMap;
 use serde::Serialize;
 

@@ -1,6 +1,6 @@
 //! `acasxu completions`.
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 use clap::CommandFactory;
 
 use super::{Cli, Exit, output};

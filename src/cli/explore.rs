@@ -1,6 +1,6 @@
 //! `acasxu explore`.
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 
 use super::flags::Flags;
 use super::{Exit, output, run};

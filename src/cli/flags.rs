@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command};
 

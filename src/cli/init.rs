@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use acasxu_core::error::Result;
-use acasxu_core::files;
+use acasxu_core::{Result, files};
 use acasxu_domain::acas::specification::BUILT_IN;
 
 use super::{Exit, output};

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::import::{ImportOptions, Outputs};
+use acasxu_core::Result;
+use acasxu_domain::acas::import::Outputs;
+use acasxu_domain::{ImportOptions, Policy};
 
 use crate::operations::Oracle;
 use crate::operations::values::one_of;

@@ -3,8 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
+use acasxu_core::{Error, Result, files};
 use console::style;
 
 use crate::report::{Table, on_one_line};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use acasxu_domain::acas::units::Quantity;
 use acasxu_plot::{Extent, List, MapSettings};
 

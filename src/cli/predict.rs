@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 use acasxu_core::files::csv_cell;
 use acasxu_formats::Shortest;
 

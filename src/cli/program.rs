@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 
 /// The script that Python's package installs. The running executable is then Python itself.
 pub(super) static SCRIPT: OnceLock<PathBuf> = OnceLock::new();

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
+use acasxu_core::{Error, Result, files};
 use acasxu_domain::acas::specification::{Units, to_vnnlib};
 use acasxu_formats::properties::smtlib;
 

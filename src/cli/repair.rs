@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 
 use super::model_options::{MODEL_HELP, ModelOptions};
 use super::{Exit, output, progress};

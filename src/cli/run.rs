@@ -1,6 +1,6 @@
 //! `acasxu run`, and the commands that run one stage.
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 
 use super::flags::Flags;
 use super::{Exit, output, program, progress};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use serde_json::json;
 
 use super::flags::{FOR_PIPELINE, Flags, NEEDS_MODEL};

@@ -1,6 +1,6 @@
 //! `acasxu sweep`.
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 
 use super::layout::LayoutArgs;
 use super::run::{self, StageArgs};

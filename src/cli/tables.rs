@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
+use acasxu_core::{Error, Result, files};
 use acasxu_formats::{ReadOptions, check_silva_round_trip, read_classifier};
 
 use super::flags::Flags;

@@ -1,8 +1,6 @@
 //! The addresses of what a run found: its witnesses, and its worst encounters.
 
-use acasxu_domain::acas::Input;
-use acasxu_domain::acas::policy::NETWORK;
-use acasxu_domain::simulate::Encounter;
+use acasxu_domain::{Encounter, Input, NETWORK};
 use acasxu_plot as plot;
 use form_urlencoded::Serializer;
 

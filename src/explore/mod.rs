@@ -8,12 +8,9 @@ mod view;
 
 pub(crate) use server::Server;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::OutputKind;
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::specification::Specification;
-use acasxu_domain::acas::{Advisory, Input};
-use acasxu_domain::simulate::{Conditions, Source};
+use acasxu_core::{Error, OutputKind, Result};
+use acasxu_domain::simulate::Source;
+use acasxu_domain::{Advisory, Conditions, Input, Policy, Specification};
 use acasxu_plot::{self as plot, Course, EncounterPicture, Picture, Violation, WitnessMap};
 use serde::Serialize;
 

@@ -1,8 +1,7 @@
 //! The explorer's one page.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::{Advisory, Region};
-use acasxu_domain::numbers;
+use acasxu_core::{Error, Result};
+use acasxu_domain::{Advisory, Region, numbers};
 use acasxu_plot as plot;
 use askama::Template;
 

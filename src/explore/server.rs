@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use tiny_http::{Header, Method, Request, Response};
 
 use super::state::State;

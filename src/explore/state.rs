@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::Input;
+use acasxu_core::Result;
+use acasxu_domain::Input;
 use acasxu_plot as plot;
 use serde::Serialize;
 use serde_json::{Value, json};

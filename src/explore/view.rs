@@ -5,11 +5,9 @@ use std::f64::consts::PI;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::space::Interval;
+use acasxu_core::{Error, Interval, Result};
 use acasxu_domain::acas::units::{Dimension, Quantity};
-use acasxu_domain::acas::{Input, Region};
-use acasxu_domain::simulate::Encounter;
+use acasxu_domain::{Encounter, Input, Region};
 use acasxu_plot::{self as plot, Layout, List, Map, MapSettings};
 
 use super::links;

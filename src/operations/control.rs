@@ -2,8 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::Result;
+use acasxu_core::{Cancel, Result};
 
 /// What the caller of an operation can do while it runs.
 #[derive(Clone, Default)]

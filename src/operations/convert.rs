@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::Result;
-use acasxu_core::files;
+use acasxu_core::{Result, files};
 use acasxu_domain::acas::import::{Reading, as_advisory_source};
-use acasxu_domain::acas::policy::{ModelSource, Notes};
-use acasxu_domain::acas::{Policy, Region};
+use acasxu_domain::{ModelSource, Notes, Policy, Region};
 use acasxu_formats::{SourceModel, Target};
 use serde::{Deserialize, Serialize};
 

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_domain::acas::Policy;
+use acasxu_core::{Error, Result, files};
+use acasxu_domain::Policy;
 use acasxu_domain::acas::policy::{REGION, for_region};
 
 /// Whether `output` is a folder or has `{region}` in it, and so names no file by itself.

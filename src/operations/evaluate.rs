@@ -1,15 +1,10 @@
 //! Measuring a model against its oracle's samples.
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::{Model, OutputKind};
-use acasxu_core::property::Property;
+use acasxu_core::{Dataset, Error, Model, OutputKind, Property, Result};
 use acasxu_domain::acas::import::diagnose;
-use acasxu_domain::acas::policy::Notes;
-use acasxu_domain::acas::sampler::Sampler;
 use acasxu_domain::acas::specification::built_in;
-use acasxu_domain::acas::{Advisory, Input, Policy, Region};
-use acasxu_domain::evaluate::{Evaluation, Predictions, advisories};
+use acasxu_domain::evaluate::{Predictions, advisories};
+use acasxu_domain::{Advisory, Evaluation, Input, Notes, Policy, Region, Sampler};
 use serde::Serialize;
 
 use super::control::Control;

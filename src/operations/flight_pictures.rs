@@ -2,10 +2,10 @@
 
 use std::str::FromStr;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::Policy;
+use acasxu_core::{Error, Result};
 use acasxu_domain::simulate::search::Found;
-use acasxu_domain::simulate::{CloseCall, Conditions, Encounter, Simulation, Source};
+use acasxu_domain::simulate::{CloseCall, Source};
+use acasxu_domain::{Conditions, Encounter, Policy, Simulation};
 use acasxu_plot::{self as plot, Course, EncounterPicture, Layout, Picture, is_demo};
 
 use super::simulate::SimulateOptions;

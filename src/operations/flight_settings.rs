@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use acasxu_core::error::Result;
-use acasxu_domain::simulate::{Conditions, EncounterSet};
+use acasxu_core::Result;
+use acasxu_domain::{Conditions, EncounterSet};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::simulate::{Encounters, SimulateOptions};

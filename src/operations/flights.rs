@@ -2,14 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::space::Interval;
-use acasxu_domain::acas::policy::Notes;
+use acasxu_core::{Error, Interval, Result, files};
 use acasxu_domain::acas::units::{Dimension, range_ends};
-use acasxu_domain::acas::{Policy, Region};
+use acasxu_domain::simulate::Source;
 use acasxu_domain::simulate::search::{Found, Ranges};
-use acasxu_domain::simulate::{Conditions, Simulation, Source};
+use acasxu_domain::{Conditions, Notes, Policy, Region, Simulation};
 use acasxu_plot::{Format, Layout, Picture, is_demo};
 use serde::Deserialize;
 

@@ -1,11 +1,9 @@
 //! What a model's file holds, and what is assumed in reading it.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::ensemble::{Ensemble, Precision, Shape, Step, Tree};
-use acasxu_core::model::{OutputKind, Predictor};
-use acasxu_domain::acas::import::{Basis, LoadedModel, Outputs, Reading, listed};
-use acasxu_domain::acas::policy::ModelSource;
-use acasxu_domain::acas::{Advisory, Policy, Region};
+use acasxu_core::model::ensemble::{Precision, Shape, Step};
+use acasxu_core::{Ensemble, OutputKind, Predictor, Result, Tree};
+use acasxu_domain::acas::import::{Basis, Outputs, Reading, listed};
+use acasxu_domain::{Advisory, LoadedModel, ModelSource, Policy, Region};
 use acasxu_formats::{Content, Meaning, NetworkFile, Shortest, SourceModel};
 use indexmap::IndexMap;
 use serde::Serialize;

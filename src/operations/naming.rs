@@ -1,7 +1,7 @@
 //! What several policies are called in one table or picture.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::Policy;
+use acasxu_core::{Error, Result};
+use acasxu_domain::Policy;
 
 /// The same policies, each with a name of its own: its label, or else its short name, or else its
 /// whole path.

@@ -3,15 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::Result;
-use acasxu_core::model::Model;
-use acasxu_core::property::Property;
-use acasxu_domain::acas::import::{ImportOptions, LoadedModel};
+use acasxu_core::{Cancel, Model, Property, Result};
+use acasxu_domain::acas::networks;
 use acasxu_domain::acas::oracle::{self, Backend};
-use acasxu_domain::acas::policy::{DEMO, ModelSource, NETWORK};
-use acasxu_domain::acas::sampler::{Sampler, Samples};
-use acasxu_domain::acas::{Policy, Region, networks};
+use acasxu_domain::acas::policy::DEMO;
+use acasxu_domain::acas::sampler::Samples;
+use acasxu_domain::{ImportOptions, LoadedModel, ModelSource, NETWORK, Policy, Region, Sampler};
 
 /// ACAS Xu's network for `region`, from a folder such as the one that `acasxu fetch` fills.
 ///

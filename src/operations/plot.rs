@@ -3,13 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::model::{Model, Predictor};
-use acasxu_core::property::Property;
-use acasxu_domain::acas::policy::Notes;
-use acasxu_domain::acas::specification::Specification;
-use acasxu_domain::acas::{Policy, Region};
+use acasxu_core::{Error, Model, Predictor, Property, Result, files};
+use acasxu_domain::{Notes, Policy, Region, Specification};
 use acasxu_plot::{Format, Map, MapSettings, Picture, Violation, WitnessMap, is_demo, write_map};
 
 use super::control::Control;

@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::{Predictor, lowest};
+use acasxu_core::model::lowest;
+use acasxu_core::{Error, Predictor, Result};
 use acasxu_domain::acas::encounters::{self, Strays};
-use acasxu_domain::acas::import::LoadedModel;
-use acasxu_domain::acas::policy::Notes;
-use acasxu_domain::acas::{Advisory, Input, Policy};
+use acasxu_domain::{Advisory, Input, LoadedModel, Notes, Policy};
 use acasxu_formats::Content;
 use acasxu_formats::data::batches::Batches;
 use acasxu_formats::data::table::CsvReader;

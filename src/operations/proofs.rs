@@ -2,13 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::model::{Model, Predictor};
-use acasxu_core::property::Property;
 use acasxu_core::verify::{NoProof, Proof};
-use acasxu_domain::acas::Region;
-use acasxu_domain::acas::import::LoadedModel;
+use acasxu_core::{Error, Model, Predictor, Property, Result, files};
+use acasxu_domain::{LoadedModel, Region};
 use acasxu_formats::Provenance;
 use acasxu_formats::proof::{EXTENSION, MODEL_NAMES, ModelCopy};
 use acasxu_plot::file_stem;

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::policy::Notes;
-use acasxu_domain::acas::specification::{Specification, Units, built_in, canonical_name, load_in};
-use acasxu_domain::acas::{Policy, Region};
+use acasxu_core::{Error, Result};
+use acasxu_domain::acas::specification::{Units, built_in, canonical_name, load_in};
+use acasxu_domain::{Notes, Policy, Region, Specification};
 use serde::Deserialize;
 
 use super::values::one_of;

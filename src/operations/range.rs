@@ -2,14 +2,15 @@
 
 use std::slice::from_ref;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::{Model, OutputKind, Predictor};
-use acasxu_core::space::{InputBox, Interval, product};
-use acasxu_core::verify::{Deadline, OutputRange, Provable, VerifyOptions, output_range};
-use acasxu_domain::acas::policy::Notes;
-use acasxu_domain::acas::specification::{Side, Specification, weighted_sum};
+use acasxu_core::space::product;
+use acasxu_core::verify::{Deadline, output_range};
+use acasxu_core::{
+    Error, InputBox, Interval, Model, OutputKind, OutputRange, Predictor, Provable, Result,
+    VerifyOptions,
+};
+use acasxu_domain::acas::specification::{Side, weighted_sum};
 use acasxu_domain::acas::units::range_ends;
-use acasxu_domain::acas::{Advisory, Input, Policy};
+use acasxu_domain::{Advisory, Input, Notes, Policy, Specification};
 use serde::{Deserialize, Serialize};
 
 use super::control::Control;

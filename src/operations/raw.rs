@@ -2,15 +2,10 @@
 
 use std::path::Path;
 
-use acasxu_core::error::{Error, ErrorKind, Result};
-use acasxu_core::files;
-use acasxu_core::model::network::NetworkModel;
-use acasxu_core::model::{Model, OutputKind, Predictor};
 use acasxu_core::property::{Condition, Inequality};
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::import::{ImportOptions, LoadedModel};
-use acasxu_domain::acas::policy::ModelSource;
+use acasxu_core::{Error, ErrorKind, Model, NetworkModel, OutputKind, Predictor, Result, files};
 use acasxu_domain::acas::specification::{property_files, stem};
+use acasxu_domain::{ImportOptions, LoadedModel, ModelSource, Policy};
 use acasxu_formats::properties::vnnlib::{self, Query};
 use acasxu_formats::{Content, Meaning, NetworkFile, SourceModel, Tail};
 

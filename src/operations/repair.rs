@@ -1,12 +1,9 @@
 //! Repairing a model, and saying how much that changed.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::{Model, Predictor};
-use acasxu_core::property::{Case, Property, disjoint_cases};
-use acasxu_core::random;
-use acasxu_core::space::{BoxIndex, InputBox, Interval};
-use acasxu_core::verify::VerifyOptions;
-use acasxu_domain::acas::{Advisory, Input};
+use acasxu_core::property::{Case, disjoint_cases};
+use acasxu_core::space::BoxIndex;
+use acasxu_core::{InputBox, Interval, Model, Predictor, Property, Result, VerifyOptions, random};
+use acasxu_domain::{Advisory, Input};
 use indexmap::IndexMap;
 use rand::Rng;
 use rand::seq::SliceRandom;

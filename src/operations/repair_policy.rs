@@ -2,13 +2,10 @@
 
 use std::path::PathBuf;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::property::Property;
 use acasxu_core::verify::Deadline;
-use acasxu_domain::acas::import::{LoadedModel, load_model_bytes};
-use acasxu_domain::acas::policy::Notes;
-use acasxu_domain::acas::{Policy, Region};
+use acasxu_core::{Error, Property, Result, files};
+use acasxu_domain::acas::import::load_model_bytes;
+use acasxu_domain::{LoadedModel, Notes, Policy, Region};
 use acasxu_formats::models::native;
 use serde::{Deserialize, Serialize};
 

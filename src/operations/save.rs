@@ -3,10 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::model::{Model, OutputKind, Predictor};
-use acasxu_domain::acas::Region;
+use acasxu_core::{Error, Model, OutputKind, Predictor, Result, files};
+use acasxu_domain::Region;
 use acasxu_domain::acas::import::{as_source, input_names, listed};
 use acasxu_formats::data::names::are_placeholders;
 use acasxu_formats::models::native;

@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::Model;
-use acasxu_core::verify::{Engine, TreeOrder, VerifyOptions};
+use acasxu_core::{Cancel, Engine, Error, Model, Result, TreeOrder, VerifyOptions};
 use serde::Deserialize;
 
 use super::values::{Count, TimeLimit, one_of};

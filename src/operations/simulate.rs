@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::{Error, Result};
 use acasxu_core::files::{self, Stream};
-use acasxu_domain::acas::policy::Notes;
-use acasxu_domain::acas::{Input, Policy, Region};
+use acasxu_core::{Cancel, Error, Result};
 use acasxu_domain::simulate::file::{self, Rows};
 use acasxu_domain::simulate::search::{self, Found, Ranges};
-use acasxu_domain::simulate::{Conditions, Encounter, EncounterSet, Run, Simulation, Source};
+use acasxu_domain::simulate::{Run, Source};
+use acasxu_domain::{
+    Conditions, Encounter, EncounterSet, Input, Notes, Policy, Region, Simulation,
+};
 use acasxu_formats::data::table::CsvReader;
 
 /// Which encounters to fly.

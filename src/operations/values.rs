@@ -3,8 +3,8 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::Region;
+use acasxu_core::{Error, Result};
+use acasxu_domain::Region;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

@@ -1,10 +1,7 @@
 //! The verdict on a property, and how bad a violation is.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::{Model, Predictor};
-use acasxu_core::property::Property;
-use acasxu_core::verify::{self, Outcome, VerifyOptions, Violations};
-use acasxu_domain::acas::Region;
+use acasxu_core::{Model, Outcome, Predictor, Property, Result, VerifyOptions, Violations, verify};
+use acasxu_domain::Region;
 
 use super::proofs::{ProofFolder, ProofWriter};
 use crate::results::{Answer, VerdictRecord, ViolationRecord, WitnessRecord};

@@ -4,15 +4,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::model::Predictor;
-use acasxu_core::property::Property;
-use acasxu_core::verify::{StopReason, Verdict};
-use acasxu_domain::acas::import::LoadedModel;
-use acasxu_domain::acas::policy::Notes;
-use acasxu_domain::acas::specification::{Specification, Units};
-use acasxu_domain::acas::{Input, Policy, Region};
+use acasxu_core::{Error, Predictor, Property, Result, StopReason, Verdict, files};
+use acasxu_domain::acas::specification::Units;
+use acasxu_domain::{Input, LoadedModel, Notes, Policy, Region, Specification};
 use acasxu_formats::Shortest;
 use acasxu_formats::properties::vnnlib::{self, Reply, Tensor};
 use serde::Deserialize;

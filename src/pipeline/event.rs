@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use acasxu_core::error::Error;
-use acasxu_domain::acas::Region;
+use acasxu_core::Error;
+use acasxu_domain::Region;
 
 /// A stage of the pipeline. Running one also runs what it needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::specification::Specification;
+use acasxu_core::Result;
+use acasxu_domain::{Policy, Specification};
 use acasxu_plot::Map;
 
 use super::oracles::Oracles;

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
+use acasxu_core::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 use toml::Table;
 

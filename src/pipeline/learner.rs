@@ -1,12 +1,9 @@
 //! Training one model outside a run, as a run would.
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::Result;
-use acasxu_core::model::Model;
-use acasxu_domain::acas::sampler::Sampler;
-use acasxu_domain::acas::{Region, oracle, training};
+use acasxu_core::{Cancel, Dataset, Model, Result};
+use acasxu_domain::acas::{oracle, training};
 use acasxu_domain::train::FitContext;
+use acasxu_domain::{Region, Sampler};
 
 use super::config::own_learner;
 

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::import::ImportOptions;
-use acasxu_domain::acas::policy::{DEMO, NETWORK, REGION};
-use acasxu_domain::acas::{Policy, Region};
+use acasxu_core::{Error, Result};
+use acasxu_domain::acas::policy::{DEMO, REGION};
+use acasxu_domain::{ImportOptions, NETWORK, Policy, Region};
 use serde::Deserialize;
 
 use super::config::{self, Request};

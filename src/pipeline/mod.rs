@@ -46,8 +46,7 @@ use run::{plan, run};
 pub use study::Study;
 pub(crate) use sweep::Sweep;
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::Result;
+use acasxu_core::{Cancel, Result};
 use acasxu_domain::train::Learner;
 
 use crate::results::Results;

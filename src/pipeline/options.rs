@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::Result;
+use acasxu_core::{Cancel, Result};
 use serde::Deserialize;
 
 use super::cluster::Jobs;

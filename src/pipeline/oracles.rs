@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::Model;
+use acasxu_core::{Error, Model, Result};
 use acasxu_domain::acas::networks::{self, Fetcher, Mirror};
 use acasxu_domain::acas::oracle::{self, Backend};
-use acasxu_domain::acas::policy::{ModelSource, NETWORK};
-use acasxu_domain::acas::{Policy, Region};
+use acasxu_domain::{ModelSource, NETWORK, Policy, Region};
 
 use super::config::{Config, REGION, for_region};
 use super::event::{Event, Observer};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
-use acasxu_domain::acas::Region;
+use acasxu_domain::Region;
 use indexmap::IndexMap;
 
 use super::event::{Event, Step};

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::specification::{self, Specification};
+use acasxu_core::{Error, Result};
+use acasxu_domain::Specification;
+use acasxu_domain::acas::specification;
 
 use super::event::Observer;
 use super::last::{self, RESULTS};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::Region;
+use acasxu_core::{Error, Result};
+use acasxu_domain::Region;
 
 use super::config::{Part, Request};
 use super::event::{Event, Observer, Stage, Step};

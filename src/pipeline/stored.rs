@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::import::ImportOptions;
-use acasxu_domain::acas::policy::ModelSource;
+use acasxu_core::{Error, Result};
+use acasxu_domain::{ImportOptions, ModelSource, Policy};
 
 use super::config;
 use super::store::Hashes;

@@ -4,13 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::property::Property;
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::Region;
-use acasxu_domain::acas::import::{ImportOptions, LoadedModel};
-use acasxu_domain::acas::policy::NETWORK;
-use acasxu_domain::acas::specification::{self, Specification};
+use acasxu_core::{Error, Property, Result};
+use acasxu_domain::acas::specification;
+use acasxu_domain::{ImportOptions, LoadedModel, NETWORK, Policy, Region, Specification};
 
 use super::config::{self, Config, Request};
 use super::oracles::Oracles;

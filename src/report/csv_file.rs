@@ -1,8 +1,8 @@
 //! `verdicts.csv`: a row for each verdict.
 
-use acasxu_core::error::{Error, Result};
 use acasxu_core::files::csv_text;
-use acasxu_domain::acas::{Advisory, Input};
+use acasxu_core::{Error, Result};
+use acasxu_domain::{Advisory, Input};
 
 use crate::results::{Results, VerdictRecord};
 

@@ -1,8 +1,7 @@
 //! How well one model agrees with its oracle, as text.
 
-use acasxu_domain::acas::{Advisory, Region};
-use acasxu_domain::evaluate::Evaluation;
 use acasxu_domain::numbers::{count, rate, short};
+use acasxu_domain::{Advisory, Evaluation, Region};
 
 use super::Table;
 

@@ -1,8 +1,7 @@
 //! How good the models are, what they cost, and what they were trained on.
 
-use acasxu_domain::acas::Advisory;
-use acasxu_domain::evaluate::Evaluation;
 use acasxu_domain::numbers::{self, NONE};
+use acasxu_domain::{Advisory, Evaluation};
 use acasxu_plot::property_symbol;
 use indexmap::IndexSet;
 

@@ -1,8 +1,8 @@
 //! Regions, inputs, boxes and costs as people read them.
 
-use acasxu_core::space::InputBox;
-use acasxu_domain::acas::{Advisory, Input, Region};
+use acasxu_core::InputBox;
 use acasxu_domain::numbers::{between, precise};
+use acasxu_domain::{Advisory, Input, Region};
 use acasxu_formats::Shortest;
 
 /// `all 45 regions`, `region 1_1` or `regions 1_1, 2_9`.

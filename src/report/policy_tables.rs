@@ -1,8 +1,7 @@
 //! The table that a command ends with when it has worked through a whole policy.
 
-use acasxu_domain::acas::Region;
-use acasxu_domain::evaluate::Evaluation;
 use acasxu_domain::numbers::{self, NONE, count, rate, short};
+use acasxu_domain::{Evaluation, Region};
 use indexmap::IndexSet;
 
 use super::Table;

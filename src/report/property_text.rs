@@ -1,8 +1,8 @@
 //! How a property was read, as text.
 
-use acasxu_core::space::InputBox;
-use acasxu_domain::acas::Region;
-use acasxu_domain::acas::specification::{Specification, inequality};
+use acasxu_core::InputBox;
+use acasxu_domain::acas::specification::inequality;
+use acasxu_domain::{Region, Specification};
 
 use super::phrases;
 use super::phrases::region_list;

@@ -1,9 +1,8 @@
 //! What happened when the models were flown.
 
-use acasxu_domain::acas::policy::NETWORK;
 use acasxu_domain::numbers::{self, NONE};
-use acasxu_domain::simulate::Simulation;
 use acasxu_domain::simulate::search::Found;
+use acasxu_domain::{NETWORK, Simulation};
 use acasxu_plot::conditions;
 
 use super::Table;

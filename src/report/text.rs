@@ -1,6 +1,6 @@
 //! `summary.md`, and the sentences that it shares with the terminal.
 
-use acasxu_domain::acas::Region;
+use acasxu_domain::Region;
 use acasxu_domain::numbers::counted;
 use indexmap::IndexMap;
 

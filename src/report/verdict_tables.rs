@@ -1,9 +1,9 @@
 //! The paper's Table 3 beside ours, and the list of violations.
 
-use acasxu_core::space::Interval;
-use acasxu_domain::acas::policy::NETWORK;
-use acasxu_domain::acas::{Advisory, Input, Region, specification};
+use acasxu_core::Interval;
+use acasxu_domain::acas::specification;
 use acasxu_domain::numbers::{self, NONE, counted};
+use acasxu_domain::{Advisory, Input, NETWORK, Region};
 use acasxu_plot::property_symbol;
 
 use super::Table;

@@ -1,7 +1,6 @@
 //! Verdicts, ranges and repairs as text.
 
-use acasxu_core::space::Interval;
-use acasxu_core::verify::{Stats, Violations};
+use acasxu_core::{Interval, Stats, Violations};
 use acasxu_domain::numbers::{between, counted, duration, percent, precise, precise_share};
 use acasxu_formats::Shortest;
 

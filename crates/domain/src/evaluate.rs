@@ -2,9 +2,8 @@
 
 use std::time::Instant;
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::{OutputKind, Predictor, lowest};
+use acasxu_core::model::lowest;
+use acasxu_core::{Dataset, Error, OutputKind, Predictor, Result};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -145,7 +144,7 @@ impl Evaluation {
 
 #[cfg(test)]
 mod tests {
-    use acasxu_core::model::ensemble::{Ensemble, Split, Tree};
+    use acasxu_core::{Ensemble, Split, Tree};
 
     use super::*;
 

@@ -8,3 +8,11 @@ pub mod acas;
 
 pub mod evaluate;
 pub mod simulate;
+
+pub use acas::import::{ImportOptions, LoadedModel};
+pub use acas::policy::{ModelSource, NETWORK, Notes};
+pub use acas::sampler::Sampler;
+pub use acas::specification::Specification;
+pub use acas::{Advisory, Feature, Input, Policy, Region};
+pub use evaluate::Evaluation;
+pub use simulate::{Conditions, Encounter, EncounterSet, Simulation};

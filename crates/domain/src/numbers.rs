@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::space::Interval;
+use acasxu_core::{Error, Interval, Result};
 use acasxu_formats::Shortest;
 
 /// What a cell shows where there is no value.

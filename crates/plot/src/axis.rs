@@ -2,9 +2,8 @@
 
 use std::str::FromStr;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::space::Interval;
-use acasxu_domain::acas::Input;
+use acasxu_core::{Error, Interval, Result};
+use acasxu_domain::Input;
 use acasxu_domain::acas::units::Dimension;
 
 use super::draw::{Ruler, Spacing};

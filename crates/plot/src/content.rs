@@ -2,12 +2,8 @@
 
 use std::sync::Arc;
 
-use acasxu_core::error::Result;
-use acasxu_core::model::Model;
-use acasxu_core::model::OutputKind;
-use acasxu_core::space::Interval;
-use acasxu_domain::acas::Advisory;
-use acasxu_domain::acas::import::LoadedModel;
+use acasxu_core::{Interval, Model, OutputKind, Result};
+use acasxu_domain::{Advisory, LoadedModel};
 
 use super::draw::{ColourBar, PAPER, Ramp, Raster};
 use super::panel::Panel;

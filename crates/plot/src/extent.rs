@@ -1,9 +1,7 @@
 //! The extent of a map that takes in all its alerts.
 
-use acasxu_core::error::Result;
-use acasxu_core::space::Interval;
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::{Advisory, Input};
+use acasxu_core::{Interval, Result};
+use acasxu_domain::{Advisory, Input, Policy};
 
 use super::axis::Scale;
 use super::map::Map;

@@ -1,6 +1,6 @@
 //! The page: a title, then sections of panels, each with its axes and its legend.
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 
 use super::draw::{
     AXIS_TITLE, Canvas, ColourBar, Heading, Layout, MARGIN, Page, Picture, Rect, Type, X_AXIS,

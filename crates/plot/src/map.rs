@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::import::LoadedModel;
+use acasxu_core::{Error, Result};
 use acasxu_domain::acas::units::Quantity;
-use acasxu_domain::acas::{Input, Region};
+use acasxu_domain::{Input, LoadedModel, Policy, Region};
 
 use super::draw::{Format, Layout};
 use super::models;

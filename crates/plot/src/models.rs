@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::{Model, Predictor};
-use acasxu_domain::acas::import::LoadedModel;
-use acasxu_domain::acas::{Advisory, Input, Policy, Region};
+use acasxu_core::{Error, Model, Predictor, Result};
+use acasxu_domain::{Advisory, Input, LoadedModel, Policy, Region};
 
 /// The five costs for each row.
 pub fn costs(model: &Model, rows: &[[f64; Input::COUNT]]) -> Result<Vec<[f64; Advisory::COUNT]>> {

@@ -3,10 +3,8 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::{Advisory, Input};
+use acasxu_core::{Error, Result, files};
+use acasxu_domain::{Advisory, Input, Policy};
 
 use super::draw::{Format, Picture};
 use super::extent::settled;

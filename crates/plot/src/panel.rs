@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use acasxu_core::space::InputBox;
-use acasxu_domain::acas::Input;
+use acasxu_core::InputBox;
+use acasxu_domain::Input;
 
 use super::draw::{Align, Area, Axes, Canvas, GREY, PAPER, Place, Raster, Rect, Type};
 use super::plane::{Plane, Point};

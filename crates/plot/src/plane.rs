@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use acasxu_core::error::Result;
-use acasxu_core::model::Model;
-use acasxu_core::space::InputBox;
-use acasxu_domain::acas::{Advisory, Input};
+use acasxu_core::{InputBox, Model, Result};
+use acasxu_domain::{Advisory, Input};
 use rayon::prelude::*;
 
 use super::axis::{Axis, Scale};

@@ -2,9 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::space::Interval;
-use acasxu_domain::acas::Input;
+use acasxu_core::{Error, Interval, Result};
+use acasxu_domain::Input;
 use acasxu_domain::acas::units::{Dimension, Quantity, range_ends};
 
 use super::axis::{Axis, Scale};

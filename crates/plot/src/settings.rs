@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use acasxu_domain::acas::units::Quantity;
-use acasxu_domain::acas::{Advisory, Region};
+use acasxu_domain::{Advisory, Region};
 use serde::{Deserialize, Serialize};
 
 use super::draw::Layout;

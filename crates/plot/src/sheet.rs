@@ -1,11 +1,7 @@
 //! The figure of a map: which panels it has, what fills them and what they are called.
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
-use acasxu_core::model::OutputKind;
-use acasxu_domain::acas::Input;
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::policy::NETWORK;
+use acasxu_core::{OutputKind, Result, limits};
+use acasxu_domain::{Input, NETWORK, Policy};
 
 use super::content::{Content, View, colour_bar, fill, panel};
 use super::draw::{ColourBar, Format, ONE_COLUMN, Picture};

@@ -1,6 +1,6 @@
 //! The colours and marks of a map, and what they mean.
 
-use acasxu_domain::acas::Advisory;
+use acasxu_domain::Advisory;
 
 use super::draw::{Area, Canvas, Colour, GREY, INK, Key, PAPER, Place, Raster, Rect};
 

@@ -3,13 +3,10 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::Arc;
 
-use acasxu_core::model::Model;
-use acasxu_core::model::OutputKind;
-use acasxu_core::model::ensemble::{Ensemble, Split, Tree};
-use acasxu_core::property::{Property, Requirement};
-use acasxu_core::space::{InputBox, Interval};
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::{Advisory, Input};
+use acasxu_core::{
+    Ensemble, InputBox, Interval, Model, OutputKind, Property, Requirement, Split, Tree,
+};
+use acasxu_domain::{Advisory, Input, Policy};
 
 use super::draw::{Colour, GREY};
 use super::symbol::{ALIKE, Difference};

@@ -1,9 +1,7 @@
 //! The map of a violation: slices of the property's box through the witness.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::Model;
-use acasxu_core::property::Property;
-use acasxu_domain::acas::{Input, Region};
+use acasxu_core::{Model, Property, Result};
+use acasxu_domain::{Input, Region};
 
 use super::draw::{Layout, ONE_COLUMN, Picture};
 use super::figure::{Figure, Section};

@@ -1,10 +1,7 @@
 //! Which slices of a property's box show a violation best.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::Model;
-use acasxu_core::property::Property;
-use acasxu_core::space::{InputBox, Interval};
-use acasxu_domain::acas::{Advisory, Input};
+use acasxu_core::{Error, InputBox, Interval, Model, Property, Result};
+use acasxu_domain::{Advisory, Input};
 
 use super::axis::{Axis, Scale};
 use super::draw::Area;

@@ -1,12 +1,9 @@
 //! How pictures and pages name inputs, regions and numbers.
 
-use acasxu_core::property::Property;
-use acasxu_domain::acas::policy::NETWORK;
+use acasxu_core::Property;
 use acasxu_domain::acas::specification::required_and_given;
 use acasxu_domain::acas::units::Dimension;
-use acasxu_domain::acas::{Input, Region};
-use acasxu_domain::numbers;
-use acasxu_domain::simulate::Conditions;
+use acasxu_domain::{Conditions, Input, NETWORK, Region, numbers};
 
 use super::draw::{Heading, number};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use acasxu::operations::{self, demo_policy, library_answers, network_policy};
 use acasxu::{LoadedModel, OutputKind, Policy, Region};
-use acasxu_domain::acas::policy::ModelSource;
+use acasxu_domain::ModelSource;
 use acasxu_formats::models::parts::Parts;
 use acasxu_formats::{Content, ReadOptions};
 use pyo3::prelude::*;

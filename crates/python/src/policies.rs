@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use acasxu::operations::{self, Control, Convert, Notes, Oracle};
 use acasxu::{Advisory, ImportOptions, Input, Lookup, Policy, Predictor, Region, Result};
-use acasxu_domain::acas::policy::ModelSource;
+use acasxu_domain::ModelSource;
 use pyo3::prelude::*;
 use serde::Deserialize;
 

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
+use acasxu_core::Predictor;
 use acasxu_core::files::csv_text;
-use acasxu_core::model::{Predictor, lowest};
+use acasxu_core::model::lowest;
 use acasxu_core::verify::Radius;
-use acasxu_domain::acas::policy::Notes;
+use acasxu_domain::Notes;
 use acasxu_formats::{Classifier, Shortest};
 use serde::{Deserialize, Serialize};
 

@@ -6,10 +6,9 @@ mod noise;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::verify::{Provable, Stability};
-use acasxu_domain::acas::Policy;
+use acasxu_core::verify::Stability;
+use acasxu_core::{Error, Provable, Result, files};
+use acasxu_domain::Policy;
 use acasxu_domain::acas::import::{advisory_classifier, classifier_of, sample_layout};
 use acasxu_formats::Classifier;
 use acasxu_formats::data::labelled::{LabelColumn, Labelled, Layout};

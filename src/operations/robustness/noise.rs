@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::model::Predictor;
-use acasxu_core::space::{Circle, InputBox, Interval};
+use acasxu_core::space::Circle;
 use acasxu_core::verify::Noise;
+use acasxu_core::{Error, InputBox, Interval, Predictor, Result, files};
+use acasxu_domain::acas::names;
 use acasxu_domain::acas::units::range_ends;
-use acasxu_domain::acas::{Feature, Input, names};
+use acasxu_domain::{Feature, Input};
 use acasxu_formats::Classifier;
 use acasxu_formats::data::labelled::Labelled;
 

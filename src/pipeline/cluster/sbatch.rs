@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 
 /// A job that Slurm has accepted.
 pub(super) struct Job {

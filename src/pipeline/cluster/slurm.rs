@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_domain::acas::Region;
+use acasxu_core::{Error, Result, files};
+use acasxu_domain::Region;
 
 use super::sbatch::{Job, directive, log_pattern, sbatch, text_of};
 use crate::pipeline::config::Request;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use acasxu_core::error::Error;
+use acasxu_core::Error;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{
     self, DeserializeOwned, Deserializer, Expected, IntoDeserializer, Unexpected, Visitor,

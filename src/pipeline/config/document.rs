@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
-use acasxu_domain::acas::Region;
+use acasxu_core::{Error, Result, limits};
+use acasxu_domain::Region;
 use acasxu_formats::toml_slip;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};

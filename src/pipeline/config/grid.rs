@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
+use acasxu_core::{Error, Result, limits};
 use indexmap::IndexMap;
 use toml::{Table, Value};
 

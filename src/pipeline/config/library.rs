@@ -2,9 +2,7 @@
 
 use std::sync::OnceLock;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::limits;
+use acasxu_core::{Error, Result, files, limits};
 use acasxu_domain::train::check_range;
 use serde::{Deserialize, Serialize};
 use toml::Table;

@@ -29,11 +29,8 @@ pub(crate) use request::{Part, Request, Stored};
 use simulate::Flights;
 use slurm::SlurmSettings;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::limits;
-use acasxu_core::verify::{Engine, VerifyOptions};
-use acasxu_domain::acas::Region;
+use acasxu_core::{Engine, Error, Result, VerifyOptions, files, limits};
+use acasxu_domain::Region;
 use acasxu_domain::acas::oracle::Backend;
 use acasxu_formats::data::samples::SampleFormat;
 use acasxu_plot::{Map, MapSettings};

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::import::{ImportOptions, distinct};
+use acasxu_core::{Error, Result};
+use acasxu_domain::acas::import::distinct;
 use acasxu_domain::acas::training::ExtraSamples;
-use acasxu_domain::acas::{Feature, Region};
 use acasxu_domain::simulate::training::EncounterTraining;
 use acasxu_domain::train::{Boosted, DecisionTree, Learner, RandomForest};
+use acasxu_domain::{Feature, ImportOptions, Region};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};

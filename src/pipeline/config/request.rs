@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Cancel, Error, Result};
 
 use super::document::Override;
 use super::model::ModelSettings;
@@ -82,7 +81,7 @@ impl Part {
 
 #[cfg(test)]
 mod tests {
-    use acasxu_domain::acas::Region;
+    use acasxu_domain::Region;
 
     use super::*;
 

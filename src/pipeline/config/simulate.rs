@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::Region;
-use acasxu_domain::simulate::{Conditions, Source};
+use acasxu_core::{Error, Result};
+use acasxu_domain::simulate::Source;
+use acasxu_domain::{Conditions, Region};
 
 use crate::operations::{Encounters, FlightSettings, SimulateOptions};
 

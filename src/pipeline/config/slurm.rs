@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU16;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use serde::Deserialize;
 use toml::Value;
 

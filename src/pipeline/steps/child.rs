@@ -4,7 +4,7 @@ use std::io;
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use acasxu_core::cancel::Cancel;
+use acasxu_core::Cancel;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 

@@ -6,14 +6,10 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::model::Model;
-use acasxu_domain::acas::import::{ImportOptions, load_model};
-use acasxu_domain::acas::{Feature, Region};
+use acasxu_core::{Cancel, Dataset, Error, Model, Result, files};
+use acasxu_domain::acas::import::load_model;
 use acasxu_domain::train::FitContext;
+use acasxu_domain::{Feature, ImportOptions, Region};
 
 use super::child;
 use crate::pipeline::config::{CommandSettings, Library, MODEL, TRAIN, for_region};

@@ -2,7 +2,7 @@
 //!
 //! The rounds need several regions at once. The last fit does not, so it is each region's own step.
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use acasxu_domain::numbers;
 use acasxu_domain::simulate::training::{EncounterTraining, Plane, TrainingSetup};
 

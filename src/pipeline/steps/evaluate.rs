@@ -1,9 +1,8 @@
 //! The step that measures a model on the test rows.
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::{Region, import};
-use acasxu_domain::evaluate::Evaluation;
-use acasxu_domain::numbers;
+use acasxu_core::Result;
+use acasxu_domain::acas::import;
+use acasxu_domain::{Evaluation, Region, numbers};
 
 use super::task::{Action, Done, Task};
 use super::work::Work;

@@ -1,10 +1,8 @@
 //! The step that draws what the flights through one set of encounters came to.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_domain::acas::Region;
-use acasxu_domain::acas::policy::NETWORK;
-use acasxu_domain::simulate::{CloseCall, Simulation, Source};
+use acasxu_core::{Error, Result, files};
+use acasxu_domain::simulate::{CloseCall, Source};
+use acasxu_domain::{NETWORK, Region, Simulation};
 use acasxu_plot::{self as plot, Course, EncounterPicture, Layout};
 
 use super::simulate::{covers, flyers, key, policy};

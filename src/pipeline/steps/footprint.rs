@@ -2,10 +2,8 @@
 
 use std::process::{Command, Stdio};
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::Result;
-use acasxu_core::memory;
-use acasxu_domain::acas::{Advisory, Feature, Input, Region};
+use acasxu_core::{Dataset, Result, memory};
+use acasxu_domain::{Advisory, Feature, Input, Region};
 
 use crate::pipeline::config::{ModelSettings, Recipe};
 use crate::pipeline::event::{Event, Observer, Stage};

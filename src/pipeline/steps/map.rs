@@ -1,7 +1,7 @@
 //! The step that draws a `[[map]]`, which may show many regions.
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::Region;
+use acasxu_core::Result;
+use acasxu_domain::Region;
 use acasxu_plot::{Map, MapSettings};
 
 use super::task::{Action, Done, Task};

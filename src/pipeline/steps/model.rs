@@ -3,18 +3,12 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::model::{Model, OutputKind};
-use acasxu_core::verify::VerifyOptions;
-use acasxu_domain::acas::import::ImportOptions;
-use acasxu_domain::acas::policy::ModelSource;
-use acasxu_domain::acas::sampler::{Point, Sampler};
+use acasxu_core::{Dataset, Error, Model, OutputKind, Result, VerifyOptions, files};
+use acasxu_domain::acas::sampler::Point;
 use acasxu_domain::acas::training::{self, ExtraReport, Trained};
-use acasxu_domain::acas::{Feature, Region};
 use acasxu_domain::numbers::counted;
 use acasxu_domain::train::FitContext;
+use acasxu_domain::{Feature, ImportOptions, ModelSource, Region, Sampler};
 use acasxu_formats::models::native;
 
 use super::command::{CommandLearner, FitArtifacts};

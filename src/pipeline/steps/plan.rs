@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::Region;
+use acasxu_core::Result;
+use acasxu_domain::Region;
 use rayon::prelude::*;
 
 use super::task::{Refusal, Task};

@@ -2,11 +2,8 @@
 
 use std::sync::Arc;
 
-use acasxu_core::error::Result;
-use acasxu_core::model::Model;
-use acasxu_core::property::Property;
-use acasxu_domain::acas::Region;
-use acasxu_domain::acas::policy::NETWORK;
+use acasxu_core::{Model, Property, Result};
+use acasxu_domain::{NETWORK, Region};
 use acasxu_formats::Provenance;
 
 use super::task::{Action, Done, Task};

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Barrier, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 
 use super::plan::{self, Plan};
 use super::task::{Done, Task};

@@ -1,7 +1,7 @@
 //! The steps that draw a region's samples, and that write them to files.
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::Region;
+use acasxu_core::Result;
+use acasxu_domain::Region;
 use acasxu_domain::acas::sampler::Samples;
 use acasxu_formats::data::samples::SampleFormat;
 

@@ -2,12 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::Region;
-use acasxu_domain::acas::policy::NETWORK;
-use acasxu_domain::numbers;
+use acasxu_core::Result;
 use acasxu_domain::simulate::{Run, Source};
+use acasxu_domain::{NETWORK, Policy, Region, numbers};
 
 use super::task::{Action, Done, Task};
 use super::work::Work;

@@ -1,7 +1,7 @@
 //! What every kind of step gives to the plan and the runner.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::Region;
+use acasxu_core::{Error, Result};
+use acasxu_domain::Region;
 
 use super::work::Work;
 use crate::pipeline::event::{Stage, Step};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Mutex;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 
 use super::plan::{Plan, all_tasks};
 use super::runner::carry_out;

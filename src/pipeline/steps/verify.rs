@@ -2,12 +2,10 @@
 
 use std::slice;
 
-use acasxu_core::error::Result;
-use acasxu_core::model::Model;
-use acasxu_core::property::Property;
-use acasxu_core::verify::{Engine, Outcome, Provable, StopReason, Verdict, VerifyOptions};
-use acasxu_domain::acas::Region;
-use acasxu_domain::acas::import::ImportOptions;
+use acasxu_core::{
+    Engine, Model, Outcome, Property, Provable, Result, StopReason, Verdict, VerifyOptions,
+};
+use acasxu_domain::{ImportOptions, Region};
 use acasxu_plot::{self as plot, Violation};
 
 use super::proofs::Proofs;

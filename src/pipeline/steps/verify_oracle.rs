@@ -2,11 +2,8 @@
 
 use std::slice;
 
-use acasxu_core::error::Result;
-use acasxu_core::property::Property;
-use acasxu_core::verify::{Provable, VerifyOptions};
-use acasxu_domain::acas::Region;
-use acasxu_domain::acas::policy::NETWORK;
+use acasxu_core::{Property, Provable, Result, VerifyOptions};
+use acasxu_domain::{NETWORK, Region};
 
 use super::proofs::Proofs;
 use super::task::{Action, Done, Task};

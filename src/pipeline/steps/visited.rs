@@ -2,11 +2,10 @@
 
 use std::io;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
+use acasxu_core::{Error, Result, files};
 use acasxu_domain::acas::sampler::Point;
-use acasxu_domain::acas::{Input, Region};
 use acasxu_domain::simulate::training::Plane;
+use acasxu_domain::{Input, Region};
 use acasxu_formats::data::npy;
 
 use crate::pipeline::config::ModelSettings;

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::Region;
-use acasxu_domain::acas::import::LoadedModel;
-use acasxu_domain::acas::sampler::{Sampler, Samples};
+use acasxu_core::Result;
+use acasxu_domain::acas::sampler::Samples;
 use acasxu_domain::acas::specification;
 use acasxu_domain::evaluate::Predictions;
+use acasxu_domain::{LoadedModel, Region, Sampler};
 
 use crate::pipeline::event::{Event, Observer, Step};
 use crate::pipeline::store::{Inputs, Journal, Key};

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use acasxu_core::error::Result;
-use acasxu_core::files;
-use acasxu_domain::acas::Region;
+use acasxu_core::{Result, files};
+use acasxu_domain::Region;
 
 use super::folder::Folder;
 use super::inputs::Inputs;

@@ -9,10 +9,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_domain::acas::Region;
+use acasxu_core::{Cancel, Error, Result, files};
+use acasxu_domain::Region;
 use sha2::{Digest, Sha256};
 
 use super::lock::Lock;

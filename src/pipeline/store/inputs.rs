@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use acasxu_core::files;
-use acasxu_core::property::{Inequality, Property};
+use acasxu_core::property::Inequality;
+use acasxu_core::{Property, files};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

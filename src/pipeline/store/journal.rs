@@ -4,11 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_domain::acas::Region;
-use acasxu_domain::evaluate::Evaluation;
-use acasxu_domain::simulate::Simulation;
+use acasxu_core::{Error, Result, files};
+use acasxu_domain::{Evaluation, Region, Simulation};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
-use acasxu_core::cancel::Cancel;
+use acasxu_core::Cancel;
 use tempfile::TempPath;
 
 const RENEW_EVERY: Duration = Duration::from_secs(5);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 use acasxu_domain::numbers::counted;
 
 use super::points::Sweep;

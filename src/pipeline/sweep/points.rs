@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use acasxu_core::error::Result;
-use acasxu_core::files;
-use acasxu_domain::acas::Region;
+use acasxu_core::{Result, files};
+use acasxu_domain::Region;
 use acasxu_plot::Layout;
 use indexmap::{IndexMap, IndexSet};
 

@@ -1,6 +1,6 @@
 //! Collecting the points' results, and writing the sweep's reports.
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 
 use super::points::{POINTS, Sweep, folder_of};
 use crate::pipeline::config::ModelSettings;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Mutex, PoisonError};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::Region;
+use acasxu_core::{Error, Result};
+use acasxu_domain::Region;
 use acasxu_domain::numbers::counted;
 
 use super::points::{POINTS, Sweep};

@@ -1,6 +1,6 @@
 //! Accuracy, recall and confusion, a row for each region.
 
-use acasxu_domain::acas::{Advisory, Region};
+use acasxu_domain::{Advisory, Region};
 
 use crate::results::{ModelRecord, Results};
 

@@ -7,9 +7,8 @@ mod verdicts;
 
 use std::path::Path;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_domain::acas::Advisory;
-use acasxu_domain::acas::policy::NETWORK;
+use acasxu_core::{Error, Result};
+use acasxu_domain::{Advisory, NETWORK};
 use acasxu_plot as plot;
 use askama::Template;
 use base64::Engine;

@@ -1,9 +1,7 @@
 //! The grid of regions by properties, and the card that each cell leads to.
 
-use acasxu_core::space::Interval;
-use acasxu_domain::acas::policy::NETWORK;
-use acasxu_domain::acas::{Advisory, Input, Region};
-use acasxu_domain::numbers;
+use acasxu_core::Interval;
+use acasxu_domain::{Advisory, Input, NETWORK, Region, numbers};
 use acasxu_plot as plot;
 
 use super::pictures::{Album, Picture};

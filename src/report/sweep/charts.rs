@@ -1,6 +1,6 @@
 //! Accuracy and NMACs, each against size, training time and verification time.
 
-use acasxu_domain::acas::policy::NETWORK;
+use acasxu_domain::NETWORK;
 use acasxu_plot::{self as plot, Chart, Datum, Joined, Layout, Picture, Series, Side};
 use indexmap::{IndexMap, IndexSet};
 

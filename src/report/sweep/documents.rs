@@ -1,6 +1,6 @@
 //! `sweep.html`, and the same tables and charts as files for a paper.
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use acasxu_domain::numbers::{self, NONE, counted};
 use askama::Template;
 use base64::Engine;

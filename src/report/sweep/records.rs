@@ -1,7 +1,7 @@
 //! `sweep.csv` and `sweep.json`. Scripts rely on their names: add, never rename.
 
-use acasxu_core::error::{Error, Result};
 use acasxu_core::files::csv_text;
+use acasxu_core::{Error, Result};
 use indexmap::IndexMap;
 use serde::Serialize;
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 
 /// What the aircraft is told to do. The order is that of the models' outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

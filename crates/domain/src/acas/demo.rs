@@ -2,8 +2,7 @@
 //!
 //! It rolls each turn forward against an intruder that flies straight, and costs the miss distance.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::Predictor;
+use acasxu_core::{Predictor, Result};
 
 use super::{Advisory, Input, Region};
 

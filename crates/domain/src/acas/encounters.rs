@@ -1,6 +1,6 @@
 //! The five inputs in a user's table, matched by name and converted to base units.
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use acasxu_formats::data::batches::Batch;
 use acasxu_formats::data::columns::{self, Column};
 use acasxu_formats::data::table::{CsvReader, Row};

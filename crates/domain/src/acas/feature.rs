@@ -3,9 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::{Derivation, DerivedModel, Model, Wave};
-use acasxu_core::space::Interval;
+use acasxu_core::model::{Derivation, Wave};
+use acasxu_core::{DerivedModel, Error, Interval, Model, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Input, Region};

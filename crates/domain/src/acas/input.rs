@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::space::{Circle, InputBox, Interval};
+use acasxu_core::space::Circle;
+use acasxu_core::{Error, InputBox, Interval, Result};
 
 use super::units::Dimension;
 

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
+use acasxu_core::{Error, Result, files};
 use serde::Deserialize;
 
 use super::Region;

@@ -3,9 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::network::NetworkModel;
-use acasxu_core::model::{Model, Predictor};
+use acasxu_core::{Error, Model, NetworkModel, Predictor, Result};
 use acasxu_formats::{Content, ReadOptions, read_model, read_whole};
 use serde::{Deserialize, Serialize};
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Advisory;

@@ -2,14 +2,11 @@
 
 use std::borrow::Cow;
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
-use acasxu_core::model::Model;
-use acasxu_core::model::ensemble::Ensemble;
-use acasxu_core::property::Property;
-use acasxu_core::space::{InputBox, Interval};
-use acasxu_core::verify::{Provable, Verdict, VerifyOptions, Witness, verify, violations};
+use acasxu_core::verify::{verify, violations};
+use acasxu_core::{
+    Dataset, Ensemble, Error, InputBox, Interval, Model, Property, Provable, Result, Verdict,
+    VerifyOptions, Witness, limits,
+};
 use serde::{Deserialize, Serialize};
 
 use super::sampler::{Purpose, Sampler};

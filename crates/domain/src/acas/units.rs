@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 const FOOT_IN_METRES: f64 = 0.3048;

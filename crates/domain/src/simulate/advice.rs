@@ -1,7 +1,6 @@
 //! What a policy advises in flight.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::Predictor;
+use acasxu_core::{Error, Predictor, Result};
 
 use crate::acas::{Advisory, Input, Policy, Region};
 

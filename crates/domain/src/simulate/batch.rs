@@ -3,8 +3,7 @@
 //! Flights do not keep in step. Each waits in the queue of its region, and the longest queue of the
 //! highest tau goes next. No flight depends on another, so the order changes no result.
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::Result;
+use acasxu_core::{Cancel, Result};
 
 use super::conditions::{Conditions, region};
 use super::encounter::Encounter;

@@ -2,9 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::random;
-use acasxu_core::space::Interval;
+use acasxu_core::{Error, Interval, Result, random};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 

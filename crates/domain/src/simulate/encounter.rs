@@ -2,8 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
+use acasxu_core::{Error, Result, limits};
 use serde::{Deserialize, Serialize};
 
 use crate::acas::Input;

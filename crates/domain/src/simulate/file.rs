@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 
-use acasxu_core::error::{Error, Result};
 use acasxu_core::files::{csv_text, write_error};
+use acasxu_core::{Error, Result};
 use acasxu_formats::Shortest;
 use acasxu_formats::data::columns::{Column, named_twice};
 use acasxu_formats::data::names::plain_name;

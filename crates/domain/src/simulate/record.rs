@@ -1,6 +1,6 @@
 //! What a simulation finds. Scripts rely on these keys: add, never rename.
 
-use acasxu_core::space::Interval;
+use acasxu_core::Interval;
 use serde::{Deserialize, Serialize};
 
 use super::conditions::Conditions;

@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
+use acasxu_core::{Cancel, Error, Result, limits};
 use rayon::prelude::*;
 use serde::Serialize;
 

@@ -6,11 +6,8 @@
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::{Error, ErrorKind, Result};
-use acasxu_core::limits;
 use acasxu_core::random::{self, Random};
-use acasxu_core::space::Interval;
+use acasxu_core::{Cancel, Error, ErrorKind, Interval, Result, limits};
 use rand::Rng;
 use rayon::prelude::*;
 use serde::Serialize;

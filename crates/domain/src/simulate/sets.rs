@@ -4,9 +4,8 @@ use std::f64::consts::PI;
 use std::fmt;
 use std::str::FromStr;
 
-use acasxu_core::error::{Error, Result};
 use acasxu_core::random::{self, Random};
-use acasxu_core::space::Interval;
+use acasxu_core::{Error, Interval, Result};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! Intervals and tests for counts of rare events.
 
-use acasxu_core::space::Interval;
+use acasxu_core::Interval;
 
 /// The normal quantile of a 95% interval.
 const Z: f64 = 1.959_963_984_540_054;

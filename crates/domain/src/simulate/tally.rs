@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use acasxu_core::space::Interval;
+use acasxu_core::Interval;
 
 use super::conditions::Conditions;
 use super::encounter::{Encounter, wrapped};

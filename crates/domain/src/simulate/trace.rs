@@ -1,7 +1,6 @@
 //! One encounter second by second, for pictures.
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::Result;
+use acasxu_core::{Cancel, Result};
 
 use super::batch;
 use super::conditions::{Conditions, region};

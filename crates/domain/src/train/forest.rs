@@ -4,12 +4,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
-use acasxu_core::model::OutputKind;
-use acasxu_core::model::ensemble::{Ensemble, Node, Split, Tree};
-use acasxu_core::random;
+use acasxu_core::{
+    Dataset, Ensemble, Error, Node, OutputKind, Result, Split, Tree, limits, random,
+};
 use linfa::traits::Fit;
 use linfa_trees::{SplitQuality, TreeNode};
 use ndarray::{Array1, Array2};

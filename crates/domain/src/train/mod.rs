@@ -9,10 +9,7 @@ pub use forest::{DecisionTree, Impurity, RandomForest};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::ensemble::Ensemble;
+use acasxu_core::{Cancel, Dataset, Ensemble, Error, Result};
 
 /// A way to train a model. Whatever it returns can be evaluated, mapped and verified.
 pub trait Learner: Send + Sync {

@@ -1,6 +1,6 @@
 //! The numbers of a table, a batch of rows at a time, so that it is never held whole.
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 
 use super::columns::Column;
 use super::table::CsvReader;

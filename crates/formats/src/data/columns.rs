@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 
 use super::names::{are_placeholders, only_match, plain_name};
 use super::table::{CsvReader, Row};

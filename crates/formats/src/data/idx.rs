@@ -2,9 +2,8 @@
 
 use std::io::Read;
 
-use acasxu_core::error::{Error, Result};
 use acasxu_core::files::Stream;
-use acasxu_core::limits;
+use acasxu_core::{Error, Result, limits};
 
 use super::values::Values;
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use acasxu_core::error::{Error, Result};
 use acasxu_core::files::{self, Stream};
+use acasxu_core::{Error, Result};
 
 use super::columns::{self, Column, Matcher};
 use super::idx;

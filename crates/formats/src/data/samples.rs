@@ -4,9 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::Result;
-use acasxu_core::files;
+use acasxu_core::{Dataset, Result, files};
 use parquet::basic::{Repetition, Type as Physical};
 use parquet::data_type::{FloatType, Int32Type};
 use parquet::file::properties::WriterProperties;

@@ -1,8 +1,7 @@
 //! What a model file holds, before anything is assumed about its use.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::network::NetworkModel;
-use acasxu_core::model::{Model, OutputKind, Predictor, Scaling, lowest};
+use acasxu_core::model::{Scaling, lowest};
+use acasxu_core::{Error, Model, NetworkModel, OutputKind, Predictor, Result};
 
 use super::source::{Classifier, SourceModel, no_classes, unsupported};
 

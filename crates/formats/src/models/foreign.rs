@@ -1,6 +1,6 @@
 //! Files that are known by sight and not read: what each is, and the way to one that is read.
 
-use acasxu_core::error::Error;
+use acasxu_core::Error;
 
 use super::source::unsupported;
 

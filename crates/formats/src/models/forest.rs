@@ -1,7 +1,7 @@
 //! What VoTE and Silva files have in common: trees whose leaves have a value for every output.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::ensemble::{Tree, damaged};
+use acasxu_core::model::ensemble::damaged;
+use acasxu_core::{Result, Tree};
 
 use super::source::each_tree;
 

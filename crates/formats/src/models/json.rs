@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use acasxu_core::error::{Error, ErrorKind, Result};
 use acasxu_core::model::ensemble::damaged;
+use acasxu_core::{Error, ErrorKind, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;

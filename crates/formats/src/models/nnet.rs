@@ -2,12 +2,10 @@
 
 use std::str::FromStr;
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
 use acasxu_core::model::Scaling;
 use acasxu_core::model::ensemble::damaged;
-use acasxu_core::model::network::{Layer, NetworkModel};
-use acasxu_core::space::Interval;
+use acasxu_core::model::network::Layer;
+use acasxu_core::{Interval, NetworkModel, Result, limits};
 
 use super::content::{Content, NetworkFile};
 use super::json::cut_short;

@@ -1,10 +1,11 @@
 //! A model of a library that has no file format, handed over as a description and arrays.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::ensemble::{self, Ensemble, Node, Split, Summation, Tree, damaged};
-use acasxu_core::model::network::{Layer, NetworkModel};
-use acasxu_core::model::{OutputKind, Predictor, Scaling};
-use acasxu_core::space::Interval;
+use acasxu_core::model::Scaling;
+use acasxu_core::model::ensemble::{self, Summation, damaged};
+use acasxu_core::model::network::Layer;
+use acasxu_core::{
+    Ensemble, Interval, NetworkModel, Node, OutputKind, Predictor, Result, Split, Tree,
+};
 use serde::Deserialize;
 
 use super::content::{Content, Names, NetworkFile, ReadOptions};

@@ -1,8 +1,6 @@
 //! Trees that are listed root first, then all of the low side, then all of the high side.
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
-use acasxu_core::model::ensemble::{Node, Split, Tree};
+use acasxu_core::{Node, Result, Split, Tree, limits};
 
 /// The nodes of `tree` in that order.
 pub(super) fn nodes(tree: &Tree) -> impl Iterator<Item = Node> {

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::{ErrorKind, Result};
-use acasxu_core::files;
+use acasxu_core::{ErrorKind, Result, files};
 
 use super::catboost::{self, cbm};
 use super::content::{Content, Names, ReadOptions};

@@ -5,9 +5,8 @@
 
 use std::collections::HashMap;
 
-use acasxu_core::error::Result;
-use acasxu_core::model::ensemble::{Ensemble, Split};
 use acasxu_core::space::last_float_where;
+use acasxu_core::{Ensemble, Result, Split};
 use serde::Deserialize;
 
 /// Each has a finite number for every input. Factors and divisors are positive.

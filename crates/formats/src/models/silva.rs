@@ -2,10 +2,8 @@
 
 use std::str::{FromStr, Lines, SplitWhitespace};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
-use acasxu_core::model::OutputKind;
-use acasxu_core::model::ensemble::{Ensemble, Node, Split, Step, Summation, Tree, damaged};
+use acasxu_core::model::ensemble::{Step, Summation, damaged};
+use acasxu_core::{Ensemble, Error, Node, OutputKind, Result, Split, Tree, limits};
 
 use super::forest;
 use super::json::cut_short;

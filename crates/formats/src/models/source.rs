@@ -1,8 +1,8 @@
 //! A tree model as its file has it, before anything is assumed about its use.
 
-use acasxu_core::error::{Error, ErrorKind, Result};
-use acasxu_core::model::ensemble::{Ensemble, Step, Tree, damaged};
-use acasxu_core::model::{Model, OutputKind, lowest};
+use acasxu_core::model::ensemble::{Step, damaged};
+use acasxu_core::model::lowest;
+use acasxu_core::{Ensemble, Error, ErrorKind, Model, OutputKind, Result, Tree};
 use serde::{Deserialize, Serialize};
 
 /// What a file says about its outputs.

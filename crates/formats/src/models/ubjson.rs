@@ -1,8 +1,7 @@
 //! Universal Binary JSON, as XGBoost writes it, for any type that can be read from JSON.
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
 use acasxu_core::model::ensemble::damaged;
+use acasxu_core::{Result, limits};
 use serde::de::value::Error as Fault;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Error as _, IntoDeserializer, Visitor};
 

@@ -1,9 +1,7 @@
 //! VoTE's JSON: each tree as parallel lists with an entry for every node.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
-use acasxu_core::model::OutputKind;
-use acasxu_core::model::ensemble::{Ensemble, Node, Split, Step, Summation, Tree, damaged};
+use acasxu_core::model::ensemble::{Step, Summation, damaged};
+use acasxu_core::{Ensemble, Error, Node, OutputKind, Result, Split, Tree, limits};
 use serde::{Deserialize, Serialize};
 
 use super::forest;

@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
-use acasxu_core::model::OutputKind;
-use acasxu_core::model::ensemble::{Ensemble, Node, Precision, Split, Summation, Tree, damaged};
+use acasxu_core::model::ensemble::{Precision, Summation, damaged};
 use acasxu_core::space::last_float_where;
+use acasxu_core::{Ensemble, Node, OutputKind, Result, Split, Tree, limits};
 use serde::Deserialize;
 
 use super::content::ReadOptions;

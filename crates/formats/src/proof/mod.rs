@@ -3,12 +3,10 @@
 #[cfg(test)]
 mod tests;
 
-use acasxu_core::model::ensemble::Ensemble;
-use acasxu_core::model::network::{NetworkModel, Port};
-use acasxu_core::model::{Model, Predictor};
-use acasxu_core::property::{Case, Inequality, Property};
-use acasxu_core::space::Interval;
+use acasxu_core::model::network::Port;
+use acasxu_core::property::{Case, Inequality};
 use acasxu_core::verify::{NoProof, Proof};
+use acasxu_core::{Ensemble, Interval, Model, NetworkModel, Predictor, Property};
 use serde_json::{Value, json};
 
 use super::models::native::{self, put_count, put_shape, put_values};

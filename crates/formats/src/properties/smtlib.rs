@@ -3,8 +3,8 @@
 //! It shares no code with the verifier. Its sums are in real numbers, so it is the same question
 //! only where the model's own sums do not round.
 
-use acasxu_core::model::ensemble::{Ensemble, Node, Step, Tree};
-use acasxu_core::property::Property;
+use acasxu_core::model::ensemble::Step;
+use acasxu_core::{Ensemble, Node, Property, Tree};
 use num_rational::BigRational;
 use num_traits::Signed;
 

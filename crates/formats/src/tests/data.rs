@@ -1,6 +1,6 @@
 use std::io::Cursor;
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 use acasxu_core::files::Stream;
 
 use crate::data::labelled::{LabelColumn, Labelled, Layout};

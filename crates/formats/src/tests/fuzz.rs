@@ -1,7 +1,7 @@
 //! Seeded mutation of real files. A reader may refuse the result, but must never panic, and
 //! whatever it accepts must be a model that works.
 
-use acasxu_core::model::Predictor;
+use acasxu_core::Predictor;
 use acasxu_core::tests::fuzz::fuzz;
 
 use super::{data, fixture, trees};

@@ -6,7 +6,7 @@ mod native;
 
 use std::path::Path;
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 
 use super::ReadOptions;
 use super::SourceModel;

@@ -1,5 +1,5 @@
-use acasxu_core::model::OutputKind;
-use acasxu_core::model::ensemble::{Ensemble, Node, Precision, Split, Step, Summation, Tree};
+use acasxu_core::model::ensemble::{Precision, Step, Summation};
+use acasxu_core::{Ensemble, Node, OutputKind, Split, Tree};
 
 use super::{fixture, trees};
 use crate::models::native;

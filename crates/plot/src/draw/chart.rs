@@ -1,6 +1,6 @@
 //! Charts of points and lines, on linear or logarithmic axes.
 
-use acasxu_core::space::Interval;
+use acasxu_core::Interval;
 
 use super::axes::{AXIS_TITLE, Axes, axis_titles};
 use super::canvas::Canvas;

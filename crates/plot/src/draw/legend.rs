@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use acasxu_core::space::Interval;
+use acasxu_core::Interval;
 
 use super::canvas::Canvas;
 use super::colour::{Ramp, Raster};

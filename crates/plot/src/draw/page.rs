@@ -1,6 +1,6 @@
 //! What every picture has around its panels: a width, a title and notes under it.
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 
 use super::canvas::Canvas;
 use super::font::Type;

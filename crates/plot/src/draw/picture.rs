@@ -4,9 +4,7 @@ use std::path::Path;
 use std::str::FromStr;
 use std::sync::OnceLock;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
-use acasxu_core::limits;
+use acasxu_core::{Error, Result, files, limits};
 
 use super::canvas::{Canvas, printable};
 use super::colour::PAPER;

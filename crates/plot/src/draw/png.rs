@@ -1,6 +1,6 @@
 //! Shapes as pixels.
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use tiny_skia::{FillRule, LineJoin, Paint, Pixmap, Stroke, StrokeDash, Transform};
 
 use super::colour::{Colour, Raster};

@@ -1,6 +1,6 @@
 //! The ticks of an axis.
 
-use acasxu_core::space::Interval;
+use acasxu_core::Interval;
 
 use super::canvas::Canvas;
 use super::font::Type;

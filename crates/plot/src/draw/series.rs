@@ -1,6 +1,6 @@
 //! The points and lines of a chart.
 
-use acasxu_core::space::Interval;
+use acasxu_core::Interval;
 
 use super::axes::Axes;
 use super::canvas::Canvas;

@@ -1,10 +1,8 @@
 //! One policy's flight, between the whole seconds too.
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::Policy;
-use acasxu_domain::numbers;
+use acasxu_core::Result;
 use acasxu_domain::simulate::trace::{Moment, Pose, Trace, trace};
-use acasxu_domain::simulate::{Conditions, Encounter};
+use acasxu_domain::{Conditions, Encounter, Policy, numbers};
 
 use super::super::words;
 

@@ -1,9 +1,7 @@
 //! The map that each policy flies by at one second of an encounter.
 
-use acasxu_core::error::Result;
-use acasxu_core::space::{InputBox, Interval};
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::{Advisory, Input};
+use acasxu_core::{InputBox, Interval, Result};
+use acasxu_domain::{Advisory, Input, Policy};
 
 use super::super::axis::{Axis, Scale};
 use super::super::draw::{Layout, ONE_COLUMN, Picture};

@@ -1,10 +1,9 @@
 //! What many encounters came to: how close they came, and where the NMACs started.
 
-use acasxu_core::error::Result;
-use acasxu_domain::acas::Input;
-use acasxu_domain::numbers;
+use acasxu_core::Result;
+use acasxu_domain::simulate::NmacCell;
 use acasxu_domain::simulate::flight::NMAC_FEET;
-use acasxu_domain::simulate::{NmacCell, Simulation};
+use acasxu_domain::{Input, Simulation, numbers};
 
 use super::super::axis::{Axis, Scale};
 use super::super::draw::{

@@ -1,7 +1,6 @@
 //! One encounter under several policies.
 
-use acasxu_domain::acas::Input;
-use acasxu_domain::simulate::{Conditions, Encounter};
+use acasxu_domain::{Conditions, Encounter, Input};
 
 use super::super::draw::{
     AXIS_TITLE, Canvas, HIGHLIGHT, Key, Layout, MARGIN, ONE_COLUMN, Page, Picture, Rect, Type,

@@ -2,10 +2,9 @@
 
 use std::f64::consts::PI;
 
-use acasxu_core::cancel::Cancel;
-use acasxu_domain::acas::Policy;
-use acasxu_domain::acas::{Advisory, Input, Region};
-use acasxu_domain::simulate::{Conditions, Encounter, Run, Simulation, Source};
+use acasxu_core::Cancel;
+use acasxu_domain::simulate::{Run, Source};
+use acasxu_domain::{Advisory, Conditions, Encounter, Input, Policy, Region, Simulation};
 
 use super::super::draw::Layout;
 use super::super::tests::{elements, model};

@@ -1,6 +1,6 @@
 //! The range over time, above a strip of each policy's advisories.
 
-use acasxu_core::space::Interval;
+use acasxu_core::Interval;
 use acasxu_domain::simulate::flight::NMAC_FEET;
 
 use super::super::draw::{

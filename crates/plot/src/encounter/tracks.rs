@@ -1,6 +1,6 @@
 //! Both aircraft seen from above, to scale: the whole flight, and the closest approach.
 
-use acasxu_core::space::Interval;
+use acasxu_core::Interval;
 use acasxu_domain::simulate::flight::NMAC_FEET;
 use acasxu_domain::simulate::trace::Pose;
 

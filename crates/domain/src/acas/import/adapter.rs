@@ -1,10 +1,9 @@
 //! From a model's own order, units and sign to physical inputs and five costs.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::ensemble::{Ensemble, Split, Step};
-use acasxu_core::model::network::NetworkModel;
-use acasxu_core::model::{OutputKind, Predictor, Scaling};
+use acasxu_core::model::Scaling;
+use acasxu_core::model::ensemble::Step;
 use acasxu_core::space::last_float_where;
+use acasxu_core::{Ensemble, NetworkModel, OutputKind, Predictor, Result, Split};
 
 use super::Outputs;
 use crate::acas::COST_SCALING;

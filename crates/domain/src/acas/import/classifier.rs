@@ -1,7 +1,6 @@
 //! Any model as a classifier, for robustness.
 
-use acasxu_core::error::{Error, ErrorKind, Result};
-use acasxu_core::model::{Model, Predictor};
+use acasxu_core::{Error, ErrorKind, Model, Predictor, Result};
 use acasxu_formats::data::labelled::Layout;
 use acasxu_formats::{Classifier, Content, Meaning, NetworkFile, SourceModel};
 

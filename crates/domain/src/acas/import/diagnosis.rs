@@ -1,7 +1,6 @@
 //! Why an imported model might disagree with its oracle.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::Predictor;
+use acasxu_core::{Predictor, Result};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 

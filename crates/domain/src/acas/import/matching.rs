@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::str::FromStr;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 use acasxu_formats::data::names::{are_placeholders, shuffled_numbers};
 use acasxu_formats::{Meaning, SourceModel};
 

@@ -18,9 +18,7 @@ pub(crate) use network::in_physical_units;
 pub use options::{ImportOptions, Outputs};
 
 pub use super::names::listed;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::ensemble::Ensemble;
-use acasxu_core::model::{Model, OutputKind};
+use acasxu_core::{Ensemble, Error, Model, OutputKind, Result};
 use acasxu_formats::models::native;
 use acasxu_formats::{self as formats, Content, Meaning, Names, SourceModel};
 

@@ -1,8 +1,6 @@
 //! A neural network as an ACAS Xu model.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::network::NetworkModel;
-use acasxu_core::model::{Model, Predictor};
+use acasxu_core::{Model, NetworkModel, Predictor, Result};
 use acasxu_formats::NetworkFile;
 
 use super::{Adapter, ImportOptions, Outputs, Reading, matching, units};

@@ -3,10 +3,8 @@
 //! In the right units a policy responds to the distance about as much as to the angles. In the
 //! wrong ones the distance is some ten thousand times too large or too small beside them.
 
-use acasxu_core::error::Result;
 use acasxu_core::model::lowest;
-use acasxu_core::model::network::NetworkModel;
-use acasxu_core::random;
+use acasxu_core::{NetworkModel, Result, random};
 use rand::Rng;
 
 use super::{Adapter, ImportOptions, Outputs, listed};

@@ -6,8 +6,7 @@ mod source;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::Model;
+use acasxu_core::{Error, Model, Result};
 use rayon::prelude::*;
 
 pub use self::paths::{REGION, for_region};

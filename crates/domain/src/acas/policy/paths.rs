@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::files;
+use acasxu_core::{Error, Result, files};
 
 use super::{ModelSource, Policy};
 use crate::acas::Region;

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::Model;
+use acasxu_core::{Error, Model, Result};
 use acasxu_formats::Content;
 
 use crate::acas::Region;

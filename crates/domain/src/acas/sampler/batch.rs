@@ -1,8 +1,6 @@
 //! One batch of samples: the oracle is asked, and answers that violate a property are dropped.
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::property::Property;
+use acasxu_core::{Dataset, Error, Property, Result};
 
 use super::{Point, Sampler, no_samples};
 use crate::acas::{Advisory, Input};

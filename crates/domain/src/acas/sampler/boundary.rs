@@ -3,9 +3,8 @@
 //! A walker stands near a boundary and draws a row one random step away. It moves there only if the
 //! advisory differs, so it zigzags along the boundary, and every answer of the oracle is a row.
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::Result;
 use acasxu_core::random::{self, Random};
+use acasxu_core::{Dataset, Result};
 use rand::Rng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;

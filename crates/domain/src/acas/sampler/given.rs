@@ -1,8 +1,6 @@
 //! Training rows at inputs that come from elsewhere.
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::Result;
-use acasxu_core::limits;
+use acasxu_core::{Dataset, Result, limits};
 use rayon::prelude::*;
 
 use super::batch::Batch;

@@ -7,14 +7,10 @@ mod batch;
 mod boundary;
 mod given;
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
-use acasxu_core::model::Predictor;
-use acasxu_core::property::Property;
 use acasxu_core::random::{self, Random};
-use acasxu_core::space::{InputBox, Interval};
+use acasxu_core::{
+    Cancel, Dataset, Error, InputBox, Interval, Predictor, Property, Result, limits,
+};
 use indexmap::IndexMap;
 use rand::Rng;
 use rand::seq::SliceRandom;

@@ -16,10 +16,7 @@ pub use vnnlib_export::to_vnnlib;
 pub use vnnlib_file::Units;
 pub use wording::{inequality, required_and_given};
 
-use acasxu_core::error::{Error, ErrorKind, Result};
-use acasxu_core::files;
-use acasxu_core::property::Property;
-use acasxu_core::space::Interval;
+use acasxu_core::{Error, ErrorKind, Interval, Property, Result, files};
 use acasxu_formats::properties::vnnlib;
 
 use super::{Input, Region};

@@ -1,7 +1,6 @@
 //! One requirement in words, such as `advisory is COC or WL` or `COC - WL <= 20`.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::property::{Relation, Requirement};
+use acasxu_core::{Error, Relation, Requirement, Result};
 
 use crate::acas::Advisory;
 use crate::acas::units::signed_terms;

@@ -2,8 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::space::Interval;
+use acasxu_core::{Error, Interval, Result};
 
 use super::check_side_meets_domain;
 use crate::acas::Input;

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::property::{Property, Requirement};
 use acasxu_core::space::product;
+use acasxu_core::{Error, Property, Requirement, Result};
 use acasxu_formats::toml_slip;
 use serde::Deserialize;
 use toml::{Spanned, Value};
@@ -153,7 +152,7 @@ fn read_requirement(value: &Value) -> Result<Requirement> {
 
 #[cfg(test)]
 mod tests {
-    use acasxu_core::space::Interval;
+    use acasxu_core::Interval;
 
     use super::*;
 

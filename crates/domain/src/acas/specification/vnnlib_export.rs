@@ -1,9 +1,9 @@
 //! Writing a property as VNN-LIB, so that its boxes lose no input and plain readers can take it.
 
-use acasxu_core::error::Result;
 use acasxu_core::model::Scaling;
 use acasxu_core::property::Inequality;
-use acasxu_core::space::{Interval, last_float_where};
+use acasxu_core::space::last_float_where;
+use acasxu_core::{Interval, Result};
 use acasxu_formats::properties::vnnlib;
 
 use super::Specification;

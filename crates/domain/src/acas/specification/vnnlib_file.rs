@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::{Predictor, Scaling};
-use acasxu_core::property::{Case, Inequality, Property};
-use acasxu_core::space::{Interval, last_float_where, product};
+use acasxu_core::model::Scaling;
+use acasxu_core::property::{Case, Inequality};
+use acasxu_core::space::{last_float_where, product};
+use acasxu_core::{Error, Interval, Predictor, Property, Result};
 use acasxu_formats::properties::vnnlib;
 
 use super::side::passes_the_seam;

@@ -1,6 +1,7 @@
 //! What a property requires at one input, and what a model gives there, in words.
 
-use acasxu_core::property::{Condition, Inequality, Property};
+use acasxu_core::Property;
+use acasxu_core::property::{Condition, Inequality};
 use acasxu_formats::Shortest;
 
 use crate::acas::Advisory;

@@ -4,7 +4,7 @@
 //! Time goes in steps of several seconds, each flown along its chord. That is at most 200 ft from
 //! the arc, and 20 ft for the slow ownships that get close.
 
-use acasxu_core::space::Interval;
+use acasxu_core::Interval;
 
 use crate::acas::{Advisory, Input};
 use crate::simulate::flight::{Arc, Vector, direction, dot, least_square, turned};

@@ -6,9 +6,7 @@
 //!
 //! A label depends on the state and the region alone, so a model can learn it.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::{Model, Predictor};
-use acasxu_core::space::Interval;
+use acasxu_core::{Interval, Model, Predictor, Result};
 
 use super::escape::{HARD_TURNS, Path, Turns, step_of};
 use super::settings::EncounterTraining;

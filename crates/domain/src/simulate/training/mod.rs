@@ -16,9 +16,7 @@ use self::look_ahead::LookAhead;
 use self::round::{Round, States};
 use self::settings::Labels;
 pub use self::settings::{EncounterTraining, Plane};
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::Result;
-use acasxu_core::model::Model;
+use acasxu_core::{Cancel, Model, Result};
 
 use crate::acas::Policy;
 use crate::acas::Region;

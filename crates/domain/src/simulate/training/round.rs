@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use acasxu_core::cancel::Cancel;
-use acasxu_core::error::Result;
 use acasxu_core::random::{self, Random};
+use acasxu_core::{Cancel, Result};
 use rand::Rng;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;

@@ -1,7 +1,6 @@
 //! `[model.NAME.encounters]`
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
+use acasxu_core::{Result, limits};
 use serde::{Deserialize, Serialize};
 
 use crate::acas::Region;

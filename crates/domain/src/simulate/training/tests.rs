@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 use std::f64::consts::PI;
 
-use acasxu_core::model::Predictor;
+use acasxu_core::Predictor;
 
 use super::*;
 use crate::acas::{Advisory, Input};

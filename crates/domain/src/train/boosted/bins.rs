@@ -1,6 +1,6 @@
 //! Cutting each input into at most 256 ranges, so that a value becomes a byte.
 
-use acasxu_core::dataset::Dataset;
+use acasxu_core::Dataset;
 use rayon::prelude::*;
 
 use super::MAX_INPUTS;

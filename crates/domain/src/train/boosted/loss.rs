@@ -2,9 +2,8 @@
 //!
 //! Training works on scores, where the highest wins. They become costs once, at the end.
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::model::OutputKind;
 use acasxu_core::simd::{LANES, Lanes, Simd};
+use acasxu_core::{Dataset, OutputKind};
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 

@@ -18,11 +18,9 @@ mod structure;
 
 pub use settings::{Boosted, Objective, RowCount};
 
-use acasxu_core::dataset::Dataset;
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::ensemble::{Ensemble, Summation};
-use acasxu_core::random;
+use acasxu_core::model::ensemble::Summation;
 use acasxu_core::simd::LANES;
+use acasxu_core::{Dataset, Ensemble, Error, Result, random};
 
 use self::bins::Borders;
 use self::draw::Draw;
@@ -85,8 +83,7 @@ impl Learner for Boosted {
 
 #[cfg(test)]
 mod tests {
-    use acasxu_core::model::ensemble::{Node, Split};
-    use acasxu_core::simd;
+    use acasxu_core::{Node, Split, simd};
     use rand::Rng;
 
     use super::*;

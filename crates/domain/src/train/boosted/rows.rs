@@ -1,6 +1,6 @@
 //! The rows being trained on, with their running scores.
 
-use acasxu_core::dataset::Dataset;
+use acasxu_core::Dataset;
 use acasxu_core::simd::{LANES, Simd, Vector, dispatch_wide};
 use acasxu_core::space::z_order;
 use fearless_simd::f32x16;

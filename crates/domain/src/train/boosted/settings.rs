@@ -1,7 +1,6 @@
 //! What can be set about boosting.
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
+use acasxu_core::{Result, limits};
 use serde::{Deserialize, Serialize};
 
 use crate::train::check_range;

@@ -1,8 +1,7 @@
 //! Trees as training holds them: with cuts between bins, and scores in the leaves.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::ensemble::{Node, Split, Tree};
 use acasxu_core::simd::{Lanes, Simd};
+use acasxu_core::{Node, Result, Split, Tree};
 use fearless_simd::prelude::*;
 use fearless_simd::{mask16x32, u8x64, u16x32};
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::Read;
 
-use acasxu_core::error::{Error, Result};
+use acasxu_core::{Error, Result};
 
 /// How much of a file is looked at to find its separator.
 pub(super) const SNIFFED_BYTES: usize = 1 << 16;

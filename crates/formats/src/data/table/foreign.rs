@@ -1,6 +1,6 @@
 //! Files of rows that are known by sight and not read, each with the way to a table.
 
-use acasxu_core::error::{Error, ErrorKind};
+use acasxu_core::{Error, ErrorKind};
 
 /// The refusal for a file that starts with `head`, decoded as text, if it is no CSV table.
 pub(super) fn refusal(head: &[u8]) -> Option<Error> {

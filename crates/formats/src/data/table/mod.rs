@@ -7,8 +7,8 @@ mod rows;
 use std::collections::VecDeque;
 use std::path::Path;
 
-use acasxu_core::error::{Error, Result};
 use acasxu_core::files::Stream;
+use acasxu_core::{Error, Result};
 
 use dialect::Marks;
 pub use rows::Row;

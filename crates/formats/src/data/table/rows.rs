@@ -2,9 +2,8 @@
 
 use std::io::{self, Read};
 
-use acasxu_core::error::{Error, Result};
 use acasxu_core::files::{self, Stream};
-use acasxu_core::limits;
+use acasxu_core::{Error, Result, limits};
 use csv::StringRecord;
 
 use super::{dialect, foreign};

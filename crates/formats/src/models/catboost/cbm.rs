@@ -1,8 +1,7 @@
 //! CatBoost's own binary file: `CBM1`, a length, and a FlatBuffer.
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
-use acasxu_core::model::ensemble::{Node, Split, Tree, damaged};
+use acasxu_core::model::ensemble::damaged;
+use acasxu_core::{Node, Result, Split, Tree, limits};
 
 use super::flatbuffer::FlatTable;
 use super::{Info, Model, unsupported_features};

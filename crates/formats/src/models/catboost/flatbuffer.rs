@@ -1,7 +1,7 @@
 //! As much of FlatBuffers as a `.cbm` file needs. Every read is checked against the buffer.
 
-use acasxu_core::error::{Error, Result};
 use acasxu_core::model::ensemble::damaged;
+use acasxu_core::{Error, Result};
 
 /// A table, whose fields are known by their position in the schema.
 #[derive(Clone, Copy)]

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use acasxu_core::error::Result;
-use acasxu_core::model::ensemble::{Split, Tree, damaged};
+use acasxu_core::model::ensemble::damaged;
+use acasxu_core::{Result, Split, Tree};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 

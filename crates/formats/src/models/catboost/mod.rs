@@ -4,10 +4,8 @@ pub(super) mod cbm;
 mod flatbuffer;
 pub(super) mod json;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
-use acasxu_core::model::OutputKind;
-use acasxu_core::model::ensemble::{Ensemble, Step, Summation, Tree, damaged};
+use acasxu_core::model::ensemble::{Step, Summation, damaged};
+use acasxu_core::{Ensemble, Error, OutputKind, Result, Tree, limits};
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -1,7 +1,7 @@
 //! How far an inexact file strays from its model, on inputs at the model's own thresholds.
 //! None is subnormal: what a file loses there is stated, not measured.
 
-use acasxu_core::model::ensemble::{Ensemble, Tree};
+use acasxu_core::{Ensemble, Tree};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;

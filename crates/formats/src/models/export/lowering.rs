@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
-use acasxu_core::model::ensemble::{Ensemble, Precision, Step, Summation, Tree};
+use acasxu_core::model::ensemble::{Precision, Step, Summation};
+use acasxu_core::{Ensemble, Result, Tree, limits};
 
 use super::{Target, peers};
 use crate::models::forest;

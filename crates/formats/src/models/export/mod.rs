@@ -12,7 +12,7 @@ pub use deviation::Deviation;
 pub use peers::highest_wins;
 pub use target::Target;
 
-use acasxu_core::error::{Error, ErrorKind, Result};
+use acasxu_core::{Error, ErrorKind, Result};
 
 use super::content::ReadOptions;
 use super::recognise::{parse_model, read_model};

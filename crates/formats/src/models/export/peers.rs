@@ -1,7 +1,7 @@
 //! What VoTE and Silva need of a model, beyond what their formats can spell.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::ensemble::{Ensemble, Split, Step, Summation, Tree};
+use acasxu_core::model::ensemble::{Step, Summation};
+use acasxu_core::{Ensemble, Result, Split, Tree};
 
 use super::Target;
 use crate::models::forest;

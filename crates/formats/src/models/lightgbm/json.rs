@@ -1,7 +1,7 @@
 //! LightGBM's `dump_model`: trees as nested objects.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::ensemble::{Node, damaged};
+use acasxu_core::model::ensemble::damaged;
+use acasxu_core::{Node, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 

@@ -3,10 +3,8 @@
 pub(super) mod json;
 pub(super) mod text;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
-use acasxu_core::model::OutputKind;
-use acasxu_core::model::ensemble::{Ensemble, Node, Split, Step, Summation, Tree, damaged};
+use acasxu_core::model::ensemble::{Step, Summation, damaged};
+use acasxu_core::{Ensemble, Error, Node, OutputKind, Result, Split, Tree, limits};
 
 use super::source::{Meaning, SourceModel, unsupported};
 use super::threshold;

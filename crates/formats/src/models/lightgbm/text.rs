@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
-use acasxu_core::model::ensemble::{Node, Tree, damaged};
+use acasxu_core::model::ensemble::damaged;
+use acasxu_core::{Node, Result, Tree, limits};
 
 use super::{Model, Nodes, categorical, linear_leaves, split};
 use crate::models::json::cut_short;

@@ -2,10 +2,8 @@
 
 mod trees;
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
-use acasxu_core::model::OutputKind;
-use acasxu_core::model::ensemble::{Ensemble, Precision, Step, Summation, damaged};
+use acasxu_core::model::ensemble::{Precision, Step, Summation, damaged};
+use acasxu_core::{Ensemble, OutputKind, Result, limits};
 use serde::{Deserialize, Serialize};
 
 use super::json;

@@ -1,8 +1,7 @@
 //! One tree in the native format.
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
-use acasxu_core::model::ensemble::{Node, Shape, Split, Tree, damaged};
+use acasxu_core::model::ensemble::{Shape, damaged};
+use acasxu_core::{Node, Result, Split, Tree, limits};
 
 use crate::models::json::cut_short;
 use crate::models::preorder::{self, Preorder};

@@ -1,6 +1,6 @@
 //! Constants as the graph uses them, and the shapes that values take on their way.
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 
 use super::graph::Graph;
 use super::proto::{DOUBLE, FLOAT, Operator};

@@ -1,8 +1,8 @@
 //! A model as an ONNX graph in double precision. Only `TreeEnsemble`, of `ai.onnx.ml` 5, gives
 //! doubles; its leaves have one value each, so a tree is written once for each of its outputs.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::ensemble::{Ensemble, Node, Step, Tree};
+use acasxu_core::model::ensemble::Step;
+use acasxu_core::{Ensemble, Error, Node, Result, Tree};
 use prost::Message;
 
 use super::proto::{self, Attribute, DOUBLE, INT64, Operator, Tensor, UINT8};

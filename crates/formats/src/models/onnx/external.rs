@@ -6,11 +6,9 @@ use std::collections::BTreeSet;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
-use acasxu_core::error::{Error, ErrorKind, Result};
-use acasxu_core::files;
-use acasxu_core::limits;
 use acasxu_core::model::ensemble::damaged;
 use acasxu_core::model::network::protobuf::{MODEL_GRAPH, append, fields};
+use acasxu_core::{Error, ErrorKind, Result, files, limits};
 use prost::Message;
 
 use super::proto::{self, Tensor};

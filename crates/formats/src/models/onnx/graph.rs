@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
 use acasxu_core::model::ensemble::damaged;
+use acasxu_core::{Result, limits};
 
 use super::proto::{self, Operator, Tensor};
 use crate::models::source::unsupported;

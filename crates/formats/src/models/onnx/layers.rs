@@ -3,10 +3,9 @@
 //! A step that is not a matrix product, such as a scaler or a batch normalisation, becomes a layer
 //! of its own. Multiplying it into its neighbour would round differently from the graph.
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
 use acasxu_core::model::ensemble::damaged;
 use acasxu_core::model::network::Layer;
+use acasxu_core::{Result, limits};
 
 use super::arrays::{Array, reshaped, size};
 use super::graph::{Graph, broadcast};

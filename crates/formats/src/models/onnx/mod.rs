@@ -14,9 +14,8 @@ mod tensor;
 mod tree_lists;
 mod trees;
 
-use acasxu_core::error::Result;
-use acasxu_core::model::Predictor;
 use acasxu_core::model::ensemble::damaged;
+use acasxu_core::{Predictor, Result};
 use prost::Message;
 
 use super::content::Content;

@@ -1,8 +1,6 @@
 //! An ONNX graph as a network: dense ReLU layers where it is a chain of them.
 
-use acasxu_core::error::Result;
-use acasxu_core::model::Predictor;
-use acasxu_core::model::network::NetworkModel;
+use acasxu_core::{NetworkModel, Predictor, Result};
 use prost::Message;
 
 use super::arrays::{axis, size};

@@ -1,6 +1,6 @@
 //! The parts of ONNX's protobuf messages that we read and write.
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 use prost::Message;
 
 /// The types of a tensor's elements.

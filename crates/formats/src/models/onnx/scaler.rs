@@ -1,7 +1,7 @@
 //! What a graph does to its inputs before the trees.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::ensemble::{Ensemble, Precision, damaged};
+use acasxu_core::model::ensemble::{Precision, damaged};
+use acasxu_core::{Ensemble, Error, Result};
 
 use super::graph::{Graph, broadcast};
 use super::proto::{DOUBLE, FLOAT, Operator};

@@ -1,7 +1,7 @@
 //! The operators that follow the trees. Each is reproduced exactly, or the graph is refused.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::model::ensemble::{Ensemble, Precision, Step, damaged};
+use acasxu_core::model::ensemble::{Precision, Step, damaged};
+use acasxu_core::{Ensemble, Error, Result};
 
 use super::classes::renaming;
 use super::graph::{Graph, PASS_THROUGH, broadcast};

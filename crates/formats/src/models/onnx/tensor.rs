@@ -1,6 +1,6 @@
 //! The numbers and the names in a stored tensor.
 
-use acasxu_core::error::Result;
+use acasxu_core::Result;
 use acasxu_core::model::ensemble::damaged;
 
 use super::proto::{BFLOAT16, DOUBLE, FLOAT, FLOAT16, INT32, INT64, STRING, Tensor, UINT8};

@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use acasxu_core::error::Result;
-use acasxu_core::limits;
-use acasxu_core::model::ensemble::{Node, Precision, Split, Tree, damaged};
+use acasxu_core::model::ensemble::{Precision, damaged};
+use acasxu_core::{Node, Result, Split, Tree, limits};
 use indexmap::IndexMap;
 
 use super::proto::Operator;

@@ -2,10 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
-use acasxu_core::model::OutputKind;
-use acasxu_core::model::ensemble::{Ensemble, Precision, Step, Summation, Tree, damaged};
+use acasxu_core::model::ensemble::{Precision, Step, Summation, damaged};
+use acasxu_core::{Ensemble, Error, OutputKind, Result, Tree, limits};
 
 use super::classes::Ending;
 use super::graph::Graph;

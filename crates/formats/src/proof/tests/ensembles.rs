@@ -1,11 +1,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use acasxu_core::model::ensemble::{Ensemble, Precision, Summation, Tree};
+use acasxu_core::model::ensemble::{Precision, Summation};
 use acasxu_core::property::{Condition, Inequality};
-use acasxu_core::random;
-use acasxu_core::space::{InputBox, Interval};
 use acasxu_core::tests::{Family, every_search, for_cases, queries, violating_cells};
-use acasxu_core::verify::Engine;
+use acasxu_core::{Engine, Ensemble, InputBox, Interval, Tree, random};
 use proptest::prelude::Strategy;
 use rand::Rng;
 

@@ -5,12 +5,11 @@ mod networks;
 
 use std::time::Duration;
 
-use acasxu_core::model::Model;
-use acasxu_core::model::ensemble::Split;
-use acasxu_core::property::{Case, Property};
+use acasxu_core::property::Case;
 use acasxu_core::random::Random;
 use acasxu_core::verify::Proof;
-use acasxu_core::verify::{Provable, VerifyOptions, prove};
+use acasxu_core::verify::prove;
+use acasxu_core::{Model, Property, Provable, Split, VerifyOptions};
 
 use crate::Provenance;
 use crate::proof::ModelCopy;

@@ -1,9 +1,8 @@
-use acasxu_core::model::network::{Layer, NetworkModel};
-use acasxu_core::model::{OutputKind, Predictor, Scaling};
+use acasxu_core::model::Scaling;
+use acasxu_core::model::network::Layer;
 use acasxu_core::property::Inequality;
-use acasxu_core::random;
-use acasxu_core::space::Interval;
 use acasxu_core::tests::networks::{at_least, in_any_order, layer, property, random_layers};
+use acasxu_core::{Interval, NetworkModel, OutputKind, Predictor, random};
 use rand::Rng;
 
 use super::*;

@@ -1,7 +1,6 @@
 //! The bracketed syntax that VNN-LIB takes from SMT-LIB.
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
+use acasxu_core::{Error, Result, limits};
 
 /// A word, or a list in round brackets.
 #[derive(Debug)]

@@ -13,7 +13,7 @@ pub use answer::{Reply, answer};
 pub use read::{parse, recognises};
 pub use write::{condition, is_plain, joined, write};
 
-use acasxu_core::property::Property;
+use acasxu_core::Property;
 
 /// What a file asks.
 #[derive(Clone, Debug, PartialEq)]

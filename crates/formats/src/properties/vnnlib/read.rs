@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use acasxu_core::error::{Error, Result};
-use acasxu_core::limits;
-use acasxu_core::property::{Case, Condition, Inequality, Property, Relation};
-use acasxu_core::space::{InputBox, Interval, last_float_where};
+use acasxu_core::property::{Case, Condition, Inequality};
+use acasxu_core::space::last_float_where;
+use acasxu_core::{Error, InputBox, Interval, Property, Relation, Result, limits};
 
 use super::expression::{self, Expression};
 use super::{Query, Tensor};

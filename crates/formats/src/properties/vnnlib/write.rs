@@ -1,7 +1,7 @@
 //! Writing properties as VNN-LIB 1.0, and results as the competition does.
 
-use acasxu_core::property::{Case, Condition, Inequality, Property};
-use acasxu_core::space::InputBox;
+use acasxu_core::property::{Case, Condition, Inequality};
+use acasxu_core::{InputBox, Property};
 
 pub fn write(property: &Property, comments: &[&str]) -> String {
     // Readers disagree on what ends a line, so a comment keeps nothing that might.

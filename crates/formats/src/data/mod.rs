@@ -6,6 +6,7 @@ mod idx;
 pub mod labelled;
 pub mod names;
 pub mod npy;
+mod parquet;
 pub mod samples;
 pub mod table;
 mod values;

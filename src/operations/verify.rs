@@ -1,6 +1,9 @@
 //! The verdict on a property, and how bad a violation is.
 
-use acasxu_core::{Model, Outcome, Predictor, Property, Result, VerifyOptions, Violations, verify};
+use acasxu_core::verify::{Deadline, falsify, prove};
+use acasxu_core::{
+    Model, Outcome, Predictor, Property, Provable, Result, VerifyOptions, Violations,
+};
 use acasxu_domain::Region;
 
 use super::proofs::{ProofFolder, ProofWriter};
@@ -69,11 +72,11 @@ pub(crate) fn verify_and_prove(
         return verify_and_prove(&model.in_region(region)?, property, request, writer);
     }
     model.check_has_region()?;
-    let measure = request.measure.as_ref().map(verify::Deadline::starting_now);
+    let measure = request.measure.as_ref().map(Deadline::starting_now);
     let is_wanted = writer.is_some_and(|writer| writer.model.is_ok());
-    let (outcome, proof) = match verify::Provable::of(model) {
-        Some(subject) => verify::prove(subject, property, &request.search, is_wanted)?,
-        None => (verify::falsify(model, property, &request.search)?, None),
+    let (outcome, proof) = match Provable::of(model) {
+        Some(subject) => prove(subject, property, &request.search, is_wanted)?,
+        None => (falsify(model, property, &request.search)?, None),
     };
     let mut record = VerdictRecord::new(request.name, request.region, property.name(), &outcome);
     record.notes = request.notes.to_vec();
@@ -81,8 +84,8 @@ pub(crate) fn verify_and_prove(
     if let Some(witness) = &mut record.witness {
         request.oracle.iter().try_for_each(|oracle| try_on_oracle(witness, oracle, property))?;
         if let Some(options) = &measure.map(|deadline| deadline.rest()) {
-            let subject = verify::Provable::needed_for("a list of violations", model)?;
-            let found = violations.insert(verify::violations(subject, property, options)?);
+            let subject = Provable::needed_for("a list of violations", model)?;
+            let found = violations.insert(acasxu_core::violations(subject, property, options)?);
             record.violation = Some(ViolationRecord::new(found));
             options.cancel.check()?;
         }

@@ -16,8 +16,8 @@ const GROUPS: [(&str, &str); 5] = [
 /// The flags that `-h` shows, for the commands with too many. `--help` shows them all.
 const BRIEF: [(&str, &str); 13] = [
     ("run", "json regions config out networks samples set last dry-run force demo executor"),
-    ("verify", "json raw proof violations region property timeout"),
-    ("simulate", "encounters count noise delay rows json search output draw"),
+    ("verify", "json raw violations region property timeout"),
+    ("simulate", "encounters count noise delay rows json search output"),
     ("plot", "output property region models psi v-own v-int show over width"),
     ("evaluate", "region json config out networks regions samples set last demo"),
     ("sweep", "vary config out regions samples set dry-run demo executor"),

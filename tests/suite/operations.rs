@@ -26,8 +26,7 @@ fn trained() -> Model {
 fn a_saved_model_reads_back_with_its_region() {
     let (model, folder) = (trained(), tempfile::tempdir().unwrap());
     let rows = [900.0, 0.1, 3.0, 300.0, 200.0, 40_000.0, -2.0, 1.0, 900.0, 0.0];
-    let mut options = SaveOptions::default();
-    options.region = Some(region());
+    let options = SaveOptions { region: Some(region()), ..SaveOptions::default() };
     for name in ["model.acasxu", "model.onnx.gz"] {
         let path = folder.path().join(name);
         assert!(operations::save(&model, &path, &options).unwrap().lost().is_empty());
@@ -41,8 +40,10 @@ fn a_saved_model_reads_back_with_its_region() {
 fn a_cancelled_search_gives_no_verdict() {
     let (model, property) = (trained(), &Specification::built_in()[8].property);
     let cancel = Cancel::default();
-    let mut request = VerifyRequest::default();
-    request.search = VerifyOptions::default().with_cancel(cancel.clone());
+    let request = VerifyRequest {
+        search: VerifyOptions::default().with_cancel(cancel.clone()),
+        ..VerifyRequest::default()
+    };
     assert!(operations::verify(&model, property, &request).is_ok());
 
     cancel.cancel();
@@ -70,8 +71,7 @@ fn an_error_gives_its_parts_apart() {
     assert_eq!(error.message(), "`range` is not an input");
     assert!(error.suggested_fix().unwrap().contains("rho"));
 
-    let mut learner = Boosted::default();
-    learner.depth = 0;
+    let learner = Boosted { depth: 0, ..Boosted::default() };
     assert_eq!(learner.check().unwrap_err().key(), Some("depth"));
     let ragged = operations::predict(&operations::demo_oracle(region()), &[1.0; 7]);
     assert_eq!(ragged.unwrap_err().kind(), ErrorKind::Invalid);
@@ -80,8 +80,7 @@ fn an_error_gives_its_parts_apart() {
 #[test]
 fn a_networks_scores_are_not_drawn_as_costs() {
     let drawn = |outputs| {
-        let mut options = ImportOptions::default();
-        options.outputs = Some(outputs);
+        let options = ImportOptions { outputs: Some(outputs), ..ImportOptions::default() };
         let model =
             load_model(&repository("tests/fixtures/models/dense.nnet"), &options).unwrap().model;
         let map = MapOptions::default().set("show", "cost:COC").set("resolution", 20);

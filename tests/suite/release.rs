@@ -42,7 +42,10 @@ fn answers(json: &Value, model: &str) -> Vec<[Value; 3]> {
 #[test]
 #[cfg(unix)]
 fn a_config_with_every_key_is_read() {
-    run(&fixtures(), ["run", "--demo", "--config", "every-key.toml"]).exits(0);
+    let folder = fixtures();
+    // Its model `missing` fails on purpose, and all else runs.
+    let ran = run(&folder, ["run", "--demo", "--config", "every-key.toml"]);
+    ran.fails_with(&["1 step failed", "train missing"]);
 }
 
 #[test]

@@ -58,7 +58,9 @@ OF_THE_COMMAND |= {"fail_on_violation"}
 def test_every_flag_is_a_keyword(command, functions, keywords):
     main = "import sys; from acasxu._command import main; sys.exit(main())"
     text = subprocess.check_output([sys.executable, "-c", main, command, "--help"], text=True)
-    flags = {flag.replace("-", "_") for flag in re.findall(r"(?m)^ {2,6}(?:-\w, )?--([\w-]+)", text)}
+    flags = {
+        flag.replace("-", "_") for flag in re.findall(r"(?m)^ {2,6}(?:-\w, )?--([\w-]+)", text)
+    }
     taken = {name for each in functions for name in each.__annotations__}
     taken |= set(getattr(keywords, "__annotations__", ()))
     unused = {"search", "region", "regions"} if command == "simulate" else set()

@@ -71,8 +71,7 @@ fn samples_in_a_box_fall_on_both_sides() {
     let (properties, region) = ([seam[0].property.clone()], "1_1".parse().unwrap());
     let oracle = acasxu::operations::demo_oracle(region);
     let sampler = Sampler::new(&oracle, region, 1).watching(&properties);
-    let mut extra = ExtraSamples::default();
-    extra.per_box = 200;
+    let extra = ExtraSamples { per_box: 200, ..ExtraSamples::default() };
     let trained = train(&Looks, &sampler.draw(20, 0.5).unwrap().train, &sampler, &extra, &|_| {});
     assert_eq!(trained.unwrap().report.in_boxes, 200);
 }

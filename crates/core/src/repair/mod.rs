@@ -75,11 +75,8 @@ impl Repair {
 ///
 /// ```
 /// # use acasxu_core::*;
-/// # fn example(model: &Ensemble) -> Result<()> {
-/// let region = "3_3".parse()?;
-/// let applying = Specification::built_in().into_iter().filter(|each| each.applies_to(region));
-/// let properties = Vec::from_iter(applying.map(|each| each.property));
-/// let repaired = repair(model, &properties, &VerifyOptions::default())?;
+/// # fn example(model: &Ensemble, properties: &[Property]) -> Result<()> {
+/// let repaired = repair(model, properties, &VerifyOptions::default())?;
 /// println!("it took {} more trees", repaired.added_trees);
 /// # Ok(()) }
 /// ```

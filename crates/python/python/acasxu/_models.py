@@ -170,4 +170,6 @@ def oracle(region: str, *, networks: Location | None = None, demo: bool = False)
     It is read from `networks`, or else `$ACASXU_NETWORKS` or `./networks`, which `acasxu fetch`
     fills. With `demo` it is a small built-in policy that needs no files, and is not ACAS Xu.
     """
-    return Model(_native.Model.oracle(region, split({"networks": networks})[0].get("networks"), demo))
+    return Model(
+        _native.Model.oracle(region, split({"networks": networks})[0].get("networks"), demo)
+    )

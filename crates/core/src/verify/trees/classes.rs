@@ -20,8 +20,8 @@ pub struct EquivalenceClass {
 ///
 /// ```
 /// # use acasxu_core::*;
-/// # fn example(model: &Ensemble) -> Result<()> {
-/// for class in equivalence_classes(model, &Input::domain_box())?.take(10) {
+/// # fn example(model: &Ensemble, inputs: &InputBox) -> Result<()> {
+/// for class in equivalence_classes(model, inputs)?.take(10) {
 ///     println!("{:?} gives {:?}", class.inputs, class.output);
 /// }
 /// # Ok(()) }

@@ -18,7 +18,7 @@ const BRIEF: [(&str, &str); 13] = [
     ("run", "json regions config out networks samples set last dry-run force demo executor"),
     ("verify", "json raw violations region property timeout"),
     ("simulate", "encounters count noise delay rows json search output"),
-    ("plot", "output property region models psi v-own v-int show over width"),
+    ("plot", "output property region psi show over width"),
     ("evaluate", "region json config out networks regions samples set last demo"),
     ("sweep", "vary config out regions samples set dry-run demo executor"),
     ("inspect", "json region input-order advisory-order outputs"),

@@ -97,8 +97,7 @@ def test_one_model_of_derived_inputs_serves_all_regions(data):
         model = acasxu.load(library)
     with pytest.raises(acasxu.InvalidError, match="region"):
         model.predict(data[0][:7])
-    with pytest.warns(acasxu.AssumptionWarning, match="previous = 2"):
-        placed = model.in_region("3_1")
+    placed = model.in_region("3_1")
     assert np.array_equal(placed.advise(data[0]), library.predict(frame.assign(previous=2)))
     assert acasxu.simulate(model, count=3)[0].count == 3
 

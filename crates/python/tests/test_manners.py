@@ -65,7 +65,7 @@ def test_errors_have_a_type_a_place_and_a_fix(model):
         (lambda: acasxu.oracle("9_9"), ValueError, "9_9"),
         (lambda: acasxu.verify(model, "phi77"), ValueError, "phi77"),
         (lambda: acasxu.verify(model, "phi3", timout=1), ValueError, "timout"),
-        (lambda: acasxu.verify(model, "phi3", timeout=math.nan), ValueError, "finite"),
+        (lambda: acasxu.verify(model, "phi3", timeout=math.nan), ValueError, "length of time"),
         (lambda: acasxu.Property("advisory is up"), ValueError, "up"),
         (lambda: acasxu.Property("COC < 1", {"rho": (5, 1)}), ValueError, "^rho from 5 to 1"),
         (lambda: acasxu.sample("1_1", 1e15, demo=True), acasxu.TooLargeError, "samples"),

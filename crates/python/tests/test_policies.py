@@ -26,7 +26,8 @@ def test_a_function_is_an_oracle_and_a_model():
 def test_a_whole_policy():
     small = {"model.paper.trees": 3, "model.paper.depth": 3}
     acasxu.run(stage="train", demo=True, regions=["1_1", "3_3"], samples=1500, set=small)
-    repaired = acasxu.repair("paper", output="mended/")
+    with pytest.warns(acasxu.AssumptionWarning, match="overrides the oracle"):
+        repaired = acasxu.repair("paper", output="mended/")
     assert list(repaired) == ["1_1", "3_3"] and repaired["3_3"].verdicts
     verdicts = acasxu.verify("mended", proof="proofs")
     assert verdicts and len(verdicts) == 10 and Path("proofs/3_3/phi9.proof").exists()

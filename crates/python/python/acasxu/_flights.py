@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Unpack
 
 from . import _arrays, _native, _policies
 from ._arrays import INPUTS
-from ._errors import warn
+from ._errors import InvalidError, warn
 from ._keywords import Finding, Location, Quantity, joined, listed, page, plain, split
 from ._pictures import Picture
 from ._records import Record, Row, Table

@@ -159,6 +159,7 @@ def convert(
     """
     keys, request = split(opening, output=output, to=to, raw=raw, highest_wins=highest_wins)
     files, notes = _native.convert(_policies.given(model, keys), keys, request)
+    notes = [note.removeprefix(f"{output}: ") for note in notes]
     lost = (cause for each in files for cause in each["lost"])
     warn([*dict.fromkeys(f"verdicts do not carry over to the file: {c}" for c in lost), *notes])
     return Table(map(Converted, files))

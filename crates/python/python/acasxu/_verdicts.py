@@ -114,6 +114,8 @@ def verify(
     has each region's verdicts. The budget is for each property. A witness is tried on the `oracle`
     too, which is the region's network if that is at hand.
     """
+    if isinstance(property, list | tuple) and not property:
+        return Verdicts([])
     oracle, stats = _policies.oracle(flags.pop("oracle", None)), flags.pop("stats", False)
     opening, request = split(flags)
     given, asked = _policies.given(model, opening), _properties.natives(property)

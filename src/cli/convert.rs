@@ -9,12 +9,13 @@ use super::{Exit, output, progress};
 use crate::operations::{Convert, Converted};
 use crate::report::policy_tables;
 
-/// Write a tree model in another format, and check that it is still the same function
+/// Write a model in another format, and check that it is still the same function
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   acasxu convert model.cbm -o model.onnx
   acasxu convert forest.silva -o forest.json --to vote
   acasxu convert model.cbm -o model.silva --highest-wins
+  acasxu convert network --region 1_1 -o 1_1.nnet
   acasxu convert paper --to onnx -o exported/")]
 pub(super) struct Args {
     #[arg(help = MODEL_HELP)]

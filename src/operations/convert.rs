@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use acasxu_core::{Result, files};
-use acasxu_domain::acas::import::{Reading, as_advisory_source};
+use acasxu_domain::acas::import::{ImportOptions, Reading, as_advisory_source};
 use acasxu_domain::{ModelSource, Notes, Policy, Region};
-use acasxu_formats::{SourceModel, Target};
+use acasxu_formats::{Content, NetworkFile, SourceModel, Tail, Target};
 use serde::{Deserialize, Serialize};
 
 use super::control::Control;
-use super::save::{SaveOptions, Saved, export, save, target_by_name};
+use super::save::{SaveOptions, Saved, export, export_network, save, target_by_name};
 use super::values::one_of;
 use super::{destination, raw};
 
@@ -24,7 +24,7 @@ pub struct Convert {
 
     /// The format to write. Native is our own, which holds any model exactly [default: by the name of OUT]
     #[arg(long, value_name = "FORMAT")]
-    #[arg(value_parser = one_of::<Target>(&["native", "vote", "silva", "onnx"]))]
+    #[arg(value_parser = one_of::<Target>(&["native", "vote", "silva", "onnx", "nnet"]))]
     pub to: Option<Target>,
 
     /// Keep the model's own order and sign, even if it is an ACAS Xu model
@@ -98,11 +98,21 @@ impl Convert {
 
     fn convert(&self, source: &ModelSource, region: Option<Region>, to: &Path) -> Result<Saved> {
         let target = self.to.map_or_else(|| target_by_name(to), Ok)?;
-        if self.raw {
-            return export(source.content()?.1.into_trees()?, target, self.highest_wins, to);
-        }
-        if region.is_none() && source.has_content() {
-            return export(as_costs(source)?, target, self.highest_wins, to);
+        if self.raw || region.is_none() && source.has_content() {
+            match source.content()?.1 {
+                Content::Trees(trees) => {
+                    let trees = if self.raw { *trees } else { as_costs(*trees, &source.options)? };
+                    return export(trees, target, self.highest_wins, to);
+                }
+                Content::Network(file) if self.raw => return self.as_it_is(*file, target, to),
+                Content::Network(mut file)
+                    if !source.options.adapts() && source.load().is_err() =>
+                {
+                    file.notes.push(kept(NOT_ACAS_XU));
+                    return self.as_it_is(*file, target, to);
+                }
+                Content::Network(_) => {}
+            }
         }
         let (model, highest_wins) = (source.load_for(region)?, self.highest_wins);
         let (format, region, demo) = (Some(target), region.or(model.region), model.demo);
@@ -110,20 +120,32 @@ impl Convert {
         let assumed = if source.has_content() { model.notes.clone() } else { Vec::new() };
         Ok(Saved { assumed, ..saved })
     }
+
+    fn as_it_is(&self, file: NetworkFile, target: Target, to: &Path) -> Result<Saved> {
+        let network = file.dense().map_err(|error| error.fix("keep its own ONNX file"))?.clone();
+        let mut saved = export_network(network, file.facts(), target, self.highest_wins, to)?;
+        saved.notes.extend((file.tail != Tail::None).then(|| {
+            "the file ends with the last layer, before any softmax; the same class wins".into()
+        }));
+        Ok(Saved { assumed: file.notes, ..saved })
+    }
+}
+
+const NOT_ACAS_XU: &str = "it is not read as an ACAS Xu model (`acasxu inspect` says why)";
+
+fn kept(why: &str) -> String {
+    format!("{why}, so its own order and sign are kept")
 }
 
 /// An ACAS Xu model as five costs of physical inputs, and any other model as it is.
-fn as_costs(source: &ModelSource) -> Result<SourceModel> {
-    let (mut trees, options) = (source.content()?.1.into_trees()?, &source.options);
+fn as_costs(mut trees: SourceModel, options: &ImportOptions) -> Result<SourceModel> {
     let why = match Reading::of_trees(&trees, options) {
         Ok(reading) if !options.adapts() && !reading.is_usual() => {
             "it has other inputs than the usual five"
         }
-        Err(_) if !options.adapts() => {
-            "it is not read as an ACAS Xu model (`acasxu inspect` says why)"
-        }
+        Err(_) if !options.adapts() => NOT_ACAS_XU,
         _ => return as_advisory_source(trees, options),
     };
-    trees.notes.push(format!("{why}, so its own order and sign are kept"));
+    trees.notes.push(kept(why));
     Ok(trees)
 }

@@ -78,6 +78,8 @@ impl Inspection {
             Content::Network(file) => {
                 self.parameters = Some(parameters(file));
                 self.file.extend(of_network(file));
+                self.file
+                    .extend(file.settled.iter().flat_map(|own| of_provenance(&own.provenance)));
             }
         }
         Ok(())
@@ -117,11 +119,13 @@ fn of_trees(source: &SourceModel) -> Facts {
     let absent = source.class_names().into_iter().zip(ensemble.absent()).filter(|(_, a)| **a);
     let absent: Vec<String> = absent.map(|(name, _)| name).collect();
     facts.extend((!absent.is_empty()).then(|| ("absent", format!("class {}", names(&absent)))));
-    facts.extend(source.provenance.region.clone().map(|region| ("region", region)));
-    facts.extend(
-        source.provenance.demo.then(|| ("demo", "it learned the demo policy, not ACAS Xu".into())),
-    );
+    facts.extend(of_provenance(&source.provenance));
     facts
+}
+
+fn of_provenance(provenance: &acasxu_formats::Provenance) -> Facts {
+    let demo = provenance.demo.then(|| ("demo", "it learned the demo policy, not ACAS Xu".into()));
+    provenance.region.clone().map(|region| ("region", region)).into_iter().chain(demo).collect()
 }
 
 fn names(names: &[String]) -> String {

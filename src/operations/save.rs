@@ -3,12 +3,16 @@
 use std::io::Write;
 use std::path::Path;
 
-use acasxu_core::{Error, Model, OutputKind, Predictor, Result, files};
+use acasxu_core::model::Scaling;
+use acasxu_core::{Error, Model, NetworkModel, OutputKind, Predictor, Result, files};
 use acasxu_domain::Region;
-use acasxu_domain::acas::import::{as_source, input_names, listed};
+use acasxu_domain::acas::import::{as_source, input_names, listed, network_facts};
 use acasxu_formats::data::names::are_placeholders;
 use acasxu_formats::models::native;
-use acasxu_formats::{self as formats, Export, Loss, Meaning, Provenance, SourceModel, Target};
+use acasxu_formats::{
+    self as formats, DenseSource, Export, Loss, Meaning, NetworkFacts, Provenance, SourceModel,
+    Target,
+};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
@@ -42,10 +46,14 @@ impl Saved {
     }
 }
 
-/// Writes an ensemble, gzipped if the name ends in `.gz`, after checking that it reads back.
+/// Writes trees or a dense network, gzipped if the name ends in `.gz`, after checking that it reads back.
 /// The [module's example](super) uses it.
 pub fn save(model: &Model, path: &Path, options: &SaveOptions) -> Result<Saved> {
     let target = options.format.map_or_else(|| target_by_name(path), Ok)?;
+    if let Model::Network(network) = model.core() {
+        let facts = network_facts(model, options.region, options.demo)?;
+        return export_network(network.clone(), facts, target, options.highest_wins, path);
+    }
     let mut source = as_source(model, "saving")?;
     source.provenance = Provenance { region: options.region.map(String::from), demo: options.demo };
     // Other formats would otherwise have their inputs taken by position.
@@ -58,8 +66,12 @@ pub fn save(model: &Model, path: &Path, options: &SaveOptions) -> Result<Saved> 
     export(source, target, options.highest_wins, path)
 }
 
-/// The content of our own file for `model`.
+/// The content of our own file for `model`, which is trees or a dense network.
 pub fn native_bytes(model: &Model, region: Option<Region>, demo: bool) -> Result<Vec<u8>> {
+    if let Model::Network(network) = model.core() {
+        let source = DenseSource::new(network, network_facts(model, region, demo)?)?;
+        return Ok(native::write_network(&source));
+    }
     let provenance = Provenance { region: region.map(String::from), demo };
     Ok(native::write(&SourceModel { provenance, ..as_source(model, "storing it")? }))
 }
@@ -77,6 +89,43 @@ pub(super) fn export(
     let notes = changed.into_iter().chain(unsaid(&source, &read_back, target)).collect();
     Ok(Saved { notes, assumed: source.notes, loss })
 }
+
+pub(super) fn export_network(
+    mut network: NetworkModel,
+    mut facts: NetworkFacts,
+    target: Target,
+    highest_wins: bool,
+    path: &Path,
+) -> Result<Saved> {
+    let mut notes = Vec::new();
+    if highest_wins && !facts.highest_wins {
+        let negated = network.output_ports().iter().map(|port| (port.position, Scaling::NEGATION));
+        let (negated, outputs) = (Vec::from_iter(negated), network.outputs());
+        network = network.with_outputs_at(negated.into_iter(), outputs, OutputKind::Scores);
+        facts.highest_wins = true;
+        notes.push("the outputs are negated".into());
+    }
+    let (bytes, written) = formats::export_network(&network, facts, target)?;
+    write(path, &bytes)?;
+    let NetworkFacts { input_names: inputs, labels, settled, .. } = &written.facts;
+    if target != Target::Native {
+        if !are_placeholders(inputs) && *inputs != input_names() {
+            notes.push(format!("in order, its inputs are {:.200}", listed(inputs)));
+        }
+        if written.outputs.len() < network.outputs() {
+            notes.push(format!("its only outputs are {}", listed(labels)));
+        }
+        notes.push(
+            "another program may add a neuron's terms in another order or precision, and so \
+             differ in the last digits"
+                .into(),
+        );
+    }
+    notes.extend(settled.iter().filter(|own| own.provenance.demo).map(|_| LEARNED_DEMO.into()));
+    Ok(Saved { notes, assumed: Vec::new(), loss: None })
+}
+
+const LEARNED_DEMO: &str = "the model learned the demo policy, not ACAS Xu";
 
 /// What the file, which is `read_back`, does not say about `source`.
 fn unsaid(source: &SourceModel, read_back: &SourceModel, target: Target) -> Vec<String> {
@@ -118,7 +167,7 @@ fn unsaid(source: &SourceModel, read_back: &SourceModel, target: Target) -> Vec<
         );
     }
     if source.provenance.demo {
-        notes.push("the model learned the demo policy, not ACAS Xu".into());
+        notes.push(LEARNED_DEMO.into());
     }
     notes
 }
@@ -134,7 +183,7 @@ pub(super) fn target_by_name(path: &Path) -> Result<Target> {
     named.ok_or_else(|| {
         Error::new("its name does not say which format to write")
             .in_file(path)
-            .fix("add --to native, --to vote, --to silva or --to onnx")
+            .fix("add --to native, --to vote, --to silva, --to onnx or --to nnet")
     })
 }
 

@@ -10,6 +10,7 @@ mod other_inputs;
 mod outputs;
 mod peers;
 mod refusals;
+mod saved_networks;
 mod streaming;
 
 use std::ffi::OsStr;

@@ -3,6 +3,7 @@
 use acasxu_core::model::{Scaling, lowest};
 use acasxu_core::{Error, Model, NetworkModel, OutputKind, Predictor, Result};
 
+use super::dense::Settled;
 use super::source::{Classifier, SourceModel, no_classes, unsupported};
 
 /// Choices for a file that has more than one meaning.
@@ -42,6 +43,8 @@ pub struct NetworkFile {
     pub input_names: Vec<String>,
     /// What the scaler in front of it multiplies each input by, if it has one.
     pub input_factors: Option<Vec<f64>>,
+    /// What we wrote into the file, if we saved it as an ACAS Xu model.
+    pub settled: Option<Settled>,
     /// The usual extension of its format.
     pub extension: &'static str,
     /// The file, unzipped and with all its weights inside.
@@ -126,6 +129,7 @@ impl NetworkFile {
             labels,
             input_names: Vec::new(),
             input_factors: None,
+            settled: None,
             extension,
             bytes,
             notes,

@@ -2,6 +2,7 @@
 
 mod catboost;
 pub(super) mod content;
+pub(super) mod dense;
 pub(super) mod export;
 mod foreign;
 mod forest;

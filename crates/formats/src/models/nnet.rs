@@ -108,5 +108,6 @@ pub(super) fn read(text: &str) -> Result<Content> {
     let scales = outputs != Scaling::NONE || (0..inputs).any(|at| scaling(at) != Scaling::NONE);
     let input_factors = scales.then(|| (0..inputs).map(|at| scaling(at).range.recip()).collect());
     let file = NetworkFile::new(Ok(network), "nnet", text.as_bytes());
+    let file = file.with_facts(super::export::nnet::facts(text)?)?;
     Ok(Content::Network(Box::new(NetworkFile { input_factors, ..file })))
 }

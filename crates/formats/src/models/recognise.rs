@@ -15,7 +15,7 @@ use super::{foreign, lightgbm, native, nnet, onnx, silva, ubjson, vote, xgboost}
 type Format<Data> = (&'static str, fn(&Data) -> bool, fn(&Data, ReadOptions) -> Result<Content>);
 
 const BINARY_FORMATS: [Format<[u8]>; 4] = [
-    ("acasxu", |bytes| bytes.starts_with(native::MAGIC), |bytes, _| trees(native::read(bytes))),
+    ("acasxu", |bytes| bytes.starts_with(native::MAGIC), |bytes, _| native::read(bytes)),
     ("CatBoost .cbm", |bytes| bytes.starts_with(cbm::MAGIC), |bytes, _| trees(cbm::read(bytes))),
     ("XGBoost UBJSON", ubjson::recognises, |bytes, how| trees(xgboost::read_ubjson(bytes, how))),
     ("ONNX", onnx::recognises, |bytes, _| onnx::read(bytes)),

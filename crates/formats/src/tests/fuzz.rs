@@ -52,6 +52,7 @@ fn changed_library_files_never_panic() {
         "unweighted_output.onnx",
         "dense.onnx",
         "dense.nnet",
+        "version-2.acasxu",
     ] {
         fuzz(name, &fixture(name), check_model);
     }

@@ -12,7 +12,7 @@ from ._errors import UnsupportedError, warn
 from ._keywords import Location, Opening, split
 from ._records import Record, Table
 
-Format: TypeAlias = Literal["native", "vote", "silva", "onnx"]
+Format: TypeAlias = Literal["native", "vote", "silva", "onnx", "nnet"]
 
 ROWS_AT_ONCE = 1 << 16
 """So many rows and their costs stay in the cache while they are handed over."""
@@ -70,7 +70,7 @@ class Model:
         to: Format | None = None,
         highest_wins: bool = False,
     ) -> None:
-        """Writes an ensemble, in the format that the name gives unless `to` names one.
+        """Writes it, in the format that the name gives unless `to` names one.
 
         It warns of whatever the format cannot hold.
         """

@@ -67,7 +67,7 @@ fn of_network(
     let fits = [dense.inputs(), dense.outputs()] == [Input::COUNT, Advisory::COUNT]
         && matching::inputs(Input::COUNT, &file.input_names, options, &mut Vec::new()).is_ok()
         && matching::advisories(Advisory::COUNT, &file.labels, None, &mut Vec::new()).is_ok();
-    if !fits && !is_stated {
+    if !fits && !is_stated && file.settled.is_none() {
         return file.into_classifier(options.outputs.map(|outputs| outputs == Outputs::Scores));
     }
     of_loaded(Content::Network(file), options)

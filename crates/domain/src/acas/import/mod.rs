@@ -6,6 +6,7 @@ mod diagnosis;
 mod matching;
 mod network;
 mod options;
+mod saving;
 mod units;
 
 use std::path::Path;
@@ -16,6 +17,7 @@ pub use diagnosis::diagnose;
 pub use matching::{Basis, distinct};
 pub(crate) use network::in_physical_units;
 pub use options::{ImportOptions, Outputs};
+pub use saving::network_facts;
 
 pub use super::names::listed;
 use acasxu_core::{Ensemble, Error, Model, OutputKind, Result};
@@ -104,9 +106,14 @@ impl LoadedModel {
             Content::Trees(source) => Self::of_trees(*source, options),
             Content::Network(file) => {
                 let mut notes = file.notes.clone();
-                let (model, reading) = network::adapt(*file, options)?;
+                let own = file.settled.clone().map(|own| own.provenance).unwrap_or_default();
+                let region: Option<Region> = own.region.as_deref().map(str::parse).transpose()?;
+                let (mut model, reading) = network::adapt(*file, options)?;
+                if let Some(region) = region {
+                    model = model.in_region(region)?;
+                }
                 notes.extend(reading.notes.clone());
-                Ok(Self { model, region: None, demo: false, notes, reading: Some(reading) })
+                Ok(Self { model, region, demo: own.demo, notes, reading: Some(reading) })
             }
         }
     }

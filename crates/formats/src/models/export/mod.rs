@@ -3,12 +3,15 @@
 
 mod deviation;
 mod lowering;
+mod network;
+pub(super) mod nnet;
 mod peers;
 mod target;
 
 use std::path::Path;
 
 pub use deviation::Deviation;
+pub use network::export_network;
 pub use peers::highest_wins;
 pub use target::Target;
 
@@ -16,7 +19,7 @@ use acasxu_core::{Error, ErrorKind, Result};
 
 use super::content::ReadOptions;
 use super::recognise::{parse_model, read_model};
-use super::source::SourceModel;
+use super::source::{SourceModel, unsupported};
 use super::{native, onnx, silva, vote};
 
 /// A file that has passed validation.
@@ -35,15 +38,19 @@ pub struct Loss {
 }
 
 pub fn export(source: &SourceModel, target: Target) -> Result<Export> {
+    let write: fn(&SourceModel) -> Result<Vec<u8>> = match target {
+        Target::Native => |source| Ok(native::write(source)),
+        Target::Vote => vote::write,
+        Target::Silva => |source| Ok(silva::write(source)),
+        Target::Onnx => onnx::export::write,
+        Target::Nnet => {
+            return Err(unsupported("it is a tree ensemble, and .nnet holds only networks")
+                .fix("write it as native, vote, silva or onnx"));
+        }
+    };
     let source = &*lowering::with_class_outputs(source, target)?;
     let (written, causes) = lowering::lower(source, target)?;
-    let bytes = match target {
-        Target::Native => native::write(&written),
-        Target::Vote => vote::write(&written)?,
-        Target::Silva => silva::write(&written),
-        Target::Onnx => onnx::export::write(&written)?,
-    };
-    validate(source, &written, causes, bytes)
+    validate(source, &written, causes, write(&written)?)
 }
 
 /// `bytes` must be exactly `written`, and that must be `source` but for the `causes` of loss.
@@ -65,9 +72,13 @@ fn validate(
             return Ok(Export { bytes, read_back, loss: Some(Loss { causes, deviation }) });
         }
     }
-    Err(Error::new("translation validation failed: the output reads back as another function")
+    Err(another_function())
+}
+
+fn another_function() -> Error {
+    Error::new("translation validation failed: the output reads back as another function")
         .of_kind(ErrorKind::Internal)
-        .fix("convert to the native format instead, and report this as a bug"))
+        .fix("convert to the native format instead, and report this as a bug")
 }
 
 /// The paper's check of a Silva file: to VoTE and back, it must come out as it went in.

@@ -10,12 +10,14 @@ pub enum Target {
     Vote,
     /// Silva's text format
     Silva,
-    /// ONNX, in double precision
+    /// ONNX
     Onnx,
+    /// Stanford's text format for dense networks
+    Nnet,
 }
 
 impl Target {
-    pub const ALL: [Self; 4] = [Self::Native, Self::Vote, Self::Silva, Self::Onnx];
+    pub const ALL: [Self; 5] = [Self::Native, Self::Vote, Self::Silva, Self::Onnx, Self::Nnet];
 
     /// The end of a file's name, without the dot.
     pub fn extension(self) -> &'static str {
@@ -24,6 +26,7 @@ impl Target {
             Self::Vote => "vote",
             Self::Silva => "silva",
             Self::Onnx => "onnx",
+            Self::Nnet => "nnet",
         }
     }
 }

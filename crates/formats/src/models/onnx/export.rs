@@ -58,6 +58,12 @@ fn graph(ensemble: &Ensemble, meaning: Meaning) -> proto::Graph {
         graph.node.push(operator(operation, vec![stage(at), name.clone()], stage(at + 1)));
         graph.initializer.push(Tensor { name, ..doubles(&operand) });
     }
+    add_label(&mut graph, output, pick);
+    graph
+}
+
+/// Gives the graph a second output: the column of `output` that the operator `pick` chooses.
+pub(super) fn add_label(graph: &mut proto::Graph, output: &str, pick: Option<&str>) {
     if let Some(pick) = pick {
         let attribute = vec![int("axis", 1), int("keepdims", 0)];
         graph
@@ -65,7 +71,6 @@ fn graph(ensemble: &Ensemble, meaning: Meaning) -> proto::Graph {
             .push(Operator { attribute, ..operator(pick, vec![output.into()], "label".into()) });
         graph.output.push(rows("label", INT64, None));
     }
-    graph
 }
 
 /// The lists that `TreeEnsemble` takes. Each pair is for the low side and the high side.
@@ -139,7 +144,7 @@ fn attributes(ensemble: &Ensemble) -> Vec<Attribute> {
     ]
 }
 
-fn int(name: &str, value: i64) -> Attribute {
+pub(super) fn int(name: &str, value: i64) -> Attribute {
     Attribute { name: name.into(), kind: 2, i: Some(value), ..Attribute::default() }
 }
 
@@ -151,17 +156,17 @@ fn ints(name: &str, ints: Vec<i64>) -> Attribute {
     Attribute { name: name.into(), kind: 7, ints, ..Attribute::default() }
 }
 
-fn doubles(values: &[f64]) -> Tensor {
+pub(super) fn doubles(values: &[f64]) -> Tensor {
     let raw_data = values.iter().flat_map(|value| value.to_le_bytes()).collect();
     Tensor { dims: vec![values.len() as i64], data_type: DOUBLE, raw_data, ..Tensor::default() }
 }
 
-fn operator(op_type: &str, input: Vec<String>, output: String) -> Operator {
+pub(super) fn operator(op_type: &str, input: Vec<String>, output: String) -> Operator {
     Operator { op_type: op_type.into(), input, output: vec![output], ..Operator::default() }
 }
 
 /// A tensor with any number of rows.
-fn rows(name: &str, elem_type: i32, width: Option<usize>) -> proto::Value {
+pub(super) fn rows(name: &str, elem_type: i32, width: Option<usize>) -> proto::Value {
     let mut dim = vec![proto::Dimension { length: None, symbol: Some("rows".into()) }];
     dim.extend(width.map(|width| proto::Dimension { length: Some(width as i64), symbol: None }));
     let tensor = Some(proto::TensorType { elem_type, shape: Some(proto::Shape { dim }) });

@@ -1,4 +1,4 @@
-//! ONNX: tree ensembles in and out, and dense networks in.
+//! ONNX: tree ensembles and networks, in and out.
 
 mod arrays;
 mod classes;
@@ -7,6 +7,7 @@ pub(super) mod external;
 mod graph;
 mod layers;
 mod network;
+pub(super) mod own_network;
 mod proto;
 mod scaler;
 mod tail;
@@ -40,6 +41,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Content> {
     let Some(stored) = model.graph.as_ref().filter(|_| !model.opset_import.is_empty()) else {
         return Err(cut_short(&"it has no graph or no operator set"));
     };
+    if let Some(own) = own_network::read(&model) {
+        return own.into_content("onnx", bytes);
+    }
     let graph = Graph::of(stored)?;
     let mut trees = stored.node.iter().filter(|op| TREE_OPERATORS.contains(&op.op_type.as_str()));
     let Some(first) = trees.next() else {

@@ -143,7 +143,7 @@ fn altered_bytes_are_rejected_or_else_still_prove_the_claim() {
             let is_claim_kept = is_model || !original[at..].contains(&b'}');
             if check_files(&altered).is_ok()
                 && is_claim_kept
-                && let Ok(read) = native::read(&altered[0])
+                && let Ok(read) = native::read(&altered[0]).and_then(crate::Content::into_trees)
                 && read.ensemble.inputs() == property.inputs()
             {
                 assert!(holds(&read.ensemble, &property));

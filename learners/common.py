@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import json
+import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +62,25 @@ def read_samples(path: Path, inputs: list[str] = INPUTS) -> tuple[pd.DataFrame, 
 def named(advisories: NDArray[np.int32]) -> NDArray[np.str_]:
     """Names in place of numbers, so that a model that lacks an advisory says which."""
     return np.array(ADVISORIES)[advisories]
+
+
+def refuse(cause: str) -> NoReturn:
+    """Ends the script with one line in place of a traceback."""
+    sys.exit(f"error in `params`: {cause}")
+
+
+def by_main_names(params: Mapping[str, Any], synonyms: Sequence[Sequence[str]]) -> dict[str, Any]:
+    """`params`, with each key under the first of its `synonyms`, which is the one we set.
+
+    A library that gets a setting under two names chooses between them itself.
+    """
+    main = {name: group[0] for group in synonyms for name in group}
+    given: dict[str, str] = {}
+    for key in params:
+        other = given.setdefault(main.get(key, key), key)
+        if other != key:
+            refuse(f"`{other}` and `{key}` are the same setting")
+    return {name: params[key] for name, key in given.items()}
 
 
 def note_version(args: argparse.Namespace, version: str) -> None:

@@ -1,7 +1,17 @@
 """Train CatBoost with the paper's settings, but with no planted labels and no test set."""
 
+import inspect
+
 import catboost
-from common import named, note_version, parser, read_arrays
+from common import by_main_names, named, note_version, parser, read_arrays, refuse
+
+SYNONYMS = [
+    ["loss_function", "objective"],
+    ["iterations", "n_estimators", "num_boost_round", "num_trees"],
+    ["depth", "max_depth"],
+    ["learning_rate", "eta"],
+    ["random_seed", "random_state"],
+]
 
 
 def main() -> None:
@@ -17,9 +27,13 @@ def main() -> None:
         "random_seed": args.seed,
         "thread_count": args.threads,
         "allow_writing_files": False,
-        "verbose": False,
     }
-    model = catboost.CatBoostClassifier(**settings | args.params)
+    params = by_main_names(args.params, SYNONYMS)
+    for key in params.keys() - inspect.signature(catboost.CatBoostClassifier).parameters.keys():
+        refuse(f"CatBoost has no setting `{key}`")
+    if not params.keys() & {"verbose", "silent", "logging_level"}:
+        settings["verbose"] = False
+    model = catboost.CatBoostClassifier(**settings | params)
     model.fit(catboost.Pool(inputs, named(advisories), feature_names=args.inputs))
     model.save_model(str(args.model), format="cbm")
     note_version(args, catboost.__version__)

@@ -1,7 +1,7 @@
 """Train LightGBM. Each of --trees rounds adds one tree for each advisory."""
 
 import lightgbm
-from common import ADVISORIES, note_version, parser, read_arrays
+from common import ADVISORIES, by_main_names, note_version, parser, read_arrays, refuse
 
 
 def main() -> None:
@@ -21,11 +21,20 @@ def main() -> None:
         "seed": args.seed,
         "num_threads": args.threads,
         "deterministic": True,
-        "force_col_wise": True,
         "verbosity": -1,
     }
+    synonyms = list(lightgbm.basic._ConfigAliases._get_all_param_aliases().values())
+    params = by_main_names(args.params, synonyms)
+    for key in params.keys() - {group[0] for group in synonyms}:
+        refuse(f"LightGBM has no setting `{key}`")
+    settings["force_col_wise"] = not params.get("force_row_wise")
+    is_goss = "goss" in (params.get("boosting"), params.get("data_sample_strategy"))
+    if "bagging_fraction" in params and not is_goss:
+        # Without this, LightGBM ignores the fraction.
+        settings["bagging_freq"] = 1
+    rounds = params.pop("num_iterations", args.trees)
     rows = lightgbm.Dataset(inputs, label=advisories, feature_name=args.inputs)
-    model = lightgbm.train(settings | args.params, rows, num_boost_round=args.trees)
+    model = lightgbm.train(settings | params, rows, num_boost_round=rounds)
     model.save_model(args.model)
     note_version(args, lightgbm.__version__)
 

@@ -2,7 +2,7 @@
 
 import joblib
 import sklearn
-from common import named, note_version, parser, read_arrays
+from common import named, note_version, parser, read_arrays, refuse
 from skl2onnx import to_onnx
 from sklearn.ensemble import (
     ExtraTreesClassifier,
@@ -25,6 +25,8 @@ def main() -> None:
     args = options.parse_args()
     inputs, advisories = read_arrays(args)
     model = ESTIMATORS[args.estimator](max_depth=args.depth, random_state=args.seed)
+    for key in args.params.keys() - model.get_params().keys():
+        refuse(f"{type(model).__name__} has no setting `{key}`")
     sizes = {"n_estimators": args.trees, "n_jobs": args.threads}
     model.set_params(**{key: sizes[key] for key in sizes.keys() & model.get_params()} | args.params)
     model.fit(inputs, named(advisories))

@@ -3,16 +3,24 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use acasxu_core::secrets::without_passwords;
 use acasxu_core::{
     Error, Interval, Outcome, OutputKind, Result, Stats, Verdict, Violations, files,
 };
 use acasxu_domain::acas::sampler::SampleReport;
 use acasxu_domain::acas::training::ExtraReport;
-use acasxu_domain::{Evaluation, Region, Simulation};
+use acasxu_domain::{Advisory, Evaluation, Input, Region, Simulation, Specification};
 use serde::{Deserialize, Serialize};
 
 /// The version of `results.json` that this program writes, and the newest that it reads.
 pub(crate) const FORMAT_VERSION: u32 = 1;
+
+/// The fingerprint of the sources that compute, from `build.rs`.
+pub(crate) const BUILD: &str = env!("ACASXU_BUILD");
+
+/// This program, such as `0.2.0 (build 3f9c0a17b2e4)`.
+pub(crate) const RELEASE: &str =
+    concat!(env!("CARGO_PKG_VERSION"), " (build ", env!("ACASXU_BUILD"), ")");
 
 /// How long a search is repeated, at most, to measure its memory.
 pub(crate) const MEMORY_SEARCH_SECONDS: f64 = 5.0;
@@ -34,6 +42,9 @@ pub struct Results {
     pub format_version: u32,
     /// The version of the program that wrote it.
     pub version: String,
+    /// The fingerprint of that program's sources. Version 0.1.0 has none.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub build: String,
     /// Whether the oracle was the demo policy, and not ACAS Xu.
     pub demo: bool,
     /// The words that say so.
@@ -80,11 +91,62 @@ impl Results {
         let damaged = |error| {
             Error::new(format!("these are not results, or they are damaged ({error})"))
                 .in_file(path)
-                .fix("write them again with `acasxu report`")
+                .fix("write them again with `acasxu run`")
         };
         let Header { format_version } = serde_json::from_str(&text).map_err(damaged)?;
         check_version(format_version).map_err(|error| error.in_file(path))?;
-        serde_json::from_str(&text).map_err(damaged)
+        let mut results: Self = serde_json::from_str(&text).map_err(damaged)?;
+        let is_whole = |at: &WitnessRecord| {
+            [at.input.len(), at.output.len()] == [Input::COUNT, Advisory::COUNT]
+        };
+        if !results.all_verdicts().filter_map(|each| each.witness.as_ref()).all(is_whole) {
+            return Err(damaged(serde::de::Error::custom("a witness is cut short")));
+        }
+        // Version 0.1.0 stored passwords.
+        for text in results.failures.iter_mut().map(|f| &mut f.error).chain([&mut results.config]) {
+            *text = without_passwords(text);
+        }
+        Ok(results)
+    }
+
+    /// The version and the build of the program that made them.
+    pub(crate) fn release(&self) -> String {
+        match &*self.build {
+            "" => self.version.clone(),
+            build => format!("{} (build {build})", self.version),
+        }
+    }
+
+    /// If another build made them or trained one of their models, a sentence that says which.
+    pub(crate) fn release_note(&self) -> Option<String> {
+        let made = match self.release() {
+            release if release != RELEASE => format!("These results were made by acasxu {release}"),
+            _ => self.models.iter().find_map(|ModelRecord { name, trained_by, .. }| {
+                Some(format!("Model {name} was trained by acasxu {}", trained_by.as_ref()?))
+            })?,
+        };
+        Some(format!("{made}, and this is {RELEASE}. `acasxu run` does that work again."))
+    }
+
+    /// What tables call the property of this name.
+    pub(crate) fn property_label(&self, name: &str) -> String {
+        let is_published = self.properties.iter().any(|each| each.name == name && each.published);
+        acasxu_plot::property_label(name, is_published)
+    }
+
+    /// Whether `property` applies in `region`. Results of version 0.1.0 say so only by a verdict.
+    pub(crate) fn applies(&self, property: &PropertyRecord, region: Region) -> bool {
+        let is_there = |v: &VerdictRecord| v.property == property.name && v.region == Some(region);
+        let is_published_there = |each: &Specification| {
+            property.published && each.property.name() == property.name && each.applies_to(region)
+        };
+        match &property.regions[..] {
+            [] => {
+                self.all_verdicts().any(is_there)
+                    || Specification::built_in().iter().any(is_published_there)
+            }
+            regions => regions.contains(&region),
+        }
     }
 
     /// The names of the models, in the config's order.
@@ -139,6 +201,9 @@ pub struct PropertyRecord {
     pub file: Option<String>,
     /// Whether it is the paper's property of that name, unchanged.
     pub published: bool,
+    /// The regions where it applies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub regions: Vec<Region>,
 }
 
 /// What was drawn in one region.
@@ -175,6 +240,9 @@ pub struct ModelRecord {
     pub trees: Option<usize>,
     /// The wall-clock time that training, importing or repairing took.
     pub train_seconds: f64,
+    /// The version and the build that trained it, if they are not those of the results.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trained_by: Option<String>,
     /// What was changed, if it is a repaired model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repair: Option<RepairRecord>,
@@ -196,6 +264,13 @@ pub struct ModelRecord {
     /// The model as that library saved it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub library_files: Vec<String>,
+}
+
+impl ModelRecord {
+    /// Whether a learner made it, so that it is neither imported nor repaired.
+    pub(crate) fn is_trained(&self) -> bool {
+        self.source != "import" && self.repair.is_none()
+    }
 }
 
 /// How a repaired model differs from its original.
@@ -373,7 +448,7 @@ impl ViolationRecord {
 /// A step that ended in an error.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
-    /// The region, unless the step serves counted.
+    /// The region, unless the step serves several.
     pub region: Option<Region>,
     /// The step, such as `train paper`.
     pub step: String,

@@ -58,8 +58,8 @@ pub(crate) struct Totals {
     pub bytes: Option<f64>,
     pub trees: Option<f64>,
     pub rows_per_second: Option<f64>,
-    /// That of a repaired model includes its original's.
-    pub train_seconds: f64,
+    /// That of a repaired model includes its original's. That of an imported one is not known.
+    pub train_seconds: Option<f64>,
     pub verify_seconds: f64,
     pub region_count: usize,
     #[serde(flatten)]
@@ -117,11 +117,11 @@ pub(crate) fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     (count > 0.0).then(|| sum / count)
 }
 
-fn seconds_to_make(model: &ModelRecord, results: &Results) -> f64 {
+fn seconds_to_make(model: &ModelRecord, results: &Results) -> Option<f64> {
     let original = |repaired: &&ModelRecord| {
         let from = &repaired.repair.as_ref()?.from;
         results.models.iter().find(|each| each.name == *from && each.region == model.region)
     };
     let chain = std::iter::successors(Some(model), original).take(results.models.len());
-    chain.map(|each| each.train_seconds).sum()
+    chain.map(|each| (each.source != "import").then_some(each.train_seconds)).sum()
 }

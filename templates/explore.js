@@ -30,7 +30,7 @@ const withKeys = (query, keys) => new URLSearchParams({ ...Object.fromEntries(qu
 
 async function ask(route, query) {
   const reply = await fetch(`${route}?${query}`).catch(() => {
-    throw new Error("The explorer has stopped. Start it again with `acasxu explore`.");
+    throw new Error("The explorer has stopped. Start it again with `acasxu explore`, and open the address that it prints.");
   });
   if (!reply.ok) throw new Error(await reply.text());
   return reply;

@@ -83,7 +83,7 @@ enum Command {
     Verify(verify::Args),
     Simulate(simulate::Args),
     Plot(plot::Args),
-    /// Write the reports, after whatever they need
+    /// Write the reports, after whatever they need that replaces no model
     #[command(after_help = "Examples:\n  acasxu report --last")]
     Report(run::StageArgs),
     Inspect(inspect::Args),

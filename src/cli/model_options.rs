@@ -6,6 +6,7 @@ use acasxu_core::Result;
 use acasxu_domain::acas::import::Outputs;
 use acasxu_domain::{ImportOptions, Policy};
 
+use super::output;
 use crate::operations::Oracle;
 use crate::operations::values::one_of;
 use crate::pipeline::Lookup;
@@ -78,6 +79,7 @@ impl ModelOptions {
         let (lookup, reading) = (&self.lookup, &self.reading.options());
         let policy = lookup.open(name, reading)?;
         lookup.check_used([name].into_iter().chain(oracle), reading)?;
+        output::notes(&lookup.release_note([name].into_iter().chain(oracle)));
         let oracle = oracle.map(|name| lookup.find(name, &ImportOptions::default()));
         Ok((policy, lookup.oracle(oracle.transpose()?)))
     }
@@ -87,6 +89,7 @@ impl ModelOptions {
         let reading = &self.reading.options();
         let policies =
             names.iter().map(|name| self.lookup.find(name, reading)).collect::<Result<_>>()?;
+        output::notes(&self.lookup.release_note(names.iter().map(PathBuf::as_path)));
         self.lookup.check_used(names.iter().map(PathBuf::as_path), reading).map(|()| policies)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use acasxu_core::files::unused_name;
 use acasxu_core::{Error, Result};
 use acasxu_domain::acas::units::Quantity;
 use acasxu_plot::{Extent, List, MapSettings};
@@ -30,7 +31,7 @@ pub(super) struct Args {
     #[arg(value_name = "MODEL", help = MODEL_HELP)]
     files: Vec<PathBuf>,
 
-    /// Where to save it: .pdf, .png, .svg, or .csv for the numbers. May be repeated [default: map.png]
+    /// Where to save it: .pdf, .png, .svg, or .csv for the numbers. May be repeated [default: map.png, or map-2.png if that exists]
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
 
@@ -194,7 +195,7 @@ pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
                 .fix("name one, or draw all of them with --over regions"));
         }
     };
-    output.extend(output.is_empty().then(|| "map.png".into()));
+    output.extend(output.is_empty().then(|| unused_name("map", "png")));
     let request = Plot { map, output: output.clone(), property, library, ..Plot::default() };
     let plotted = match files.is_empty() {
         true => run::open(named.lookup, stage, flags)?.plot(request, &Control::default())?,

@@ -70,7 +70,7 @@ pub(super) fn open(lookup: Lookup, options: StageOptions, flags: &Flags) -> Resu
     flags.refuse::<StageOptions>(&["set", "last", "demo"], why)?;
     let study = request(Some(Stage::Report), lookup, options).study()?;
     output::notes(&study.notes);
-    Finished::open(study)
+    Finished::open(&study).inspect(|finished| output::notes(&finished.results.release_note()))
 }
 
 /// Carries out `request`. With `json`, the results go to `print_json` in place of the tables.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use acasxu_core::{Error, Result};
+use acasxu_core::{Error, Result, files};
 use serde_json::json;
 
 use super::flags::{FOR_PIPELINE, Flags, NEEDS_MODEL};
@@ -67,7 +67,7 @@ pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
     };
     request.layout = layout.settings().layout()?;
     if request.search {
-        request.rows.get_or_insert_with(unused_collisions_file);
+        request.rows.get_or_insert_with(|| files::unused_name("collisions", "csv"));
     }
     let flights = progress::count("flights", |control| request.run(&policies, control))?;
     output::notes(&flights.notes);
@@ -87,13 +87,6 @@ pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
         .iter()
         .for_each(|at| output::note(format_args!("the picture is in {}", at.display())));
     Ok(Exit::Done)
-}
-
-/// The user did not name this file, so it must not replace one.
-fn unused_collisions_file() -> PathBuf {
-    let numbered = (2..).map(|number| format!("collisions-{number}.csv"));
-    let mut names = ["collisions.csv".to_owned()].into_iter().chain(numbered).map(PathBuf::from);
-    names.find(|name| name.symlink_metadata().is_err()).expect("the names do not end")
 }
 
 /// The pipeline's stage, with the flags as keys of `[simulate]`.

@@ -41,8 +41,7 @@ pub(super) fn run(Args { vary, stage, cluster, layout }: Args) -> Result<Exit> {
     let sweep = Sweep::new(request.request()?, &vary, layout.settings().layout()?)?;
     output::notes(sweep.notes());
     if request.is_slurm() {
-        let mut flags = Vec::from_iter(vary.iter().map(|axis| format!("--vary={axis}")));
-        flags.extend(layout.words());
+        let mut flags = Vec::from_iter(layout.words());
         flags.extend(options.fail_on_violation.then(|| "--fail-on-violation".into()));
         let said = progress::show(|observer| {
             let jobs = sweep.jobs(flags, observer)?;

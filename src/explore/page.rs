@@ -18,6 +18,8 @@ pub(super) const STYLE: &str =
 #[template(path = "explore.html")]
 struct ExplorerPage<'a> {
     notice: Option<&'a str>,
+    /// Which release made the results, if another did.
+    release: Option<String>,
     regions: Vec<Region>,
     /// Each name with its label.
     models: Vec<(&'a str, &'a str)>,
@@ -29,7 +31,7 @@ struct ExplorerPage<'a> {
 
 pub(super) fn render(Explorer { results, policies, .. }: &Explorer) -> Result<String> {
     let witnesses = results.all_verdicts().filter_map(|verdict| {
-        let property = plot::property_symbol(&verdict.property);
+        let property = results.property_label(&verdict.property);
         let label = format!("{property} in {}, {}", verdict.region?, verdict.model);
         Some((links::witness_query(verdict)?, label))
     });
@@ -46,6 +48,7 @@ pub(super) fn render(Explorer { results, policies, .. }: &Explorer) -> Result<St
     });
     let page = ExplorerPage {
         notice: results.demo.then_some(plot::DEMO_NOTICE),
+        release: results.release_note(),
         regions: results.regions(),
         models: policies
             .iter()

@@ -2,13 +2,13 @@
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
-use acasxu_core::{Error, Result};
+use acasxu_core::{Error, Result, files};
 use tiny_http::{Header, Method, Request, Response};
 
 use super::state::State;
 use super::{Explorer, page};
 
-/// The same port each time keeps bookmarked views working.
+/// The same port each time keeps an SSH tunnel working.
 const USUAL_PORT: u16 = 8045;
 /// Enough that reading costs never waits behind a map.
 const WORKERS: usize = 4;
@@ -16,7 +16,7 @@ const LONGEST_ADDRESS: usize = 2000;
 const LONGEST_BODY: usize = 1 << 20;
 const TEXT: &str = "text/plain; charset=utf-8";
 
-const POLICIES: [(&str, &str); 4] = [
+const POLICIES: [(&str, &str); 5] = [
     (
         "Content-Security-Policy",
         "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data:; \
@@ -24,12 +24,16 @@ const POLICIES: [(&str, &str); 4] = [
     ),
     ("Cross-Origin-Resource-Policy", "same-origin"),
     ("X-Content-Type-Options", "nosniff"),
+    ("Referrer-Policy", "no-referrer"),
     ("Cache-Control", "no-store"),
 ];
 
 pub(crate) struct Server {
     http: tiny_http::Server,
     address: SocketAddr,
+    /// Every path begins with it, so that the machine's other users cannot open the page. A cookie
+    /// would not do, as a browser sends that to every port of the host.
+    token: String,
 }
 
 struct Reply {
@@ -64,30 +68,35 @@ impl Server {
         let listener = listener.map_err(|error| failed(&error))?;
         let address = listener.local_addr().map_err(|error| failed(&error))?;
         let http = tiny_http::Server::from_listener(listener, None).map_err(|e| failed(&e))?;
-        Ok(Self { http, address })
+        Ok(Self { http, address, token: format!("{:032x}", rand::random::<u128>()) })
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}/", self.address)
+        format!("http://{}/{}/", self.address, self.token)
     }
 
     /// Answers requests until the process ends.
     pub fn serve(&self, explorer: &Explorer) {
         std::thread::scope(|scope| {
             for _ in 0..WORKERS {
-                scope.spawn(|| self.http.incoming_requests().for_each(|r| respond(r, explorer)));
+                scope.spawn(|| {
+                    self.http.incoming_requests().for_each(|r| respond(r, &self.token, explorer))
+                });
             }
         });
     }
 }
 
-fn respond(request: Request, explorer: &Explorer) {
+fn respond(request: Request, token: &str, explorer: &Explorer) {
     if request.body_length().is_some_and(|length| length > LONGEST_BODY) {
         // tiny_http allocates the whole stated length when a request is answered or dropped.
         return std::mem::forget(request);
     }
     let Reply { status, media_type, body } = refusal(&request).unwrap_or_else(|| {
-        route(request.url(), explorer).unwrap_or_else(|e| Reply::refusal(400, e.to_string()))
+        let Some(url) = after_token(request.url(), token) else {
+            return Reply::refusal(403, "open the whole address that `acasxu explore` printed");
+        };
+        route(url, explorer).unwrap_or_else(|e| Reply::refusal(400, e.to_string()))
     });
     let mut response =
         Response::from_data(body).with_status_code(status).with_chunked_threshold(usize::MAX);
@@ -97,6 +106,13 @@ fn respond(request: Request, explorer: &Explorer) {
     }
     // A browser that has moved on no longer listens.
     let _ = request.respond(response);
+}
+
+/// The rest of `url`, if it begins with the token. Comparing hashes keeps the time from telling it.
+fn after_token<'a>(url: &'a str, token: &str) -> Option<&'a str> {
+    let url = url.strip_prefix('/')?;
+    let (given, rest) = url.split_at(url.find('/')?);
+    (files::sha256(given) == files::sha256(token)).then_some(rest)
 }
 
 fn refusal(request: &Request) -> Option<Reply> {

@@ -21,7 +21,7 @@ pub(crate) struct Finished {
 
 impl Finished {
     /// Opens what the last run wrote. Nothing is run.
-    pub fn open(study: Study) -> Result<Self> {
+    pub fn open(study: &Study) -> Result<Self> {
         let results = last::results(&study.folder)?;
         let oracles = match results.demo {
             true => Arc::new(Oracles::new(&study.config, None, true)?),
@@ -30,7 +30,7 @@ impl Finished {
         let mut oracle = Oracles::policy(&oracles, &results.regions());
         oracle.demo = results.demo;
         let policies = [vec![oracle], stored::policies(study.out(), &results)?].concat();
-        Ok(Self { results, policies, specifications: study.specifications })
+        Ok(Self { results, policies, specifications: study.specifications.clone() })
     }
 
     /// Draws its models. Around a witness, it is one that the run has found if there is any.

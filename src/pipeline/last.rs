@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use toml::Table;
 
 use super::config::{Config, Request, Stored};
-use super::store::{Folder, Inputs};
+use super::store::{Folder, Inputs, write_record};
 use crate::results::Results;
 
 /// Where the last settings of one command are kept.
@@ -73,7 +73,7 @@ pub(super) fn remember(kept: Kept, request: &Request, folder: &Folder) -> Result
     };
     // A path that is not UTF-8 cannot be noted, and has to be given again.
     let text = serde_json::to_string(&places).unwrap_or_default();
-    files::write(&folder.state(kept.places), text)
+    write_record(&folder.state(kept.places), text)
 }
 
 fn way_between(from: &Path, to: &Path) -> Option<PathBuf> {

@@ -118,9 +118,19 @@ impl Lookup {
         }
     }
 
-    fn of_run(&self, name: &Path) -> Result<Policy> {
+    /// Which release made the run's models, if another did and one of `names` is among them.
+    pub fn release_note<'a>(&self, mut names: impl Iterator<Item = &'a Path>) -> Option<String> {
+        names.find(|name| Kind::of(name) == Kind::OfRun)?;
+        last::results(&self.folder().ok()?).ok()?.release_note()
+    }
+
+    fn folder(&self) -> Result<Folder> {
         let (config, out) = (self.config.clone().or_else(usual_config), self.out.clone());
-        let folder = Folder::new(config::out(&Request { config, out, ..Request::default() })?);
+        Ok(Folder::new(config::out(&Request { config, out, ..Request::default() })?))
+    }
+
+    fn of_run(&self, name: &Path) -> Result<Policy> {
+        let folder = self.folder()?;
         let results = folder.path(last::RESULTS).exists().then(|| last::results(&folder));
         let policies = stored::policies(folder.root(), &results.transpose()?.unwrap_or_default())?;
         let names = [acasxu_plot::names(&policies), vec![NETWORK.into(), DEMO.into()]].concat();

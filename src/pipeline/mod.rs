@@ -12,12 +12,15 @@ mod last;
 mod oracles;
 mod stored;
 mod study;
+mod trust;
 
 mod steps;
 
 mod finished;
+mod guard;
 mod learner;
 mod lookup;
+mod other_build;
 mod progress;
 mod reports;
 mod run;
@@ -143,8 +146,11 @@ impl Pipeline {
     }
 
     /// Brings one stage and all that it needs up to date, and tells `observer` how it goes.
+    ///
+    /// The stages from `Evaluate` to `Plot` refuse to train over a model that is there.
     pub fn run_stage(&self, stage: Stage, observer: impl Fn(Event<'_>) + Sync) -> Result<Results> {
-        let study = Study::new(self.0.clone())?;
+        let keeps_models = (Stage::Evaluate..=Stage::Plot).contains(&stage);
+        let study = Study::new(Request { keeps_models, ..self.0.clone() })?;
         study.notes.iter().for_each(|note| observer(Event::Note(note)));
         let ran = run(&study, stage, &observer)?;
         ran.check().map(|()| ran.results)

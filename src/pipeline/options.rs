@@ -1,19 +1,19 @@
 //! A run as the flags and Python's keywords ask for it, and the way that it ends.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use acasxu_core::{Cancel, Result};
+use acasxu_core::{Cancel, Error, Result};
 use serde::Deserialize;
 
 use super::cluster::Jobs;
-use super::config::{Override, Part, Request};
+use super::config::{Override, Part, Request, Stored};
 use super::event::{Event, Observer, Stage};
 use super::lookup::Lookup;
 use super::progress::plan_lines;
 use super::run::{RunOutcome, plan, run};
 use super::study::Study;
-use super::usual_config;
+use super::{other_build, usual_config};
 use crate::operations::Count;
 use crate::operations::values::one_of;
 use crate::report;
@@ -71,6 +71,11 @@ pub struct ClusterOptions {
     /// Finish what the shards did: the steps that need several regions, and the reports
     #[arg(long, conflicts_with_all = ["executor", "shard"])]
     gather: bool,
+
+    /// Read the settings from standard input, as a Slurm job does those that it was submitted with
+    #[arg(long, hide = true, conflicts_with = "executor")]
+    #[serde(skip)]
+    submitted: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -102,6 +107,12 @@ pub struct RunRequest {
     pub cancel: Cancel,
 }
 
+/// The settings on standard input, which stand for the config `file` as it once was.
+fn submitted_settings(file: &Path) -> Result<Stored> {
+    let text = std::io::read_to_string(std::io::stdin()).map_err(Error::new)?;
+    Ok(Stored { text, file: file.into(), base: file.parent().unwrap_or(file).into() })
+}
+
 /// What came of a [`RunRequest`].
 pub enum Ending {
     /// Nothing ran here. These lines say what would run, or which jobs were submitted.
@@ -130,8 +141,13 @@ impl RunRequest {
         overrides.extend(options.samples.map(|n| Override::new("--samples", "sample.count", n.0)));
         let own: RangeInclusive<Stage> = self.stage.map_or(Stage::ALL, |stage| stage..=stage);
         let unsharded = if cluster.gather { Part::Gather } else { Part::Whole };
+        let config = lookup.config.clone().or_else(usual_config);
+        let submitted = config.as_deref().filter(|_| cluster.submitted).map(submitted_settings);
         Ok(Request {
-            config: lookup.config.clone().or_else(usual_config),
+            stored: submitted.transpose()?,
+            keeps_models: self.stage > Some(Stage::Train),
+            dry_run: options.dry_run,
+            config,
             out: lookup.out.clone(),
             networks: lookup.networks.clone(),
             overrides,
@@ -165,12 +181,19 @@ impl RunRequest {
             let said = if self.options.dry_run { jobs.listing() } else { jobs.submit(observer)? };
             return Ok(Ending::Planned(vec![said]));
         }
+        let stored = other_build::results(study, self.goal())?;
         if self.options.dry_run {
+            if let Some(results) = stored {
+                return Ok(Ending::Planned(Vec::from_iter(results.release_note())));
+            }
             let mut lines = plan_lines(&plan(study, self.goal(), observer)?);
             lines.extend(lines.is_empty().then(|| "Everything is up to date.".into()));
             return Ok(Ending::Planned(demo.map(String::from).into_iter().chain(lines).collect()));
         }
-        let outcome = run(study, self.goal(), observer)?;
+        let outcome = match stored {
+            Some(results) => other_build::show(study, results, self.goal(), observer)?,
+            None => run(study, self.goal(), observer)?,
+        };
         if outcome.reported {
             let assumed = super::summary::assumptions([&outcome.results]);
             assumed.iter().for_each(|note| observer(Event::Note(note)));

@@ -22,15 +22,18 @@ const TABLES: &str = "tables";
 /// What the output folder knows under the present settings, and nothing else.
 pub(super) fn gather(study: &Study) -> Result<Results> {
     let built_in = specification::built_in();
-    let describe = |Specification { property, description, .. }: &Specification| PropertyRecord {
-        name: property.name().into(),
-        description: description.clone(),
-        file: study.property_paths.get(property.name()).map(|path| path.display().to_string()),
-        published: built_in.iter().any(|each| each.property == *property),
-    };
+    let describe =
+        |Specification { property, description, regions, .. }: &Specification| PropertyRecord {
+            name: property.name().into(),
+            description: description.clone(),
+            file: study.property_paths.get(property.name()).map(|path| path.display().to_string()),
+            published: built_in.iter().any(|it| it.property == *property && it.regions == *regions),
+            regions: regions.clone(),
+        };
     let mut results = Results {
         format_version: results::FORMAT_VERSION,
         version: env!("CARGO_PKG_VERSION").into(),
+        build: results::BUILD.into(),
         demo: study.request.demo,
         notice: study.request.demo.then(|| results::DEMO_NOTICE.into()),
         seed: study.config.seed,
@@ -67,13 +70,19 @@ pub(super) fn exist(study: &Study) -> bool {
 }
 
 pub(super) fn write(study: &Study, results: &Results, observer: Observer) -> Result<()> {
+    let json = serde_json::to_string_pretty(results).map_err(Error::new)? + "\n";
+    last::remember(last::RUN, &study.request, &study.folder)?;
+    study.folder.write(RESULTS, json.as_bytes(), observer)?;
+    write_documents(study, results, observer)
+}
+
+/// Writes the reports that are made from `results.json`.
+pub(super) fn write_documents(study: &Study, results: &Results, observer: Observer) -> Result<()> {
     let contents = [
-        (RESULTS, serde_json::to_string_pretty(results).map_err(Error::new)? + "\n"),
         (VERDICTS, report::verdicts_csv(results)?),
         (SUMMARY, report::summary(results)),
         (REPORT, report::html::render(results, study.out())?),
     ];
-    last::remember(last::RUN, &study.request, &study.folder)?;
     for (name, text) in contents {
         study.folder.write(name, text.as_bytes(), observer)?;
     }

@@ -10,7 +10,7 @@ use super::event::{Event, Observer, Stage, Step};
 use super::steps::{self, Plan, Refusal};
 use super::store::Lock;
 use super::study::Study;
-use super::{last, reports};
+use super::{guard, last, reports, trust};
 use crate::report;
 use crate::results::{Failure, Results};
 
@@ -39,8 +39,9 @@ impl RunOutcome {
 pub(crate) fn plan(study: &Study, goal: Stage, observer: Observer) -> Result<Vec<Step>> {
     steps::check_sources(study, goal).map_err(|refusal| *refusal.error)?;
     let mut plan = Plan::new(study, Some(goal))?;
-    compare_with_last(study, &plan, goal, observer);
     leave_to_shards(study, &mut plan);
+    guard::check(study, &plan, goal)?;
+    compare_with_last(study, &plan, goal, observer);
     let needed = if goal == Stage::Fetch {
         study.regions.clone()
     } else {
@@ -108,6 +109,7 @@ impl<'a> Run<'a> {
         };
         let mut plan = Plan::new(study, Some(goal))?;
         let mut failures = leave_to_shards(study, &mut plan);
+        guard::check(study, &plan, goal)?;
         if let Err(Refusal { step, error }) = sources.and_then(|()| plan.check_tools(study)) {
             plan.give_up_all();
             let failures = vec![Failure::new(None, step, &error)];
@@ -119,6 +121,9 @@ impl<'a> Run<'a> {
             needed.retain(|&region| due.contains(&region) || study.oracles.is_expected(region));
             failures = study.oracles.fetch(&Vec::from_iter(needed), observer)?;
             failures.iter().filter_map(|failure| failure.region).for_each(|at| plan.give_up(at));
+        }
+        if !study.request.keeps_models || goal < Stage::Plot {
+            trust::remember(study);
         }
         steps::skipped_flights(study, goal).iter().for_each(|line| observer(Event::Note(line)));
         Ok(Self { study, plan, failures, refused: None, _locks })

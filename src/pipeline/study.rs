@@ -48,9 +48,7 @@ impl Study {
         let (specifications, property_paths) = verified(&config, &mut notes)?;
         notes.extend(specifications.iter().filter_map(Specification::note));
         let out = request.out.clone().unwrap_or_else(|| config.base.join(&config.out));
-        if !request.demo && request.networks.is_some() && config.networks.files.is_some() {
-            notes.push("the oracles are those of `networks.files`, not of --networks".into());
-        }
+        check_networks_used(&request, &config)?;
         Ok(Self {
             folder: output_folder(out, request.demo, &mut notes),
             oracles: Oracles::new(&config, request.networks.as_deref(), request.demo)?.into(),
@@ -127,6 +125,17 @@ pub(super) fn recalled(request: Request, kept: last::Kept) -> Result<Request> {
     }
     let folder = output_folder(config::out(&request)?, request.demo, &mut Vec::new());
     last::recall(kept, request, &folder)
+}
+
+/// `--networks` would have no effect beside `networks.files`. The variable is for all studies.
+fn check_networks_used(request: &Request, config: &Config) -> Result<()> {
+    let usual = std::env::var_os("ACASXU_NETWORKS").map(PathBuf::from);
+    let is_named = request.networks.is_some() && request.networks != usual;
+    if is_named && request.stored.is_none() && !request.demo && config.networks.files.is_some() {
+        let error = Error::new("these are the oracles, so --networks would not be used");
+        return Err(config.document.locate(&["networks", "files"], error.fix("leave one out")));
+    }
+    Ok(())
 }
 
 /// A demo never takes the place of real results.

@@ -2,7 +2,7 @@
 
 use acasxu_domain::numbers::{self, NONE};
 use acasxu_domain::{Advisory, Evaluation};
-use acasxu_plot::property_symbol;
+use acasxu_plot::property_label;
 use indexmap::IndexSet;
 
 use super::Table;
@@ -34,7 +34,8 @@ fn figures(results: &Results) -> Table {
          what the model's advisory costs under the oracle, beyond the best one."
             .into(),
         "Training time and verdicts are totals over regions, and the other figures are means. \
-         A repaired model's time includes its original's. Speed is on one thread. Vacuous \
+         A repaired model's time includes its original's, and an imported model has none. \
+         Speed is on one thread. Vacuous \
          verdicts are among those that hold."
             .into(),
     ];
@@ -78,7 +79,7 @@ fn comparison_row(results: &Results, name: &str) -> Vec<String> {
         all.mean_extra_cost.map_or(NONE.into(), numbers::short),
         all.bytes.map_or(NONE.into(), numbers::bytes),
         all.rows_per_second.map_or(NONE.into(), |speed| numbers::short(speed / 1e6)),
-        numbers::seconds(all.train_seconds),
+        all.train_seconds.map_or(NONE.into(), numbers::seconds),
         all.region_count.to_string(),
     ]);
     let Tally { holds, vacuous, violated, unknown } = all.verdicts;
@@ -127,8 +128,8 @@ pub(crate) fn repair_table(results: &Results) -> Table {
     };
     table.rows = results.models.iter().filter_map(row).collect();
     table.notes.push(
-        "The share is of the whole domain. Other regions needed no repair. Each repaired model was \
-         written, read back and verified from scratch."
+        "The share is of the whole domain. A repaired model that is not listed needed no change. \
+         Each was written, read back and verified from scratch."
             .into(),
     );
     table
@@ -140,7 +141,13 @@ pub(crate) fn sample_table(results: &Results) -> Table {
     let mut boxes: IndexSet<&String> = boxes.collect();
     boxes.sort_by_key(|name| (name.len(), *name));
     let mut table = Table::new("Samples", &["region"], &["train", "test", "redrawn"]);
-    table.header.extend(boxes.iter().map(|name| format!("in {}", property_symbol(name))));
+    // The box is the paper's, unless the samples were rejected by an edited property of that name.
+    let is_edited = |name: &String| {
+        results.samples.iter().any(|each| each.report.redraws_by_property.contains_key(name))
+            && results.properties.iter().any(|each| each.name == *name && !each.published)
+    };
+    let heading = |name: &&String| format!("in {}", property_label(name, !is_edited(name)));
+    table.header.extend(boxes.iter().map(heading));
     for each in &results.samples {
         let report = &each.report;
         let in_box =
@@ -152,7 +159,7 @@ pub(crate) fn sample_table(results: &Results) -> Table {
     }
     table.notes.push(
         "An input is drawn again where the oracle violates a property of `sample.reject`. The last \
-         columns count the rows in each property's box: at 0, a model saw nothing of that box."
+         columns count the rows in each property's box: at 0, these samples miss that box."
             .into(),
     );
     table

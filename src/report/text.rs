@@ -31,7 +31,7 @@ pub(crate) fn summary(results: &Results) -> String {
     parts.push(format!(
         "acasxu {}, seed {}, {}. The properties are sanity checks, not a safety case, and nothing \
          here is for flight.",
-        results.version,
+        results.release(),
         results.seed,
         region_list(&results.regions())
     ));
@@ -72,9 +72,10 @@ pub(super) fn proofs(results: &Results) -> Option<(String, String)> {
     (proved > 0).then(|| (words, format!("acasxu-check {PROOFS}")))
 }
 
-/// What a reader must know before trusting the tables: regions left out, and suspect models.
+/// What a reader must know before trusting the tables: another release, regions left out, and
+/// suspect models.
 pub(crate) fn caveats(results: &Results) -> Vec<String> {
-    let mut caveats = Vec::new();
+    let mut caveats = Vec::from_iter(results.release_note());
     if !results.outdated.is_empty() {
         let regions = region_list(&results.outdated);
         caveats.push(format!("Results that are out of date are left out, in {regions}."));

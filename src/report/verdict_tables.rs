@@ -4,10 +4,11 @@ use acasxu_core::Interval;
 use acasxu_domain::acas::specification;
 use acasxu_domain::numbers::{self, NONE, counted};
 use acasxu_domain::{Advisory, Input, NETWORK, Region};
-use acasxu_plot::property_symbol;
 
 use super::Table;
-use crate::results::{Answer, MEMORY_SEARCH_SECONDS, PropertyRecord, Results, VerdictRecord};
+use crate::results::{
+    Answer, MEMORY_SEARCH_SECONDS, ModelRecord, PropertyRecord, Results, VerdictRecord,
+};
 use crate::totals::Tally;
 
 /// Table 3 of arXiv:2105.02595 as printed, for φ1 to φ10. It is shown, and never computed with.
@@ -52,7 +53,7 @@ pub(crate) fn brief_verdicts(results: &Results) -> Table {
         let named = found[..found.len().min(MAX_NAMED)].chunk_by(|a, b| a.model == b.model);
         let place = |each: &&VerdictRecord| {
             let region = each.region.map(|region| format!(" in {region}")).unwrap_or_default();
-            property_symbol(&each.property) + &region
+            results.property_label(&each.property) + &region
         };
         let of_model = |all: &[&VerdictRecord]| {
             format!("{} ({})", Vec::from_iter(all.iter().map(place)).join(", "), all[0].model)
@@ -70,11 +71,8 @@ pub(crate) fn brief_verdicts(results: &Results) -> Table {
 
 /// The default model's name could be taken for the paper's own models.
 pub(super) fn whose_model(results: &Results) -> Option<String> {
-    let is_ours = results.models_named("paper").any(|model| model.source != "import");
-    is_ours.then(|| {
-        "`paper` is our model, trained here after the paper's recipe, and not the authors' own."
-            .into()
-    })
+    let is_ours = results.models_named("paper").any(ModelRecord::is_trained);
+    is_ours.then(|| "`paper` is our model, trained here, and not the authors' own.".into())
 }
 
 /// Some regions, in words that fit a title.
@@ -92,9 +90,10 @@ pub(super) fn megabytes(records: &[&VerdictRecord]) -> Option<f64> {
 }
 
 fn ours(results: &Results, in_full: bool) -> Table {
-    let scope = scope(&results.regions());
+    let regions = results.regions();
+    let scope = scope(&regions);
     let mut table = Table::new(format!("Verdicts in {scope}"), &["model", "verdict"], &[]);
-    table.header.extend(results.properties.iter().map(|each| property_symbol(&each.name)));
+    table.header.extend(results.properties.iter().map(|each| results.property_label(&each.name)));
     table.header.push("all".into());
     let oracle = (NETWORK, Vec::from_iter(&results.oracle_verdicts));
     let model = |name| (name, Vec::from_iter(results.verdicts_on(name)));
@@ -121,6 +120,16 @@ fn ours(results: &Results, in_full: bool) -> Table {
         if in_full && all.iter().any(|record| record.peak_bytes.is_some()) {
             add(MEMORY, &|of| megabytes(of).map_or(NONE.into(), |peak| format!("{peak:.0}")));
         }
+        let unchecked = |(property, found): (&PropertyRecord, &Vec<&VerdictRecord>)| {
+            let applying = regions.iter().filter(|&&region| results.applies(property, region));
+            applying.filter(|&&at| found.iter().all(|each| each.region != Some(at))).count()
+        };
+        let mut counts = Vec::from_iter(results.properties.iter().zip(&columns).map(unchecked));
+        counts.push(counts.iter().sum());
+        if !all.is_empty() && counts.last() > Some(&0) {
+            let labels = [String::new(), "not checked".into()].into_iter();
+            table.rows.push(labels.chain(counts.iter().map(usize::to_string)).collect());
+        }
     }
     table
 }
@@ -143,7 +152,7 @@ pub(super) fn our_notes(results: &Results) -> Vec<String> {
     }
     if !results.oracle_verdicts.is_empty() {
         notes.push(format!(
-            "`{NETWORK}` is the oracle that the models learn from. Its witnesses are under \
+            "`{NETWORK}` is the oracle that the models are compared with. Its witnesses are under \
              `oracle_verdicts` in results.json."
         ));
     }
@@ -221,7 +230,7 @@ pub(crate) fn violation_table(results: &Results) -> Table {
         let mut row = vec![
             record.model.clone(),
             record.region.map_or(NONE.into(), String::from),
-            property_symbol(&record.property) + vacuous,
+            results.property_label(&record.property) + vacuous,
             format!("{}{tie}", Advisory::chosen(&witness.costs())),
             witness.oracle_violates.map_or(NONE, |yes| if yes { "yes" } else { "no" }).into(),
             measured.map_or(NONE.into(), |found| numbers::share(found.share)),
@@ -232,8 +241,8 @@ pub(crate) fn violation_table(results: &Results) -> Table {
         table.rows.push(row);
     }
     table.notes = vec![
-        "Where the oracle violates at the witness too, the fault is inherited; where not, it was \
-         learned. A figure with two ends was bounded within `verify.measure_nodes`."
+        "`oracle too` says whether the oracle violates the property at the witness. A \
+         figure with two ends was bounded within `verify.measure_nodes`."
             .into(),
         "Witnesses are rounded here, in ft, rad and ft/s. verdicts.csv has every digit.".into(),
     ];

@@ -37,8 +37,8 @@ pub fn verdict(checked: &Checked, found: &Verification, with_stats: bool) -> Str
         let tie = if witness.tie { ", a tie" } else { "" };
         add("outputs", format!("{}{tie}", wording.outputs(&witness.costs())));
         match witness.oracle_violates {
-            Some(true) => add("oracle", "violates it there too: the fault is inherited".into()),
-            Some(false) => add("oracle", "meets it there: the fault is learned".into()),
+            Some(true) => add("oracle", "violates it there too".into()),
+            Some(false) => add("oracle", "meets it there".into()),
             None => {}
         }
     }

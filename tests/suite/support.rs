@@ -35,6 +35,7 @@ pub fn python() -> Command {
 pub fn acasxu(folder: impl AsRef<Path>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_acasxu"));
     command.current_dir(folder).env_remove("ACASXU_NETWORKS").env("ORT_DISABLE_TELEMETRY", "1");
+    command.env("XDG_STATE_HOME", env!("CARGO_TARGET_TMPDIR"));
     command
 }
 
@@ -88,6 +89,8 @@ pub struct Explorer {
     process: Child,
     /// Such as `127.0.0.1:8045`.
     pub address: String,
+    /// The address that it printed, with its token.
+    pub home: String,
 }
 
 impl Explorer {
@@ -100,13 +103,18 @@ impl Explorer {
         let mut command = acasxu(folder);
         command.args(["explore", flag, "--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn().unwrap();
-        let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let address = url.trim_start_matches("http://").trim_end_matches('/').to_owned();
-        Self { process, address }
+        let home = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let address = home.split('/').nth(2).unwrap().to_owned();
+        Self { process, address, home }
     }
 
-    /// The status and the body of the answer to `request`, such as `GET /`.
+    /// The status and the body of the answer to `request`, such as `GET /`, with the token put in.
     pub fn ask_as(&self, host: &str, request: &str) -> (u16, String) {
+        let token = self.home.split('/').nth(3).unwrap();
+        self.ask_plainly(host, &request.replacen('/', &format!("/{token}/"), 1))
+    }
+
+    pub fn ask_plainly(&self, host: &str, request: &str) -> (u16, String) {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         write!(stream, "{request} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
         let mut answer = Vec::new();

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::secrets::without_passwords;
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -43,7 +45,7 @@ pub enum ErrorKind {
 impl Error {
     /// An error with this cause: a clause in lower case, without a full stop.
     pub fn new(cause: impl fmt::Display) -> Self {
-        let (kind, cause) = (ErrorKind::Invalid, cause.to_string());
+        let (kind, cause) = (ErrorKind::Invalid, without_passwords(&cause.to_string()));
         Self { kind, cause, file: None, line: None, key: None, fix: None }
     }
 
@@ -105,7 +107,7 @@ impl Error {
     /// Says what the user can do about it.
     #[must_use]
     pub fn fix(mut self, fix: impl fmt::Display) -> Self {
-        self.fix = Some(fix.to_string());
+        self.fix = Some(without_passwords(&fix.to_string()));
         self
     }
 
@@ -139,7 +141,7 @@ impl Error {
     /// Puts the part being worked on, such as "tree 7", in front of the cause.
     #[must_use]
     pub fn within(mut self, part: impl fmt::Display) -> Self {
-        self.cause = format!("{part}: {}", self.cause);
+        self.cause = format!("{}: {}", without_passwords(&part.to_string()), self.cause);
         self
     }
 }

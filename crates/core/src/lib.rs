@@ -7,6 +7,7 @@ pub mod files;
 pub mod limits;
 pub mod memory;
 pub mod random;
+pub mod secrets;
 pub mod simd;
 pub mod space;
 

@@ -40,6 +40,6 @@ pub use settings::{Caption, Extent, List, MapSettings};
 pub use sheet::{check_map, draw_map};
 pub use witness::{Violation, WitnessMap, witness_map, witness_stem};
 pub use words::{
-    DEMO_NOTICE, conditions, file_safe, file_stem, heading, model_label, property_symbol,
+    DEMO_NOTICE, conditions, file_safe, file_stem, heading, model_label, property_label,
     provenance, quantity, requirement,
 };

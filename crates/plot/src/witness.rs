@@ -66,8 +66,7 @@ impl<'a> WitnessMap<'a> {
         };
         let sections = models.iter().map(section).collect::<Result<_>>()?;
         let place = region.map_or(String::new(), |region| format!(" in region {region}"));
-        let title =
-            format!("Model {name} violates {}{place}", words::property_symbol(property.name()));
+        let title = format!("Model {name} violates {}{place}", words::label_of(property));
         let context =
             region.map(|r| format!("{}, {}.", words::previous_advisory(r), words::tau(r)));
         let mut notes = Vec::from_iter(context.as_deref().map(words::capitalised));

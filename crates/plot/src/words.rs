@@ -3,7 +3,7 @@
 use acasxu_core::Property;
 use acasxu_domain::acas::specification::required_and_given;
 use acasxu_domain::acas::units::Dimension;
-use acasxu_domain::{Conditions, Input, NETWORK, Region, numbers};
+use acasxu_domain::{Conditions, Input, NETWORK, Region, Specification, numbers};
 
 use super::draw::{Heading, number};
 
@@ -27,7 +27,7 @@ pub fn requirement(
     costs: &[f64],
 ) -> Option<String> {
     let (required, given) = required_and_given(property, input, costs)?;
-    Some(format!("{} requires {required} here; {model} {given}.", property_symbol(property.name())))
+    Some(format!("{} requires {required} here; {model} {given}.", label_of(property)))
 }
 
 /// The conditions that are not the default ones.
@@ -83,12 +83,19 @@ pub(super) fn tau(region: Region) -> String {
     format!("τ\u{a0}=\u{a0}{}\u{a0}s to loss of vertical separation", region.tau_seconds())
 }
 
-/// `φ5` for `phi5`. Any other name stays as it is.
-pub fn property_symbol(name: &str) -> String {
-    match name.strip_prefix("phi") {
-        Some(number) if number.parse::<u8>().is_ok() => format!("φ{number}"),
+/// `φ5` for `phi5`, but only the paper's own property gets the paper's symbol.
+pub fn property_label(name: &str, is_published: bool) -> String {
+    match name.strip_prefix("phi").or(name.strip_prefix('φ')).map(str::parse::<u8>) {
+        Some(Ok(1..=10)) if !is_published => format!("{name} (edited)"),
+        Some(Ok(number)) => format!("φ{number}"),
         _ => name.to_owned(),
     }
+}
+
+/// The same for a property that is at hand.
+pub(super) fn label_of(property: &Property) -> String {
+    let is_published = Specification::built_in().iter().any(|each| each.property == *property);
+    property_label(property.name(), is_published)
 }
 
 /// A share as a percentage. Only none is written as 0%.

@@ -37,6 +37,9 @@ pub struct Opener {
     /// What was assumed in reading the models that came loaded, which the user has heard already.
     #[serde(skip)]
     told: Notes,
+    /// Which release made the models of a run, if another did.
+    #[serde(skip)]
+    release_note: Option<String>,
 }
 
 impl Opener {
@@ -72,12 +75,16 @@ impl Opener {
 
     /// Those of `notes` that the user has not heard yet.
     pub fn news(&self, notes: &Notes) -> Vec<String> {
-        notes.difference(&self.told).cloned().collect()
+        self.release_note.iter().chain(notes.difference(&self.told)).cloned().collect()
     }
 
     fn find(&mut self, given: Given, reading: &ImportOptions, caller: &Caller) -> Result<Policy> {
         Ok(match given {
-            Given::Named(name) => self.lookup.find(&name, reading)?,
+            Given::Named(name) => {
+                let note = self.lookup.release_note([&*name].into_iter());
+                self.release_note = note.or(self.release_note.take());
+                self.lookup.find(&name, reading)?
+            }
             Given::Loaded(model) => {
                 let Model { policy, loaded } = model.get();
                 policy.tell(&loaded.notes, &mut self.told);

@@ -4,4 +4,4 @@ mod sbatch;
 mod slurm;
 
 pub(crate) use slurm::Jobs;
-pub(super) use slurm::{Shards, command};
+pub(super) use slurm::Shards;

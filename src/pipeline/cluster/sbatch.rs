@@ -51,15 +51,25 @@ pub(super) fn text_of(path: &Path) -> Result<&str> {
     })
 }
 
-/// Submits a script with `options` that take the place of its own.
-pub(super) fn sbatch(script: &str, options: &[String]) -> Result<Job> {
+/// A batch script.
+pub(super) struct Script {
+    pub text: String,
+    /// Those of its options that must hold. An `SBATCH_` variable wins over a line of the script,
+    /// and only the command line wins over that.
+    pub options: Vec<String>,
+}
+
+/// Submits a script, with `more` options that take the place of its own.
+pub(super) fn sbatch(script: &Script, more: &[String]) -> Result<Job> {
     let run = || {
         let mut sbatch = Command::new("sbatch");
-        sbatch.arg("--parsable").args(options);
+        sbatch.arg("--parsable").args(&script.options).args(more);
+        // These would make an array of the job that gathers, and take the errors out of the log.
+        sbatch.env_remove("SBATCH_ARRAY_INX").env_remove("SBATCH_ERROR");
         sbatch.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = sbatch.spawn()?;
         // If it stops reading, what it prints says why.
-        let _ = child.stdin.take().map(|mut input| input.write_all(script.as_bytes()));
+        let _ = child.stdin.take().map(|mut input| input.write_all(script.text.as_bytes()));
         child.wait_with_output()
     };
     let output = run().map_err(|error| {

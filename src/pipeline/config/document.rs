@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use acasxu_core::secrets::without_passwords;
 use acasxu_core::{Error, Result, limits};
 use acasxu_domain::Region;
 use acasxu_formats::toml_slip;
@@ -20,6 +21,9 @@ pub(crate) fn default_config() -> String {
 /// The keys that say where a model comes from. Its table has one of them.
 pub(super) const ORIGINS: [&str; 3] = ["learner", "import", "from"];
 
+/// How the origin of a value from the `[sweep]` table begins.
+pub(super) const OF_SWEEP: &str = "[sweep]";
+
 /// A change to one key, made on top of the file.
 #[derive(Clone, Debug)]
 pub(crate) struct Override {
@@ -33,7 +37,16 @@ pub(crate) struct Override {
 
 impl Override {
     pub fn new(origin: impl Into<String>, key: &str, value: impl ToString) -> Self {
-        Self { key: key.into(), value: value.to_string(), origin: origin.into() }
+        Self {
+            key: key.into(),
+            value: value.to_string(),
+            origin: without_passwords(&origin.into()),
+        }
+    }
+
+    /// Whether it comes from the `[sweep]` table of the settings, and not from a flag.
+    pub fn is_of_sweep(&self) -> bool {
+        self.origin.starts_with(OF_SWEEP)
     }
 
     /// Reads the `KEY=VALUE` of `--set`.
@@ -128,6 +141,11 @@ impl Document {
     /// Whether a file of the user's has this key.
     pub fn is_written(&self, key: &[&str]) -> bool {
         self.file.is_some() && self.find(key).0 == key.len()
+    }
+
+    /// Whether a file of the user's or a flag has this key.
+    pub fn is_stated(&self, key: &[&str]) -> bool {
+        self.is_written(key) || self.overridden.iter().any(|(set, _)| overlap(set, key))
     }
 
     /// Points `error` at the place where `key` was given, or the key within it that `error` names.

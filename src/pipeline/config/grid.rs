@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use acasxu_core::secrets::without_passwords;
 use acasxu_core::{Error, Result, limits};
 use indexmap::IndexMap;
 use toml::{Table, Value};
 
-use super::document::{Override, key_parts, loose_value};
+use super::document::{OF_SWEEP, Override, key_parts, loose_value};
 use super::request::Request;
 use crate::sweep::{Values, plain};
 
@@ -87,7 +88,7 @@ impl Grid {
     pub fn at(&self, point: &Values, request: &Request) -> Request {
         // A table is set before the keys within it.
         let changes = point.clone().sorted_by(|a, _, b, _| a.cmp(b)).map(|(key, value)| {
-            let source = if self.flagged.contains(&key) { "--vary" } else { "[sweep]" };
+            let source = if self.flagged.contains(&key) { "--vary" } else { OF_SWEEP };
             Override::new(format!("{source} {key}={}", plain(&value)), &key, value)
         });
         let overrides = request.overrides.iter().cloned().chain(changes).collect();
@@ -132,6 +133,12 @@ fn axis(key: &str, written: &Value) -> Result<(String, Vec<Value>)> {
         one => vec![one.clone()],
     };
     check_size(values.len())?;
+    if values.iter().map(plain).any(|text| without_passwords(&text) != text) {
+        return Err(Error::new(
+            "a value has a password, which would be in the names of the points",
+        )
+        .fix("set this key in the config, or with --set"));
+    }
     let mut seen = HashSet::new();
     if let Some(twice) = values.iter().map(plain).find(|text| !seen.insert(text.clone())) {
         return Err(Error::new(format!("the value {twice} is listed twice"))

@@ -154,6 +154,11 @@ fn flag<T: Copy + PartialOrd + std::fmt::Display>(
 }
 
 impl ChosenLibrary {
+    /// Whether the model's table names the Python.
+    pub fn names_python(&self) -> bool {
+        self.python.is_some()
+    }
+
     /// The program that runs the script: a name, or a path from the config's folder.
     pub fn python(&self) -> String {
         let from_environment = || {

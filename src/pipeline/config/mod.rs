@@ -13,7 +13,7 @@ mod slurm;
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use toml::Table;
+use toml::{Table, Value};
 
 use crate::operations::FlightSettings;
 use crate::operations::values::{Count, Names, Regions, TimeLimit};
@@ -29,6 +29,7 @@ pub(crate) use request::{Part, Request, Stored};
 use simulate::Flights;
 use slurm::SlurmSettings;
 
+use acasxu_core::secrets::{HIDDEN, without_passwords};
 use acasxu_core::{Engine, Error, Result, VerifyOptions, files, limits};
 use acasxu_domain::Region;
 use acasxu_domain::acas::oracle::Backend;
@@ -182,7 +183,12 @@ impl Config {
         let all = regions.len() == Region::all().count();
         let mut table = self.document.table.clone();
         table["regions"] = if all { "all".into() } else { names.into() };
-        table.to_string()
+        without_passwords(&table.to_string())
+    }
+
+    /// The settings, with defaults and overrides filled in.
+    pub fn table(&self) -> &Table {
+        &self.document.table
     }
 
     pub fn verify_options(&self) -> VerifyOptions {
@@ -218,6 +224,10 @@ fn document(request: &Request) -> Result<Document> {
         Some(Stored { text, file, .. }) => Document::new(text, Some(file))?.without_lines(),
         None => Document::new(&file.map_or_else(|| Ok(default_config()), files::read_text)?, file)?,
     };
+    if request.last && request.stored.as_ref().is_some_and(|stored| stored.text.contains(HIDDEN)) {
+        let own = Request { stored: None, overrides: Vec::new(), ..request.clone() };
+        restore_passwords(&mut document.table, &table(&own).unwrap_or_default());
+    }
     if request.demo && request.stored.is_none() {
         shrink_for_demo(&mut document)?;
     }
@@ -225,10 +235,36 @@ fn document(request: &Request) -> Result<Document> {
     Ok(document)
 }
 
+/// The settings of `request` as they are written.
+pub(super) fn table(request: &Request) -> Result<Table> {
+    Ok(document(request)?.table)
+}
+
+/// Results hold no passwords, so `--last` takes them from the user's `own` config.
+fn restore_passwords(stored: &mut Table, own: &Table) {
+    for (key, value) in stored {
+        match (value, own.get(key)) {
+            (Value::Table(inner), Some(Value::Table(own))) => restore_passwords(inner, own),
+            (value, Some(own)) if without_passwords(&own.to_string()) == value.to_string() => {
+                value.clone_from(own);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Whether `change` makes a difference to the settings that a `results.json` holds as `text`.
+pub(super) fn is_changed_by(text: &str, change: &Override) -> Result<bool> {
+    let mut document = Document::new(text, None)?;
+    let before = document.table.to_string();
+    document.set(change)?;
+    Ok(without_passwords(&document.table.to_string()) != before)
+}
+
 /// The models of the settings that a `results.json` holds as `text`.
 pub(crate) fn stored_models(text: &str) -> Result<Vec<ModelSettings>> {
     let document = Document::new(text, None)?;
-    let tables = document.table.get("model").and_then(toml::Value::as_table);
+    let tables = document.table.get("model").and_then(Value::as_table);
     model::read_all(&document, tables.unwrap_or(&Table::new()), &[])
 }
 

@@ -1,7 +1,9 @@
 //! What a run is asked for beside its config file.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use acasxu_core::{Cancel, Error, Result};
 
@@ -25,11 +27,20 @@ pub(crate) struct Request {
     pub cancel: Cancel,
     /// Whether the settings are those of the results in the output folder.
     pub last: bool,
-    /// Those settings, once they have been read.
+    /// Those settings once they have been read, or the ones that a Slurm job was submitted with.
     pub stored: Option<Stored>,
     /// The `acasxu` program, if this process is one.
     pub program: Option<PathBuf>,
+    /// Whether the command is one that never trains over a model: any stage after `train`.
+    pub keeps_models: bool,
+    /// Whether the steps are only to be listed.
+    pub dry_run: bool,
+    /// The points of a sweep share these, as asking Python takes a second.
+    pub library_versions: Arc<Mutex<LibraryVersions>>,
 }
+
+/// For each Python and module that was asked about, the library's name and version.
+type LibraryVersions = HashMap<(String, &'static str), Option<String>>;
 
 /// The settings of earlier results.
 #[derive(Clone)]

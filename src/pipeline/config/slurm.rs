@@ -48,10 +48,30 @@ impl SlurmSettings {
         Ok([options, own].concat())
     }
 
+    /// Those of [`Self::resources`] whose keys are not stated, and which a site's `SBATCH_`
+    /// variables may therefore replace.
+    pub fn defaults(&self, is_stated: impl Fn(&str) -> bool) -> Result<Vec<String>> {
+        let mut options = Vec::new();
+        if !is_stated("time") {
+            options.push(format!("--time={}", self.time()?));
+        }
+        if !is_stated("memory") {
+            options.extend(memory("memory", "--mem", &self.memory)?);
+        }
+        let own = self.own_options()?;
+        options.retain(|option| !own.contains(option));
+        Ok(options)
+    }
+
     fn time(&self) -> Result<String> {
         let time = plain(&self.time);
         if !time.is_empty() && time.chars().all(|c| c.is_ascii_digit() || ":-".contains(c)) {
-            return Ok(time);
+            // Slurm takes `01:30` for a minute and a half, and a person for an hour and a half.
+            if time.contains('-') || time.matches(':').count() == 2 {
+                return Ok(time);
+            }
+            let error = Error::new(format!("`{time}` has no unit")).at_key("time");
+            return Err(error.fix("write such as \"90m\", \"1h 30m\" or \"01:30:00\""));
         }
         let parsed = humantime::parse_duration(&time).map_err(|_| {
             let error = Error::new(format!("`{time}` is not a length of time"));
@@ -102,10 +122,22 @@ fn memory(key: &str, option: &str, written: &Value) -> Result<Option<String>> {
     if ["NONE", "FALSE", ""].contains(&&*amount) {
         return Ok(None);
     }
-    let amount = amount.trim_end_matches("IB").trim_end_matches('B');
-    if amount.strip_suffix(['K', 'M', 'G', 'T']).unwrap_or(amount).parse::<u64>().is_err() {
-        let error = Error::new(format!("{written} is not an amount of memory"));
-        return Err(error.fix("write such as \"500M\" or \"2G\", or \"none\"").at_key(key));
-    }
+    let (number, unit) = amount.split_at(amount.find(char::is_alphabetic).unwrap_or(amount.len()));
+    let refuse = |cause: &str| {
+        let error = Error::new(format!("{written} {cause}")).at_key(key);
+        Err(error.fix("write such as \"500M\" or \"2G\", or \"none\""))
+    };
+    let prefix = unit.strip_suffix("IB").or(unit.strip_suffix('B')).unwrap_or(unit);
+    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == prefix);
+    let amount = match (number.parse::<f64>(), power) {
+        // To Slurm, this is all the memory of a node.
+        _ if amount == "0" => amount.clone(),
+        (Ok(_), _) if unit.is_empty() => return refuse("has no unit"),
+        (Ok(size), Some(1..)) if size > 0.0 && size.fract() == 0.0 => format!("{size}{prefix}"),
+        (Ok(size), Some(power)) if size > 0.0 => {
+            format!("{}M", (size * 1024f64.powi(power as i32 - 2)).ceil())
+        }
+        _ => return refuse("is not an amount of memory"),
+    };
     Ok(Some(format!("{option}={amount}")))
 }

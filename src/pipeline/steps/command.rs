@@ -121,7 +121,7 @@ impl CommandLearner<'_> {
 }
 
 /// A program that runs in the config's folder. A bare name is looked up on the PATH.
-fn command_in(base: &Path, program: &str) -> std::io::Result<Command> {
+pub(super) fn command_in(base: &Path, program: &str) -> std::io::Result<Command> {
     let base = std::path::absolute(base.join("."))?;
     let is_path = program.contains(std::path::is_separator);
     let mut command = Command::new(if is_path { base.join(program) } else { program.into() });

@@ -12,6 +12,7 @@ mod encounters;
 mod evaluate;
 mod flight_pictures;
 mod footprint;
+mod library_version;
 mod map;
 mod model;
 mod sample;

@@ -122,6 +122,10 @@ impl Action for Make<'_> {
         Ok(Done { product: Product::Model(Box::new(record)), files, words })
     }
 
+    fn why_retry(&self, study: &Study, gave: &Product) -> Option<&'static str> {
+        super::library_version::why_outdated(study, self.settings, gave)
+    }
+
     fn check_tools(&self, study: &Study) -> Result<()> {
         match &self.settings.recipe {
             Recipe::Train { trainer: Trainer::Command(command, _), .. } => {
@@ -206,6 +210,7 @@ impl Make<'_> {
             bytes: bytes.len() as u64,
             trees,
             train_seconds: 0.0,
+            trained_by: None,
             repair: None,
             extra_samples: None,
             evaluation: None,

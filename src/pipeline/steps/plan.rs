@@ -103,6 +103,25 @@ impl<'a> Plan<'a> {
         self.journal.is_current(&Key::model(&model.name, model.region))
     }
 
+    /// Why a model of earlier results does not, if the present settings have such a model.
+    pub fn why_not_kept(&self, model: &ModelRecord) -> Option<&str> {
+        let key = Key::model(&model.name, model.region);
+        self.tasks.iter().find(|task| task.key == key).map(|task| &*task.step.reason)
+    }
+
+    /// Whether the model of this name is to be made in any region.
+    pub fn makes(&self, name: &str) -> bool {
+        self.due().any(|task| task.key.region.is_some_and(|at| task.key == Key::model(name, at)))
+    }
+
+    /// The models in the output folder that would be made again.
+    pub fn replaced_models(&self) -> impl Iterator<Item = ModelRecord> {
+        self.due().filter_map(|task| match self.journal.entry(&task.key)?.product {
+            Product::Model(record) => Some(*record),
+            _ => None,
+        })
+    }
+
     /// Whether samples would be drawn.
     pub fn draws_samples(&self) -> bool {
         self.due().any(|task| task.uses_samples || !task.has_result())
@@ -131,13 +150,16 @@ impl<'a> Plan<'a> {
     pub fn report(&self, study: &Study, results: &mut Results) {
         let mut outdated = BTreeSet::new();
         for task @ Task { key, action, .. } in &self.tasks {
-            let Some(entry) = self.journal.entry(key) else { continue };
+            let Some(mut entry) = self.journal.entry(key) else { continue };
             if !self.journal.is_current(key) {
                 outdated.extend(key.region.filter(|_| task.has_result()));
                 continue;
             }
             let network = |region| Some((region, study.oracles.hash(region).ok()??));
             results.networks.extend(key.region.and_then(network));
+            if let Product::Model(record) = &mut entry.product {
+                record.trained_by = entry.inputs.other_release().cloned();
+            }
             action.report(study, entry, results);
         }
         results.outdated = outdated.into_iter().collect();
@@ -175,6 +197,9 @@ pub(super) fn reason(task: &Task<'_>, study: &Study, journal: &Journal) -> Optio
         return Some(format!("{} is made again", need.words()));
     }
     match inputs(task, study, journal, Some(&entry.product)) {
+        Ok(inputs) if study.request.keeps_models && task.trains() => {
+            entry.why_outdated(&inputs.with_program_of(&entry.inputs), &study.folder)
+        }
         Ok(inputs) => entry.why_outdated(&inputs, &study.folder),
         Err(error) => Some(error.headline()),
     }

@@ -83,6 +83,11 @@ impl<'a> Task<'a> {
         self.needs.iter().cloned().chain(samples)
     }
 
+    /// Whether it fits a learner, for a region's model or for the rounds of encounters before that.
+    pub fn trains(&self) -> bool {
+        self.step.stage == Stage::Train && (self.uses_samples || self.key.region.is_none())
+    }
+
     /// Whether it is more than the drawing of samples for other steps.
     pub fn has_result(&self) -> bool {
         self.key.region.map(Key::samples).as_ref() != Some(&self.key)

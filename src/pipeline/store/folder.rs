@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use acasxu_core::{Cancel, Error, Result, files};
@@ -90,7 +90,7 @@ impl Folder {
     }
 
     pub fn mark_real(&self) -> Result<()> {
-        if self.is_real() { Ok(()) } else { files::write(&self.state(REAL_MARK), "") }
+        if self.is_real() { Ok(()) } else { write_record(&self.state(REAL_MARK), "") }
     }
 
     /// Waits for the whole folder, then clears away what interrupted runs left.
@@ -147,6 +147,10 @@ impl Folder {
     /// Fails if writing `name` would replace a file that is not ours.
     pub fn check_ours(&self, name: &str) -> Result<()> {
         let path = self.path(name);
+        if !is_inside(name) {
+            let error = Error::new(format!("its records name {name}, which is outside it"));
+            return Err(error.in_file(&self.root).fix("choose another folder with --out"));
+        }
         if path.symlink_metadata().is_err() || self.claim_path(name).exists() {
             return Ok(());
         }
@@ -173,9 +177,12 @@ impl Folder {
             self.path(name).with_file_name(draft)
         };
         let drafts: Vec<PathBuf> = names.iter().map(draft_of).collect();
+        // One that is there already could be a link.
+        drafts.iter().for_each(|draft| drop(fs::remove_file(draft)));
         let put_in_place = |(name, draft): (&String, &PathBuf)| {
             let hash = hash_file(draft).map_err(|error| files::read_error(draft, &error))?;
-            let put = |to: &Path| match to.is_symlink() {
+            let put = |to: &Path| match to.exists() {
+                // This follows a link, and keeps the file's permissions.
                 true => files::write_with(to, |to| io::copy(&mut File::open(draft)?, to).map(drop)),
                 false => fs::rename(draft, to).map_err(|error| files::write_error(to, &error)),
             };
@@ -201,17 +208,21 @@ impl Folder {
         let found = hash_file(&path).ok();
         let is_claimed = found.as_ref().is_some_and(|found| claimed.contains(found));
         let is_wanted = found.as_ref() == Some(&hash);
+        let mut permissions = None;
         if !is_claimed && !is_wanted && path.symlink_metadata().is_ok() {
+            permissions = path.metadata().ok().filter(|m| m.is_file()).map(|m| m.permissions());
             self.set_aside(name, observer)?;
         }
         if !(is_claimed && is_wanted) {
             // A crash leaves the old content or the new, so the claim covers both.
             let old = found.filter(|_| is_claimed).unwrap_or_default();
-            files::write(&claim, format!("{hash}\n{old}\n"))?;
+            write_record(&claim, format!("{hash}\n{old}\n"))?;
         }
         if !is_wanted {
             write(&path)?;
         }
+        // Some file systems have no modes.
+        let _ = permissions.map(|kept| fs::set_permissions(&path, kept));
         self.hashes.known().insert(path, hash.clone());
         Ok(hash)
     }
@@ -219,7 +230,8 @@ impl Folder {
     /// Removes a file of ours if it still has this hash. One that stays does no harm.
     pub fn remove(&self, name: &str, hash: &str) {
         let path = self.path(name);
-        if hash_file(&path).is_ok_and(|found| found == hash) && fs::remove_file(&path).is_ok() {
+        let is_ours = is_inside(name) && hash_file(&path).is_ok_and(|found| found == hash);
+        if is_ours && fs::remove_file(&path).is_ok() {
             let _ = fs::remove_file(self.claim_path(name));
             self.hashes.known().remove(&path);
         }
@@ -261,6 +273,20 @@ impl Folder {
     fn claim_path(&self, name: &str) -> PathBuf {
         self.state(&format!("claims/{name}.sha256"))
     }
+}
+
+/// Whether `name` stays within a folder. The records of a folder that someone sent may name anything.
+fn is_inside(name: &str) -> bool {
+    Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+/// Writes one of the pipeline's own records. A link in its place may be a stranger's, and lead to
+/// any file of the user's, so it is not followed.
+pub(crate) fn write_record(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    if path.is_symlink() {
+        fs::remove_file(path).map_err(|error| files::write_error(path, &error))?;
+    }
+    files::write(path, content)
 }
 
 fn remove_drafts(folder: &Path, levels_below: usize) {

@@ -3,10 +3,14 @@
 use std::collections::BTreeMap;
 
 use acasxu_core::property::Inequality;
+use acasxu_core::secrets::without_passwords;
 use acasxu_core::{Property, files};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::results::RELEASE;
+
+const VERSION: &str = "the program's version";
 const HASH_MARK: &str = "sha256:";
 
 /// All that a step's outcome depends on, each part under the words that a user knows it by.
@@ -15,11 +19,23 @@ pub(crate) struct Inputs(BTreeMap<String, String>);
 
 impl Inputs {
     pub fn new() -> Self {
-        Self::default().value("the program's version", env!("CARGO_PKG_VERSION"))
+        Self::default().value(VERSION, RELEASE)
+    }
+
+    /// The release that took the step, unless it is this one.
+    pub fn other_release(&self) -> Option<&String> {
+        self.0.get(VERSION).filter(|release| *release != RELEASE)
+    }
+
+    /// The same, but with the program and its built-in scripts as they were in `earlier`.
+    pub fn with_program_of(mut self, earlier: &Self) -> Self {
+        let is_program = |name: &str| name == VERSION || name.ends_with(".library.script");
+        self.0.extend(earlier.0.clone().into_iter().filter(|(name, _)| is_program(name)));
+        self
     }
 
     pub fn value(mut self, name: impl Into<String>, value: impl ToString) -> Self {
-        self.0.insert(name.into(), value.to_string());
+        self.0.insert(name.into(), without_passwords(&value.to_string()));
         self
     }
 

@@ -9,7 +9,7 @@ use acasxu_domain::{Evaluation, Region, Simulation};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::folder::{Folder, Written};
+use super::folder::{Folder, Written, write_record};
 use super::inputs::Inputs;
 use crate::results::{self, ModelRecord, SampleRecord, VerdictRecord};
 
@@ -211,6 +211,6 @@ impl Journal {
         let body = serde_json::to_string(&page.entries).map_err(Error::new)? + "\n";
         let (version, sha256) = (results::FORMAT_VERSION, files::sha256(&body));
         let header = serde_json::json!({ "format_version": version, "sha256": sha256 });
-        files::write(&page.path, format!("{header}\n{body}"))
+        write_record(&page.path, format!("{header}\n{body}"))
     }
 }

@@ -7,7 +7,7 @@ mod journal;
 mod lock;
 
 pub(super) use cache::StepCache;
-pub(super) use folder::{Folder, Hashes, Written};
+pub(super) use folder::{Folder, Hashes, Written, write_record};
 pub(super) use inputs::Inputs;
 pub(super) use journal::{Budget, Entry, Journal, Key, Product};
 pub(super) use lock::Lock;

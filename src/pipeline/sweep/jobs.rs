@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use acasxu_core::Result;
+use acasxu_core::{Error, Result};
 use acasxu_domain::numbers::counted;
 
 use super::points::Sweep;
 use super::reports;
 use super::run::Outlook;
-use crate::pipeline::cluster::{Jobs, Shards, command};
+use crate::pipeline::cluster::{Jobs, Shards};
 use crate::pipeline::event::Observer;
 use crate::report::region_list;
 
@@ -33,7 +33,9 @@ impl Sweep {
         let points = due.iter().filter(|regions| !regions.is_empty()).count();
         let studies = self.points.iter().map(|(_, study)| study);
         let shards = Shards {
-            command: [command("sweep", &self.request, None)?, flags].concat(),
+            verb: "sweep",
+            flags,
+            settings: self.grid.config.parse().map_err(Error::new)?,
             count,
             due: shards.into_iter().collect(),
             about: format!("{} in {}", counted(points, "point"), region_list(&regions)),

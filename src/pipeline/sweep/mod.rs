@@ -7,4 +7,5 @@ mod reports;
 mod jobs;
 mod run;
 
+pub(super) use points::POINTS;
 pub(crate) use points::Sweep;

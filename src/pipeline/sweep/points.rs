@@ -14,7 +14,7 @@ use crate::pipeline::store::StepCache;
 use crate::pipeline::study::{self, Study};
 use crate::sweep::{Values, plain, words};
 
-pub(super) const POINTS: &str = "points";
+pub(crate) const POINTS: &str = "points";
 
 /// The most points that are in progress together. Each holds its locks open, and they are one
 /// task on a cluster.

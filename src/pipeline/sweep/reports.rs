@@ -1,6 +1,7 @@
 //! Collecting the points' results, and writing the sweep's reports.
 
 use acasxu_core::Result;
+use acasxu_core::secrets::without_passwords;
 
 use super::points::{POINTS, Sweep, folder_of};
 use crate::pipeline::config::ModelSettings;
@@ -27,7 +28,7 @@ pub(super) fn gather(sweep: &Sweep, results: Vec<Results>) -> SweepResults {
             results: comparable(study, results),
         }
     });
-    let (config, varied) = (sweep.grid.config.clone(), sweep.grid.axes.clone());
+    let (config, varied) = (without_passwords(&sweep.grid.config), sweep.grid.axes.clone());
     SweepResults { demo: sweep.is_demo(), config, varied, points: points.collect() }
 }
 

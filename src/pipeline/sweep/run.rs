@@ -12,7 +12,7 @@ use super::reports;
 use crate::pipeline::event::{Event, Observer, Stage, Step};
 use crate::pipeline::progress::plan_lines;
 use crate::pipeline::steps::{self, Plan};
-use crate::pipeline::{self, run};
+use crate::pipeline::{self, guard, run};
 use crate::report;
 use crate::results::Failure;
 use crate::sweep::SweepResults;
@@ -60,6 +60,7 @@ impl Sweep {
             }
             let mut plan = Plan::new(study, Some(GOAL))?;
             run::leave_to_shards(study, &mut plan);
+            guard::check(study, &plan, GOAL)?;
             let tools = || if here { plan.check_tools(study) } else { Ok(()) };
             if let Err(refusal) = steps::check_sources(study, GOAL).and_then(|()| tools()) {
                 let point = study.point.as_deref().unwrap_or_default();

@@ -8,6 +8,7 @@ mod verdicts;
 use std::path::Path;
 
 use acasxu_core::{Error, Result};
+use acasxu_domain::acas::networks;
 use acasxu_domain::{Advisory, NETWORK};
 use acasxu_plot as plot;
 use askama::Template;
@@ -19,7 +20,7 @@ use crate::results::{DEMO_NOTICE, Results};
 use accuracy::Accuracy;
 use encounters::SetPictures;
 use pictures::{Album, Picture};
-use verdicts::{Card, Grid, Mark};
+use verdicts::{Card, Cell, Grid, Mark};
 
 /// Escape closes a card.
 const SCRIPT: &str = "addEventListener('keydown', ({ key }) => key == 'Escape' && \
@@ -50,6 +51,7 @@ struct Report<'a> {
     sets: Vec<SetPictures<'a>>,
     /// Whose model `paper` is.
     provenance: Option<String>,
+    has_published_networks: bool,
     script: &'static str,
     /// The hash by which the page's policy allows that script and no other.
     script_hash: String,
@@ -75,11 +77,15 @@ pub(crate) fn render(results: &Results, out: &Path) -> Result<String> {
         violations: super::violation_table(results),
         samples: super::sample_table(results),
         tables: tables.into_iter().filter(|table| !table.rows.is_empty()).collect(),
-        properties: properties.map(|p| (plot::property_symbol(&p.name), &*p.description)).collect(),
+        properties: properties
+            .map(|p| (results.property_label(&p.name), &*p.description))
+            .collect(),
         grids,
         maps: album.maps(&results.maps),
         flights: super::simulation_table(&results.simulations),
-        provenance: plot::provenance(models.iter().copied()),
+        provenance: super::verdict_tables::whose_model(results).map(|it| it.replace('`', "")),
+        has_published_networks: (results.networks.iter())
+            .any(|(&region, hash)| hash == networks::sha256(region)),
         script: SCRIPT,
         script_hash: base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT)),
         cards: Card::all(results, &mut album),

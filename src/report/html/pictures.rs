@@ -35,12 +35,17 @@ impl<'a> Album<'a> {
 
     pub fn picture(&mut self, file: &str) -> Picture {
         let media_type = if file.ends_with(".svg") { "image/svg+xml" } else { "image/png" };
-        let address =
-            acasxu_core::files::read_stored(&self.out.join(file)).ok().and_then(|bytes| {
-                let encoded = base64::engine::general_purpose::STANDARD.encode(bytes);
-                self.room = self.room.checked_sub(encoded.len())?;
-                Some(format!("data:{media_type};base64,{encoded}"))
-            });
+        // Results that someone sent may name any file of the user's.
+        let is_picture = |bytes: &Vec<u8>| {
+            [&b"\x89PNG"[..], b"<svg"].iter().any(|start| bytes.starts_with(start))
+        };
+        let path = self.out.join(file);
+        let bytes = path.is_file().then(|| acasxu_core::files::read_stored(&path).ok()).flatten();
+        let address = bytes.filter(is_picture).and_then(|bytes| {
+            let encoded = base64::engine::general_purpose::STANDARD.encode(bytes);
+            self.room = self.room.checked_sub(encoded.len())?;
+            Some(format!("data:{media_type};base64,{encoded}"))
+        });
         Picture { file: file.to_owned(), address }
     }
 }
@@ -52,7 +57,7 @@ mod tests {
     #[test]
     fn a_picture_past_the_budget_is_only_named() {
         let out = tempfile::tempdir().unwrap();
-        std::fs::write(out.path().join("map.svg"), vec![b' '; BUDGET_BYTES / 2]).unwrap();
+        std::fs::write(out.path().join("map.svg"), "<svg".repeat(BUDGET_BYTES / 8)).unwrap();
         let mut album = Album::new(out.path());
         assert!(album.picture("map.svg").address.is_some());
         assert!(album.picture("map.svg").address.is_none());

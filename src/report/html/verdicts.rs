@@ -5,7 +5,7 @@ use acasxu_domain::{Advisory, Input, NETWORK, Region, numbers};
 use acasxu_plot as plot;
 
 use super::pictures::{Album, Picture};
-use crate::results::{Answer, Results, VerdictRecord};
+use crate::results::{Answer, PropertyRecord, Results, VerdictRecord};
 
 /// How a verdict is shown. Each has its own sign and pattern, so none relies on colour.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +70,7 @@ impl<'a> Card<'a> {
                 number,
                 mark: Mark::of(verdict),
                 is_listed: verdict.witness.is_some() && number < results.verdicts.len(),
-                title: title(verdict),
+                title: title(verdict, results),
                 description: property.map_or("", |property| &property.description),
                 fault: verdict.witness.as_ref().and_then(|witness| witness.fault.as_deref()),
                 facts: facts(verdict, results),
@@ -89,9 +89,9 @@ fn check_command(proof: &str) -> Option<String> {
     shlex::try_join(["acasxu-check", proof.rsplit_once('/')?.0]).ok()
 }
 
-fn title(verdict: &VerdictRecord) -> String {
+fn title(verdict: &VerdictRecord, results: &Results) -> String {
     let region = verdict.region.map_or(String::new(), |region| format!(" in {region}"));
-    format!("{}{region}, {}", plot::property_symbol(&verdict.property), verdict.model)
+    format!("{}{region}, {}", results.property_label(&verdict.property), verdict.model)
 }
 
 fn outputs(verdict: &VerdictRecord) -> Vec<(Advisory, String, bool)> {
@@ -115,7 +115,7 @@ fn facts(verdict: &VerdictRecord, results: &Results) -> Vec<String> {
     let facts = [
         verdict.reason.as_ref().map(|reason| format!("{kind}: {reason}.")),
         verdict.proved_share.map(|share| {
-            format!("It holds on {} of its box.", numbers::share(Interval::point(share)))
+            format!("It is proved on {} of its box.", numbers::share(Interval::point(share)))
         }),
         verdict.violation.as_ref().map(|measured| {
             format!("It is violated on {} of its box.", numbers::share(measured.share))
@@ -146,8 +146,16 @@ fn facts(verdict: &VerdictRecord, results: &Results) -> Vec<String> {
     facts.into_iter().flatten().collect()
 }
 
-/// A region, with the number of its verdict on each property that applies there.
-type Row = (Region, Vec<Option<usize>>);
+/// What is known of one property in one region.
+pub(super) enum Cell {
+    /// The number of its verdict.
+    Verdict(usize),
+    NotChecked,
+    DoesNotApply,
+}
+
+/// A region, with a cell for each property.
+type Row = (Region, Vec<Cell>);
 
 /// The verdicts on one model.
 pub(super) struct Grid<'a> {
@@ -164,16 +172,18 @@ impl<'a> Grid<'a> {
     pub fn of(results: &'a Results, model: &'a str) -> Self {
         let verdicts: Vec<_> =
             results.all_verdicts().enumerate().filter(|v| v.1.model == model).collect();
-        let cell = |region, property: &str| {
-            let found =
-                verdicts.iter().find(|(_, v)| v.region == Some(region) && v.property == property);
-            found.map(|&(number, _)| number)
+        let cell = |region, property: &PropertyRecord| {
+            let found = verdicts
+                .iter()
+                .find(|(_, v)| v.region == Some(region) && v.property == property.name);
+            match found {
+                Some(&(number, _)) => Cell::Verdict(number),
+                None if results.applies(property, region) => Cell::NotChecked,
+                None => Cell::DoesNotApply,
+            }
         };
         let row = |&region: &Region| {
-            (
-                region,
-                results.properties.iter().map(|property| cell(region, &property.name)).collect(),
-            )
+            (region, results.properties.iter().map(|property| cell(region, property)).collect())
         };
         let regions = results.regions();
         let blocks = regions.chunk_by(|a, b| a.previous_advisory() == b.previous_advisory());

@@ -5,6 +5,7 @@ use acasxu_plot::{self as plot, Chart, Datum, Joined, Layout, Picture, Series, S
 use indexmap::{IndexMap, IndexSet};
 
 use super::tables::short_key;
+use crate::report::verdict_tables::whose_model;
 use crate::sweep::{SEED, Setting, Spread, SweepResults, plain};
 use crate::totals::Totals;
 
@@ -42,7 +43,7 @@ const COSTS: [Figure; 3] = [
         name: "training",
         words: "training time",
         axis: "Training time in all regions (s)",
-        of: |all| Some(all.train_seconds),
+        of: |all| all.train_seconds,
     },
     Figure {
         name: "verification",
@@ -78,7 +79,8 @@ pub(crate) fn charts(results: &SweepResults, layout: &Layout) -> Vec<Drawn> {
     if records.any(|record| record.repair.is_some()) {
         notes.push("A repair’s mark may hide its original’s.".into());
     }
-    notes.extend(plot::provenance(models));
+    let is_ours = results.points.iter().any(|point| whose_model(&point.results).is_some());
+    notes.extend(plot::provenance(models).filter(|_| is_ours));
     let draw = |(y, x): (&Figure, &Figure)| {
         let series = groups.iter().enumerate().map(|(number, (label, settings))| {
             let data = settings.iter().flat_map(|setting| marks(setting, x, y, shows_seeds));

@@ -1,7 +1,7 @@
 //! How often each property holds over the seeds, and each model's figures with their spread.
 
 use acasxu_domain::numbers::{self, NONE, counted};
-use acasxu_plot::property_symbol;
+use acasxu_plot::property_label;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::report::Table;
@@ -76,8 +76,14 @@ impl Over<'_> {
     /// The same with a column for each property and one for all, and what each column is of.
     fn by_property(&self, title: String) -> (Table, Vec<Option<&str>>) {
         let (mut table, names) = (self.table(title, &["verdict"], &[]), self.results.properties());
-        table.header.extend(names.iter().map(|name| property_symbol(name)).chain(["all".into()]));
+        table.header.extend(names.iter().map(|name| self.label(name)).chain(["all".into()]));
         (table, names.into_iter().map(Some).chain([None]).collect())
+    }
+
+    /// A property is the paper's only if it is so at every point.
+    fn label(&self, name: &str) -> String {
+        let all = self.results.points.iter().flat_map(|point| &point.results.properties);
+        property_label(name, all.filter(|each| each.name == name).all(|each| each.published))
     }
 
     /// Such as `10 seeds`, or `9 to 10 seeds` if some are unfinished.
@@ -158,7 +164,7 @@ impl Over<'_> {
                 let tally = Tally::of(all.iter().map(|(_, record)| *record));
                 let violated = all.iter().filter(|(_, record)| record.verdict == Answer::Violated);
                 let mut row = labels_of(setting);
-                row.push(property_symbol(&all[0].1.property));
+                row.push(self.label(&all[0].1.property));
                 row.push(region.map_or(NONE.into(), String::from));
                 row.push(seed_list(violated.map(|(seed, _)| *seed).collect()));
                 row.extend([tally.holds, tally.violated, tally.unknown].map(|n| n.to_string()));
@@ -176,7 +182,7 @@ impl Over<'_> {
             ("accuracy", |of| of.accuracy, rate),
             ("NMACs", |of| of.nmacs.map(|count| count as f64), numbers::count),
             ("oracle NMACs", |of| of.oracle_nmacs.map(|count| count as f64), numbers::count),
-            ("train s", |of| Some(of.train_seconds), numbers::seconds),
+            ("train s", |of| of.train_seconds, numbers::seconds),
             ("verify s", |of| Some(of.verify_seconds), numbers::seconds),
         ];
         columns.retain(|column| self.settings.iter().any(|each| each.spread(column.1).is_some()));

@@ -61,6 +61,8 @@ fn memory_and_options_are_asked_for_as_the_site_wants() {
     };
     let cases = [
         ("memory = 'none'", ""),
+        ("memory = '2000000000B'", "--mem=1908M"),
+        ("memory = '1.5 GiB'", "--mem=1536M"),
         ("memory_per_cpu = '1 GB'", "--mem-per-cpu=1G"),
         ("options = ['--mem-per-cpu 500M']", "--mem-per-cpu=500M"),
         ("options = ['--qos short']", "--mem=2G --qos=short"),
@@ -72,6 +74,9 @@ fn memory_and_options_are_asked_for_as_the_site_wants() {
         let asked = printed.lines().filter_map(|line| line.strip_prefix("#SBATCH "));
         let asked = Vec::from_iter(asked.filter(|o| o.contains("--mem") || o.contains("--qos")));
         assert_eq!(asked.join(" "), format!("{wanted} {wanted}").trim(), "{keys}");
+    }
+    for keys in ["memory = 4", "memory_per_cpu = '4'", "time = '01:30'", "time = 2"] {
+        submit(keys).fails_with(&["pipeline.toml:", "has no unit"]);
     }
     submit("options = ['--qos a b']").fails_with(&["pipeline.toml:", "`b` is not"]);
     submit("options = ['--array=1-3']").fails_with(&["--array", "max_running"]);
@@ -87,8 +92,36 @@ fn the_gathering_job_goes_to_the_cluster_that_took_the_array() {
         &Exited::of(submit.env("PATH", lab.path("bin"))).exits(0).stdout,
         &["on cluster south"],
     );
-    let gather = "--parsable --dependency=afterany:41 --clusters=south";
-    assert_eq!(lab.read("calls"), format!("--parsable\n{gather}\n"));
+    let calls = lab.read("calls");
+    assert!(calls.ends_with(" --dependency=afterany:41 --clusters=south\n"), "{calls}");
+    assert_eq!((calls.lines().count(), calls.matches("--dependency").count()), (2, 1));
+}
+
+#[test]
+fn a_job_has_the_config_and_the_python_of_its_submission() {
+    let lab = Lab::new(&format!("{SCRIPTED}[slurm]\naccount = 'ours'\ntime = '30m'"));
+    lab.write("learn.sh", format!("echo \"$ACASXU_PYTHON\" > python\n{}", lab.read("learn.sh")));
+    lab.write(
+        "bin/sbatch",
+        "#!/bin/sh\necho \"$@\" >> calls; cat >> job-$$; echo $$ | tee -a jobs",
+    );
+    std::fs::set_permissions(lab.path("bin/sbatch"), PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", lab.path("bin").display(), std::env::var("PATH").unwrap());
+    let mut submit = lab.command("run --demo --executor slurm --regions 1_1");
+    Exited::of(submit.env("PATH", path).env("ACASXU_PYTHON", "/my env/python")).exits(0);
+    // Only the command line wins over `SBATCH_ACCOUNT` and its like. The memory was not stated.
+    for call in lab.read("calls").lines() {
+        assert_has(call, &["--account=ours", "--time=30", "--output="]);
+        assert!(!call.contains("--mem"), "{call}");
+    }
+    lab.edit("pipeline.toml", "trees = 4", "trees = 2");
+    for job in lab.read("jobs").lines() {
+        let mut shell = Command::new("/bin/sh");
+        shell.arg(lab.path(&format!("job-{job}"))).env_clear().env("XDG_STATE_HOME", lab.path(""));
+        Exited::of(shell.env("SLURM_ARRAY_TASK_ID", "1")).exits(0);
+    }
+    assert_eq!(lab.results().models[0].trees, Some(4));
+    assert_eq!(lab.read("python"), "/my env/python\n");
 }
 
 /// A running Slurm, which is stopped however the test ends.
@@ -135,7 +168,9 @@ fn slurm_makes_the_models_of_a_local_run_though_a_task_is_killed() {
     let slurm = Slurm::start();
     let submit =
         format!("run --demo --executor slurm --out {}", shlex::try_quote(AWKWARD).unwrap());
-    let said = slurm.run(&mut lab.command(&submit));
+    let site = [("PARTITION", "none"), ("OUTPUT", "other.log"), ("EXPORT", "NONE")];
+    let site = site.map(|(name, value)| (format!("SBATCH_{name}"), value));
+    let said = slurm.run(lab.command(&submit).envs(site));
     let array = said.split_whitespace().find(|word| word.parse::<u32>().is_ok()).unwrap();
     wait_until(|| lab.path("began-3_3").exists());
     slurm.run(Command::new("scancel").args(["--signal=KILL", "--full", &format!("{array}_2")]));

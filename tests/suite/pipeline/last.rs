@@ -42,10 +42,10 @@ fn a_run_says_first_that_it_replaces_results_of_other_settings() {
     lab.run("--regions 1_1 --samples 2000");
     let said = |line: &str| lab.acasxu(line).exits(0).stderr;
     let warning = ["replaces the results in data", "count changed from 2000 to 3000", "--last"];
-    assert_has(&said("verify --demo --dry-run"), &warning);
+    assert_has(&said("train --demo --dry-run"), &warning);
     assert_has(&said("run --demo --dry-run --executor slurm"), &warning);
     assert_has(&said("verify --demo --samples 2000 --dry-run"), &["region 1_1 only; --last"]);
     let added = "verify --demo --regions 1_1 --samples 2000 --set model.new.import=ready.json";
     assert!(!said(added).contains("--last"));
-    assert_has(said("verify --demo").split("[1/").next().unwrap(), &warning);
+    assert_has(said("run --demo").split("[1/").next().unwrap(), &warning);
 }

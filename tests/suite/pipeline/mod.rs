@@ -11,16 +11,23 @@ mod encounters;
 mod failures;
 mod fetch;
 mod installed;
+mod kept;
 mod lab;
 mod last;
+#[cfg(unix)]
+mod learner_settings;
 mod library;
 mod models;
 mod oracles;
 mod proofs;
+#[cfg(unix)]
+mod received;
 mod reports;
+mod secrets;
 #[cfg(target_os = "linux")]
 mod sites;
 mod staleness;
+mod statements;
 #[cfg(unix)]
 mod sweeps;
 #[cfg(unix)]

@@ -17,6 +17,11 @@ fn the_explorer_serves_its_own_routes_to_loopback_and_nothing_else() {
     for host in ["example.test", "localhost.example.test", "127.0.0.1:80@example.test", ""] {
         assert_eq!(explorer.ask_as(host, "GET /").0, 403, "{host}");
     }
+    let other = Explorer::start(folder.path());
+    let of_other = format!("/{}/", other.home.split('/').nth(3).unwrap());
+    for path in ["/", "//", "/map.svg", "/view", "/explore.js", &of_other] {
+        assert_eq!(explorer.ask_plainly("localhost", &format!("GET {path}")).0, 403, "{path}");
+    }
     assert_eq!(explorer.ask_as("localhost", "POST /").0, 405);
     for path in ["/results.json", "/../pipeline.toml", "/maps/overview.svg"] {
         assert_eq!(explorer.get(path).0, 404, "{path}");
@@ -54,7 +59,7 @@ fn there_is_nothing_to_explore_before_a_run() {
 fn the_explorer_follows_the_mouse_in_a_browser() {
     let folder = demo_run();
     let explorer = Explorer::start(folder.path());
-    let home = format!("http://{}/", explorer.address);
+    let home = explorer.home.clone();
     let mut page = Browser::open(&home);
     page.wait_for("$$('#map .panel').length == 3");
     let cells = "$('#map image').getAttribute('xlink:href')";

@@ -9,7 +9,7 @@ use crate::support::Explorer;
 fn the_address_and_the_controls_follow_each_other_in_a_browser() {
     let folder = demo_run();
     let explorer = Explorer::start(folder.path());
-    let home = format!("http://{}/", explorer.address);
+    let home = explorer.home.clone();
     let mut page =
         Browser::open(&format!("{home}?psi=270deg&v_own=350kt&utm_source=mail&cells=60"));
     page.wait_until_drawn(&["map"]);
@@ -51,7 +51,7 @@ fn the_address_and_the_controls_follow_each_other_in_a_browser() {
 fn the_close_up_follows_the_model_zooms_and_is_saved_in_a_browser() {
     let folder = flown_run();
     let explorer = Explorer::start(folder.path());
-    let mut page = Browser::open(&format!("http://{}/?cells=60", explorer.address));
+    let mut page = Browser::open(&format!("{}?cells=60", explorer.home));
     page.resize(1366, 768);
     page.wait_for("$('#map .panel')?.getBoundingClientRect().width > 850");
 

@@ -70,7 +70,7 @@ fn the_report_has_the_nmacs_and_each_worst_encounter() {
 fn an_encounter_is_stepped_through_and_its_intruder_dragged_in_a_browser() {
     let folder = flown_run();
     let explorer = Explorer::start(folder.path());
-    let mut page = Browser::open(&format!("http://{}/", explorer.address));
+    let mut page = Browser::open(&explorer.home);
     page.wait_for("$('#map svg')");
     page.click("#encounters a");
     page.wait_until_drawn(&["encounter", "moment"]);
@@ -89,7 +89,7 @@ fn an_encounter_is_stepped_through_and_its_intruder_dragged_in_a_browser() {
     page.wait_for("$('#reading').checkVisibility() && $$('#reading tbody tr').length == 1");
 
     // Own aircraft heads along x, so an intruder above it is on its left.
-    page.visit(&format!("http://{}/?view=encounter", explorer.address));
+    page.visit(&format!("{}?view=encounter", explorer.home));
     page.wait_for("$('#handle').checkVisibility()");
     page.mouse("mousePressed", "#handle", (0.5, 0.5));
     page.mouse("mouseMoved", "#encounter .tracks", (0.8, 0.1));

@@ -12,7 +12,9 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
-pub use self::output::{DRAFT_PREFIX, check_distinct, reserve, write, write_error, write_with};
+pub use self::output::{
+    DRAFT_PREFIX, check_distinct, reserve, unused_name, write, write_error, write_with,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 

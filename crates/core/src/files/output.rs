@@ -1,6 +1,6 @@
 //! Writing a file whole or not at all: through links, and never over an input.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -34,10 +34,10 @@ pub fn write_with(
         let target = link_target(path)?;
         let folder = target.parent().filter(|p| *p != "").unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
-        // `File::create_new` gives the usual permissions, where a temporary file's are private.
+        let replaced = target.metadata().ok().filter(Metadata::is_file);
         let mut draft = tempfile::Builder::new()
             .prefix(DRAFT_PREFIX)
-            .make_in(folder, |p| File::create_new(p))?;
+            .make_in(folder, |path| create_like(path, replaced.as_ref()))?;
         let mut buffered = BufWriter::new(draft.as_file_mut());
         fill(&mut buffered)?;
         sync(buffered.into_inner()?)?;
@@ -47,6 +47,34 @@ pub fn write_with(
     attempt().map_err(|error| write_error(path, &error))?;
     reserved().retain(|output| output != path);
     Ok(())
+}
+
+/// A new file with the permissions and the owners of the one that it will replace, or else the
+/// usual ones.
+#[cfg(unix)]
+fn create_like(path: &Path, replaced: Option<&Metadata>) -> io::Result<File> {
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+
+    let Some(replaced) = replaced else { return File::create_new(path) };
+    let file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
+    // Only root may give a file away, and some file systems have neither owners nor modes.
+    let _ = fchown(&file, None, Some(replaced.gid()));
+    let _ = file.set_permissions(replaced.permissions());
+    let _ = fchown(&file, Some(replaced.uid()), None);
+    Ok(file)
+}
+
+#[cfg(not(unix))]
+fn create_like(path: &Path, _: Option<&Metadata>) -> io::Result<File> {
+    File::create_new(path)
+}
+
+/// `stem.extension`, or the first of `stem-2.extension` and onward that no file has. An output that
+/// the user did not name must not replace anything.
+pub fn unused_name(stem: &str, extension: &str) -> PathBuf {
+    let stems = [stem.to_owned()].into_iter().chain((2..).map(|n| format!("{stem}-{n}")));
+    let mut names = stems.map(|stem| PathBuf::from(format!("{stem}.{extension}")));
+    names.find(|name| name.symlink_metadata().is_err()).expect("the names do not end")
 }
 
 /// Waits until a file is on disk, where the file system can tell: Lustre and SMB may not.

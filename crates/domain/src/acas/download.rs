@@ -1,12 +1,13 @@
 //! Getting a small file over HTTP: patient with a slow network, and quick to give up on none.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use ureq::Error;
 use ureq::http::{StatusCode, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Error, Proxy, ProxyProtocol};
 
 /// Enough for a resolver to give up on two name servers, or a proxy to open its tunnel.
 const TO_REACH: Duration = Duration::from_secs(12);
@@ -28,8 +29,10 @@ enum Miss {
     Broken(Error),
 }
 
+#[derive(Default)]
 pub(super) struct Downloader {
-    agent: ureq::Agent,
+    /// One for each mirror, as each may have another proxy.
+    agents: HashMap<String, Agent>,
     /// The mirrors that gave the last file that they were asked for.
     working: HashSet<String>,
     /// The mirrors, and the hosts, that are no longer asked, and why.
@@ -37,34 +40,20 @@ pub(super) struct Downloader {
 }
 
 impl Downloader {
-    pub fn new() -> Self {
-        #[allow(
-            deprecated,
-            reason = "the files are public and checked by hash, so need no secrecy"
-        )]
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
-        let config = ureq::Agent::config_builder()
-            .tls_config(tls.build())
-            .http_status_as_error(false)
-            .timeout_resolve(Some(TO_REACH))
-            .timeout_connect(Some(TO_REACH))
-            .timeout_recv_response(Some(TO_ANSWER))
-            .timeout_global(Some(IN_ALL));
-        Self { agent: config.build().into(), working: HashSet::new(), given_up: HashMap::new() }
-    }
-
     /// The file of this `name` at `mirror`, or why it cannot be had.
     pub fn get(&mut self, mirror: &str, name: &str) -> Result<Vec<u8>, String> {
-        let host = mirror.parse::<Uri>().ok().and_then(|uri| Some(uri.authority()?.to_string()));
-        let host = host.unwrap_or_else(|| mirror.into());
+        let address: Uri = mirror.parse().map_err(|_| "this is not a web address")?;
+        let host = address.authority().map_or(mirror.into(), ToString::to_string);
         if let Some(why) = self.given_up.get(mirror).or(self.given_up.get(&host)) {
             return Err(why.clone());
         }
+        let agent = match self.agents.entry(mirror.into()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(agent(proxy_for(&address)?)),
+        };
         let (worked, mut pauses) = (self.working.contains(mirror), PAUSES.into_iter());
         let (why, at_fault) = loop {
-            let (why, at_fault, pause) = match self.ask(&format!("{mirror}/{name}")) {
+            let (why, at_fault, pause) = match ask(agent, &format!("{mirror}/{name}")) {
                 Ok(bytes) => {
                     self.working.insert(mirror.into());
                     return Ok(bytes);
@@ -89,25 +78,61 @@ impl Downloader {
         }
         Err(why)
     }
+}
 
-    fn ask(&self, address: &str) -> Result<Vec<u8>, Miss> {
-        let mut reply = self.agent.get(address).call().map_err(Miss::Broken)?;
-        let status = reply.status();
-        let busy = [StatusCode::REQUEST_TIMEOUT, StatusCode::TOO_MANY_REQUESTS];
-        if status.is_server_error() || busy.contains(&status) {
-            let seconds = || reply.headers().get("retry-after")?.to_str().ok()?.parse().ok();
-            let wait = seconds().map(|n| Duration::from_secs(n).min(LONGEST_RETRY_AFTER));
-            return Err(Miss::Busy(format!("HTTP {status}"), wait));
-        }
-        if !status.is_success() {
-            return Err(Miss::Absent(format!("HTTP {status}")));
-        }
-        let body = reply.body_mut().with_config().limit(MAX_BYTES).read_to_vec();
-        body.map_err(|error| match error {
-            Error::BodyExceedsLimit(_) => Miss::Absent(error.to_string()),
-            _ => Miss::Broken(error),
-        })
+fn agent(proxy: Option<Proxy>) -> Agent {
+    #[allow(deprecated, reason = "the files are public and checked by hash, so need no secrecy")]
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into());
+    let config = Agent::config_builder()
+        .proxy(proxy)
+        .tls_config(tls.build())
+        .http_status_as_error(false)
+        .timeout_resolve(Some(TO_REACH))
+        .timeout_connect(Some(TO_REACH))
+        .timeout_recv_response(Some(TO_ANSWER))
+        .timeout_global(Some(IN_ALL));
+    config.build().into()
+}
+
+/// The proxy of the address's own scheme, or else that of `ALL_PROXY`, as in curl. `ureq` would
+/// prefer `ALL_PROXY`, and would connect directly if it could not use the proxy.
+fn proxy_for(address: &Uri) -> Result<Option<Proxy>, String> {
+    if Proxy::try_from_env().is_some_and(|any| any.is_no_proxy(address)) {
+        return Ok(None);
     }
+    let own = format!("{}_proxy", address.scheme_str().unwrap_or_default());
+    let names = [own.clone(), own.to_uppercase(), "all_proxy".into(), "ALL_PROXY".into()];
+    let set = |name| Some((name, std::env::var(name).ok().filter(|value| !value.is_empty())?));
+    let Some((name, value)) = names.iter().find_map(set) else { return Ok(None) };
+    let kind = match Proxy::new(&value) {
+        Ok(proxy) if matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) => {
+            return Ok(Some(proxy));
+        }
+        Ok(_) => "a SOCKS proxy, which acasxu cannot use",
+        Err(_) => "not the address of a proxy",
+    };
+    Err(format!("{name} is {kind}; set {own} to an HTTP proxy, or list the host in NO_PROXY"))
+}
+
+fn ask(agent: &Agent, address: &str) -> Result<Vec<u8>, Miss> {
+    let mut reply = agent.get(address).call().map_err(Miss::Broken)?;
+    let status = reply.status();
+    let busy = [StatusCode::REQUEST_TIMEOUT, StatusCode::TOO_MANY_REQUESTS];
+    if status.is_server_error() || busy.contains(&status) {
+        let seconds = || reply.headers().get("retry-after")?.to_str().ok()?.parse().ok();
+        let wait = seconds().map(|n| Duration::from_secs(n).min(LONGEST_RETRY_AFTER));
+        return Err(Miss::Busy(format!("HTTP {status}"), wait));
+    }
+    if !status.is_success() {
+        return Err(Miss::Absent(format!("HTTP {status}")));
+    }
+    let body = reply.body_mut().with_config().limit(MAX_BYTES).read_to_vec();
+    body.map_err(|error| match error {
+        Error::BodyExceedsLimit(_) => Miss::Absent(error.to_string()),
+        _ => Miss::Broken(error),
+    })
 }
 
 /// Whether another try is worth its time. Waiting again is so only if the mirror has `worked`.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use acasxu_core::secrets::without_passwords;
 use acasxu_core::{Error, Result, files};
 use serde::Deserialize;
 
@@ -70,10 +71,10 @@ impl Mirror {
 
 impl std::fmt::Display for Mirror {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Folder(folder) => folder.display().fmt(f),
-            Self::Address(address) => address.fmt(f),
-        }
+        f.write_str(&without_passwords(&match self {
+            Self::Folder(folder) => folder.to_string_lossy(),
+            Self::Address(address) => address.into(),
+        }))
     }
 }
 
@@ -96,7 +97,7 @@ pub struct Fetcher {
 impl Fetcher {
     pub fn new(folder: &Path, mirrors: impl IntoIterator<Item = Mirror>) -> Self {
         let mirrors = mirrors.into_iter().collect();
-        Self { folder: folder.to_owned(), mirrors, downloader: Downloader::new() }
+        Self { folder: folder.to_owned(), mirrors, downloader: Downloader::default() }
     }
 
     pub fn fetch(&mut self, region: Region) -> Result<Fetched> {

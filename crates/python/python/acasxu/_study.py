@@ -97,7 +97,7 @@ def run(
     script = Path(sysconfig.get_path("scripts")) / "acasxu"
     opening, request = split(
         {"config": config, "out": out, "networks": networks, "region": region, "regions": regions},
-        stage=None if stage == "report" else stage,
+        stage=stage,
         samples=samples,
         demo=demo,
         force=force,

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::{Result, files};
+use acasxu_core::{Predictor, Result, files};
 use acasxu_domain::acas::import::{ImportOptions, Reading, as_advisory_source};
 use acasxu_domain::{ModelSource, Notes, Policy, Region};
-use acasxu_formats::{Content, NetworkFile, SourceModel, Tail, Target};
+use acasxu_formats::{Content, NetworkFile, SourceModel, Target};
 use serde::{Deserialize, Serialize};
 
 use super::control::Control;
@@ -122,9 +122,10 @@ impl Convert {
     }
 
     fn as_it_is(&self, file: NetworkFile, target: Target, to: &Path) -> Result<Saved> {
-        let network = file.dense().map_err(|error| error.fix("keep its own ONNX file"))?.clone();
+        let dense = file.dense().map_err(|error| error.fix("keep its own ONNX file"))?;
+        let network = file.open([dense.inputs(), dense.outputs()])?;
         let mut saved = export_network(network, file.facts(), target, self.highest_wins, to)?;
-        saved.notes.extend((file.tail != Tail::None).then(|| {
+        saved.notes.extend(file.link.map(|_| {
             "the file ends with the last layer, before any softmax; the same class wins".into()
         }));
         Ok(Saved { assumed: file.notes, ..saved })

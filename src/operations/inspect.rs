@@ -67,7 +67,7 @@ pub fn inspect(policy: &Policy) -> Result<Vec<Inspection>> {
 
 impl Inspection {
     fn add_content(&mut self, source: &ModelSource) -> Result<()> {
-        let (format, mut content) = source.content()?;
+        let (format, mut content) = source.content_to_show()?;
         self.notes = std::mem::take(content.notes());
         self.file.insert("format", format.into());
         match &content {
@@ -119,6 +119,7 @@ fn of_trees(source: &SourceModel) -> Facts {
     let absent = source.class_names().into_iter().zip(ensemble.absent()).filter(|(_, a)| **a);
     let absent: Vec<String> = absent.map(|(name, _)| name).collect();
     facts.extend((!absent.is_empty()).then(|| ("absent", format!("class {}", names(&absent)))));
+    facts.extend(source.link.map(|link| ("link", format!("its library then applies {link}"))));
     facts.extend(of_provenance(&source.provenance));
     facts
 }

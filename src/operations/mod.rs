@@ -48,6 +48,7 @@ pub(crate) mod flight_pictures;
 mod flight_settings;
 mod flights;
 mod inspect;
+mod linked;
 mod naming;
 mod oracle;
 mod plot;

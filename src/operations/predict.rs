@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use acasxu_core::model::lowest;
-use acasxu_core::{Error, Predictor, Result};
+use acasxu_core::{Error, NetworkModel, Predictor, Result};
 use acasxu_domain::acas::encounters::{self, Strays};
 use acasxu_domain::{Advisory, Input, LoadedModel, Notes, Policy};
-use acasxu_formats::Content;
 use acasxu_formats::data::batches::Batches;
 use acasxu_formats::data::table::CsvReader;
+use acasxu_formats::{Content, NetworkFile, SourceModel};
 use rayon::prelude::*;
 
 use super::raw;
@@ -58,15 +58,26 @@ enum Answerer {
     /// The five costs, and the advisory.
     AcasXu(Arc<LoadedModel>),
     /// The scores and the label that the model's own library gives.
-    Library(Content),
+    Trees(Box<SourceModel>),
+    Network(Box<NetworkFile>, NetworkModel),
 }
 
 impl Answerer {
-    fn model(&self) -> Result<&dyn Predictor> {
+    fn of_library(content: Content) -> Result<Self> {
+        Ok(match content {
+            Content::Trees(source) => Self::Trees(source),
+            Content::Network(file) => {
+                let network = file.open_as_it_is()?;
+                Self::Network(file, network)
+            }
+        })
+    }
+
+    fn model(&self) -> &dyn Predictor {
         match self {
-            Self::AcasXu(loaded) => Ok(&loaded.model),
-            Self::Library(Content::Trees(source)) => Ok(&source.ensemble),
-            Self::Library(Content::Network(file)) => Ok(file.dense()?),
+            Self::AcasXu(loaded) => &loaded.model,
+            Self::Trees(source) => &source.ensemble,
+            Self::Network(_, network) => network,
         }
     }
 
@@ -74,19 +85,19 @@ impl Answerer {
     fn answer(&self, outputs: &[f64]) -> (Vec<f64>, Option<usize>) {
         match self {
             Self::AcasXu(_) => (outputs.to_vec(), Some(lowest(outputs))),
-            Self::Library(Content::Trees(source)) => source.library_answer(outputs),
-            Self::Library(Content::Network(file)) => (outputs.to_vec(), file.class_of(outputs)),
+            Self::Trees(source) => source.library_answer(outputs),
+            Self::Network(file, _) => (outputs.to_vec(), file.class_of(outputs)),
         }
     }
 }
 
 /// For each row, what the model's own library predicts: the outputs, or the class's position.
 pub fn library_answers(content: Content, rows: &[f64]) -> Result<Vec<f64>> {
-    let answerer = Answerer::Library(content);
+    let answerer = Answerer::of_library(content)?;
     let answer = |outputs: &[f64]| {
         answerer.answer(outputs).1.map_or_else(|| outputs.to_vec(), |class| vec![class as f64])
     };
-    let model = answerer.model()?;
+    let model = answerer.model();
     Ok(predict(model, rows)?.chunks(model.outputs()).flat_map(answer).collect())
 }
 
@@ -123,11 +134,18 @@ impl Predict {
         let ((region, source), path) = (policy.single()?, &self.inputs);
         let (mut notes, mut assumed) = (Notes::new(), Vec::new());
         let answerer = match self.raw {
-            true => Answerer::Library(raw::check(policy).and_then(|()| source.content())?.1),
+            true => {
+                let content = raw::check(policy).and_then(|()| source.content_to_show())?.1;
+                Answerer::of_library(content).map_err(|error| source.locate(error))?
+            }
             false => Answerer::AcasXu(source.load_for(region)?),
         };
-        let model = answerer.model().map_err(|error| source.locate(error))?;
+        let model = answerer.model();
         let table = CsvReader::open(path, if self.raw { model.inputs() } else { Input::COUNT })?;
+        let mut as_named = |names: &[String], own_notes: &[String]| {
+            policy.tell(own_notes, &mut notes);
+            encounters::named_or_first(&table, names, model.inputs(), &mut assumed)
+        };
         let (places, classes) = match &answerer {
             Answerer::AcasXu(loaded) => {
                 policy.tell(&loaded.notes, &mut notes);
@@ -142,17 +160,10 @@ impl Predict {
                 });
                 (places, Advisory::ALL.map(|advisory| advisory.to_string()).to_vec())
             }
-            Answerer::Library(content) => {
-                let (names, classes, own_notes) = match content {
-                    Content::Trees(file) => {
-                        (&file.input_names, Ok(file.class_names()), &file.notes)
-                    }
-                    Content::Network(file) => (&file.input_names, file.class_names(), &file.notes),
-                };
-                policy.tell(own_notes, &mut notes);
-                let places =
-                    encounters::named_or_first(&table, names, model.inputs(), &mut assumed);
-                (places, classes.map_err(|error| source.locate(error))?)
+            Answerer::Trees(file) => (as_named(&file.input_names, &file.notes), file.class_names()),
+            Answerer::Network(file, network) => {
+                let classes = file.class_names(file.classes().unwrap_or(network.outputs()));
+                (as_named(&file.input_names, &file.notes), classes)
             }
         };
         notes.extend(assumed.iter().map(|note| format!("{}: {note}", path.display())));
@@ -182,7 +193,7 @@ impl Answers {
             return Ok(None);
         }
         self.strays.iter_mut().for_each(|strays| strays.count(&batch));
-        let (answerer, model) = (&self.answerer, self.answerer.model()?);
+        let (answerer, model) = (&self.answerer, self.answerer.model());
         let outputs = on_all_threads(model, &batch.values)?;
         let parts = outputs.par_chunks(LINES_AT_ONCE * model.outputs()).map(|outputs| {
             let mut text = String::new();

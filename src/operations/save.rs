@@ -10,8 +10,8 @@ use acasxu_domain::acas::import::{as_source, input_names, listed, network_facts}
 use acasxu_formats::data::names::are_placeholders;
 use acasxu_formats::models::native;
 use acasxu_formats::{
-    self as formats, DenseSource, Export, Loss, Meaning, NetworkFacts, Provenance, SourceModel,
-    Target,
+    self as formats, DenseSource, Deviation, Export, Loss, Meaning, NetworkFacts, Provenance,
+    SourceModel, Target,
 };
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -105,6 +105,12 @@ pub(super) fn export_network(
         facts.highest_wins = true;
         notes.push("the outputs are negated".into());
     }
+    let mut loss = None;
+    if let Some(single) = network.in_single_precision() {
+        let deviation = Deviation::of_networks(&network, &single, facts.highest_wins)?;
+        let cause = "the network computes in double precision, and the file in single";
+        (network, loss) = (single, Some(Loss { causes: vec![cause.into()], deviation }));
+    }
     let (bytes, written) = formats::export_network(&network, facts, target)?;
     write(path, &bytes)?;
     let NetworkFacts { input_names: inputs, labels, settled, .. } = &written.facts;
@@ -122,7 +128,7 @@ pub(super) fn export_network(
         );
     }
     notes.extend(settled.iter().filter(|own| own.provenance.demo).map(|_| LEARNED_DEMO.into()));
-    Ok(Saved { notes, assumed: Vec::new(), loss: None })
+    Ok(Saved { notes, assumed: Vec::new(), loss })
 }
 
 const LEARNED_DEMO: &str = "the model learned the demo policy, not ACAS Xu";

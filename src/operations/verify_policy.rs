@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use acasxu_core::{Error, Predictor, Property, Result, StopReason, Verdict, files};
 use acasxu_domain::acas::specification::Units;
@@ -111,6 +110,8 @@ impl Verify {
         jobs.retain(|(_, specifications)| !specifications.is_empty());
         let each = for_each_job(&jobs, |&((region, source), specifications)| {
             let model = source.load_for(region)?;
+            let signs = specifications.iter().try_for_each(|each| each.check_sign(&model));
+            signs.map_err(|error| source.locate(error))?;
             let folder = self.proof.as_ref().map(|folder| match region {
                 Some(region) if policy.is_per_region() => folder.join(region.to_string()),
                 _ => folder.clone(),
@@ -118,7 +119,10 @@ impl Verify {
             let proofs =
                 folder.map(|at| ProofFolder::in_region(&at, &model, region)).transpose()?;
             let properties = Vec::from_iter(specifications.iter().map(|each| &each.property));
-            let verdicts = self.check(policy, (region, &model), &properties, proofs, control);
+            let each =
+                |property: &&Property, request: &VerifyRequest| verify(&model, property, request);
+            let verdicts =
+                self.check(policy, (region, &model), (&properties, each), proofs, control);
             let mut verdicts = verdicts.map_err(|error| source.locate(error))?;
             // Reading the oracle takes longer than many a proof, so it waits for a witness.
             let has_witness = verdicts.iter().any(|each| each.record.witness.is_some());
@@ -151,13 +155,14 @@ impl Verify {
             return Err(Error::new("--oracle, --properties and --vnnlib-units are about ACAS Xu")
                 .fix("leave them out, or leave out --raw"));
         }
-        raw::check(policy)?;
+        raw::check_for_queries(policy)?;
         let (queries, source) = (raw::queries(&self.property)?, policy.single()?.1);
         self.check_count(queries.len())?;
-        let model = Arc::new(raw::load(source, &queries)?);
-        let proofs = self.proof.as_ref().map(|at| ProofFolder::raw(at, &model)).transpose()?;
-        let properties = Vec::from_iter(queries.iter().map(|query| &query.property));
-        let verdicts = self.check(policy, (None, &model), &properties, proofs, control);
+        let raw = raw::RawModel::load(source, &queries)?;
+        let model = &raw.loaded;
+        let proofs = self.proof.as_ref().map(|at| ProofFolder::raw(at, model)).transpose()?;
+        let each = |query: &_, request: &VerifyRequest| raw.verify(query, request);
+        let verdicts = self.check(policy, (None, model), (&queries, each), proofs, control);
         let verdicts = verdicts.map_err(|error| source.locate(error))?;
         let (verdict, mut notes) = (&verdicts[0].outcome.verdict, Notes::new());
         let witness = match verdict {
@@ -178,11 +183,11 @@ impl Verify {
         Ok(())
     }
 
-    fn check(
+    fn check<Q: Sync>(
         &self,
         policy: &Policy,
         (region, model): (Option<Region>, &LoadedModel),
-        properties: &[&Property],
+        (properties, verify): (&[Q], impl Fn(&Q, &VerifyRequest) -> Result<Checked> + Sync),
         proofs: Option<ProofFolder>,
         control: &Control,
     ) -> Result<Vec<Checked>> {
@@ -196,7 +201,7 @@ impl Verify {
             notes: &model.notes,
             proofs: proofs.as_ref(),
         };
-        let check = |property: &&Property| verify(model, property, &request);
+        let check = |property: &Q| verify(property, &request);
         // In a whole policy it is the regions that share the threads.
         match policy.is_per_region() {
             true => properties.iter().map(check).collect(),

@@ -42,7 +42,8 @@ impl Fitted {
     ) -> PyResult<Self> {
         let (py, parts) = (parts.py(), keywords::read::<Parts>(parts)?);
         let arrays = arrays.iter().map(values).collect::<PyResult<Vec<_>>>()?;
-        let content = work::run(py, |_| parts.read(file, &arrays, ReadOptions { all_trees }))?;
+        let how = ReadOptions { all_trees, ..ReadOptions::default() };
+        let content = work::run(py, |_| parts.read(file, &arrays, how))?;
         Ok(Self { name, content: content.into() })
     }
 

@@ -120,8 +120,7 @@ def test_a_perceptron_behind_a_scaler_is_proved(data):
     inputs, _, advisories = data
     network = MLPClassifier((8,), max_iter=100, learning_rate_init=0.03, random_state=1)
     library = make_pipeline(preprocessing.StandardScaler(), network).fit(inputs, advisories)
-    with pytest.warns(acasxu.AssumptionWarning, match="single precision"):
-        model = acasxu.load(library)
+    model = acasxu.load(library)
     assert np.array_equal(model.advise(inputs), library.predict(inputs))
     around = zip(acasxu.INPUTS, inputs[0] - 0.001, inputs[0] + 0.001, strict=True)
     same = f"advisory is {acasxu.ADVISORIES[model.advise(inputs[0])]}"

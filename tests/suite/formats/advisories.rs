@@ -11,7 +11,9 @@ fn class_scores_are_negated_once_and_matched_by_name() {
     assert_eq!(found.header, ["COC", "WL", "WR", "SL", "SR", "advisory"]);
     for (score, advisory) in ["COC", "SL", "SR", "WL", "WR"].into_iter().enumerate() {
         let negated: Vec<f64> = expected.numbers(&format!("s{score}")).iter().map(|s| -s).collect();
-        assert_eq!(found.numbers(advisory), negated);
+        // The last bits keep the forest's own rule for ties.
+        let mut pairs = found.numbers(advisory).into_iter().zip(negated);
+        assert!(pairs.all(|(ours, theirs)| (ours - theirs).abs() < 3e-16), "{advisory}");
     }
     assert_eq!(found.column("advisory"), expected.column("label"));
 }

@@ -33,9 +33,11 @@ fn an_inexact_export_says_what_was_lost() {
         ("cb_names_given.json.gz", "vote", "absent"),
     ];
     for (model, target, lost) in cases.map(|(model, target, lost)| (fixture(model), target, lost)) {
-        let ran = folder.run("convert", &[&model], &format!("-o out --to {target}")).exits(0);
+        let ran =
+            folder.run("convert", &[&model], &format!("-o out --to {target} --all-trees")).exits(0);
         assert!(ran.stderr.contains(lost) && ran.stderr.contains("verdicts do not carry over"));
-        let [ours, copy] = [model, folder.path("out")].map(|m| folder.predict(&m, &inputs(), ""));
+        let [ours, copy] =
+            [model, folder.path("out")].map(|m| folder.predict(&m, &inputs(), "--all-trees"));
         assert_eq!(copy.column("advisory"), ours.column("advisory"));
     }
 }

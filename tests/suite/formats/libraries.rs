@@ -128,6 +128,9 @@ fn freshly_exported_onnx_graphs_are_reproduced() {
     }
     for name in ["broadcast", "reordered", "softmax_over_rows", "padded", "by_highest", "whole"] {
         let model = folder.path(&format!("not_dense_{name}.onnx"));
-        folder.run("predict", &[&model, "index.csv".as_ref()], "--raw").fails_with(&["not dense"]);
+        assert!(
+            folder.run("inspect", &[&model], "").stdout.contains("ONNX Runtime runs it"),
+            "{name}"
+        );
     }
 }

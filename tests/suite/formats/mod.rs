@@ -3,6 +3,7 @@
 mod advisories;
 mod convert;
 mod foreign;
+mod graphs;
 mod libraries;
 mod names;
 mod networks;

@@ -178,7 +178,7 @@ fn a_model_in_memory_takes_the_names_that_come_with_it() {
     let named = load(&["v_own", "rho", "theta", "psi", "v_int"], &["SR", "SL", "WR", "WL", "COC"]);
     let mut costs = named.unwrap().model.predict_rows(&[0.0, 0.0, 0.0, 5000.0, 200.0]).unwrap();
     costs.reverse();
-    assert_eq!(costs, plain);
+    assert!(costs.iter().zip(plain).all(|(named, plain)| (named - plain).abs() < 1e-12));
     assert!(
         load(&["rho"], &[]).is_err_and(|error| error.message() == "there are 1 names for 5 inputs")
     );

@@ -96,14 +96,14 @@ impl Property {
     }
 
     /// If `input` and `output` violate it, whether that is only because a tie counts.
-    pub(crate) fn witness_is_a_tie(&self, input: &[f64], output: &[f64]) -> Option<bool> {
+    pub fn witness_is_a_tie(&self, input: &[f64], output: &[f64]) -> Option<bool> {
         let covering = self.cases.iter().filter(|case| case.inputs.contains(input));
         let violated = covering.filter(|case| case.violation.is_met(output));
         violated.map(|case| case.violation.is_met_only_by_a_tie(output)).min()
     }
 
     /// Refuses a model with other numbers of inputs or outputs.
-    pub(crate) fn check_fits(&self, inputs: usize, outputs: usize) -> Result<()> {
+    pub fn check_fits(&self, inputs: usize, outputs: usize) -> Result<()> {
         if (inputs, outputs) == (self.inputs(), self.outputs) {
             return Ok(());
         }

@@ -124,13 +124,14 @@ pub(crate) fn maximum_margin(
         each.fold(f64::NEG_INFINITY, f64::max)
     };
     let hull = InputBox::hull(Case::boxes(cases)).expect("there is a case");
-    let bounds = model.bound_outputs(&hull);
+    let budget = query.budget.clone();
+    let bounds = model.bound_outputs_in_time(&hull, &budget);
     let ceiling = |condition: &Condition, bounds: &[Interval]| {
         least_not_passed(condition, &|more| more.over(bounds) != Some(false))
     };
     // How far the margin that can be proved at one input is above the one that is predicted.
     let allowance_at = |input: &[f64], margin: f64| {
-        let bounds = model.bound_outputs(&InputBox::point(input));
+        let bounds = model.bound_outputs_in_time(&InputBox::point(input), &budget);
         let covering = alike.iter().filter(|each| each.1.iter().any(|c| c.inputs.contains(input)));
         covering.map(|each| ceiling(&each.0, &bounds) - margin).fold(0.0, f64::max)
     };
@@ -151,6 +152,9 @@ pub(crate) fn maximum_margin(
                 }
             }
             let resolution = allowances * allowance_at(&input, margin.lo);
+            if resolution.is_infinite() && budget.is_late() {
+                break false;
+            }
             close_enough = close_enough.max(margin.lo + resolution);
             // A loose bound is worth having if the budget runs out. It is cheaper to prove only
             // while it is loose beside the differences between margins.

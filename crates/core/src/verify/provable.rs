@@ -117,6 +117,17 @@ impl<'a> Provable<'a> {
         }
     }
 
+    /// The same, but a large network's are infinite if the time of `budget` runs out.
+    pub(super) fn bound_outputs_in_time(self, inputs: &InputBox, budget: &Budget) -> Vec<Interval> {
+        match self {
+            Self::Trees(_) => self.bound_outputs(inputs),
+            Self::Network(network) => network.bound_outputs_in_time(inputs, budget),
+            Self::Derived(model) => {
+                self.core().bound_outputs_in_time(&model.enclose(inputs), budget)
+            }
+        }
+    }
+
     pub(super) fn search(
         self,
         cases: &[Case],

@@ -1,9 +1,11 @@
 //! What a model file holds, before anything is assumed about its use.
 
+use acasxu_core::model::ensemble::Precision;
 use acasxu_core::model::{Scaling, lowest};
 use acasxu_core::{Error, Model, NetworkModel, OutputKind, Predictor, Result};
 
 use super::dense::Settled;
+use super::link::Link;
 use super::source::{Classifier, SourceModel, no_classes, unsupported};
 
 /// Choices for a file that has more than one meaning.
@@ -11,6 +13,8 @@ use super::source::{Classifier, SourceModel, no_classes, unsupported};
 pub struct ReadOptions {
     /// Keep the trees after the best round of a training that stopped early.
     pub all_trees: bool,
+    /// The model is only to be shown, so a doubt about what its file means is a note.
+    pub is_only_shown: bool,
 }
 
 /// Names for a model that is handed over in memory. A list that is not empty replaces its own.
@@ -35,8 +39,10 @@ pub struct NetworkFile {
     pub network: Result<NetworkModel, OtherGraph>,
     /// It ends in a softmax, so its highest output wins. Dense layers stop before that.
     pub gives_scores: bool,
-    /// What the graph does after its dense layers.
-    pub tail: Tail,
+    /// What the graph puts the outputs of its dense layers through.
+    pub link: Option<Link>,
+    /// The types of its inputs and of its outputs, if its file declares them.
+    pub types: Option<[Precision; 2]>,
     /// The name of each class, or none if the file has none.
     pub labels: Vec<String>,
     /// The name of each input, or none if the file has none.
@@ -51,16 +57,6 @@ pub struct NetworkFile {
     pub bytes: Vec<u8>,
     /// What was assumed in reading it.
     pub notes: Vec<String>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tail {
-    /// The layers' outputs are the graph's.
-    #[default]
-    None,
-    /// A softmax, or the choice of a class.
-    Softmax,
-    Other,
 }
 
 /// An ONNX file that only ONNX Runtime can run.
@@ -86,8 +82,8 @@ impl Content {
                 ([&mut source.input_names, &mut source.labels], counts)
             }
             Self::Network(file) => {
-                let counts =
-                    file.network.as_ref().ok().map(|dense| [dense.inputs(), dense.outputs()]);
+                let inputs = file.network.as_ref().ok().map(Predictor::inputs);
+                let counts = inputs.zip(file.classes()).map(<[usize; 2]>::from);
                 ([&mut file.input_names, &mut file.labels], counts)
             }
         };
@@ -125,7 +121,8 @@ impl NetworkFile {
         Self {
             network,
             gives_scores: false,
-            tail: Tail::None,
+            link: None,
+            types: None,
             labels,
             input_names: Vec::new(),
             input_factors: None,
@@ -136,19 +133,40 @@ impl NetworkFile {
         }
     }
 
-    /// Any other graph starts ONNX Runtime, and must have this many inputs and outputs.
+    /// Whether its dense layers give one score, whose sign picks one of two classes.
+    pub fn has_one_score(&self) -> bool {
+        matches!(self.link, Some(Link::Sigmoid | Link::Pair))
+    }
+
+    /// How many classes its dense layers choose from.
+    pub fn classes(&self) -> Option<usize> {
+        Some(self.network.as_ref().ok()?.outputs() + usize::from(self.has_one_score()))
+    }
+
+    /// The network with an output for each class. Any other graph starts ONNX Runtime, and must
+    /// have this many inputs and outputs.
     pub fn open(&self, shape: [usize; 2]) -> Result<NetworkModel> {
-        self.network.as_ref().cloned().or_else(|OtherGraph { obstacle, parameters }| {
-            let why = format!("the graph has {obstacle}, so it needs ONNX Runtime");
-            NetworkModel::of_graph(self.bytes.clone(), shape, *parameters)
-                .map_err(|e| e.within(why))
-        })
+        match &self.network {
+            // The first class scores zero, and so wins the tie.
+            Ok(network) if self.has_one_score() => network.with_zero_output_first(),
+            Ok(network) => Ok(network.clone()),
+            Err(other) => {
+                other.run(|count| NetworkModel::of_graph(self.bytes.clone(), shape, count))
+            }
+        }
+    }
+
+    /// The network with the outputs that it has: the scores of dense layers, or else all that its
+    /// graph gives.
+    pub fn open_as_it_is(&self) -> Result<NetworkModel> {
+        let any = |count| NetworkModel::of_any_graph(self.bytes.clone(), count);
+        self.network.as_ref().cloned().or_else(|other| other.run(any))
     }
 
     pub fn dense(&self) -> Result<&NetworkModel> {
         self.network.as_ref().map_err(|OtherGraph { obstacle, .. }| {
             unsupported(format!("the graph has {obstacle}, so it is not dense ReLU layers"))
-                .fix("run it on ONNX Runtime: `backend = \"ort\"` for an oracle, or without --raw")
+                .fix("for an oracle, run it on ONNX Runtime with `backend = \"ort\"`")
         })
     }
 
@@ -158,7 +176,8 @@ impl NetworkFile {
 
     /// The dense layers as a choice between classes. Unless `highest_wins` says, the highest does.
     pub fn into_classifier(mut self, highest_wins: Option<bool>) -> Result<Classifier> {
-        let (labels, mut network) = (self.class_names()?, self.dense()?.clone());
+        let mut network = self.open([self.dense()?.inputs(), self.dense()?.outputs()])?;
+        let labels = self.class_names(network.outputs());
         if labels.len() < 2 {
             return Err(no_classes());
         }
@@ -176,12 +195,22 @@ impl NetworkFile {
 
     /// The class that a classifier picks for these `outputs`.
     pub fn class_of(&self, outputs: &[f64]) -> Option<usize> {
+        if self.has_one_score() {
+            return Some(usize::from(outputs[0] > 0.0));
+        }
         self.gives_scores.then(|| lowest(&outputs.iter().map(|score| -score).collect::<Vec<_>>()))
     }
 
-    /// The name of each output of dense layers. Where the file has none, it is the position.
-    pub fn class_names(&self) -> Result<Vec<String>> {
+    /// The names of this many classes. Where the file has none, it is the position.
+    pub fn class_names(&self, count: usize) -> Vec<String> {
         let name = |at: usize| self.labels.get(at).cloned().unwrap_or_else(|| at.to_string());
-        Ok((0..self.dense()?.outputs()).map(name).collect())
+        (0..count).map(name).collect()
+    }
+}
+
+impl OtherGraph {
+    fn run(&self, start: impl FnOnce(usize) -> Result<NetworkModel>) -> Result<NetworkModel> {
+        let why = format!("the graph has {}, so it needs ONNX Runtime", self.obstacle);
+        start(self.parameters).map_err(|error| error.within(why))
     }
 }

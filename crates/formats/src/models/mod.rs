@@ -8,6 +8,7 @@ mod foreign;
 mod forest;
 mod json;
 mod lightgbm;
+pub(super) mod link;
 pub mod native;
 mod nnet;
 mod onnx;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use acasxu_core::model::Scaling;
 use acasxu_core::model::ensemble::damaged;
 use acasxu_core::model::network::Layer;
-use acasxu_core::{Interval, NetworkModel, Result, limits};
+use acasxu_core::{Error, Interval, NetworkModel, Result, limits};
 
 use super::content::{Content, NetworkFile};
 use super::json::cut_short;
@@ -54,11 +54,11 @@ impl<'a, I: Iterator<Item = (&'a str, usize)>> Lines<I> {
         Ok(widths)
     }
 
-    /// Two rows of one length, with an entry for each input at least. A lone 0 in both is none.
+    /// Two rows of one length, with an entry for each input at least. Nothing but 0 in both is none.
     fn pairs(&mut self, inputs: usize, what: &str) -> Result<Option<Vec<(f64, f64)>>> {
         let first: Vec<f64> = self.numbers(None)?;
         let second = self.numbers(Some(first.len()))?;
-        if first == [0.0] && second == [0.0] {
+        if first.iter().chain(&second).all(|&number| number == 0.0) {
             return Ok(None);
         }
         if first.len() < inputs {
@@ -80,6 +80,11 @@ pub(super) fn recognises(text: &str) -> bool {
     text.trim_start().starts_with("//") || lines(text).widths().is_ok()
 }
 
+fn no_range(of: &str) -> Error {
+    Error::new(format!("the range of {of} is 0, by which nothing can be scaled"))
+        .fix("write the range that was used in training there, or a mean of 0 and a range of 1")
+}
+
 pub(super) fn read(text: &str) -> Result<Content> {
     let mut lines = lines(text);
     let widths = lines.widths()?;
@@ -93,17 +98,32 @@ pub(super) fn read(text: &str) -> Result<Content> {
     if let Some((_, number)) = lines.0.next() {
         return Err(damaged("there is more after the last layer").at_line(number));
     }
-    let scaling = |at: usize| {
-        let stated = scalings.as_ref().and_then(|all| all.get(at));
-        stated.map_or(Scaling::NONE, |&(mean, range)| Scaling { mean, range })
+    let stated = |at: usize| {
+        let pair = scalings.as_ref().and_then(|all| all.get(at));
+        pair.map_or(Scaling::NONE, |&(mean, range)| Scaling { mean, range })
     };
+    let input = |at: usize| {
+        let within =
+            limits.as_ref().map_or(Interval::FINITE, |all| Interval::new(all[at].0, all[at].1));
+        match stated(at) {
+            // An input that never varies has no range, and the network is given 0 for it.
+            Scaling { mean, range: 0.0 } if within == Interval::point(mean) => {
+                Ok((Scaling { mean, range: 1.0 }, within))
+            }
+            Scaling { range: 0.0, .. } => Err(no_range(&format!("input {at}"))),
+            scaling => Ok((scaling, within)),
+        }
+    };
+    let units = (0..inputs).map(input).collect::<Result<Vec<_>>>()?;
+    let scaling = |at: usize| units[at].0;
     // The last entry is for all outputs. Any between it and the inputs' are left over from others.
-    let outputs = scaling(scalings.as_ref().map_or(0, Vec::len).max(inputs + 1) - 1);
+    let outputs = match stated(scalings.as_ref().map_or(0, Vec::len).max(inputs + 1) - 1) {
+        Scaling { mean: 0.0, range: 0.0 } => Scaling::NONE,
+        Scaling { range: 0.0, .. } => return Err(no_range("the outputs")),
+        scaling => scaling,
+    };
     if limits.is_some() || scalings.is_some() {
-        let within = |at: usize| {
-            limits.as_ref().map_or(Interval::FINITE, |all| Interval::new(all[at].0, all[at].1))
-        };
-        network = network.with_units((0..inputs).map(|at| (scaling(at), within(at))), outputs)?;
+        network = network.with_units(units.iter().copied(), outputs)?;
     }
     let scales = outputs != Scaling::NONE || (0..inputs).any(|at| scaling(at) != Scaling::NONE);
     let input_factors = scales.then(|| (0..inputs).map(|at| scaling(at).range.recip()).collect());

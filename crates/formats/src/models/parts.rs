@@ -1,7 +1,7 @@
 //! A model of a library that has no file format, handed over as a description and arrays.
 
 use acasxu_core::model::Scaling;
-use acasxu_core::model::ensemble::{self, Summation, damaged};
+use acasxu_core::model::ensemble::{self, Precision, Summation, damaged};
 use acasxu_core::model::network::Layer;
 use acasxu_core::{
     Ensemble, Interval, NetworkModel, Node, OutputKind, Predictor, Result, Split, Tree,
@@ -9,6 +9,7 @@ use acasxu_core::{
 use serde::Deserialize;
 
 use super::content::{Content, Names, NetworkFile, ReadOptions};
+use super::link::Link;
 use super::recognise::read_model_bytes;
 use super::scaler::{self, Step};
 use super::source::{Meaning, SourceModel, each_tree, unsupported};
@@ -47,6 +48,8 @@ struct Forest {
     is_classifier: bool,
     /// With one output for two classes, the second wins above this.
     cut: f64,
+    /// Whether its probabilities are a softmax or a sigmoid of the sums, and not those themselves.
+    is_boosted: bool,
 }
 
 /// Its array has a row for each node, the root first. A leaf has a negative first link.
@@ -60,6 +63,9 @@ struct TreeShape {
 struct Network {
     layers: Vec<LayerShape>,
     is_classifier: bool,
+    /// Whether a classifier gives the logarithms of its probabilities.
+    gives_logarithms: bool,
+    is_double: bool,
 }
 
 /// Its array has a row for each output: the weights, and then the bias.
@@ -97,7 +103,9 @@ impl Forest {
         let ensemble = Ensemble::with_summation(self.inputs, trees, sum, OutputKind::Costs)?;
         let rounding = Vec::from_iter(self.single_inputs.then_some(Step::RoundToSingle));
         let source = SourceModel::new(scaler::fold(&rounding, ensemble)?, meaning);
-        Ok(Content::Trees(Box::new(source)))
+        let link = if meaning == Meaning::ClassScores { Link::Softmax } else { Link::Sigmoid };
+        let link = (self.is_classifier && self.is_boosted).then_some(link);
+        Ok(Content::Trees(Box::new(SourceModel { link, ..source })))
     }
 }
 
@@ -121,12 +129,23 @@ impl Network {
     fn read(self, arrays: &[Vec<f64>]) -> Result<Content> {
         let layer = |(&LayerShape { inputs, relu }, array): (&LayerShape, &Vec<f64>)| {
             let rows = array.chunks_exact(inputs + 1);
-            let weights = rows.clone().flat_map(|row| &row[..inputs]).map(|&w| w as f32).collect();
-            Layer { inputs, weights, biases: rows.map(|row| row[inputs] as f32).collect(), relu }
+            let weights = rows.clone().flat_map(|row| &row[..inputs]).copied().collect();
+            Layer { inputs, weights, biases: rows.map(|row| row[inputs]).collect(), relu }
         };
-        let network = NetworkModel::of_layers(self.layers.iter().zip(arrays).map(layer).collect());
-        let file = NetworkFile::new(Ok(network?), "", &[]);
-        Ok(Content::Network(Box::new(NetworkFile { gives_scores: self.is_classifier, ..file })))
+        let layers = self.layers.iter().zip(arrays).map(layer);
+        let (network, precision) = match self.is_double {
+            true => (NetworkModel::of_double_layers(layers.collect())?, Precision::Double),
+            false => {
+                (NetworkModel::of_layers(layers.map(|l| l.rounded()).collect())?, Precision::Single)
+            }
+        };
+        let link = if self.gives_logarithms { Link::LogSoftmax } else { Link::Softmax };
+        Ok(Content::Network(Box::new(NetworkFile {
+            gives_scores: self.is_classifier,
+            link: self.is_classifier.then_some(link),
+            types: Some([precision; 2]),
+            ..NetworkFile::new(Ok(network), "", &[])
+        })))
     }
 }
 

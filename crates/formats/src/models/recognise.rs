@@ -1,6 +1,7 @@
 //! The list of model formats, each known by its content.
 
 use std::collections::BTreeSet;
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
 use acasxu_core::{ErrorKind, Result, files};
@@ -57,6 +58,14 @@ pub fn read_model_bytes(bytes: Vec<u8>, options: ReadOptions, names: &Names) -> 
 
 /// The bytes of a model, with any weights that it keeps in files beside it.
 pub fn read_whole(path: &Path) -> Result<Vec<u8>> {
+    if path.is_file() {
+        let (mut file, mut start) = (files::open(path)?, [0; 2]);
+        if file.read_exact(&mut start).and_then(|()| file.rewind()).is_ok()
+            && onnx::recognises(&start)
+        {
+            onnx::size::check(file).map_err(|error| error.in_file(path))?;
+        }
+    }
     onnx::external::inlined(files::read(path)?, path).map_err(|error| error.in_file(path))
 }
 
@@ -73,10 +82,20 @@ pub(crate) fn parse_model(bytes: &[u8], options: ReadOptions) -> Result<(&'stati
         return Err(unsupported("the file is empty").fix("save or copy the model again"));
     }
     // Another format may look like a damaged file in one of ours.
-    parse_known(bytes, options).map_err(|error| match error.kind() {
-        ErrorKind::TooLarge => error,
-        _ => foreign::refusal(bytes).unwrap_or(error),
-    })
+    let (format, mut content) =
+        parse_known(bytes, options).map_err(|error| match error.kind() {
+            ErrorKind::TooLarge => error,
+            _ => foreign::refusal(bytes).unwrap_or(error),
+        })?;
+    if let Content::Trees(source) = &mut content
+        && let Some(doubt) = source.doubt.take()
+    {
+        if !options.is_only_shown {
+            return Err(doubt);
+        }
+        source.notes.push(doubt.message().into());
+    }
+    Ok((format, content))
 }
 
 fn parse_known(bytes: &[u8], options: ReadOptions) -> Result<(&'static str, Content)> {

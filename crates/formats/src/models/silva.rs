@@ -8,7 +8,7 @@ use acasxu_core::{Ensemble, Error, Node, OutputKind, Result, Split, Tree, limits
 use super::forest;
 use super::json::cut_short;
 use super::preorder::{self, Preorder};
-use super::source::{Meaning, SourceModel, each_tree};
+use super::source::{Meaning, SourceModel, each_tree, unsupported};
 use crate::number::Shortest;
 
 const FOREST: &str = "classifier-forest";
@@ -18,6 +18,8 @@ const SPLIT: &str = "SPLIT";
 const COUNTS: &str = "LEAF";
 /// A leaf of scores. Such trees are added up.
 const SCORES: &str = "LEAF_LOGARITHMIC";
+/// The bytes that Silva has room for in the name of a class.
+const LONGEST_LABEL: usize = 31;
 
 pub(super) fn recognises(text: &str) -> bool {
     matches!(text.split_whitespace().next(), Some(FOREST | TREE))
@@ -121,7 +123,14 @@ fn unexpected(word: &str, expected: &str) -> Error {
 }
 
 /// The file for a model that is a plain sum of its trees, or the mean of its counts' shares.
-pub(super) fn write(source: &SourceModel) -> Vec<u8> {
+pub(super) fn write(source: &SourceModel) -> Result<Vec<u8>> {
+    if let Some(name) = source.labels.iter().find(|name| name.len() > LONGEST_LABEL) {
+        return Err(unsupported(format!(
+            "the class name `{name:.60}` has {} bytes, and Silva reads at most {LONGEST_LABEL}",
+            name.len()
+        ))
+        .fix("give the classes shorter names, or convert to another format"));
+    }
     let (inputs, outputs) = (source.ensemble.inputs(), source.ensemble.outputs());
     let trees = source.counts.as_deref().unwrap_or(source.ensemble.trees());
     let leaf_word = if source.counts.is_some() { COUNTS } else { SCORES };
@@ -140,5 +149,5 @@ pub(super) fn write(source: &SourceModel) -> Vec<u8> {
             }
         }));
     }
-    text.into_bytes()
+    Ok(text.into_bytes())
 }

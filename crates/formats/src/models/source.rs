@@ -1,9 +1,11 @@
 //! A tree model as its file has it, before anything is assumed about its use.
 
-use acasxu_core::model::ensemble::{Step, damaged};
+use acasxu_core::model::ensemble::{Precision, Step, damaged};
 use acasxu_core::model::lowest;
 use acasxu_core::{Ensemble, Error, ErrorKind, Model, OutputKind, Result, Tree};
 use serde::{Deserialize, Serialize};
+
+pub use super::link::Link;
 
 /// What a file says about its outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,13 +37,6 @@ impl Meaning {
     }
 }
 
-/// A function of the sums that keeps their order. We work with the sums before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Link {
-    Softmax,
-    Sigmoid,
-}
-
 /// Where a model came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -64,8 +59,12 @@ pub struct SourceModel {
     pub provenance: Provenance,
     /// A forest's trees before their class counts became shares, so that an export keeps them.
     pub counts: Option<Vec<Tree>>,
-    /// What a VoTE file puts the sums through, so that an export keeps it.
+    /// What its library puts the sums through.
     pub link: Option<Link>,
+    /// The types of its inputs and of its outputs, if its file declares them.
+    pub types: Option<[Precision; 2]>,
+    /// Why its file stands for more than one function. It may then be shown, but not used.
+    pub doubt: Option<Error>,
     /// What was assumed in reading it.
     pub notes: Vec<String>,
 }
@@ -123,19 +122,16 @@ impl SourceModel {
             provenance: Provenance::default(),
             counts: None,
             link: None,
+            types: None,
+            doubt: None,
             notes: Vec::new(),
         }
     }
 
-    /// A regression. `linked` names its objective if the library puts the trees' sum through a
-    /// rising function, such as `exp`: the sums then keep only the predictions' order.
-    pub fn regression(ensemble: Ensemble, linked: Option<&str>) -> Self {
-        let kind = if linked.is_some() { OutputKind::Scores } else { OutputKind::Costs };
-        let note = linked.map(|objective| {
-            format!("the outputs are the raw margins of `{objective}`, not predicted quantities")
-        });
-        let source = Self::new(ensemble.with_kind(kind), Meaning::Regression);
-        Self { notes: note.into_iter().collect(), ..source }
+    /// A regression. Behind a `link` the sums keep only the predictions' order.
+    pub fn regression(ensemble: Ensemble, link: Option<Link>) -> Self {
+        let kind = if link.is_some() { OutputKind::Scores } else { OutputKind::Costs };
+        Self { link, ..Self::new(ensemble.with_kind(kind), Meaning::Regression) }
     }
 
     /// Refuses a model whose parts do not fit each other.
@@ -224,6 +220,11 @@ impl SourceModel {
 pub(super) fn no_classes() -> Error {
     Error::new("the model predicts one number, not a class")
         .fix("use a classifier, or a model with one cost for each class")
+}
+
+pub(super) fn multi_label() -> Error {
+    unsupported("it is a multi-label model, which gives several labels at once and picks no class")
+        .fix("train a classifier on one column of classes, or one model for each label")
 }
 
 /// Builds the trees of a file in order, and names the tree at fault in an error.

@@ -132,7 +132,7 @@ pub(super) fn write(source: &SourceModel) -> Result<Vec<u8>> {
             _ if is_mean => PostProcess::Divisor,
             Some(Link::Softmax) => PostProcess::Softmax,
             Some(Link::Sigmoid) => PostProcess::Sigmoid,
-            None => PostProcess::None,
+            _ => PostProcess::None,
         },
         acasxu: Some(Extras {
             meaning: Some(source.meaning),

@@ -4,12 +4,15 @@ use std::collections::HashMap;
 
 use acasxu_core::model::ensemble::{Precision, Summation, damaged};
 use acasxu_core::space::last_float_where;
-use acasxu_core::{Ensemble, Node, OutputKind, Result, Split, Tree, limits};
+use acasxu_core::{Ensemble, Error, Node, OutputKind, Result, Split, Tree, limits};
 use serde::Deserialize;
 
 use super::content::ReadOptions;
 use super::json::{Json, Real};
-use super::source::{Meaning, SourceModel, each_tree, position, same_lengths, unsupported};
+use super::link::Link;
+use super::source::{
+    Meaning, SourceModel, each_tree, multi_label, position, same_lengths, unsupported,
+};
 use super::{threshold, ubjson};
 
 #[derive(Deserialize)]
@@ -100,38 +103,52 @@ impl Learner {
         limits::OUTPUTS.check(outputs)?;
         let stored = self.gradient_booster.into_trees()?;
         let mut trees = stored.build()?;
-        let mut notes = Vec::new();
-        if let Some(best) = self.attributes.number("best_iteration")? {
-            let kept = stored.trees_up_to(best, outputs)?;
-            if kept < trees.len() {
-                let (all, used) = (trees.len(), if options.all_trees { trees.len() } else { kept });
-                notes.push(format!(
-                    "training stopped early, and {used} trees are used: XGBClassifier takes the \
-                     {kept} trees up to best_iteration, and Booster.predict all {all}, as does \
-                     --all-trees (all_trees = true)"
-                ));
-                trees.truncate(used);
-            }
+        let mut doubt = None;
+        if let Some(best) = self.attributes.number("best_iteration")?.filter(|_| !options.all_trees)
+        {
+            let (kept, all) = (stored.trees_up_to(best, outputs)?, trees.len());
+            // scikit-learn's wrappers mark their files, and predict with the best round.
+            let is_marked = self.attributes.0.contains_key("scikit_learn");
+            doubt = (kept < all && !is_marked).then(|| two_meanings(best, kept, all));
+            trees.truncate(kept);
         }
         let objective = self.objective.name.as_str();
-        let link = Link::of(objective)?;
+        let base = Base::of(objective)?;
         let start =
-            link.margins(parameters.0.get("base_score").map_or("", |text| text), outputs)?;
+            base.margins(parameters.0.get("base_score").map_or("", |text| text), outputs)?;
         let summation = Summation { precision: Precision::Single, start, steps: Vec::new() };
         let inputs = parameters.number("num_feature")?.unwrap_or(0);
         let ensemble = Ensemble::with_summation(inputs, trees, summation, OutputKind::Costs)?;
         let classifies = classes > 1 || objective.starts_with("binary:");
-        let mut source = match (classifies, link) {
-            (false, _) => {
-                SourceModel::regression(ensemble, (link != Link::None).then_some(objective))
-            }
+        let link = match (objective, base) {
+            _ if objective.starts_with("multi:") => Some(Link::Softmax),
+            ("binary:hinge", _) => Some(Link::Other("the step of binary:hinge")),
+            (_, Base::Logit) => Some(Link::Sigmoid),
+            (_, Base::Log) => Some(Link::Exp),
+            (_, Base::Plain) => None,
+        };
+        let source = match base {
+            _ if !classifies => SourceModel::regression(ensemble, link),
+            _ if outputs > 1 && objective.starts_with("binary:") => return Err(multi_label()),
             _ if outputs > 1 => SourceModel::new(ensemble, Meaning::ClassScores),
-            (_, Link::Logit) => SourceModel::new(ensemble, sigmoid_above_half()),
+            Base::Logit => SourceModel::new(ensemble, sigmoid_above_half()),
             _ => SourceModel::new(ensemble, Meaning::MARGIN),
         };
-        source.notes.extend(notes);
-        Ok(SourceModel { input_names: self.feature_names, ..source })
+        Ok(SourceModel { input_names: self.feature_names, link, doubt, ..source })
     }
+}
+
+fn two_meanings(best: usize, kept: usize, all: usize) -> Error {
+    unsupported(format!(
+        "training stopped early, so the file has two meanings: XGBClassifier takes the {kept} trees \
+         up to best_iteration, and Booster.predict all {all}, as does \
+         --all-trees"
+    ))
+    .fix(format!(
+        "add --all-trees (all_trees = true), or save only the best rounds: \
+         booster[:{}].save_model(\"m.json\")",
+        best + 1
+    ))
 }
 
 /// The label comes from a sigmoid in `f32`, which stays at one half a little past zero.
@@ -142,13 +159,13 @@ fn sigmoid_above_half() -> Meaning {
 
 /// How an objective turns its `base_score` into a margin.
 #[derive(Clone, Copy, PartialEq)]
-enum Link {
-    None,
+enum Base {
+    Plain,
     Logit,
     Log,
 }
 
-impl Link {
+impl Base {
     fn of(objective: &str) -> Result<Self> {
         match objective.split_once(':').unwrap_or_default() {
             ("binary" | "reg", "logistic") => Ok(Self::Logit),
@@ -159,7 +176,7 @@ impl Link {
             | ("binary", "logitraw" | "hinge")
             | ("reg", "squarederror" | "linear" | "squaredlogerror" | "absoluteerror")
             | ("reg", "pseudohubererror" | "quantileerror")
-            | ("rank", "pairwise" | "ndcg" | "map") => Ok(Self::None),
+            | ("rank", "pairwise" | "ndcg" | "map") => Ok(Self::Plain),
             _ => Err(unsupported(format!(
                 "the XGBoost objective `{objective:.40}` is not supported"
             ))
@@ -173,7 +190,7 @@ impl Link {
         let margin = |text: &str| {
             let score: f32 = text.trim().parse().ok()?;
             Some(f64::from(match self {
-                Self::None => score,
+                Self::Plain => score,
                 Self::Logit => -ln(1.0 / score - 1.0),
                 Self::Log => ln(score),
             }))

@@ -22,7 +22,7 @@ fn check_model(bytes: &mut [u8], round: u64) {
         assert_eq!(outputs.len(), model.outputs());
         outputs
     };
-    match parse_model(bytes, ReadOptions::default()) {
+    match parse_model(bytes, ReadOptions { is_only_shown: true, ..ReadOptions::default() }) {
         Ok((_, Content::Trees(source))) => {
             let outputs = predicts(&source.ensemble);
             assert!(!outputs.iter().any(|output| output.is_nan()));
@@ -51,6 +51,9 @@ fn changed_library_files_never_panic() {
         "sk_forest_names.onnx.gz",
         "unweighted_output.onnx",
         "dense.onnx",
+        "../graphs/heads.onnx",
+        "../graphs/two_classes.onnx",
+        "../graphs/reshape.onnx",
         "dense.nnet",
         "version-2.acasxu",
     ] {

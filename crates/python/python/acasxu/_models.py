@@ -35,17 +35,20 @@ class Model:
 
     def __init__(self, native: _native.Model) -> None:
         self._native = native
+        self._in_single: _native.Model | None = None
         vars(self).update(native.facts())
 
     def predict(self, inputs: ArrayLike) -> Floats:
         """The costs, of shape (n, 5), or (5,) for one flat row. An absent advisory costs `inf`."""
-        rows = _arrays.inputs(inputs)
+        rows, native = _arrays.inputs(inputs), self._native
+        if self._in_single and is_single(inputs):
+            native = self._in_single
         if len(rows) <= ROWS_AT_ONCE:
-            costs = np.frombuffer(self._native.predict(rows))
+            costs = np.frombuffer(native.predict(rows))
         else:
             costs = np.empty(len(rows) * len(ADVISORIES))
             for start in range(0, len(rows), ROWS_AT_ONCE):
-                found = np.frombuffer(self._native.predict(rows[start : start + ROWS_AT_ONCE]))
+                found = np.frombuffer(native.predict(rows[start : start + ROWS_AT_ONCE]))
                 costs[start * len(ADVISORIES) :][: len(found)] = found
         return costs if np.ndim(inputs) == 1 else costs.reshape(-1, len(ADVISORIES))
 
@@ -61,7 +64,9 @@ class Model:
         """
         if region is None or region == self.region:
             return self
-        return Model(_native.load(self._native, {"region": region}))
+        placed = Model(_native.load(self._native, {"region": region}))
+        placed._in_single = self._in_single and _native.load(self._in_single, {"region": region})
+        return placed
 
     def save(
         self,
@@ -86,6 +91,13 @@ class Model:
         return f"<Model {self.name}: {size}{region}{', demo (not ACAS Xu)' * self.demo}>"
 
 
+def is_single(inputs: Any) -> bool:
+    """Whether scikit-learn would scale these rows in single precision."""
+    types = getattr(inputs, "dtypes", None) if hasattr(inputs, "columns") else None
+    types = [getattr(inputs, "dtype", float)] if types is None else types
+    return all(each == np.float32 for each in types)
+
+
 def unpickled(file: bytes, name: str, notes: list[str]) -> Model:
     return Model(_native.load(_fitted.Parts(file, notes=notes).read(name), {}))
 
@@ -102,6 +114,9 @@ def load(model: Any, **opening: Unpack[Opening]) -> Model:
     loaded = Model(_native.load(_policies.given(model, keys), keys))
     if loaded.kind == "function" and not loaded.demo:
         raise UnsupportedError("a function needs no loading", "give it wherever a model is wanted")
+    if _fitted.scales_for_trees(model):
+        in_single = _fitted.read(model, keys.get("all_trees", False), in_single=True)
+        loaded._in_single = _native.load(in_single, keys)
     warn([] if isinstance(model, Model) else loaded.notes)
     return loaded
 

@@ -4,6 +4,7 @@ mod batch;
 mod equivalence;
 mod reachable;
 mod summation;
+mod ties;
 mod transform;
 mod tree;
 

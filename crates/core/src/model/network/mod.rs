@@ -2,6 +2,7 @@
 
 mod batch_dimension;
 mod dense;
+mod double;
 mod kernel;
 mod layer;
 pub mod protobuf;
@@ -15,6 +16,7 @@ use crate::error::Result;
 use crate::space::Interval;
 pub use dense::DenseNetwork;
 use dense::damaged;
+use double::DoubleLayer;
 pub use layer::Layer;
 use runtime::RuntimeGraph;
 
@@ -33,10 +35,13 @@ pub struct NetworkModel {
     kind: OutputKind,
 }
 
-/// What computes the outputs, in single precision.
+/// What computes the outputs.
 #[derive(Clone)]
 enum Body {
-    Dense(DenseNetwork),
+    Dense(Arc<DenseNetwork>),
+    /// Layers that compute in double precision, and the same rounded to single. Proofs are made on
+    /// those: their allowance for rounding covers that of each weight and each input.
+    Double(Arc<(Vec<DoubleLayer>, DenseNetwork)>),
     Graph(Arc<RuntimeGraph>),
 }
 
@@ -52,7 +57,11 @@ pub struct Port {
 impl Port {
     /// What the network is given for this physical value.
     pub fn inside(&self, physical: f64) -> f32 {
-        self.scaling.normalised(self.limits.nearest(physical)) as f32
+        self.given(physical) as f32
+    }
+
+    fn given(&self, physical: f64) -> f64 {
+        self.scaling.normalised(self.limits.nearest(physical))
     }
 
     /// What the model gives for this output of the network.
@@ -76,12 +85,27 @@ impl NetworkModel {
     pub fn of_layers(layers: Vec<Layer>) -> Result<Self> {
         let network = DenseNetwork::new(layers)?;
         let (shape, parameters) = ([network.inputs(), network.outputs()], network.parameters());
-        Ok(Self::new(Body::Dense(network), shape, parameters))
+        Ok(Self::new(Body::Dense(Arc::new(network)), shape, parameters))
+    }
+
+    /// Dense layers that compute in double precision.
+    pub fn of_double_layers(layers: Vec<Layer<f64>>) -> Result<Self> {
+        let single = DenseNetwork::new(layers.iter().map(Layer::rounded).collect())?;
+        let (shape, parameters) = ([single.inputs(), single.outputs()], single.parameters());
+        let double = layers.into_iter().map(DoubleLayer::new).collect();
+        Ok(Self::new(Body::Double(Arc::new((double, single))), shape, parameters))
     }
 
     /// An ONNX file for ONNX Runtime, which must have this many inputs and outputs.
     pub fn of_graph(onnx: Vec<u8>, shape: [usize; 2], parameters: usize) -> Result<Self> {
-        let graph = RuntimeGraph::new(onnx, shape[0], shape[1])?;
+        let graph = RuntimeGraph::new(onnx, Some(shape))?;
+        Ok(Self::new(Body::Graph(Arc::new(graph)), shape, parameters))
+    }
+
+    /// An ONNX file for ONNX Runtime, with the inputs and outputs that it turns out to have.
+    pub fn of_any_graph(onnx: Vec<u8>, parameters: usize) -> Result<Self> {
+        let graph = RuntimeGraph::new(onnx, None)?;
+        let shape = graph.shape();
         Ok(Self::new(Body::Graph(Arc::new(graph)), shape, parameters))
     }
 
@@ -112,6 +136,30 @@ impl NetworkModel {
         Ok(Self { has_units: true, ..self })
     }
 
+    /// Dense layers with one more output before their own, which is always zero.
+    pub fn with_zero_output_first(&self) -> Result<Self> {
+        let mut layers = match &self.body {
+            Body::Dense(network) => network.layers().iter().map(Layer::widened).collect(),
+            Body::Double(both) => Vec::from_iter(both.0.iter().map(DoubleLayer::layer)),
+            Body::Graph(_) => return Err(damaged("only dense layers can gain an output")),
+        };
+        if let Some(last) = layers.last_mut() {
+            last.weights.splice(..0, vec![0.0; last.inputs]);
+            last.biases.insert(0, 0.0);
+        }
+        let wider = match self.body {
+            Body::Double(_) => Self::of_double_layers(layers)?,
+            _ => Self::of_layers(layers.iter().map(Layer::rounded).collect())?,
+        };
+        Ok(Self { input_ports: self.input_ports.clone(), has_units: self.has_units, ..wider })
+    }
+
+    /// The same layers in single precision, if they compute in double.
+    pub fn in_single_precision(&self) -> Option<Self> {
+        let Body::Double(both) = &self.body else { return None };
+        Some(Self { body: Body::Dense(Arc::new(both.1.clone())), ..self.clone() })
+    }
+
     /// Gives each input a new position, and a further scaling.
     pub fn with_inputs_at(mut self, places: impl Iterator<Item = (usize, Scaling)>) -> Self {
         self.input_ports.iter_mut().zip(places).for_each(|(port, to)| *port = port.within(to));
@@ -136,8 +184,11 @@ impl NetworkModel {
 
     /// The weights, unless it needs ONNX Runtime.
     pub fn dense(&self) -> Option<&DenseNetwork> {
-        let Body::Dense(network) = &self.body else { return None };
-        Some(network)
+        match &self.body {
+            Body::Dense(network) => Some(network),
+            Body::Double(both) => Some(&both.1),
+            Body::Graph(_) => None,
+        }
     }
 
     /// Whether its file gave it a scaling of its own.
@@ -162,6 +213,30 @@ impl NetworkModel {
         self.output_ports.iter().for_each(|port| absent[port.position] = false);
         absent
     }
+
+    /// The outputs for `rows`, where `run` computes the body in the type that `narrow` gives.
+    fn through<T: Copy + Default + Into<f64>>(
+        &self,
+        rows: &[f64],
+        narrow: impl Fn(f64) -> T,
+        run: impl FnOnce(&[T]) -> Result<Vec<T>>,
+    ) -> Result<Vec<f64>> {
+        // A port at a time, so that its scaling stays in registers.
+        let mut inside = vec![T::default(); rows.len() - rows.len() % self.inputs()];
+        for (number, port) in self.input_ports.iter().enumerate() {
+            let pairs =
+                inside.chunks_exact_mut(self.inputs()).zip(rows.chunks_exact(self.inputs()));
+            pairs.for_each(|(inside, row)| inside[number] = narrow(port.given(row[port.position])));
+        }
+        let found = run(&inside)?;
+        let found = found.chunks_exact(self.output_ports.len());
+        let mut outputs = vec![f64::INFINITY; found.len() * self.outputs];
+        for (number, Port { position, scaling, .. }) in self.output_ports.iter().enumerate() {
+            let pairs = outputs.chunks_exact_mut(self.outputs).zip(found.clone());
+            pairs.for_each(|(row, found)| row[*position] = scaling.physical(found[number].into()));
+        }
+        Ok(outputs)
+    }
 }
 
 impl Predictor for NetworkModel {
@@ -174,24 +249,13 @@ impl Predictor for NetworkModel {
     }
 
     fn predict_rows(&self, rows: &[f64]) -> Result<Vec<f64>> {
-        // A port at a time, so that its scaling stays in registers.
-        let mut inside = vec![0.0; rows.len() - rows.len() % self.inputs()];
-        for (number, port) in self.input_ports.iter().enumerate() {
-            let pairs =
-                inside.chunks_exact_mut(self.inputs()).zip(rows.chunks_exact(self.inputs()));
-            pairs.for_each(|(inside, row)| inside[number] = port.inside(row[port.position]));
+        match &self.body {
+            Body::Dense(network) => self.through(rows, |x| x as f32, |rows| Ok(network.run(rows))),
+            Body::Double(both) => {
+                self.through(rows, |x| x, |rows| Ok(double::run(&both.0, self.inputs(), rows)))
+            }
+            Body::Graph(graph) => self.through(rows, |x| x, |rows| graph.run(rows)),
         }
-        let found = match &self.body {
-            Body::Dense(network) => network.run(&inside),
-            Body::Graph(graph) => graph.run(&inside)?,
-        };
-        let found = found.chunks_exact(self.output_ports.len());
-        let mut outputs = vec![f64::INFINITY; found.len() * self.outputs];
-        for (number, port) in self.output_ports.iter().enumerate() {
-            let pairs = outputs.chunks_exact_mut(self.outputs).zip(found.clone());
-            pairs.for_each(|(row, found)| row[port.position] = port.outside(found[number]));
-        }
-        Ok(outputs)
     }
 }
 

@@ -5,6 +5,7 @@ use super::stage::{LARGEST, Neuron, Stage};
 use super::substitution::{Seed, Substitution};
 use crate::model::network::Layer;
 use crate::simd::{LANES, Lanes, Simd};
+use crate::verify::options::Budget;
 
 /// What is known of a cell's neurons, and so of those of its parts.
 #[derive(Default)]
@@ -30,6 +31,8 @@ pub(super) enum Bounded {
     Empty,
     /// A value may be so large that the allowance for rounding is not valid.
     TooLarge,
+    /// The time ran out first.
+    Late,
 }
 
 /// The relaxed network over one cell. It is used again for the next, to keep its memory.
@@ -39,11 +42,17 @@ pub(super) struct Bounds {
     pub substitution: Substitution,
     /// Bounds on what the latest stage gives, and then on the 1 that a bias multiplies.
     pub values: Vec<[f32; 2]>,
+    /// Set for a network so large that one cell could overrun the timeout.
+    pub budget: Option<Budget>,
     every_input: Vec<u32>,
     unstable: Vec<usize>,
 }
 
 impl Bounds {
+    pub fn is_late(&self) -> bool {
+        self.budget.as_ref().is_some_and(Budget::is_late)
+    }
+
     /// Bounds the neurons for the inputs within `sides` at which `constraint` is at most zero.
     #[inline(always)]
     pub fn compute<S: Simd>(
@@ -63,6 +72,9 @@ impl Bounds {
         }
         let mut rest = &known.neurons[..];
         for (number, (layer, &count)) in layers.iter().zip(&known.counts).enumerate() {
+            if self.is_late() {
+                return Bounded::Late;
+            }
             let neurons;
             (neurons, rest) = rest.split_at(count);
             let (below, above) = self.stages.split_at_mut(number);
@@ -84,6 +96,9 @@ impl Bounds {
                 }
             }
             for places in self.unstable.chunks(LANES / 2) {
+                if self.budget.as_ref().is_some_and(Budget::is_late) {
+                    return Bounded::Late;
+                }
                 tighten(simd, &mut self.substitution, below, stage, places, sides, constraint);
             }
             self.values.clear();
@@ -105,7 +120,8 @@ impl Bounds {
     pub fn tighten_last<S: Simd>(&mut self, simd: S, relu: bool, sides: &[[f32; 2]]) {
         let Some((last, below)) = self.stages.split_last_mut() else { return };
         let places = Vec::from_iter(0..last.live.len());
-        for some in places.chunks(LANES / 2) {
+        let is_in_time = |_: &_| !self.budget.as_ref().is_some_and(Budget::is_late);
+        for some in places.chunks(LANES / 2).take_while(is_in_time) {
             tighten(simd, &mut self.substitution, below, last, some, sides, None);
         }
         for (place, value) in places.into_iter().zip(&mut self.values) {

@@ -71,6 +71,7 @@ impl Subproblem for NetworkCell<'_> {
         let work = &mut *problem.workspace();
         let finding = match self.bound(work) {
             Bounded::Empty => Finding::Safe,
+            Bounded::Late => Finding::Unsure(self.inputs()),
             Bounded::TooLarge => self.without_bounds(work),
             Bounded::Yes => self.with_bounds(work),
         };
@@ -114,6 +115,9 @@ impl<'a> NetworkCell<'a> {
         }
         work.clauses.select(simd, &cell.problem.goal, open, &work.bounds);
         work.clauses.rule_out(simd, &mut work.bounds, &cell.sides);
+        if work.bounds.is_late() {
+            return Bounded::Late;
+        }
         if work.clauses.open.is_empty() {
             return Bounded::Empty;
         }
@@ -138,7 +142,7 @@ impl<'a> NetworkCell<'a> {
         };
         if problem.aim == Aim::Witness
             && next(&mut self.random).is_multiple_of(CELLS_PER_CLIMB)
-            && let Some(witness) = problem.climb(self.random)
+            && let Some(witness) = problem.climb(self.random, &work.bounds)
         {
             return Finding::Unsafe(witness);
         }
@@ -227,6 +231,9 @@ impl<'a> NetworkCell<'a> {
 
     fn give_up(mut self, best: &Sample, work: &mut Workspace) -> Finding<Self> {
         for _ in (0..LAST_TRIES).filter(|_| self.problem.aim == Aim::Witness) {
+            if work.bounds.is_late() {
+                break;
+            }
             work.points.draw(&self.sides, &best.input, &best.input, &mut self.random);
             let witness = |lane| self.problem.witness(&work.points.input(lane));
             if let Some(inputs) = (0..LANES).find_map(witness) {

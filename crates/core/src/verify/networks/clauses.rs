@@ -67,10 +67,14 @@ impl Clauses {
     #[inline(always)]
     pub fn is_met<S: Simd>(&mut self, simd: S, bounds: &mut Bounds, sides: &[[f32; 2]]) -> bool {
         self.bound_each(simd, bounds, sides, -1.0);
-        self.places.iter().any(|(_, places)| self.least[places.clone()].iter().all(|&x| x > 0.0))
+        !bounds.is_late()
+            && self
+                .places
+                .iter()
+                .any(|(_, places)| self.least[places.clone()].iter().all(|&x| x > 0.0))
     }
 
-    /// Finds which clauses stay open, and where.
+    /// Finds which clauses stay open, and where. What it finds is void if `bounds` are then late.
     #[inline(always)]
     pub fn rule_out<S: Simd>(&mut self, simd: S, bounds: &mut Bounds, sides: &[[f32; 2]]) {
         self.bound_each(simd, bounds, sides, 1.0);
@@ -79,6 +83,9 @@ impl Clauses {
         // While this lasts, the substitution's lanes are the inequalities.
         let mut lanes_are_rows = self.rows.len() <= LANES;
         for (number, places) in &self.places {
+            if bounds.is_late() {
+                return;
+            }
             let planes = &self.planes[places.clone()];
             sides.clone_into(&mut self.own);
             if !planes.iter().all(|plane| plane.shrink(&mut self.own)) {
@@ -125,6 +132,9 @@ impl Clauses {
         self.planes.resize_with(count.max(self.planes.len()), Plane::default);
         self.least.clear();
         for first in (0..count).step_by(LANES) {
+            if bounds.is_late() {
+                return;
+            }
             self.seeds.clear();
             for place in first..count.min(first + LANES) {
                 let mut seed = Lanes::ZERO;

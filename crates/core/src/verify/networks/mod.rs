@@ -32,7 +32,10 @@ use crate::space::{InputBox, Interval};
 use bounds::{Bounded, Bounds, Known};
 use cell::NetworkCell;
 use goal::Goal;
-use problem::Problem;
+use problem::{Problem, Workspace};
+
+/// Below this many parameters a cell takes milliseconds, and only the search looks at the clock.
+const SLOW_PARAMETERS: usize = 100_000;
 
 /// A network of dense layers.
 #[derive(Clone, Copy)]
@@ -53,7 +56,8 @@ impl<'a> Network<'a> {
 
     pub(super) fn search(self, cases: &[Case], aim: Aim, seed: u64, budget: &mut Budget) -> Found {
         let threads = if budget.parallel { rayon::current_num_threads() } else { 0 };
-        let workspaces = Vec::from_iter((0..=threads).map(|_| Mutex::default()));
+        let workspace = |_| Mutex::new(Workspace { bounds: self.bounds(budget), ..<_>::default() });
+        let workspaces = Vec::from_iter((0..=threads).map(workspace));
         let (absent, is_too_large) = (self.model.absent(), AtomicBool::new(false));
         let problems = Vec::from_iter(cases.iter().map(|case| {
             let violation = case.violation.without_absent(&absent).without_contradictions();
@@ -70,16 +74,34 @@ impl<'a> Network<'a> {
         });
         let mut found = search(roots.collect(), &Case::boxes(cases), aim, budget);
         if found.stopped == Some(StopReason::CheckerUnsure) {
-            let is_too_large = is_too_large.into_inner();
-            found.stopped =
-                Some(if is_too_large { StopReason::TooLarge } else { StopReason::Rounding });
+            found.stopped = match is_too_large.into_inner() {
+                _ if budget.is_late() => budget.stop_reason(),
+                true => Some(StopReason::TooLarge),
+                false => Some(StopReason::Rounding),
+            };
         }
         found
     }
 
+    /// Empty bounds, which watch the time of `budget` if they are slow to work out.
+    fn bounds(self, budget: &Budget) -> Bounds {
+        let mut bounds = Bounds::default();
+        bounds.budget = (self.model.parameters() >= SLOW_PARAMETERS).then(|| budget.clone());
+        bounds
+    }
+
     /// Bounds on each output over a box, without any search.
     pub fn bound_outputs(self, inputs: &InputBox) -> Vec<Interval> {
-        let (mut bounds, sides) = (Bounds::default(), self.sides(inputs));
+        self.bound_outputs_with(Bounds::default(), inputs)
+    }
+
+    /// The same, but infinite if the time of `budget` runs out.
+    pub(super) fn bound_outputs_in_time(self, inputs: &InputBox, budget: &Budget) -> Vec<Interval> {
+        self.bound_outputs_with(self.bounds(budget), inputs)
+    }
+
+    fn bound_outputs_with(self, mut bounds: Bounds, inputs: &InputBox) -> Vec<Interval> {
+        let sides = self.sides(inputs);
         if dispatch!(bound_last_layer(&mut bounds, self.layers, &sides)) != Bounded::Yes {
             bounds.values =
                 vec![[f32::NEG_INFINITY, f32::INFINITY]; self.model.output_ports().len()];

@@ -60,9 +60,9 @@ impl Problem<'_> {
 
     /// A witness from local search anywhere in the case. That finds some which lie in a large safe
     /// plain, where the bounds give no direction.
-    pub fn climb(&self, seed: u64) -> Option<InputBox> {
+    pub fn climb(&self, seed: u64, bounds: &Bounds) -> Option<InputBox> {
         let mut climb = Climb::new(self.network.model, self.case, random::stream(seed, &[]));
-        climb.run(CLIMB, CLIMB / 4, Climb::has_witness).ok()?;
+        climb.run(CLIMB, CLIMB / 4, |climb| climb.has_witness() || bounds.is_late()).ok()?;
         climb.best.filter(|peak| peak.is_unsafe).map(|peak| InputBox::point(&peak.input))
     }
 

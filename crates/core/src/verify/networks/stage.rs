@@ -12,7 +12,8 @@ pub(super) const LARGEST: f32 = (1u64 << 50) as f32;
 /// More than underflow can take from a neuron, or from a whole bound: 2⁻⁶⁰.
 pub(super) const TINY: f32 = 1.0 / (1u64 << 60) as f32;
 /// A neuron is rounded once for each term and for its bias. Two more roundings cover a factor that
-/// was multiplied into the weights when the file was read.
+/// was multiplied into the weights when the file was read, or else the rounding of the weights and
+/// inputs of a network that computes in double precision.
 const EXTRA_ROUNDINGS: f32 = 3.0;
 
 /// Bounds on a neuron before its ReLU.

@@ -71,6 +71,9 @@ impl Adapter {
             ensemble = ensemble.then(Step::Multiply(COST_SCALING.range))?.then(Step::Add(means))?;
         }
         let places: Vec<usize> = self.advisories.iter().map(|advisory| advisory.index()).collect();
+        if self.outputs == Outputs::Scores {
+            ensemble = ensemble.with_ties_kept_at(&places)?;
+        }
         Ok(ensemble.with_outputs_at(&places, Advisory::COUNT)?.with_kind(self.kind()))
     }
 

@@ -67,6 +67,6 @@ impl ImportOptions {
     }
 
     pub fn reading(&self) -> ReadOptions {
-        ReadOptions { all_trees: self.all_trees }
+        ReadOptions { all_trees: self.all_trees, ..ReadOptions::default() }
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use acasxu_core::{Error, Model, Result};
-use acasxu_formats::Content;
+use acasxu_formats::{Content, ReadOptions};
 
 use crate::acas::Region;
 use crate::acas::import::{ImportOptions, LoadedModel, load_model};
@@ -81,9 +81,18 @@ impl ModelSource {
 
     /// The name of its format, and the model as its own library has it, with no meaning in ACAS Xu.
     pub fn content(&self) -> Result<(&'static str, Content)> {
+        self.content_read(self.options.reading())
+    }
+
+    /// The same, with a note in place of a refusal if its file stands for more than one function.
+    pub fn content_to_show(&self) -> Result<(&'static str, Content)> {
+        self.content_read(ReadOptions { is_only_shown: true, ..self.options.reading() })
+    }
+
+    fn content_read(&self, how: ReadOptions) -> Result<(&'static str, Content)> {
         match &self.origin {
             Origin::File(path, check) => {
-                check().and_then(|()| acasxu_formats::read_model(path, self.options.reading()))
+                check().and_then(|()| acasxu_formats::read_model(path, how))
             }
             Origin::Fitted(content) => Ok(("a fitted model", Content::clone(content))),
             Origin::Made(_) => {

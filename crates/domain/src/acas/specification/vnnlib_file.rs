@@ -1,16 +1,18 @@
 //! VNN-LIB files for ACAS Xu, and the change between their units and physical ones.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use acasxu_core::model::Scaling;
 use acasxu_core::property::{Case, Inequality};
 use acasxu_core::space::{last_float_where, product};
-use acasxu_core::{Error, Interval, Predictor, Property, Result};
+use acasxu_core::{Error, InputBox, Interval, Predictor, Property, Result};
 use acasxu_formats::properties::vnnlib;
 
 use super::side::passes_the_seam;
 use super::{Specification, check_side_meets_domain};
 use crate::acas::COST_SCALING;
+use crate::acas::import::{LoadedModel, Outputs, Reading};
 use crate::acas::{Advisory, Input, Region};
 
 /// The comment by which a file says that it is not normalised.
@@ -50,6 +52,31 @@ impl Specification {
         self.written.as_ref().map_or(&[], |query| &query.tensors)
     }
 
+    /// Refuses a VNN-LIB file for a model whose scores were negated, unless its `Y` are known to
+    /// be costs: it is a published property, or it states its units, as our exports do.
+    pub fn check_sign(&self, model: &LoadedModel) -> Result<()> {
+        let is_negated = |reading: &Reading| reading.adapter.outputs == Outputs::Scores;
+        if self.written.is_none()
+            || !model.reading.as_ref().is_some_and(is_negated)
+            || self
+                .source
+                .lines()
+                .any(|line| line.trim_start_matches([';', ' ']).starts_with("units: "))
+            || super::built_in().iter().any(|known| is_alike(&known.property, &self.property))
+        {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "the sign of Y in {} is in doubt: the model's highest output wins, and in a property of \
+             ACAS Xu the lowest does",
+            self.property.name()
+        ))
+        .fix(
+            "if Y is the model's own output, add --raw; if it is a cost, add the line \
+             `; units: normalised` or `; units: physical` to the file",
+        ))
+    }
+
     /// A physical witness in `units`. If the property is from a VNN-LIB file, it is in that file's
     /// own box, whose ends the change of units may have moved.
     pub fn witness_as_written(
@@ -69,7 +96,11 @@ impl Specification {
         let nearby = |(input, &x): (usize, &f64)| {
             let x = scalings[input].normalised(x);
             let side = written.map_or(Interval::FINITE, |inputs| inputs[input]);
-            [x, x.next_down(), x.next_up()].map(|x| Interval::point(side.nearest(x))).into()
+            let around = match self.written.as_ref().is_some_and(|query| query.is_single(input)) {
+                true => [x as f32, (x as f32).next_down(), (x as f32).next_up()].map(f64::from),
+                false => [x, x.next_down(), x.next_up()],
+            };
+            around.map(|x| Interval::point(side.nearest(x))).into()
         };
         let replay = |input: Vec<f64>| -> Result<WrittenWitness> {
             let at = Vec::from_iter(scalings.iter().zip(&input).map(|(&s, &x)| physical(s, x)));
@@ -131,6 +162,21 @@ pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Spec
         written: Some(written),
         doubt,
     })
+}
+
+/// Whether `read` compares the same costs as `known`, within the same bounds but for their digits.
+fn is_alike(known: &Property, read: &Property) -> bool {
+    let hull = |property: &Property| InputBox::hull(property.boxes()).expect("it has a box");
+    let are_close = |(input, (a, b)): (Input, (&Interval, &Interval))| {
+        (a.lo - b.lo).abs().max((a.hi - b.hi).abs()) <= 0.02 * input.scaling().range
+    };
+    let compared = |property: &Property| {
+        let parts = property.cases().iter().flat_map(|case| case.violation.inequalities());
+        BTreeSet::from_iter(parts.flat_map(|part| &part.terms).map(|term| (term.0, term.1 > 0.0)))
+    };
+    let sides = [hull(known), hull(read)];
+    Input::ALL.into_iter().zip(sides[0].iter().zip(sides[1].iter())).all(are_close)
+        && compared(known) == compared(read)
 }
 
 /// Rounded once, so a bound moves to a neighbouring float and the box loses none.

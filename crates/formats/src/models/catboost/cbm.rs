@@ -4,7 +4,7 @@ use acasxu_core::model::ensemble::damaged;
 use acasxu_core::{Node, Result, Split, Tree, limits};
 
 use super::flatbuffer::FlatTable;
-use super::{Info, Model, unsupported_features};
+use super::{Info, Model, add_input, unsupported_features};
 use crate::models::json::{self, Real};
 use crate::models::source::{SourceModel, each_tree};
 use crate::models::threshold;
@@ -69,12 +69,9 @@ fn index(bytes: [u8; 4]) -> usize {
 /// The inputs' names, and the splits that trees refer to: every border of every input, in order.
 fn features(stored: FlatTable, file_bytes: usize) -> Result<(Vec<String>, Vec<Split>)> {
     let (mut names, mut splits) = (Vec::new(), Vec::new());
-    for (input, feature) in stored.tables(field::FLOAT_FEATURES)?.into_iter().enumerate() {
-        limits::INPUTS.check(input)?;
-        if feature.scalar(field::FLAT_INDEX)?.map(index) != Some(input) {
-            return Err(damaged("the features are not numbered in order"));
-        }
-        names.push(feature.text(field::NAME)?.to_owned());
+    for feature in stored.tables(field::FLOAT_FEATURES)? {
+        let input = feature.scalar(field::FLAT_INDEX)?.map_or(usize::MAX, index);
+        add_input(&mut names, input, feature.text(field::NAME)?.to_owned())?;
         let borders = feature.vector(field::BORDERS, f32::from_le_bytes)?;
         let split = |border| Split { input, threshold: threshold::single_at_most(border) };
         splits.extend(borders.into_iter().map(split));

@@ -7,7 +7,7 @@ use acasxu_core::{Result, Split, Tree};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{Info, Model, unsupported_features};
+use super::{Info, Model, add_input, unsupported_features};
 use crate::models::json::{Json, Real};
 use crate::models::preorder::Preorder;
 use crate::models::source::{SourceModel, each_tree};
@@ -72,10 +72,12 @@ pub fn read(json: &Json) -> Result<SourceModel> {
     if let Some((kind, _)) = others.iter().find(|(_, features)| !features.is_empty()) {
         return Err(unsupported_features(kind.trim_end_matches("_features")));
     }
-    let in_place =
-        |(at, f): (usize, &FloatFeature)| [f.feature_index, f.flat_feature_index] == [at; 2];
-    if !float_features.iter().enumerate().all(in_place) {
-        return Err(damaged("the features are not numbered in order"));
+    let mut input_names = Vec::new();
+    for FloatFeature { feature_id, feature_index, flat_feature_index } in float_features {
+        if feature_index != flat_feature_index {
+            return Err(unsupported_features("categorical"));
+        }
+        add_input(&mut input_names, feature_index, feature_id)?;
     }
     let trees = match (file.oblivious_trees, file.trees) {
         (Some(trees), None) => each_tree(trees, |_, tree| tree.build())?,
@@ -92,7 +94,6 @@ pub fn read(json: &Json) -> Result<SourceModel> {
         let outputs = bias.len();
         return Err(damaged(format!("tree {odd} does not have {outputs} values for each leaf")));
     }
-    let input_names = float_features.into_iter().map(|feature| feature.feature_id).collect();
     Model { input_names, trees, scale, bias, info: file.model_info }.into_source()
 }
 

@@ -9,7 +9,7 @@ use acasxu_core::{Ensemble, Error, OutputKind, Result, Tree, limits};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::source::{Meaning, SourceModel, unsupported};
+use super::source::{Link, Meaning, SourceModel, multi_label, unsupported};
 
 /// Losses whose outputs are the predicted quantities themselves.
 const PLAIN_LOSSES: [&str; 12] = [
@@ -71,9 +71,16 @@ impl Model {
         let classifies = info.class_params.is_some()
             || ["Logloss", "CrossEntropy", "MultiClass"].iter().any(|name| loss.contains(name));
         let classes = info.class_params.unwrap_or_default();
+        let link = match loss {
+            "MultiLogloss" | "MultiCrossEntropy" => return Err(multi_label()),
+            "MultiClassOneVsAll" => Some(Link::Sigmoid),
+            _ if classifies => Some(if outputs == 1 { Link::Sigmoid } else { Link::Softmax }),
+            _ if loss.is_empty() || PLAIN_LOSSES.contains(&loss) => None,
+            "Poisson" | "Tweedie" => Some(Link::Exp),
+            _ => Some(Link::Other("the link function of its loss")),
+        };
         let mut source = if !classifies {
-            let plain = loss.is_empty() || PLAIN_LOSSES.contains(&loss);
-            SourceModel::regression(ensemble, (!plain).then_some(loss))
+            SourceModel::regression(ensemble, link)
         } else if outputs == 1 {
             let cut = cut(info.binclass_probability_threshold.map_or(0.5, |p| p.0))?;
             let meaning = Meaning::Binary { cut, probability: false };
@@ -84,8 +91,20 @@ impl Model {
         if input_names.iter().any(|name| !name.is_empty()) {
             source.input_names = input_names;
         }
-        Ok(source)
+        Ok(SourceModel { link, ..source })
     }
+}
+
+/// Adds the name of the input at `place`. After `drop_unused_features` a file lists only the inputs
+/// that it splits on, each still at its place in the row.
+fn add_input(names: &mut Vec<String>, place: usize, name: String) -> Result<()> {
+    limits::INPUTS.check(place)?;
+    if place < names.len() {
+        return Err(damaged("the features are not numbered in order"));
+    }
+    names.resize(place, String::new());
+    names.push(name);
+    Ok(())
 }
 
 /// The margin at which the second class has this probability.

@@ -1,7 +1,8 @@
 //! How far an inexact file strays from its model, on inputs at the model's own thresholds.
 //! None is subnormal: what a file loses there is stated, not measured.
 
-use acasxu_core::{Ensemble, Tree};
+use acasxu_core::model::lowest;
+use acasxu_core::{Ensemble, NetworkModel, Predictor, Result, Tree};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -43,12 +44,38 @@ impl Deviation {
             let (ours, theirs) = (model.predict(&row), copy.predict(&row));
             let winner = |outputs| source.library_answer(outputs).1;
             seen.changed += usize::from(winner(&ours) != winner(&theirs));
-            for (a, b) in ours.iter().zip(&theirs).filter(|(a, _)| a.is_finite()) {
-                seen.largest = seen.largest.max((a - b).abs());
-                seen.scale = seen.scale.max(a.abs());
-            }
+            seen.compare(&ours, &theirs);
         }
         seen
+    }
+
+    /// Between two networks with the same units, of which the `highest_wins` or else the lowest.
+    pub fn of_networks(
+        model: &NetworkModel,
+        copy: &NetworkModel,
+        highest_wins: bool,
+    ) -> Result<Self> {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        let mut seen = Self { probes: PROBES, changed: 0, largest: 0.0, scale: 0.0 };
+        let sign = if highest_wins { -1.0 } else { 1.0 };
+        let winner = |outputs: &[f64]| lowest(&Vec::from_iter(outputs.iter().map(|y| sign * y)));
+        let mut row = vec![0.0; model.inputs()];
+        for _ in 0..PROBES {
+            for port in model.input_ports() {
+                row[port.position] = port.outside(random.gen_range(-1.0..1.0));
+            }
+            let (ours, theirs) = (model.predict_rows(&row)?, copy.predict_rows(&row)?);
+            seen.changed += usize::from(winner(&ours) != winner(&theirs));
+            seen.compare(&ours, &theirs);
+        }
+        Ok(seen)
+    }
+
+    fn compare(&mut self, ours: &[f64], theirs: &[f64]) {
+        for (a, b) in ours.iter().zip(theirs).filter(|(a, _)| a.is_finite()) {
+            self.largest = self.largest.max((a - b).abs());
+            self.scale = self.scale.max(a.abs());
+        }
     }
 
     /// Whether the rounding of a long sum in single precision can explain it.

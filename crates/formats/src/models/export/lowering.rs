@@ -7,7 +7,7 @@ use acasxu_core::{Ensemble, Result, Tree, limits};
 
 use super::{Target, peers};
 use crate::models::forest;
-use crate::models::source::{Meaning, Metadata, SourceModel};
+use crate::models::source::{Link, Meaning, Metadata, SourceModel};
 
 /// Only our own format, and VoTE's with a sigmoid, have a place for the cut between two classes.
 /// The others get two scores.
@@ -15,7 +15,8 @@ pub(super) fn with_class_outputs(
     source: &SourceModel,
     target: Target,
 ) -> Result<Cow<'_, SourceModel>> {
-    let keeps_margin = target == Target::Native || target == Target::Vote && source.link.is_some();
+    let keeps_margin =
+        target == Target::Native || target == Target::Vote && source.link == Some(Link::Sigmoid);
     if keeps_margin || !matches!(source.meaning, Meaning::Binary { .. }) {
         return Ok(Cow::Borrowed(source));
     }

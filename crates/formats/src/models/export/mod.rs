@@ -41,7 +41,7 @@ pub fn export(source: &SourceModel, target: Target) -> Result<Export> {
     let write: fn(&SourceModel) -> Result<Vec<u8>> = match target {
         Target::Native => |source| Ok(native::write(source)),
         Target::Vote => vote::write,
-        Target::Silva => |source| Ok(silva::write(source)),
+        Target::Silva => silva::write,
         Target::Onnx => onnx::export::write,
         Target::Nnet => {
             return Err(unsupported("it is a tree ensemble, and .nnet holds only networks")

@@ -19,6 +19,8 @@ struct File {
     objective: String,
     #[serde(default)]
     average_output: bool,
+    #[serde(default)]
+    pandas_categorical: serde_json::Value,
     tree_info: Vec<StoredTree>,
 }
 
@@ -63,6 +65,7 @@ pub fn read(json: &Json) -> Result<SourceModel> {
         outputs: file.num_tree_per_iteration,
         objective: file.objective,
         averaged: file.average_output,
+        categories: file.pandas_categorical,
         trees,
     };
     model.into_source()

@@ -6,7 +6,9 @@ pub(super) mod text;
 use acasxu_core::model::ensemble::{Step, Summation, damaged};
 use acasxu_core::{Ensemble, Error, Node, OutputKind, Result, Split, Tree, limits};
 
-use super::source::{Meaning, SourceModel, unsupported};
+use serde_json::Value;
+
+use super::source::{Link, Meaning, SourceModel, unsupported};
 use super::threshold;
 
 /// LightGBM reads every input of at most this size as zero.
@@ -24,12 +26,22 @@ struct Model {
     /// Its name and then its options, with spaces between.
     objective: String,
     averaged: bool,
+    /// For each column of pandas categories in the training data, its categories.
+    categories: Value,
     trees: Vec<Tree>,
 }
 
 impl Model {
     fn into_source(self) -> Result<SourceModel> {
-        let Self { last_input, input_names, outputs, objective, averaged, trees } = self;
+        let Self { last_input, input_names, outputs, objective, averaged, categories, trees } =
+            self;
+        if let Some(first) = categories.get(0) {
+            return Err(unsupported(format!(
+                "it was trained on pandas categories, such as {:.60}, and splits on their codes",
+                first.to_string()
+            ))
+            .fix("train on numeric columns only: convert each with `astype(float)`"));
+        }
         limits::OUTPUTS.check(outputs)?;
         if outputs == 0 || !trees.len().is_multiple_of(outputs) {
             return Err(damaged(format!("{} trees are not rounds of {outputs}", trees.len())));
@@ -40,16 +52,31 @@ impl Model {
         let inputs = last_input.saturating_add(1);
         let ensemble =
             Ensemble::with_summation(inputs, trees.collect(), summation, OutputKind::Costs)?;
+        let link = link(&objective);
         let source = match objective.split(' ').next() {
             _ if outputs > 1 => SourceModel::new(ensemble, Meaning::ClassScores),
             Some("binary" | "cross_entropy") => SourceModel::new(ensemble, Meaning::MARGIN),
-            _ => {
-                let plain = PLAIN_OBJECTIVES.contains(&objective.as_str());
-                SourceModel::regression(ensemble, (!plain).then_some(&objective))
+            _ if link.is_none() && !PLAIN_OBJECTIVES.contains(&objective.as_str()) => {
+                SourceModel::new(ensemble.with_kind(OutputKind::Scores), Meaning::Regression)
             }
+            _ => SourceModel::regression(ensemble, link),
         };
-        Ok(SourceModel { input_names, ..source })
+        Ok(SourceModel { input_names, link, ..source })
     }
+}
+
+fn link(objective: &str) -> Option<Link> {
+    let is_plain_sigmoid = objective.split(' ').any(|option| option == "sigmoid:1");
+    Some(match objective.split(' ').next().unwrap_or_default() {
+        _ if PLAIN_OBJECTIVES.contains(&objective) => return None,
+        "lambdarank" | "rank_xendcg" => return None,
+        "multiclass" => Link::Softmax,
+        "cross_entropy" => Link::Sigmoid,
+        "binary" | "multiclassova" if is_plain_sigmoid => Link::Sigmoid,
+        "binary" | "multiclassova" => Link::Other("a scaled logistic function"),
+        "poisson" | "gamma" | "tweedie" => Link::Exp,
+        _ => Link::Other("the link function of its objective"),
+    })
 }
 
 /// The nodes of one tree, and the splits at which inputs near zero count as missing.

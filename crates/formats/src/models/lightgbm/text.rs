@@ -7,7 +7,7 @@ use acasxu_core::model::ensemble::damaged;
 use acasxu_core::{Node, Result, Tree, limits};
 
 use super::{Model, Nodes, categorical, linear_leaves, split};
-use crate::models::json::cut_short;
+use crate::models::json::{self, cut_short};
 use crate::models::source::{SourceModel, each_tree};
 
 /// The bits of `decision_type`.
@@ -27,12 +27,14 @@ pub fn read(text: &str) -> Result<SourceModel> {
     if head.0.contains_key("tree_sizes") {
         head.exactly::<usize>("tree_sizes", trees.len())?;
     }
+    let categories = text.lines().rev().find_map(|line| line.strip_prefix("pandas_categorical:"));
     let model = Model {
         last_input: head.one("max_feature_idx")?,
         input_names: head.list("feature_names")?,
         outputs: head.one("num_tree_per_iteration")?,
         objective: head.0.get("objective").map_or("", |(value, _)| value).to_owned(),
         averaged: head.0.contains_key("average_output"),
+        categories: categories.map(json::parse).transpose()?.unwrap_or_default(),
         trees: each_tree(trees, |_, block| block.tree())?,
     };
     model.into_source()

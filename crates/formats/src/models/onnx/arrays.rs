@@ -1,12 +1,6 @@
-//! Constants as the graph uses them, and the shapes that values take on their way.
+//! Constants, and the shapes that values take on their way.
 
-use acasxu_core::Result;
-
-use super::graph::Graph;
-use super::proto::{DOUBLE, FLOAT, Operator};
-
-/// How many operators may stand between a stored tensor and its use.
-const LONGEST_DETOUR: usize = 8;
+use super::proto::Operator;
 
 /// Numbers in row-major order.
 pub(super) struct Array {
@@ -22,6 +16,11 @@ pub(super) fn size(shape: &[usize]) -> usize {
 impl Array {
     pub fn list(values: Vec<f64>) -> Self {
         Self { shape: vec![values.len()], values }
+    }
+
+    pub fn map(mut self, change: impl Fn(f64) -> f64) -> Self {
+        self.values.iter_mut().for_each(|value| *value = change(*value));
+        self
     }
 
     /// Its value for each place of `shape`, by NumPy's broadcasting, unless that would need more
@@ -41,6 +40,18 @@ impl Array {
     /// With its axes in another `order`.
     pub fn transposed(&self, order: &[usize]) -> Self {
         let shape: Vec<usize> = order.iter().map(|&axis| self.shape[axis]).collect();
+        if let (&[rows, columns], [1, 0]) = (&self.shape[..], order) {
+            // A few rows at a time, so that a large matrix is read and written in whole lines.
+            let mut values = vec![0.0; self.values.len()];
+            for first in (0..rows).step_by(32) {
+                for (column, turned) in values.chunks_exact_mut(rows).enumerate() {
+                    for (value, row) in turned[first..].iter_mut().zip(first..first + 32) {
+                        *value = self.values[row * columns + column];
+                    }
+                }
+            }
+            return Self { shape, values };
+        }
         let strides = order.iter().map(|&axis| size(&self.shape[axis + 1..])).collect();
         Self { values: self.gathered(&shape, strides), shape }
     }
@@ -59,45 +70,8 @@ impl Array {
     }
 }
 
-impl Graph<'_> {
-    /// The constant that `operator` takes in this place, if it takes one there.
-    pub fn argument(&self, operator: &Operator, place: usize) -> Result<Option<Array>> {
-        self.argument_within(operator, place, LONGEST_DETOUR)
-    }
-
-    fn argument_within(&self, user: &Operator, at: usize, steps: usize) -> Result<Option<Array>> {
-        let Some(name) = user.input.get(at) else { return Ok(None) };
-        if let Some(tensor) = self.constants.get(name.as_str()) {
-            let shape = tensor.dims.iter().map(|&length| length as usize).collect();
-            return Ok(Some(Array { values: tensor.values()?, shape }));
-        }
-        let Some(operator) = self.maker(name).filter(|_| steps > 0) else { return Ok(None) };
-        if operator.op_type == "Constant" {
-            let mut values = operator.reals("value_floats")?;
-            values.extend(operator.float("value_float").map(f64::from));
-            values.extend(operator.ints("value_ints").iter().map(|&n| n as f64));
-            return Ok(Some(Array::list(values)));
-        }
-        let Some(array) = self.argument_within(operator, 0, steps - 1)? else { return Ok(None) };
-        Ok(match (&*operator.op_type, operator.int("to").map(|to| to as i32)) {
-            ("Cast", Some(DOUBLE)) => Some(array),
-            ("Cast", Some(FLOAT)) => {
-                let values = array.values.iter().map(|&value| f64::from(value as f32)).collect();
-                Some(Array { values, ..array })
-            }
-            ("Transpose", _) => {
-                axis_order(operator, array.shape.len()).map(|o| array.transposed(&o))
-            }
-            _ => {
-                let setting = self.argument_within(operator, 1, steps - 1)?;
-                reshaped(operator, setting, &array.shape, 1).map(|shape| Array { shape, ..array })
-            }
-        })
-    }
-}
-
 /// The order of axes that a `Transpose` gives.
-fn axis_order(operator: &Operator, rank: usize) -> Option<Vec<usize>> {
+pub(super) fn axis_order(operator: &Operator, rank: usize) -> Option<Vec<usize>> {
     let mut order: Vec<usize> = operator.ints("perm").iter().map(|&axis| axis as usize).collect();
     if order.is_empty() {
         order = (0..rank).rev().collect();
@@ -110,19 +84,9 @@ pub(super) fn axis(stored: i64, rank: usize) -> Option<usize> {
     usize::try_from(if stored < 0 { stored + rank as i64 } else { stored }).ok()
 }
 
-/// The shape after an operator that keeps all values in their order, given its second argument.
-/// The axis of a fixed `batch` of rows counts as 1.
-pub(super) fn reshaped(
-    operator: &Operator,
-    setting: Option<Array>,
-    shape: &[usize],
-    batch: usize,
-) -> Option<Vec<usize>> {
+/// The shape after an operator that keeps all values in their order, given its axes or its shape.
+pub(super) fn reshaped(operator: &Operator, list: Vec<i64>, shape: &[usize]) -> Option<Vec<usize>> {
     let (rank, width) = (shape.len(), size(shape));
-    let is_computed = setting.is_none() && operator.input.len() > 1;
-    let attribute = || [operator.ints("axes"), operator.ints("shape")].concat();
-    let list: Vec<i64> =
-        setting.map_or_else(attribute, |array| array.values.iter().map(|&n| n as i64).collect());
     let is_listed = |at: usize, rank: usize| list.iter().any(|&n| axis(n, rank) == Some(at));
     let new: Vec<usize> = match &*operator.op_type {
         "Identity" | "Dropout" => shape.to_vec(),
@@ -136,18 +100,15 @@ pub(super) fn reshaped(
                 |at: usize| if list.is_empty() { shape[at] == 1 } else { is_listed(at, rank) };
             (0..rank).filter(|&at| !goes(at)).map(|at| shape[at]).collect()
         }
-        "Unsqueeze" if list.len() <= LONGEST_DETOUR => {
+        "Unsqueeze" if list.len() <= 8 => {
             let (rank, mut old) = (rank + list.len(), shape.iter().copied());
             let length = |at| if is_listed(at, rank) { Some(1) } else { old.next() };
             (0..rank).map(length).collect::<Option<_>>()?
         }
-        // As `x.view(x.size(0), -1)` is exported.
-        "Reshape" if is_computed => vec![1, width],
         "Reshape" => {
             let length = |(at, &length): (usize, &i64)| match length {
-                0 => shape.get(at).copied(),
+                0 if operator.int("allowzero").unwrap_or(0) == 0 => shape.get(at).copied(),
                 -1 => Some(1),
-                _ if at == 0 && length as usize == batch => Some(1),
                 _ => length.try_into().ok(),
             };
             let mut new: Vec<usize> = list.iter().enumerate().map(length).collect::<Option<_>>()?;

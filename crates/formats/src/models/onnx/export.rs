@@ -24,6 +24,7 @@ pub fn write(source: &SourceModel) -> Result<Vec<u8>> {
             .map(|(domain, version)| proto::Opset { domain: domain.into(), version })
             .into(),
         metadata_props: vec![proto::Property { key: Metadata::KEY.into(), value: metadata }],
+        functions: Vec::new(),
     };
     Ok(model.encode_to_vec())
 }

@@ -35,6 +35,9 @@ pub fn files(bytes: &[u8], path: &Path) -> Result<BTreeSet<PathBuf>> {
 
 /// The model at `path` as one file.
 pub(crate) fn inlined(mut bytes: Vec<u8>, path: &Path) -> Result<Vec<u8>> {
+    if super::recognises(&bytes) {
+        super::size::check(std::io::Cursor::new(&bytes))?;
+    }
     if files(&bytes, path)?.is_empty() {
         return Ok(bytes);
     }

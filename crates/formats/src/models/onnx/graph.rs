@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use acasxu_core::model::ensemble::damaged;
+use acasxu_core::model::ensemble::{Precision, damaged};
 use acasxu_core::{Result, limits};
 
-use super::proto::{self, Operator, Tensor};
+use super::proto::{self, BFLOAT16, DOUBLE, FLOAT, FLOAT16, Operator, Tensor};
 use crate::models::source::unsupported;
 
 /// Operators that hand their values on as they are.
@@ -15,6 +15,8 @@ pub(super) const PASS_THROUGH: [&str; 5] =
 /// A graph with one input, indexed for following a value through it.
 pub(super) struct Graph<'a> {
     pub stored: &'a proto::Graph,
+    /// The version of the standard operators.
+    pub opset: i64,
     pub input: &'a str,
     pub input_type: i32,
     /// How many values a row of the input has, if the graph says.
@@ -23,13 +25,17 @@ pub(super) struct Graph<'a> {
     pub input_shape: Vec<Option<usize>>,
     /// The name of each value of a row, if each is an input of its own.
     pub input_names: Vec<String>,
+    /// Which of those inputs each column of `input` is.
+    pub columns: Vec<usize>,
     pub constants: HashMap<&'a str, &'a Tensor>,
     users: HashMap<&'a str, Vec<&'a Operator>>,
     makers: HashMap<&'a str, &'a Operator>,
+    /// The values that depend on those of the input.
+    varying: HashSet<&'a str>,
 }
 
 impl<'a> Graph<'a> {
-    pub fn of(stored: &'a proto::Graph) -> Result<Self> {
+    pub fn of(stored: &'a proto::Graph, opset: i64) -> Result<Self> {
         let mut constants: HashMap<&str, &Tensor> =
             stored.initializer.iter().map(|tensor| (&*tensor.name, tensor)).collect();
         let mut users: HashMap<&str, Vec<&Operator>> = HashMap::new();
@@ -40,7 +46,9 @@ impl<'a> Graph<'a> {
             if let ("Constant", Some(value)) = (&*operator.op_type, operator.tensor("value")) {
                 constants.insert(output, value);
             }
-            makers.insert(&**output, operator);
+            if makers.insert(&**output, operator).is_some() && !output.is_empty() {
+                return Err(damaged(format!("two operators give `{output:.40}`")));
+            }
             // A `Shape` looks at no value, so a path does not fork there.
             for input in operator.input.iter().filter(|_| operator.op_type != "Shape") {
                 users.entry(input).or_default().push(operator);
@@ -49,14 +57,21 @@ impl<'a> Graph<'a> {
         // Old exporters list the weights among the inputs.
         let inputs: Vec<_> =
             stored.input.iter().filter(|i| !constants.contains_key(&*i.name)).collect();
-        let (input, input_shape, input_names) = match inputs[..] {
-            [input] => (&input.name, shape_of(input), Vec::new()),
+        let (input, input_shape, input_names, columns) = match inputs[..] {
+            [input] => (&input.name, shape_of(input), Vec::new(), Vec::new()),
             _ => {
                 let join = joining(&inputs, &users).ok_or_else(|| {
                     unsupported(format!("the graph has {} input tensors", inputs.len()))
                         .fix("export it with one float tensor that has a column for each input")
                 })?;
-                (&join.output[0], vec![None, Some(inputs.len())], join.input.clone())
+                let names = Vec::from_iter(inputs.iter().map(|input| input.name.clone()));
+                let places: HashMap<_, _> = names.iter().zip(0..).collect();
+                let columns = join.input.iter().filter_map(|name| places.get(name).copied());
+                let columns: Vec<usize> = columns.collect();
+                if [places.len(), columns.len()] != [names.len(); 2] {
+                    return Err(damaged("two of its inputs have the same name"));
+                }
+                (&join.output[0], vec![None, Some(inputs.len())], names, columns)
             }
         };
         let row = &input_shape[usize::from(input_shape.len() > 1)..];
@@ -65,17 +80,39 @@ impl<'a> Graph<'a> {
         let width = width.filter(|_| !row.is_empty());
         limits::INPUTS.check(width.unwrap_or(0))?;
         let input_type = tensor_of(inputs[0]).map_or(0, |tensor| tensor.elem_type);
-        Ok(Self {
+        check_type(input_type)?;
+        let mut graph = Self {
             stored,
+            opset,
             input,
             input_type,
             inputs: width,
             input_shape,
             input_names,
+            columns,
             constants,
             users,
             makers,
-        })
+            varying: HashSet::new(),
+        };
+        let later = graph.after(input).into_iter().flat_map(|operator| &operator.output);
+        graph.varying =
+            later.chain([input]).map(String::as_str).filter(|n| !n.is_empty()).collect();
+        Ok(graph)
+    }
+
+    /// The types of its input, and of its scores.
+    pub fn types(&self) -> [Precision; 2] {
+        let mut outputs =
+            self.stored.output.iter().filter_map(tensor_of).map(|each| each.elem_type);
+        let output = outputs.find(|kind| [FLOAT, DOUBLE].contains(kind)).unwrap_or(FLOAT);
+        let precision = |kind| if kind == DOUBLE { Precision::Double } else { Precision::Single };
+        [self.input_type, output].map(precision)
+    }
+
+    /// Whether `value` depends on the input's values.
+    pub fn varies(&self, value: &str) -> bool {
+        self.varying.contains(value)
     }
 
     /// The operator that gives `value`.
@@ -117,17 +154,19 @@ impl<'a> Graph<'a> {
         }
         Ok((chain, value))
     }
+}
 
-    /// The constant that an arithmetic `operator` applies to `value`, as in `value - constant`.
-    pub fn operand(&self, operator: &Operator, value: &str) -> Option<&'a Tensor> {
-        let commutes = matches!(&*operator.op_type, "Add" | "Mul");
-        let other = match &operator.input[..] {
-            [first, second, ..] if first == value => second,
-            [first, _] if commutes => first,
-            _ => return None,
-        };
-        self.constants.get(other.as_str()).copied()
-    }
+/// An input of another type takes only some of the values in a box, and rounds in its own way.
+fn check_type(input_type: i32) -> Result<()> {
+    let name = match input_type {
+        FLOAT | DOUBLE => return Ok(()),
+        FLOAT16 => "float16, in half precision".into(),
+        BFLOAT16 => "bfloat16, in half precision".into(),
+        2..=7 | 12 | 13 => "whole numbers".into(),
+        other => format!("of ONNX type {other}"),
+    };
+    Err(unsupported(format!("the graph's input is {name}, and only float and double are read"))
+        .fix("export it with a float32 input: in PyTorch, call `model.float()` first"))
 }
 
 fn tensor_of(value: &proto::Value) -> Option<&proto::TensorType> {
@@ -150,6 +189,7 @@ fn joining<'a>(
         let only_joined =
             |users: &Vec<&Operator>| matches!(users[..], [user] if std::ptr::eq(user, join));
         matches!(shape_of(input)[..], [_, Some(1)])
+            && tensor_of(input).map(|t| t.elem_type) == tensor_of(inputs[0]).map(|t| t.elem_type)
             && users.get(&*input.name).is_some_and(only_joined)
     };
     let is_concat = join.op_type == "Concat" && matches!(join.int("axis"), Some(1 | -1));

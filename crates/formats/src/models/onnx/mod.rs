@@ -2,14 +2,19 @@
 
 mod arrays;
 mod classes;
+mod ending;
 pub(super) mod export;
 pub(super) mod external;
 mod graph;
+mod heads;
 mod layers;
 mod network;
+mod operators;
 pub(super) mod own_network;
 mod proto;
+mod row;
 mod scaler;
+pub(super) mod size;
 mod tail;
 mod tensor;
 mod tree_lists;
@@ -37,26 +42,34 @@ pub(super) fn read(bytes: &[u8]) -> Result<Content> {
         damaged(format!("the ONNX file is truncated or damaged ({cause})"))
             .fix("copy it again, or export it again")
     };
-    let model = proto::Model::decode(bytes).map_err(|error| cut_short(&error))?;
+    size::check(std::io::Cursor::new(bytes))?;
+    let mut model = proto::Model::decode(bytes).map_err(|error| cut_short(&error))?;
+    operators::mark_foreign(&mut model);
     let Some(stored) = model.graph.as_ref().filter(|_| !model.opset_import.is_empty()) else {
         return Err(cut_short(&"it has no graph or no operator set"));
     };
     if let Some(own) = own_network::read(&model) {
         return own.into_content("onnx", bytes);
     }
-    let graph = Graph::of(stored)?;
+    let graph = Graph::of(stored, operators::opset(&model))?;
+    operators::check_inference(&graph)?;
     let mut trees = stored.node.iter().filter(|op| TREE_OPERATORS.contains(&op.op_type.as_str()));
     let Some(first) = trees.next() else {
         let mut file = network::read(&graph, bytes)?;
-        let dense = file.network.as_ref().ok();
-        let (inputs, outputs) = (dense.map(Predictor::inputs), dense.map(Predictor::outputs));
+        let (inputs, outputs) = (file.network.as_ref().ok().map(Predictor::inputs), file.classes());
         from_metadata(&model.metadata_props, &CLASS_KEYS, outputs, &mut file.labels);
         from_metadata(&model.metadata_props, &INPUT_KEYS, inputs, &mut file.input_names);
         return Ok(Content::Network(Box::new(file)));
     };
     if trees.next().is_some() {
-        return Err(unsupported("the graph has several tree ensembles, which is not supported")
-            .fix("export one model that has all outputs"));
+        return Err(unsupported(
+            "the graph combines several tree ensembles, as the export of AdaBoost, bagging, voting, \
+             stacking or a multi-output wrapper does, and that is not supported",
+        )
+        .fix(
+            "use a random forest, extra trees or gradient boosting in its place; in Python, \
+             `acasxu.load` also reads a fitted MultiOutputRegressor of those",
+        ));
     }
     let metadata = model.metadata_props.iter().find(|property| property.key == Metadata::KEY);
     let metadata = metadata.map(|property| super::json::parse(&property.value)).transpose()?;

@@ -1,146 +1,209 @@
-//! An ONNX graph as a network: dense ReLU layers where it is a chain of them.
+//! An ONNX graph as a network: dense ReLU layers where it can be shown to be those.
 
-use acasxu_core::{NetworkModel, Predictor, Result};
+use acasxu_core::model::ensemble::damaged;
+use acasxu_core::model::network::Layer;
+use acasxu_core::{NetworkModel, Result, limits};
 use prost::Message;
 
-use super::arrays::{axis, size};
-use super::classes::{self, Ending};
-use super::graph::{Graph, PASS_THROUGH};
+use super::arrays::size;
+use super::classes::Ending;
+use super::ending::{self, Given};
+use super::graph::Graph;
+use super::heads;
 use super::layers::Layers;
+use super::operators::NEWEST_OPSET;
 use super::proto::{self, BFLOAT16, DOUBLE, FLOAT, FLOAT16, Operator};
-use crate::models::content::{NetworkFile, OtherGraph, Tail};
+use super::row::Row;
+use crate::models::content::{NetworkFile, OtherGraph};
+use crate::models::link::Link;
+
+/// The operators from the input to an output, each with the value that it takes on the way.
+type Path<'a> = Vec<(&'a str, &'a Operator)>;
+
+/// What keeps a graph from being dense layers, and how many operators were followed up to it.
+struct Obstacle(String, usize);
+
+type Attempt<T> = Result<std::result::Result<T, Obstacle>>;
+
+struct Dense {
+    network: NetworkModel,
+    input_factors: Option<Vec<f64>>,
+    link: Option<Link>,
+}
 
 pub(super) fn read(graph: &Graph, bytes: &[u8]) -> Result<NetworkFile> {
-    let (Walk { layers, obstacle, .. }, last) = best_walk(graph)?;
-    let is_real = |kind| [FLOAT, DOUBLE, FLOAT16, BFLOAT16].contains(&kind);
-    let weights = graph.constants.values().filter(|tensor| is_real(tensor.data_type));
-    let parameters = weights.filter_map(|t| t.len()).fold(0, usize::saturating_add);
-    let network = match obstacle {
-        None => Ok(NetworkModel::of_layers(layers.layers)?),
-        Some(obstacle) => Err(OtherGraph { obstacle, parameters }),
+    let Ending { gives_scores, labels } = Ending::of(graph);
+    let mut file = match best_attempt(graph)? {
+        Ok(Dense { network, input_factors, link }) => {
+            NetworkFile { input_factors, link, ..NetworkFile::new(Ok(network), "onnx", bytes) }
+        }
+        Err(Obstacle(obstacle, _)) => {
+            let is_real = |kind| [FLOAT, DOUBLE, FLOAT16, BFLOAT16].contains(&kind);
+            let weights = graph.constants.values().filter(|tensor| is_real(tensor.data_type));
+            let parameters = weights.filter_map(|t| t.len()).fold(0, usize::saturating_add);
+            NetworkFile::new(Err(OtherGraph { obstacle, parameters }), "onnx", bytes)
+        }
     };
-    let Ending { gives_scores, mut labels } = Ending::of(graph);
-    if let Ok(network) = &network {
-        labels.truncate(network.outputs());
-    }
-    let notes = network.is_ok().then(|| precision_note(graph)).flatten().into_iter().collect();
-    let mut file = NetworkFile::new(network, "onnx", bytes);
-    if file.network.is_err() {
+    if file.network.is_err() || matches!(file.link, Some(Link::Other(_))) {
         file.bytes.extend(scores_as_output(graph));
     }
-    let (input_names, input_factors) = (graph.input_names.clone(), layers.input_factors);
-    let tail = tail(graph, last);
-    Ok(NetworkFile { gives_scores, tail, labels, input_names, input_factors, notes, ..file })
+    file.gives_scores = gives_scores || file.has_one_score();
+    (file.labels, file.input_names) = (labels, graph.input_names.clone());
+    file.labels.truncate(file.classes().unwrap_or(usize::MAX));
+    Ok(NetworkFile { types: Some(graph.types()), ..file })
 }
 
-/// How far dense layers reach into a graph.
-struct Walk {
-    layers: Layers,
-    operators: usize,
-    obstacle: Option<String>,
-}
-
-/// A graph does not say which axis of its input counts the rows, so each is tried. The value
-/// where the layers end comes with it.
-fn best_walk<'a>(graph: &Graph<'a>) -> Result<(Walk, &'a str)> {
-    let (chain, last) = graph.chain(graph.input)?;
-    let end = chain.iter().position(|(_, operator)| classes::picks(operator));
-    let (body, last) = end.map_or((&chain[..], last), |at| (&chain[..at], chain[at].0));
-    let mut best: Option<Walk> = None;
-    for (shape, batch) in row_shapes(graph, body)? {
-        let mut walk = Walk { layers: Layers::new(shape, batch), operators: 0, obstacle: None };
-        for &(value, operator) in body {
-            if walk.layers.take(graph, value, operator)?.is_none() {
-                walk.obstacle = Some(named(operator));
-                break;
-            }
-            walk.operators += 1;
-        }
-        walk.obstacle = walk.obstacle.or_else(|| after_layers(graph, last, &walk.layers.shape));
-        if walk.obstacle.is_none() {
-            return Ok((walk, last));
-        }
-        best = best.filter(|best| best.operators >= walk.operators).or(Some(walk));
+/// A graph does not say whether the first axis of its input counts rows, so both are tried.
+fn best_attempt(graph: &Graph) -> Attempt<Dense> {
+    if graph.opset > NEWEST_OPSET {
+        return Ok(Err(Obstacle(format!("version {} of ONNX's operators", graph.opset), 0)));
     }
-    Ok((best.expect("there is always a shape to try"), last))
+    let mut paths = Vec::new();
+    for output in &graph.stored.output {
+        limits::OUTPUTS.check(paths.len() + 1)?;
+        match path_to(graph, &output.name)? {
+            Ok(path) => paths.push(path),
+            Err(obstacle) => return Ok(Err(obstacle)),
+        }
+    }
+    let mut best = None;
+    for row in first_rows(graph, paths.first().ok_or_else(|| damaged("the graph has no output"))?) {
+        match attempt(&row, &paths)? {
+            Ok(dense) => return Ok(Ok(dense)),
+            Err(new) => best = best.filter(|Obstacle(_, far)| *far >= new.1).or(Some(new)),
+        }
+    }
+    Ok(Err(best.unwrap_or(Obstacle("an input of no usable shape".into(), 0))))
 }
 
-/// The shapes that one row may have, the likeliest first, each with the rows in a batch.
-fn row_shapes(graph: &Graph, body: &[(&str, &Operator)]) -> Result<Vec<(Vec<usize>, usize)>> {
+fn path_to<'a>(graph: &Graph<'a>, mut value: &'a str) -> Attempt<Path<'a>> {
+    let mut path = Vec::new();
+    while value != graph.input {
+        if path.len() > graph.stored.node.len() {
+            return Err(damaged("the graph has a cycle"));
+        }
+        let Some(operator) = graph.maker(value).filter(|_| graph.varies(value)) else {
+            return Ok(Err(Obstacle("an output that no chain of layers gives".into(), 0)));
+        };
+        let mut varying = operator.input.iter().filter(|input| graph.varies(input));
+        value = match (varying.next(), varying.next(), ending::paired(graph, operator)) {
+            (.., Some(probability)) => probability,
+            (Some(only), None, _) => only,
+            _ => return Ok(Err(Obstacle(format!("{} that joins two paths", named(operator)), 0))),
+        };
+        path.push((value, operator));
+    }
+    path.reverse();
+    Ok(Ok(path))
+}
+
+/// The shapes that one row may have, the likeliest first.
+fn first_rows<'a>(graph: &'a Graph<'a>, path: &Path) -> Vec<Row<'a>> {
     let whole: Vec<usize> = graph.input_shape.iter().map(|length| length.unwrap_or(1)).collect();
-    let without = |axis: usize| {
-        let mut shape = whole.clone();
-        let batch = std::mem::replace(&mut shape[axis], 1);
-        (shape, batch)
-    };
     let mut shapes = vec![(whole.clone(), 1)];
-    if whole.len() > 1 {
-        shapes.insert(0, without(0));
-        shapes.push(without(whole.len() - 1));
+    if let [batch, row @ ..] = &whole[..]
+        && !row.is_empty()
+    {
+        shapes.insert(0, ([&[1], row].concat(), *batch));
     }
     // Where the input's width is left open, the first matrix tells it.
-    let first = body.iter().find(|(_, operator)| matches!(&*operator.op_type, "MatMul" | "Gemm"));
+    let first = path.iter().find(|(_, operator)| matches!(&*operator.op_type, "MatMul" | "Gemm"));
     if let Some((_, first)) = first.filter(|_| graph.inputs.is_none()) {
-        let lengths = graph.argument(first, 1)?.map(|matrix| matrix.shape).unwrap_or_default();
-        shapes.extend(lengths.into_iter().map(|width| (vec![1, width], 1)));
+        let matrix = Row::new(graph, Vec::new(), 1).argument(first, 1).ok().flatten();
+        let lengths = matrix.into_iter().flat_map(|matrix| matrix.shape);
+        shapes.extend(lengths.map(|width| (vec![1, width], 1)));
     }
     shapes.dedup();
-    let first = shapes[0].clone();
-    shapes.retain(|(shape, _)| {
-        size(shape) > 0 && acasxu_core::limits::INPUTS.check(size(shape)).is_ok()
-    });
-    Ok(if shapes.is_empty() { vec![first] } else { shapes })
+    shapes.retain(|(shape, _)| size(shape) > 0 && limits::INPUTS.check(size(shape)).is_ok());
+    shapes.into_iter().map(|(shape, batch)| Row::new(graph, shape, batch)).collect()
 }
 
-/// What follows the layers' `last` value and may change which output wins, if anything does.
-fn after_layers(graph: &Graph, last: &str, shape: &[usize]) -> Option<String> {
-    let after = graph.after(last);
-    let is_across_the_row = |operator: &Operator| {
-        let at =
-            operator.int("axis").filter(|_| classes::picks(operator) && operator.input[0] == last);
-        let length = |at| axis(at, shape.len()).and_then(|at| shape.get(at).copied());
-        at.is_none_or(|at| length(at) == Some(size(shape)))
-    };
-    match after.iter().find(|op| !classes::repackages(graph, op) || !is_across_the_row(op)) {
-        Some(_) if graph.users(last).len() > 1 => Some("a fork".into()),
-        Some(operator) => Some(named(operator)),
-        None => (after.is_empty() && !graph.is_output(last)).then(|| "a dead end".into()),
+fn attempt<'a>(first: &Row<'a>, paths: &[Path<'a>]) -> Attempt<Dense> {
+    // Each chain of layers, with the operators that it stands for.
+    let mut chains: Vec<(&[(&str, &Operator)], Layers)> = Vec::new();
+    let mut outputs = Vec::new();
+    for path in paths {
+        let ends_there = |(body, layers): &(&[(&str, &Operator)], Layers)| {
+            let is_same =
+                |((_, a), (_, b)): (&(_, &Operator), &(_, &Operator))| std::ptr::eq(*a, *b);
+            let next = path.get(body.len());
+            body.len() <= path.len()
+                && body.iter().zip(path).all(is_same)
+                && next.is_none_or(|(_, operator)| ending::starts_at(operator, &layers.row))
+        };
+        let chain = chains.iter().position(ends_there).unwrap_or(chains.len());
+        if chain == chains.len() {
+            let spent = chains.iter().map(|(_, layers)| layers.weights).max().unwrap_or(0);
+            let (mut layers, mut taken) = (Layers::new(first.clone(), spent), 0);
+            for &(value, operator) in path {
+                if ending::starts_at(operator, &layers.row) {
+                    break;
+                } else if layers.take(value, operator)?.is_none() {
+                    return Ok(Err(Obstacle(named(operator), taken)));
+                }
+                taken += 1;
+            }
+            chains.push((&path[..taken], layers));
+        }
+        let (body, layers) = &chains[chain];
+        let (mut row, mut given) = (layers.row.clone(), Given::Scores(None));
+        for &(value, operator) in &path[body.len()..] {
+            row.arrive(value);
+            if given.take(&mut row, value, operator)?.is_none() {
+                return Ok(Err(Obstacle(named(operator), body.len())));
+            }
+        }
+        outputs.push(given);
     }
+    joined(first.graph, chains.into_iter().map(|(_, layers)| layers).collect(), &outputs)
 }
 
-/// What is done to the layers' `last` value. What is then done to a class's label does not count.
-fn tail(graph: &Graph, last: &str) -> Tail {
-    let after = graph.after(last);
-    let labels = after.iter().filter(|op| op.op_type.starts_with("ArgM")).flat_map(|op| &op.output);
-    let on_labels = Vec::from_iter(labels.flat_map(|label| graph.after(label)));
-    let kind = |operator: &Operator| match (&*operator.op_type, operator.int("to")) {
-        ("Cast", Some(to)) if [FLOAT, DOUBLE].contains(&(to as i32)) => Tail::None,
-        (name, _) if PASS_THROUGH.contains(&name) => Tail::None,
-        _ if classes::picks(operator) => Tail::Softmax,
-        _ => Tail::Other,
+/// One network from the `chains` that lead to the graph's `outputs`.
+fn joined(graph: &Graph, mut chains: Vec<Layers>, outputs: &[Given]) -> Attempt<Dense> {
+    let stop = |obstacle: &str| Ok(Err(Obstacle(obstacle.into(), usize::MAX)));
+    let are_plain = outputs.iter().all(|&given| given == Given::Scores(None));
+    if chains.len() > 1 && !(are_plain && chains.len() == outputs.len()) {
+        return stop("several outputs that are not all plain sums");
+    }
+    for chain in &mut chains {
+        if chain.finish()?.is_none() {
+            return stop("no layer");
+        }
+    }
+    let is_double = chains.iter().any(|chain| chain.adds_in_double);
+    if is_double && chains.iter().any(|chain| chain.was_single) {
+        return stop("steps in both single and double precision");
+    }
+    let mut links = outputs.iter().filter_map(|&given| match given {
+        Given::Scores(link) => Some(link),
+        Given::Label => None,
+    });
+    let first = links.next().flatten();
+    let link = match links.all(|link| link == first) {
+        true => first,
+        false if chains[0].row.width() == 1 => return stop("several outputs of one score"),
+        false => Some(Link::Other("several outputs of the same scores")),
     };
-    let is_on_scores =
-        |operator: &&Operator| !on_labels.iter().any(|op| std::ptr::eq(*op, *operator));
-    after.into_iter().filter(is_on_scores).map(kind).max().unwrap_or_default()
+    let mut input_factors = chains[0].input_factors.take();
+    let mut all = chains.into_iter().map(|chain| chain.layers);
+    let first = all.next().expect("there is an output");
+    let mut layers = all.try_fold(first, heads::beside)?;
+    if !graph.columns.is_sorted() {
+        let Layer { weights, inputs, .. } = &mut layers[0];
+        for row in weights.chunks_mut(*inputs).chain(input_factors.as_deref_mut()) {
+            let joined = row.to_vec();
+            graph.columns.iter().zip(joined).for_each(|(&input, value)| row[input] = value);
+        }
+    }
+    let network = match is_double {
+        true => NetworkModel::of_double_layers(layers)?,
+        false => NetworkModel::of_layers(layers.into_iter().map(|each| each.rounded()).collect())?,
+    };
+    Ok(Ok(Dense { network, input_factors, link }))
 }
 
 fn named(operator: &Operator) -> String {
     format!("a `{:.40}` operator", operator.op_type)
-}
-
-/// Our kernel computes in single precision. Weights that are only stored in half lose nothing.
-fn precision_note(graph: &Graph) -> Option<String> {
-    let casts = graph.after(graph.input).into_iter().filter(|operator| operator.op_type == "Cast");
-    let mut kinds = casts.filter_map(|cast| cast.int("to")).chain([graph.input_type.into()]);
-    let precision = kinds.find_map(|kind| match kind as i32 {
-        FLOAT16 | BFLOAT16 => Some("half"),
-        DOUBLE => Some("double"),
-        _ => None,
-    })?;
-    Some(format!(
-        "the graph computes in {precision} precision, and acasxu in single: its answers and \
-         verdicts are about the same weights in single precision"
-    ))
 }
 
 /// Bytes that, put after a model's own, make the scores that a `ZipMap` wraps an output too.

@@ -31,6 +31,7 @@ pub fn write(source: &DenseSource) -> Vec<u8> {
         metadata_props: Vec::from_iter(
             entries.map(|(key, value)| proto::Property { key: key.into(), value }),
         ),
+        functions: Vec::new(),
     };
     model.encode_to_vec()
 }

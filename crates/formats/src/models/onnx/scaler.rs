@@ -5,6 +5,7 @@ use acasxu_core::{Ensemble, Error, Result};
 
 use super::graph::{Graph, broadcast};
 use super::proto::{DOUBLE, FLOAT, Operator};
+use super::row::Row;
 use crate::models::scaler::{self, Step};
 use crate::models::source::unsupported;
 
@@ -30,11 +31,7 @@ fn cannot_fold(operator: &Operator) -> Error {
 
 impl Scaler {
     pub fn before(graph: &Graph, trees: &Operator) -> Result<Self> {
-        let precision = precision_of(graph.input_type.into()).ok_or_else(|| {
-            unsupported("the graph's input is neither float nor double")
-                .fix("export the model with a float input")
-        })?;
-        let mut scaler = Self { steps: Vec::new(), precision };
+        let mut scaler = Self { steps: Vec::new(), precision: graph.types()[0] };
         scaler.round();
         let (chain, _) = graph.chain(graph.input)?;
         let Some(end) = chain.iter().position(|(_, operator)| std::ptr::eq(*operator, trees))
@@ -62,8 +59,8 @@ impl Scaler {
         };
         let terms = |values| each(values, f64::NEG_INFINITY);
         let negated = |values| Ok::<_, Error>(terms(values)?.iter().map(|term| -term).collect());
-        let operand =
-            || graph.operand(operator, value).ok_or_else(|| cannot_fold(operator))?.values();
+        let mut row = Row::new(graph, vec![1, graph.inputs.unwrap_or(1)], 1);
+        let mut operand = || row.operand(operator, value)?.ok_or_else(|| cannot_fold(operator));
         match &*operator.op_type {
             "Identity" => {}
             // It fills in missing values, and finite inputs have none.

@@ -3,7 +3,7 @@
 use acasxu_core::Result;
 use acasxu_core::model::ensemble::damaged;
 
-use super::proto::{BFLOAT16, DOUBLE, FLOAT, FLOAT16, INT32, INT64, STRING, Tensor, UINT8};
+use super::proto::{BFLOAT16, BOOL, DOUBLE, FLOAT, FLOAT16, INT32, INT64, STRING, Tensor, UINT8};
 use crate::Shortest;
 use crate::models::source::unsupported;
 
@@ -23,7 +23,9 @@ impl Tensor {
             DOUBLE => each(raw, f64::from_le_bytes).chain(self.double_data.clone()).collect(),
             FLOAT16 => halves().map(half).collect(),
             BFLOAT16 => halves().map(|bits| f32::from_bits(u32::from(bits) << 16).into()).collect(),
-            UINT8 => raw.iter().copied().map(i32::from).chain(small).map(f64::from).collect(),
+            UINT8 | BOOL => {
+                raw.iter().copied().map(i32::from).chain(small).map(f64::from).collect()
+            }
             INT32 => each(raw, i32::from_le_bytes).chain(small).map(f64::from).collect(),
             INT64 => {
                 let listed = self.int64_data.iter().copied();

@@ -3,14 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use acasxu_core::model::ensemble::{Precision, Step, Summation, damaged};
-use acasxu_core::{Ensemble, Error, OutputKind, Result, Tree, limits};
+use acasxu_core::{Ensemble, Error, OutputKind, Result, Split, Tree, limits};
 
 use super::classes::Ending;
 use super::graph::Graph;
 use super::proto::Operator;
+use super::row::Row;
 use super::scaler::Scaler;
 use super::tail::{self, OWN_FILE, Tail};
 use super::tree_lists;
+use crate::models::link::Link;
 use crate::models::source::{Meaning, Metadata, SourceModel, position, unsupported};
 
 /// In the order of their numbers in `TreeEnsemble`.
@@ -23,17 +25,22 @@ pub(super) fn read(
     ours: Option<Metadata>,
 ) -> Result<SourceModel> {
     let scaler = Scaler::before(graph, operator)?;
+    tail::check_outputs(graph, operator)?;
     let transform = choice(operator, "post_transform", &TRANSFORMS, "NONE", &["SOFTMAX_ZERO"])?;
     let trees = Trees { graph, operator, precision: scaler.precision, transform };
     let source = match &*operator.op_type {
         "TreeEnsembleClassifier" => trees.classifier()?,
         _ => trees.regressor(ours.is_some())?,
     };
-    let ensemble = scaler.fold_into(source.ensemble)?;
-    Ok(match ours {
+    let mut ensemble = scaler.fold_into(source.ensemble)?;
+    if !graph.columns.is_sorted() {
+        ensemble = ensemble.map_splits(|at| Split { input: graph.columns[at.input], ..at })?;
+    }
+    let source = match ours {
         Some(metadata) => metadata.around(ensemble),
         None => SourceModel { ensemble, input_names: graph.input_names.clone(), ..source },
-    })
+    };
+    Ok(SourceModel { types: Some(graph.types()), ..source })
 }
 
 /// An attribute that is one of `names`, or its number.
@@ -71,6 +78,15 @@ struct Trees<'a> {
 }
 
 impl Trees<'_> {
+    fn link(&self) -> Option<Link> {
+        match self.transform {
+            "NONE" => None,
+            "SOFTMAX" => Some(Link::Softmax),
+            "LOGISTIC" => Some(Link::Sigmoid),
+            _ => Some(Link::Other("the probit function")),
+        }
+    }
+
     /// The trees' sum, divided by `divisor`, plus `base`.
     fn sum(
         &self,
@@ -93,7 +109,7 @@ impl Trees<'_> {
     }
 
     fn regressor(&self, is_ours: bool) -> Result<SourceModel> {
-        let Self { graph, operator, precision, transform } = *self;
+        let Self { graph, operator, precision, .. } = *self;
         let is_indexed = operator.op_type == "TreeEnsemble";
         let trees = match is_indexed {
             true => tree_lists::indexed(operator, precision)?,
@@ -111,9 +127,11 @@ impl Trees<'_> {
         if !is_indexed && precision == Precision::Double {
             ensemble = ensemble.then(Step::RoundToSingle)?;
         }
-        let link = (transform != "NONE").then_some(transform);
+        let batch =
+            graph.input_shape.first().copied().flatten().filter(|_| graph.input_shape.len() > 1);
+        let (link, row) = (self.link(), Row::new(graph, vec![1, outputs], batch.unwrap_or(1)));
         let precision = if is_indexed { precision } else { Precision::Single };
-        Tail { ensemble, precision, link, is_ours }.follow(graph, operator)
+        Tail { ensemble, precision, link, row, is_ours }.follow(operator)
     }
 
     fn classifier(&self) -> Result<SourceModel> {
@@ -137,7 +155,9 @@ impl Trees<'_> {
         }
         let ensemble = self.sum(trees, classes, 1, base)?;
         let absent = (0..classes).map(|class| !has_base && !named.contains(&(class as i64)));
-        Ok(SourceModel::new(ensemble.with_absent(absent.collect())?, Meaning::ClassScores))
+        let source =
+            SourceModel::new(ensemble.with_absent(absent.collect())?, Meaning::ClassScores);
+        Ok(SourceModel { link: self.link(), ..source })
     }
 
     /// The outputs that have a weight in every leaf of some tree. ONNX Runtime takes a missing
@@ -189,12 +209,18 @@ impl Trees<'_> {
             !has_two_scores && trees.iter().flat_map(Tree::values).all(|&weight| weight >= 0.0);
         let probability = is_positive && self.transform == "NONE";
         let meaning = Meaning::Binary { cut: if probability { 0.5 } else { 0.0 }, probability };
-        let note = (is_positive && !probability).then(|| {
-            "the second class wins above 0, as in ONNX's reference; since no leaf is negative, ONNX \
-             Runtime differs, and gives that label only above 0.5"
-                .to_owned()
+        let doubt = (is_positive && !probability).then(|| {
+            unsupported(
+                "the second class wins above 0, as in ONNX's reference; since no leaf is negative, \
+                 ONNX Runtime differs, and gives that label only above 0.5",
+            )
+            .fix(OWN_FILE)
         });
-        let source = SourceModel::new(self.sum(trees, 1, 1, base)?, meaning);
-        Ok(SourceModel { notes: note.into_iter().collect(), ..source })
+        let link = match self.link() {
+            _ if probability => None,
+            Some(Link::Sigmoid) => Some(Link::Pair),
+            _ => Some(Link::Other("a rule for two classes on which runtimes differ")),
+        };
+        Ok(SourceModel { doubt, link, ..SourceModel::new(self.sum(trees, 1, 1, base)?, meaning) })
     }
 }

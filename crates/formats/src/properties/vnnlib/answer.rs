@@ -20,7 +20,7 @@ pub fn answer(reply: Reply, tensors: &[Tensor]) -> String {
         }
         Reply::Sat { input, output } => {
             let mut lines = vec!["sat".to_owned()];
-            for Tensor { declaration, is_input, elements } in tensors {
+            for Tensor { declaration, is_input, elements, .. } in tensors {
                 let values = &(if *is_input { input } else { output })[elements.clone()];
                 lines.push(declaration.clone());
                 lines.extend(values.iter().map(f64::to_string));

@@ -13,7 +13,8 @@ pub use answer::{Reply, answer};
 pub use read::{parse, recognises};
 pub use write::{condition, is_plain, joined, write};
 
-use acasxu_core::Property;
+use acasxu_core::model::ensemble::Precision;
+use acasxu_core::{Error, Property, Result};
 
 /// What a file asks.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,4 +31,42 @@ pub struct Tensor {
     declaration: String,
     is_input: bool,
     elements: Range<usize>,
+    /// None for real numbers.
+    precision: Option<Precision>,
+}
+
+impl Query {
+    /// Whether this input is declared as a `float32`.
+    pub fn is_single(&self, input: usize) -> bool {
+        is_single(&self.tensors, true, input)
+    }
+
+    /// The nearest to `input` that the declared types can hold.
+    pub fn representable(&self, input: &[f64]) -> Vec<f64> {
+        let each =
+            |(at, &x): (usize, &f64)| if self.is_single(at) { f64::from(x as f32) } else { x };
+        input.iter().enumerate().map(each).collect()
+    }
+
+    /// Refuses a declaration that contradicts the types of a graph's inputs and outputs.
+    pub fn check_types(&self, [input, output]: [Precision; 2]) -> Result<()> {
+        for Tensor { declaration, is_input, precision, .. } in &self.tensors {
+            let own = if *is_input { input } else { output };
+            if precision.is_some_and(|declared| declared != own) {
+                let own = if own == Precision::Single { "float32" } else { "float64" };
+                let name = self.property.name();
+                return Err(Error::new(format!(
+                    "{name} declares `{declaration}`, and the model's type is {own}"
+                ))
+                .fix(format!("declare it as {own}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_single(tensors: &[Tensor], is_input: bool, element: usize) -> bool {
+    let own =
+        tensors.iter().find(|each| each.is_input == is_input && each.elements.contains(&element));
+    own.is_some_and(|tensor| tensor.precision == Some(Precision::Single))
 }

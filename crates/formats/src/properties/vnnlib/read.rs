@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use acasxu_core::model::ensemble::Precision;
 use acasxu_core::property::{Case, Condition, Inequality};
 use acasxu_core::space::last_float_where;
 use acasxu_core::{Error, InputBox, Interval, Property, Relation, Result, limits};
 
 use super::expression::{self, Expression};
-use super::{Query, Tensor};
+use super::{Query, Tensor, is_single};
 
 const SUPPORTED: &str = "use `and`, `or` and `not` over bounds on single inputs and linear \
                          comparisons of outputs, for one network";
@@ -29,9 +30,9 @@ fn read(name: &str, text: &str) -> Result<Query> {
                 asserted.push(names.formula(formula, false)?);
                 Ok(())
             }
-            Some(("declare-const", [name, _])) => names.declare_const(&name.word),
-            Some(("declare-fun", [name, arguments, _])) if arguments.items.is_empty() => {
-                names.declare_const(&name.word)
+            Some(("declare-const", [name, kind])) => names.declare_const(&name.word, &kind.word),
+            Some(("declare-fun", [name, arguments, kind])) if arguments.items.is_empty() => {
+                names.declare_const(&name.word, &kind.word)
             }
             Some(("declare-network", [_, parts @ ..])) => names.declare_network(parts),
             Some(("vnnlib-version" | "set-logic" | "set-info" | "check-sat" | "get-model", _)) => {
@@ -42,9 +43,10 @@ fn read(name: &str, text: &str) -> Result<Query> {
         }
         .map_err(|error| error.at_line(command.line))?;
     }
+    let singles = Vec::from_iter((0..names.inputs).map(|at| is_single(&names.tensors, true, at)));
     let (mut cases, mut places) = (Vec::<Case>::new(), HashMap::new());
     for alternative in all_of(asserted)? {
-        let Some(inputs) = alternative.inputs(names.inputs)? else { continue };
+        let Some(inputs) = alternative.inputs(&singles)? else { continue };
         if alternative.outputs.is_empty() {
             return Err(Error::new("some inputs are called unsafe whatever the outputs are")
                 .fix("assert which outputs are unsafe; the file may have been cut short"));
@@ -73,12 +75,17 @@ struct Alternative {
 }
 
 impl Alternative {
-    /// Its box, unless that is empty.
-    fn inputs(&self, count: usize) -> Result<Option<InputBox>> {
+    /// Its box, unless that is empty. The inputs that are `singles` take only `f32` values.
+    fn inputs(&self, singles: &[bool]) -> Result<Option<InputBox>> {
         let everything = Interval::new(f64::NEG_INFINITY, f64::INFINITY);
-        let mut inputs = InputBox::new(vec![everything; count]);
+        let mut inputs = InputBox::new(vec![everything; singles.len()]);
         for &(input, bound) in &self.bounds {
             inputs[input] = inputs[input].intersect(bound);
+        }
+        for (side, _) in inputs.iter_mut().zip(singles).filter(|(_, is_single)| **is_single) {
+            let (lo, hi) = (side.lo as f32, side.hi as f32);
+            side.lo = f64::from(if f64::from(lo) < side.lo { lo.next_up() } else { lo }) + 0.0;
+            side.hi = f64::from(if f64::from(hi) > side.hi { hi.next_down() } else { hi });
         }
         if inputs.is_empty() {
             return Ok(None);
@@ -186,7 +193,10 @@ impl Names {
         Ok(())
     }
 
-    fn declare_const(&mut self, name: &str) -> Result<()> {
+    fn declare_const(&mut self, name: &str, kind: &str) -> Result<()> {
+        if !kind.eq_ignore_ascii_case("real") {
+            return Err(unknown_type(name, kind).fix("declare it as Real"));
+        }
         let numbered = name.split_once('_').and_then(|(kind, n)| Some((kind, n.parse().ok()?)));
         match numbered {
             Some(("X", number)) => self.declare(name.to_owned(), Variable::Input(number)),
@@ -206,14 +216,28 @@ impl Names {
                 Some(("declare-output", tensor)) => (Variable::Output, self.outputs, tensor),
                 _ => return Err(part.error("a network can declare only inputs and outputs")),
             };
-            let [name, kind, shape, ..] = tensor else {
+            let [name, kind, shape, in_graph @ ..] = tensor else {
                 return Err(part.error("a tensor needs a name, a type and a shape"));
             };
+            let precision = match &*kind.word.to_lowercase() {
+                "real" => None,
+                "float32" => Some(Precision::Single),
+                "float64" => Some(Precision::Double),
+                _ => return Err(unknown_type(&name.word, &kind.word).at_line(part.line)),
+            };
+            if first > 0 && !in_graph.is_empty() {
+                return Err(part
+                    .error("tensors cannot be matched by their names in the graph")
+                    .fix(
+                        "declare them in the order of the graph's own, and leave those names out",
+                    ));
+            }
             let names = elements(&name.word, &shape.word)?;
             self.tensors.push(Tensor {
                 declaration: format!("{} {} {}", name.word, kind.word, shape.word),
                 is_input: matches!(variable(0), Variable::Input(_)),
                 elements: first..first + names.len(),
+                precision,
             });
             for (offset, element) in names.into_iter().enumerate() {
                 self.declare(element, variable(first + offset))?;
@@ -234,7 +258,8 @@ impl Names {
             Some(("or", parts @ [_, ..])) if negated => all_of(each(parts)?),
             Some(("or", parts @ [_, ..])) => any_of(each(parts)?),
             Some((sign, [left, right])) => {
-                let difference = self.sum(left)?.plus(-1.0, self.sum(right)?);
+                let single = self.has_single(left) || self.has_single(right);
+                let difference = self.sum(left, single)?.plus(-1.0, self.sum(right, single)?);
                 let is = |relation| difference.compared(relation).map(|one| vec![one]);
                 match (sign, negated) {
                     ("<", false) | (">=", true) => is(Relation::Below),
@@ -255,9 +280,21 @@ impl Names {
         .map_err(|error| error.at_line(formula.line))
     }
 
-    fn sum(&self, term: &Expression) -> Result<Sum> {
+    /// Whether `term` has a variable that is declared as a `float32`.
+    fn has_single(&self, term: &Expression) -> bool {
+        match self.variables.get(&term.word) {
+            Some(&Variable::Input(at)) => is_single(&self.tensors, true, at),
+            Some(&Variable::Output(at)) => is_single(&self.tensors, false, at),
+            None => term.items.iter().any(|item| self.has_single(item)),
+        }
+    }
+
+    /// A constant has the type of the variables beside it, which may be `single`.
+    fn sum(&self, term: &Expression, single: bool) -> Result<Sum> {
         let Some((operator, [first, rest @ ..])) = term.call() else {
-            return match (self.variables.get(&term.word), term.word.parse::<f64>()) {
+            let number =
+                if single { term.word.parse::<f32>().map(f64::from) } else { term.word.parse() };
+            return match (self.variables.get(&term.word), number) {
                 (Some(&name), _) => Ok(Sum { terms: vec![(name, 1.0)], constant: 0.0 }),
                 (None, Ok(constant)) if constant.is_finite() => Ok(Sum { terms: vec![], constant }),
                 _ => Err(term
@@ -265,13 +302,13 @@ impl Names {
                     .fix("correct it, or declare it above")),
             };
         };
-        let first = self.sum(first)?;
+        let first = self.sum(first, single)?;
         match (operator, rest) {
             ("-", []) => return Ok(Sum::default().plus(-1.0, first)),
             ("+" | "-" | "*", _) => {}
             _ => return Err(term.error(format!("`{operator}` is not +, - or *"))),
         }
-        rest.iter().try_fold(first, |total, next| match (operator, self.sum(next)?) {
+        rest.iter().try_fold(first, |total, next| match (operator, self.sum(next, single)?) {
             ("+", next) => Ok(total.plus(1.0, next)),
             ("-", next) => Ok(total.plus(-1.0, next)),
             (_, next) if total.terms.is_empty() => Ok(Sum::default().plus(total.constant, next)),
@@ -279,6 +316,11 @@ impl Names {
             _ => Err(term.error("two variables are multiplied")),
         })
     }
+}
+
+fn unknown_type(name: &str, kind: &str) -> Error {
+    Error::new(format!("`{name}` has the type `{kind:.40}`, which cannot be verified"))
+        .fix("declare it as float32, float64 or real, if the model takes all such numbers")
 }
 
 /// The names of a tensor's elements in row-major order: `X[0,0]`, `X[0,1]`, …
@@ -317,7 +359,7 @@ mod tests {
              (assert (or (<= Y_0 Y_1) (> (+ Y_0 (* 2 Y_1)) (- 4))))"
         );
         let new = "(vnnlib-version <2.0>)
-            (declare-network n (declare-input X float32 [1, 1]) (declare-output Y float32 [2]))
+            (declare-network n (declare-input X float64 [1, 1]) (declare-output Y real [2]))
             (assert (or (and (>= X[0, 0] -1) (<= X[0,0] 0)) (and (>= X[0,0] 2) (< X[0,0] 3))))
             (assert (not (and (> Y[0] Y[1]) (<= (+ Y[0] (* Y[1] 2)) -4))))";
         let property = parse("p", &old).unwrap();

@@ -9,11 +9,6 @@ from .. import _native
 from .._arrays import Floats
 from .._keywords import plain
 
-IN_DOUBLE_PRECISION = (
-    "the network computes in double precision, and acasxu in single: its answers and verdicts are "
-    "about the same weights in single precision"
-)
-
 
 @dataclass
 class Tree:
@@ -36,6 +31,8 @@ class Forest:
     is_classifier: bool
     cut: float = 0.0
     """A classifier with one output picks its second class above this."""
+    is_boosted: bool = False
+    """Whether a classifier's probabilities are a softmax or a sigmoid of the outputs."""
 
 
 @dataclass
@@ -51,10 +48,13 @@ class Layer:
 class Network:
     layers: list[Layer]
     is_classifier: bool
+    is_double: bool
+    gives_logarithms: bool = False
 
 
-Scaling: TypeAlias = dict[Literal["add", "multiply", "divide"], list[float]]
-"""One operation of a scaler, with an operand for each input."""
+Operation: TypeAlias = dict[Literal["add", "multiply", "divide"], list[float]]
+Scaling: TypeAlias = Operation | Literal["round_to_single"]
+"""One operation of a scaler, with an operand for each input, or the rounding of its result."""
 
 
 @dataclass

@@ -32,6 +32,7 @@ class Step:
 def take_apart(module: Any) -> Parts:
     steps = [step for step in chain(module) if not is_idle(step)]
     is_classifier = bool(steps) and steps[-1].name in SOFTMAX
+    gives_logarithms = is_classifier and steps[-1].name != "softmax"
     if is_classifier:
         last = steps.pop()
         axis = last.module.dim if last.module else last.keywords.get("dim", *last.arguments[:1])
@@ -46,13 +47,13 @@ def take_apart(module: Any) -> Parts:
             layers[-1].relu = True
         else:
             layers += as_layers(step, len(layers[-1].biases) if layers else linear[0].in_features)
-    others = {str(each.weight.dtype) for each in linear} - {"torch.float32"}
-    notes = [
-        f"the module computes in {kind}, and acasxu in single precision: its answers and verdicts "
-        "are about the same weights in single precision"
-        for kind in sorted(others)
-    ]
-    return Parts(Network(layers, is_classifier), notes=notes)
+    types = {str(each.weight.dtype).removeprefix("torch.") for each in linear}
+    if types not in ({"float32"}, {"float64"}):
+        raise UnsupportedError(
+            f"the module computes in {' and '.join(sorted(types))}, whose rounding is not modelled",
+            "call its `float` first, and use it in that precision",
+        )
+    return Parts(Network(layers, is_classifier, types == {"float64"}, gives_logarithms))
 
 
 def chain(module: Any) -> list[Step]:

@@ -11,12 +11,13 @@ import numpy as np
 from .. import _native
 from .._arrays import Floats
 from .._errors import UnsupportedError
-from .parts import IN_DOUBLE_PRECISION, Forest, Layer, Network, Parts, Scaling, Tree
+from .parts import Forest, Layer, Network, Operation, Parts, Scaling, Tree
 
 PROBES = 200
 ESTIMATORS = (
     "use a decision tree, a random forest, extra trees, gradient boosting or a multi-layer "
-    "perceptron; anything else can be exported with skl2onnx, and is then searched but not proved"
+    "perceptron; any other model can be searched, but not proved, as a function that calls its "
+    "`predict`"
 )
 
 
@@ -39,12 +40,12 @@ def take_apart(model: Any) -> Parts:
     is_multilabel = getattr(model, "out_activation_", "") == "logistic" and model.n_outputs_ > 1
     if is_classifier and (isinstance(model.classes_, list) or is_multilabel):
         raise UnsupportedError(
-            f"the {kind(model)} gives several labels at once", "fit it to one column of advisories"
+            f"the {kind(model)} is multi-label: it gives several labels at once",
+            "fit it to one column of advisories",
         )
     if kind(model) not in ("MLPClassifier", "MLPRegressor"):
         return Parts(forest(model), input_names(model), labels(model))
-    notes = [] if model.coefs_[0].dtype == np.float32 else [IN_DOUBLE_PRECISION]
-    return Parts(perceptron(model), input_names(model), labels(model), notes=notes)
+    return Parts(perceptron(model), input_names(model), labels(model))
 
 
 def forest(model: Any) -> Forest:
@@ -93,7 +94,9 @@ def boosted(model: Any) -> Forest:
     start = model._raw_predict_init(np.zeros((1, inputs), np.float32))[0].tolist()
     # This classifier gives a score of exactly zero to its second class.
     below_zero = math.nextafter(0, -1)
-    return Forest(trees, inputs, start, 1, True, hasattr(model, "classes_"), below_zero)
+    return Forest(
+        trees, inputs, start, 1, True, hasattr(model, "classes_"), below_zero, is_boosted=True
+    )
 
 
 def histogram_boosted(model: Any) -> Forest:
@@ -116,7 +119,9 @@ def histogram_boosted(model: Any) -> Forest:
         for output, each in enumerate(stage)
     ]
     start = np.ravel(model._baseline_prediction).tolist()
-    return Forest(trees, model.n_features_in_, start, 1, False, hasattr(model, "classes_"))
+    return Forest(
+        trees, model.n_features_in_, start, 1, False, hasattr(model, "classes_"), is_boosted=True
+    )
 
 
 def side_by_side(forests: list[Forest]) -> Forest:
@@ -146,7 +151,7 @@ def perceptron(model: Any) -> Network:
         # The first of two classes scores zero, and so wins the tie.
         last.weights = np.vstack([np.zeros_like(last.weights), last.weights])
         last.biases = np.append(0.0, last.biases)
-    return Network(layers, hasattr(model, "classes_"))
+    return Network(layers, hasattr(model, "classes_"), model.coefs_[0].dtype != np.float32)
 
 
 def steps(pipeline: Any) -> Iterator[Any]:
@@ -158,9 +163,32 @@ def steps(pipeline: Any) -> Iterator[Any]:
             yield step
 
 
-def scalings(scaler: Any) -> list[Scaling]:
-    def centred(centre: Floats | None, scale: Floats | None) -> list[Scaling]:
-        first: list[Scaling] = [] if centre is None else [{"add": (-centre).tolist()}]
+def scalings(scaler: Any, in_single: bool) -> list[Scaling]:
+    """What `scaler` does to rows of doubles, or to rows of `float32`."""
+    exact = operations(scaler)
+    if not in_single:
+        return list(exact)
+    # Whether an operand is rounded first depends on the scaler and on the version, so it is asked.
+    rows = probes(scaler).astype(np.float32)
+    with warnings.catch_warnings(action="ignore"):
+        theirs = np.asarray(scaler.transform(rows.copy()))
+    for operand_type in (np.float32, np.float64):
+        ours, found = rows, list[Scaling](["round_to_single"])
+        for name, operand in (item for operation in exact for item in operation.items()):
+            stored = np.array(operand, operand_type).astype(float)
+            ours = getattr(np, name)(ours, stored).astype(np.float32)
+            found += [{name: stored.tolist()}, "round_to_single"]
+        if np.array_equal(ours, theirs):
+            return found
+    raise UnsupportedError(
+        f"the rounding of the {kind(scaler)} on float32 rows cannot be reproduced",
+        "give the rows as float64, to the pipeline too",
+    )
+
+
+def operations(scaler: Any) -> list[Operation]:
+    def centred(centre: Floats | None, scale: Floats | None) -> list[Operation]:
+        first: list[Operation] = [] if centre is None else [{"add": (-centre).tolist()}]
         return first if scale is None else [*first, {"divide": scale.tolist()}]
 
     match kind(scaler):
@@ -179,10 +207,15 @@ def scalings(scaler: Any) -> list[Scaling]:
     )
 
 
+def probes(model: Any) -> Floats:
+    random, shape = np.random.default_rng(1), (PROBES, model.n_features_in_)
+    rows: Floats = random.choice([-1, 1, 1], shape) * 10 ** random.uniform(-2, 5, shape)
+    return rows
+
+
 def check_agreement(model: Any, fitted: _native.Fitted) -> None:
     """Part of what is read is private to scikit-learn, and may change from version to version."""
-    random, shape = np.random.default_rng(1), (PROBES, model.n_features_in_)
-    rows = random.choice([-1, 1, 1], shape) * 10 ** random.uniform(-2, 5, shape)
+    rows = probes(model)
     with warnings.catch_warnings(action="ignore"):
         theirs = np.asarray(model.predict(rows)).reshape(PROBES, -1)
     ours = np.frombuffer(fitted.library_answers(rows)).reshape(PROBES, -1)

@@ -16,7 +16,8 @@ use crate::report::policy_tables;
   acasxu convert forest.silva -o forest.json --to vote
   acasxu convert model.cbm -o model.silva --highest-wins
   acasxu convert network --region 1_1 -o 1_1.nnet
-  acasxu convert paper --to onnx -o exported/")]
+  acasxu convert paper --to onnx -o exported/
+  acasxu convert paper -o policy.c")]
 pub(super) struct Args {
     #[arg(help = MODEL_HELP)]
     model: PathBuf,
@@ -45,6 +46,12 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     }
     match &found.files[0] {
         _ if args.json => output::print_json(&found),
+        Converted { file, memory: Some(memory), .. } if found.files.len() == 1 => {
+            output::print(format_args!(
+                "wrote {file}, which defines acasxu_advise; its tables take {} of memory",
+                acasxu_domain::numbers::bytes(*memory as f64)
+            ))
+        }
         _ if policy.is_per_region() || found.files.len() > 1 => {
             output::print_table(&policy_tables::conversions(&policy.given_as, &found.files))
         }

@@ -11,20 +11,20 @@ use serde::{Deserialize, Serialize};
 use super::control::Control;
 use super::save::{SaveOptions, Saved, export, export_network, save, target_by_name};
 use super::values::one_of;
-use super::{destination, raw};
+use super::{c_file, destination, raw};
 
 /// A request to write a model in another format, and to check that it is still the same function.
 #[derive(Clone, Default, clap::Args, Deserialize)]
 #[command(about = None, long_about = None)]
 #[serde(default, deny_unknown_fields)]
 pub struct Convert {
-    /// The file to write, gzipped if its name ends in .gz. For a whole policy, a folder or a path with {region} in it
+    /// The file to write, gzipped if its name ends in .gz. For a whole policy, a folder or a path with {region} in it; in C, one file holds it all
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
 
     /// The format to write. Native is our own, which holds any model exactly [default: by the name of OUT]
     #[arg(long, value_name = "FORMAT")]
-    #[arg(value_parser = one_of::<Target>(&["native", "vote", "silva", "onnx", "nnet"]))]
+    #[arg(value_parser = one_of::<Target>(&["native", "vote", "silva", "onnx", "nnet", "c"]))]
     pub to: Option<Target>,
 
     /// Keep the model's own order and sign, even if it is an ACAS Xu model
@@ -53,6 +53,8 @@ pub struct Converted {
     pub largest_difference: Option<f64>,
     /// At how many of those inputs the answer is another.
     pub changed_answers: Option<usize>,
+    /// For C, the bytes that its tables take once it is compiled.
+    pub memory: Option<usize>,
 }
 
 /// The result of a [`Convert`].
@@ -73,32 +75,50 @@ impl Convert {
         // Any model can be converted, so its region is sought only if the file is named after it.
         let is_by_region = destination::is_by_region(&self.output);
         let policy = &if is_by_region { policy.placed()? } else { policy.clone() };
-        let paths = destination::paths(policy, &self.output, extension)?;
         let mut found = Conversions::default();
+        if self.target(&self.output).is_ok_and(|target| target == Target::C) {
+            c_file::check(self.raw, self.highest_wins)?;
+            if policy.is_per_region() && !is_by_region {
+                destination::check_distinct(policy, &self.output)?;
+                let saved = c_file::of_policy(policy, &self.output, &mut found.notes, control)?;
+                self.record(&saved, None, &self.output, &mut found);
+                return Ok(found);
+            }
+        }
+        let paths = destination::paths(policy, &self.output, extension)?;
         for ((region, source), path) in policy.sources().into_iter().zip(&paths) {
             control.cancel.check()?;
             let saved = self.convert(source, region, path).map_err(|error| source.locate(error))?;
-            let output = self.output.display();
             policy.tell(&saved.assumed, &mut found.notes);
-            found.notes.extend(saved.notes.iter().map(|note| format!("{output}: {note}")));
-            let deviation = saved.loss.as_ref().map(|loss| &loss.deviation);
-            found.files.push(Converted {
-                region,
-                file: path.display().to_string(),
-                exact: deviation.is_none(),
-                lost: saved.lost().to_vec(),
-                probes: deviation.map(|found| found.probes),
-                largest_difference: deviation.map(|found| found.largest),
-                changed_answers: deviation.map(|found| found.changed),
-            });
+            self.record(&saved, region, path, &mut found);
             control.advance(1, paths.len() as u64);
         }
         Ok(found)
     }
 
+    fn target(&self, path: &Path) -> Result<Target> {
+        self.to.map_or_else(|| target_by_name(path), Ok)
+    }
+
+    fn record(&self, saved: &Saved, region: Option<Region>, path: &Path, found: &mut Conversions) {
+        let output = self.output.display();
+        found.notes.extend(saved.notes.iter().map(|note| format!("{output}: {note}")));
+        let deviation = saved.loss.as_ref().map(|loss| &loss.deviation);
+        found.files.push(Converted {
+            region,
+            file: path.display().to_string(),
+            exact: deviation.is_none(),
+            lost: saved.lost().to_vec(),
+            probes: deviation.map(|found| found.probes),
+            largest_difference: deviation.map(|found| found.largest),
+            changed_answers: deviation.map(|found| found.changed),
+            memory: saved.memory,
+        });
+    }
+
     fn convert(&self, source: &ModelSource, region: Option<Region>, to: &Path) -> Result<Saved> {
-        let target = self.to.map_or_else(|| target_by_name(to), Ok)?;
-        if self.raw || region.is_none() && source.has_content() {
+        let target = self.target(to)?;
+        if self.raw || region.is_none() && source.has_content() && target != Target::C {
             match source.content()?.1 {
                 Content::Trees(trees) => {
                     let trees = if self.raw { *trees } else { as_costs(*trees, &source.options)? };

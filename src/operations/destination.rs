@@ -33,8 +33,12 @@ pub(super) fn paths(policy: &Policy, output: &Path, extension: &str) -> Result<V
     let sources = policy.sources();
     let paths = sources.iter().map(|(region, _)| path(*region).map_err(|e| e.in_file(output)));
     let paths = paths.collect::<Result<Vec<_>>>()?;
-    for input in sources.iter().filter_map(|(_, source)| source.path()) {
-        paths.iter().try_for_each(|path| files::check_distinct(path, input))?;
-    }
+    paths.iter().try_for_each(|path| check_distinct(policy, path))?;
     Ok(paths)
+}
+
+/// Refuses an `output` that is one of the files of `policy`.
+pub(super) fn check_distinct(policy: &Policy, output: &Path) -> Result<()> {
+    let mut inputs = policy.sources().into_iter().filter_map(|(_, source)| source.path());
+    inputs.try_for_each(|input| files::check_distinct(output, input))
 }

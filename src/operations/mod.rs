@@ -40,6 +40,7 @@
 //! # Ok::<(), acasxu::Error>(())
 //! ```
 
+mod c_file;
 mod control;
 mod convert;
 mod destination;

@@ -16,6 +16,8 @@ use acasxu_formats::{
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use super::c_file;
+
 /// How [`save`] writes a model.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SaveOptions {
@@ -30,12 +32,15 @@ pub struct SaveOptions {
 }
 
 /// What a user should know of a file that was written.
+#[derive(Default)]
 pub struct Saved {
     /// What was assumed in reading the original, if that was a file.
     pub(crate) assumed: Vec<String>,
     /// What a reader of the new file must know and cannot learn from it.
     pub notes: Vec<String>,
     pub(crate) loss: Option<Loss>,
+    /// For C, the bytes that its tables take once it is compiled.
+    pub memory: Option<usize>,
 }
 
 impl Saved {
@@ -46,10 +51,15 @@ impl Saved {
     }
 }
 
-/// Writes trees or a dense network, gzipped if the name ends in `.gz`, after checking that it reads back.
+/// Writes trees or a dense network, gzipped if the name ends in `.gz`, after checking that it reads
+/// back. C is not read back.
 /// The [module's example](super) uses it.
 pub fn save(model: &Model, path: &Path, options: &SaveOptions) -> Result<Saved> {
     let target = options.format.map_or_else(|| target_by_name(path), Ok)?;
+    if target == Target::C {
+        c_file::check(false, options.highest_wins)?;
+        return c_file::of_model(model, path, options);
+    }
     if let Model::Network(network) = model.core() {
         let facts = network_facts(model, options.region, options.demo)?;
         return export_network(network.clone(), facts, target, options.highest_wins, path);
@@ -87,7 +97,7 @@ pub(super) fn export(
     let Export { bytes, loss, read_back } = formats::export(&source, target)?;
     write(path, &bytes)?;
     let notes = changed.into_iter().chain(unsaid(&source, &read_back, target)).collect();
-    Ok(Saved { notes, assumed: source.notes, loss })
+    Ok(Saved { notes, assumed: source.notes, loss, memory: None })
 }
 
 pub(super) fn export_network(
@@ -128,10 +138,10 @@ pub(super) fn export_network(
         );
     }
     notes.extend(settled.iter().filter(|own| own.provenance.demo).map(|_| LEARNED_DEMO.into()));
-    Ok(Saved { notes, assumed: Vec::new(), loss })
+    Ok(Saved { notes, loss, ..Saved::default() })
 }
 
-const LEARNED_DEMO: &str = "the model learned the demo policy, not ACAS Xu";
+pub(super) const LEARNED_DEMO: &str = "the model learned the demo policy, not ACAS Xu";
 
 /// What the file, which is `read_back`, does not say about `source`.
 fn unsaid(source: &SourceModel, read_back: &SourceModel, target: Target) -> Vec<String> {
@@ -189,7 +199,7 @@ pub(super) fn target_by_name(path: &Path) -> Result<Target> {
     named.ok_or_else(|| {
         Error::new("its name does not say which format to write")
             .in_file(path)
-            .fix("add --to native, --to vote, --to silva, --to onnx or --to nnet")
+            .fix("add --to with one of native, onnx, nnet, vote, silva and c")
     })
 }
 

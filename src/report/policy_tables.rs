@@ -113,13 +113,14 @@ pub(crate) fn repairs(name: &str, all: &[Repaired]) -> Table {
 }
 
 pub(crate) fn conversions(name: &str, all: &[Converted]) -> Table {
-    let mut table =
-        Table::new(format!("Conversion of {name}"), &["region", "file", "read back"], &[]);
-    for Converted { region: at, file, changed_answers, probes, .. } in all {
+    let mut table = Table::new(format!("Conversion of {name}"), &["region", "file", "result"], &[]);
+    for Converted { region: at, file, changed_answers, probes, memory, .. } in all {
         let read_back = changed_answers.zip(*probes).map_or("the same function".into(), |found| {
             format!("not exact: {} of {} answers change", found.0, found.1)
         });
-        table.rows.push(vec![region(*at), file.clone(), read_back]);
+        let size = memory
+            .map(|bytes| format!("{} in memory", acasxu_domain::numbers::bytes(bytes as f64)));
+        table.rows.push(vec![region(*at), file.clone(), size.unwrap_or(read_back)]);
     }
     table
 }

@@ -12,7 +12,7 @@ mod toml_slips;
 pub use models::content::Names;
 pub use models::content::{Content, NetworkFile, ReadOptions};
 pub use models::dense::{DenseSource, NetworkFacts, Settled};
-pub use models::export::export_network;
+pub use models::export::{c, export_network};
 pub use models::export::{Deviation, Target};
 pub use models::export::{Export, Loss, check_silva_round_trip, export, highest_wins};
 pub use models::link::Link;

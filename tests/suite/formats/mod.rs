@@ -1,6 +1,7 @@
 //! Importing, predicting, inspecting and converting.
 
 mod advisories;
+mod c_file;
 mod convert;
 mod foreign;
 mod graphs;

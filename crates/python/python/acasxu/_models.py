@@ -12,7 +12,7 @@ from ._errors import UnsupportedError, warn
 from ._keywords import Location, Opening, split
 from ._records import Record, Table
 
-Format: TypeAlias = Literal["native", "vote", "silva", "onnx", "nnet"]
+Format: TypeAlias = Literal["native", "vote", "silva", "onnx", "nnet", "c"]
 
 ROWS_AT_ONCE = 1 << 16
 """So many rows and their costs stay in the cache while they are handed over."""
@@ -155,6 +155,8 @@ class Converted(Record):
     exact: bool
     """Whether it is proved to be the same function. If not, verdicts do not carry over."""
     lost: list[str]
+    memory: int | None
+    """For C, the bytes that its tables take once it is compiled."""
 
     _shown = ("region", "file", "exact")
 
@@ -168,7 +170,7 @@ def convert(
     highest_wins: bool = False,
     **opening: Unpack[Opening],
 ) -> Table[Converted]:
-    """Writes a model to a file, or each model of a policy to a folder.
+    """Writes a model to a file, or each model of a policy to a folder. One C file holds a policy.
 
     It warns of whatever the format cannot hold.
     """

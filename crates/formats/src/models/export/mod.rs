@@ -1,6 +1,7 @@
 //! Writing a model in another format, with translation validation: every file is read back and
 //! compared with the model before it is handed over.
 
+pub mod c;
 mod deviation;
 mod lowering;
 mod network;
@@ -43,6 +44,7 @@ pub fn export(source: &SourceModel, target: Target) -> Result<Export> {
         Target::Vote => vote::write,
         Target::Silva => silva::write,
         Target::Onnx => onnx::export::write,
+        Target::C => return Err(not_read_back()),
         Target::Nnet => {
             return Err(unsupported("it is a tree ensemble, and .nnet holds only networks")
                 .fix("write it as native, vote, silva or onnx"));
@@ -73,6 +75,12 @@ fn validate(
         }
     }
     Err(another_function())
+}
+
+/// C is written by [`c::Program`], and only of ACAS Xu models.
+fn not_read_back() -> Error {
+    unsupported("a model that keeps its own order and sign cannot be written as C")
+        .fix("write it as native or onnx")
 }
 
 fn another_function() -> Error {

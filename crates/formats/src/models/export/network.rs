@@ -35,6 +35,7 @@ pub fn export_network(
             fit_to_nnet(&mut source)?;
             nnet::write(&source)
         }
+        Target::C => return Err(super::not_read_back()),
         Target::Vote | Target::Silva => {
             return Err(unsupported("it is a neural network, and VoTE and Silva hold only trees")
                 .fix("write it as native, onnx or nnet"));

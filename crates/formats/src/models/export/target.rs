@@ -14,10 +14,13 @@ pub enum Target {
     Onnx,
     /// Stanford's text format for dense networks
     Nnet,
+    /// One C99 file that gives the advisory
+    C,
 }
 
 impl Target {
-    pub const ALL: [Self; 5] = [Self::Native, Self::Vote, Self::Silva, Self::Onnx, Self::Nnet];
+    pub const ALL: [Self; 6] =
+        [Self::Native, Self::Vote, Self::Silva, Self::Onnx, Self::Nnet, Self::C];
 
     /// The end of a file's name, without the dot.
     pub fn extension(self) -> &'static str {
@@ -27,6 +30,7 @@ impl Target {
             Self::Silva => "silva",
             Self::Onnx => "onnx",
             Self::Nnet => "nnet",
+            Self::C => "c",
         }
     }
 }

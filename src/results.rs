@@ -156,6 +156,12 @@ impl Results {
         names
     }
 
+    /// Whether the study had an oracle, and not only the user's rows.
+    pub fn has_oracle(&self) -> bool {
+        let has_own_rows = self.samples.iter().any(|each| each.report.from.is_some());
+        !has_own_rows || self.demo || !self.networks.is_empty()
+    }
+
     /// The regions that have a model, in order.
     pub fn regions(&self) -> Vec<Region> {
         let regions = self.models.iter().map(|model| model.region);

@@ -77,7 +77,7 @@ impl Totals {
         let evaluations = || models().filter_map(|model| model.evaluation.as_ref());
         let mean_of = |figure: fn(&Evaluation) -> f64| mean(evaluations().map(figure));
         let ([count, nmacs, alerted], oracle) = (flown(results, name), flown(results, NETWORK));
-        let if_flown = |figure| (count > 0 && count == oracle[0]).then_some(figure);
+        let if_flown = |figure| (count > 0 && count == most_flown(results)).then_some(figure);
         Self {
             accuracy: mean_of(|each| each.accuracy),
             same_alert: Evaluation::alert_agreement(evaluations()),
@@ -93,7 +93,7 @@ impl Totals {
             encounters: if_flown(count),
             nmacs: if_flown(nmacs),
             alerted: if_flown(alerted),
-            oracle_nmacs: if_flown(oracle[1]),
+            oracle_nmacs: if_flown(oracle[1]).filter(|_| results.has_oracle()),
         }
     }
 
@@ -110,6 +110,11 @@ pub(crate) fn flown(results: &Results, name: &str) -> [u64; 3] {
     own.fold([0; 3], |[count, nmacs, alerted], each| {
         [count + each.count, nmacs + each.nmacs, alerted + each.alerted]
     })
+}
+
+/// The encounters of a policy that flew every set. An oracle always does.
+pub(crate) fn most_flown(results: &Results) -> u64 {
+    results.simulations.iter().map(|each| flown(results, &each.model)[0]).max().unwrap_or(0)
 }
 
 pub(crate) fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {

@@ -20,6 +20,7 @@ With a MODEL, the rows are the test rows of the default study, and --samples cou
 Examples:
   acasxu evaluate model.json --region 1_1    accuracy and recall
   acasxu evaluate mine/                      each region of a policy
+  acasxu evaluate repaired --oracle paper --rows differing.csv
   acasxu evaluate --regions 1_1,2_9          the pipeline's stage")]
 pub(super) struct Args {
     #[arg(help = MODEL_HELP)]
@@ -28,6 +29,10 @@ pub(super) struct Args {
     /// The model to compare with [default: the region's network, if it is in --networks or ./networks]
     #[arg(long, value_name = "MODEL", requires = "model", conflicts_with = "demo")]
     oracle: Option<PathBuf>,
+
+    /// Write a CSV file of the rows on which the two give different advisories
+    #[arg(long, value_name = "FILE", requires = "model")]
+    rows: Option<PathBuf>,
 
     /// Print the figures as JSON
     #[arg(long)]
@@ -48,7 +53,7 @@ pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
     flags.refuse::<StageOptions>(&["samples", "demo"], FOR_PIPELINE)?;
     let (policy, mut oracle) = args.models.open_with_oracle(name, args.oracle.as_deref())?;
     oracle.policy = oracle.policy.or_else(|| args.stage.demo.then(demo_policy));
-    let request = Evaluate { samples: args.stage.samples, oracle };
+    let request = Evaluate { samples: args.stage.samples, oracle, rows: args.rows };
     let found = progress::count("regions", |control| request.run(&policy, control))?;
     output::notes(&found.notes);
     found.records.iter().any(|record| record.demo).then(|| output::note(DEMO_NOTICE));

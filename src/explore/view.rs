@@ -95,10 +95,13 @@ impl View {
         let (a, b) = (names.first().ok_or_else(no_run)?, &names[names.len().min(2) - 1]);
         let is_flight = keys.text("view", "") == "encounter";
         let share = |key| Ok::<_, Error>(keys.number(key, 0.0..=1.0)?.unwrap_or(0.5));
+        // A link asks for the oracle beside its model, and a study of rows has none.
+        let asked = keys.text("a", a);
+        let first = if asked == acasxu_domain::NETWORK { a.to_owned() } else { asked };
         let mut view = Self {
             is_flight,
             region: keys.read("region", str::parse)?.unwrap_or(first_region),
-            models: vec![keys.text("a", a), keys.text("b", b)],
+            models: vec![first, keys.text("b", b)],
             witness: witness.cloned(),
             zoom: keys.number("zoom", 1.0..=1000.0)?.unwrap_or(1.0),
             reach: keys

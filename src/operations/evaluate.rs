@@ -1,13 +1,18 @@
 //! Measuring a model against its oracle's samples.
 
-use acasxu_core::{Dataset, Error, Model, OutputKind, Property, Result};
+use std::path::PathBuf;
+
+use acasxu_core::{Dataset, Error, Model, OutputKind, Property, Result, files};
 use acasxu_domain::acas::import::diagnose;
+use acasxu_domain::acas::sampler::for_sampling;
 use acasxu_domain::acas::specification::built_in;
 use acasxu_domain::evaluate::{Predictions, advisories};
 use acasxu_domain::{Advisory, Evaluation, Input, Notes, Policy, Region, Sampler};
 use serde::Serialize;
 
 use super::control::Control;
+use super::destination::check_distinct;
+use super::differences::{self, Listener};
 use super::oracle::Oracle;
 use super::values::Count;
 
@@ -29,6 +34,8 @@ pub struct Evaluate {
     pub samples: Option<Count>,
     /// What gives their costs.
     pub oracle: Oracle,
+    /// A CSV file for the rows on which the two give different advisories.
+    pub rows: Option<PathBuf>,
 }
 
 /// How well one model agrees with its oracle, as `evaluate --json` prints it.
@@ -64,6 +71,23 @@ pub struct Evaluations {
 impl Evaluate {
     /// Measures each model of `policy`.
     pub fn run(&self, policy: &Policy, control: &Control) -> Result<Evaluations> {
+        let _output = files::reserve(&self.rows);
+        if let Some(path) = &self.rows {
+            self.oracle
+                .policy
+                .iter()
+                .chain([policy])
+                .try_for_each(|it| check_distinct(it, path))?;
+        }
+        differences::listed(self.rows.as_deref(), |tell| self.measure(policy, control, tell))
+    }
+
+    fn measure(
+        &self,
+        policy: &Policy,
+        control: &Control,
+        tell: Listener<'_>,
+    ) -> Result<Evaluations> {
         let test_rows = self.samples.map_or(TEST_ROWS, |count| count.0) as usize;
         if test_rows == 0 {
             return Err(Error::new("--samples is 0").fix("give a count, such as 100000"));
@@ -80,11 +104,16 @@ impl Evaluate {
                 Error::new(format!("there is no network for region {region} in ./networks"))
                     .fix("run `acasxu fetch`, or name a folder with --networks")
             })?;
-            let applying = built_in().into_iter().filter(|each| each.applies_to(region));
+            // Where another model violates a property is just where its repair differs from it.
+            let is_usual = self.oracle.policy.as_ref().is_none_or(|named| named.is_oracle);
+            let applying =
+                built_in().into_iter().filter(|each| is_usual && each.applies_to(region));
             let rejected = Vec::from_iter(applying.map(|each| each.property));
-            let sampler = Sampler::new(&oracle.model, region, 1).rejecting(&rejected);
+            let teacher = for_sampling(&oracle);
+            let sampler = Sampler::new(&teacher, region, 1).rejecting(&rejected);
             let test = sampler.until(control.cancel.clone()).test_rows(test_rows)?;
-            let evaluation = evaluate(&model, &test)?;
+            let (evaluation, given) = evaluate_from(&model, &test, None)?;
+            tell(region, &test, &given.advisories)?;
             let is_poor = evaluation.accuracy < evaluation.clear_share();
             let warning = if is_poor { diagnose(&model.model, &oracle.model)? } else { None };
             policy.tell(&model.notes, &mut found.notes);

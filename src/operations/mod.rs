@@ -44,6 +44,7 @@ mod c_file;
 mod control;
 mod convert;
 mod destination;
+mod differences;
 pub(crate) mod evaluate;
 pub(crate) mod flight_pictures;
 mod flight_settings;

@@ -7,7 +7,7 @@ use acasxu_core::{Cancel, Model, Property, Result};
 use acasxu_domain::acas::networks;
 use acasxu_domain::acas::oracle::{self, Backend};
 use acasxu_domain::acas::policy::DEMO;
-use acasxu_domain::acas::sampler::Samples;
+use acasxu_domain::acas::sampler::{Samples, for_sampling};
 use acasxu_domain::{ImportOptions, LoadedModel, ModelSource, NETWORK, Policy, Region, Sampler};
 
 /// ACAS Xu's network for `region`, from a folder such as the one that `acasxu fetch` fills.
@@ -102,6 +102,7 @@ impl SampleOptions {
 /// Draws inputs uniformly from the domain, with the costs that `oracle` gives them.
 /// The [module's example](super) uses it.
 pub fn sample(oracle: &Model, region: Region, options: &SampleOptions) -> Result<Samples> {
+    let oracle = &for_sampling(oracle);
     let sampler = Sampler::new(oracle, region, options.seed).rejecting(&options.reject);
     sampler.until(options.cancel.clone()).draw(options.count, options.train_fraction)
 }

@@ -29,7 +29,11 @@ impl Finished {
         };
         let mut oracle = Oracles::policy(&oracles, &results.regions());
         oracle.demo = results.demo;
-        let policies = [vec![oracle], stored::policies(study.out(), &results)?].concat();
+        let policies = [
+            Vec::from_iter(results.has_oracle().then_some(oracle)),
+            stored::policies(study.out(), &results)?,
+        ]
+        .concat();
         Ok(Self { results, policies, specifications: study.specifications.clone() })
     }
 

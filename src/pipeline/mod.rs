@@ -23,6 +23,7 @@ mod lookup;
 mod other_build;
 mod progress;
 mod reports;
+mod rows;
 mod run;
 pub(crate) mod summary;
 

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use acasxu_core::{Error, Model, Result};
+use acasxu_core::{Error, Model, Predictor, Result};
 use acasxu_domain::acas::networks::{self, Fetcher, Mirror};
 use acasxu_domain::acas::oracle::{self, Backend};
-use acasxu_domain::{ModelSource, NETWORK, Policy, Region};
+use acasxu_domain::{Advisory, Input, ModelSource, NETWORK, Policy, Region};
 
 use super::config::{Config, REGION, for_region};
 use super::event::{Event, Observer};
@@ -15,7 +15,9 @@ use crate::results::Failure;
 
 enum Origin {
     Demo,
-    /// The user's own networks, at a path with `{region}` in it.
+    /// The user's rows take its place.
+    None,
+    /// The user's own models: a file, a folder, or a path with `{region}` in it.
     Own {
         base: PathBuf,
         pattern: String,
@@ -37,7 +39,8 @@ impl Oracles {
         let (settings, base) = (&config.networks, &config.base);
         let origin = match (&settings.files, given) {
             _ if demo => Origin::Demo,
-            (Some(pattern), _) if !pattern.contains(REGION) && config.regions.0.len() > 1 => {
+            _ if !config.has_oracle => Origin::None,
+            (Some(path), _) if config.regions.0.len() > 1 && serves_one(&base.join(path)) => {
                 let error = Error::new("one network cannot serve several regions")
                     .fix(format!("put {REGION} in the path, or run one region"));
                 return Err(config.document.locate(&["networks", "files"], error));
@@ -57,9 +60,9 @@ impl Oracles {
     /// The SHA-256 of a region's network, which need not have been fetched. The demo has none.
     pub fn hash(&self, region: Region) -> Result<Option<String>> {
         match &self.origin {
-            Origin::Demo => Ok(None),
+            Origin::Demo | Origin::None => Ok(None),
             Origin::Own { base, pattern } => {
-                let path = base.join(for_region(pattern, region));
+                let path = own_file(base, pattern, region)?;
                 let mut hash = self.hashes.of(&path)?;
                 for weights in acasxu_formats::weight_files(&path)? {
                     hash = acasxu_core::files::sha256(hash + &self.hashes.of(&weights)?);
@@ -70,17 +73,33 @@ impl Oracles {
         }
     }
 
+    /// The file of a region's oracle, if it is the user's own.
+    pub fn own_path(&self, region: Region) -> Option<PathBuf> {
+        let Origin::Own { base, pattern } = &self.origin else { return None };
+        own_file(base, pattern, region).ok()
+    }
+
     /// What the oracle's answers depend on.
     pub fn inputs(&self, region: Region) -> Result<Inputs> {
         let inputs = Inputs::default().settings("networks.backend", &self.backend);
         let name = format!("the oracle of {region}");
-        Ok(inputs.hash(name, self.hash(region)?.as_deref().unwrap_or("demo")))
+        let other = if matches!(self.origin, Origin::None) { "none" } else { "demo" };
+        Ok(inputs.hash(name, self.hash(region)?.as_deref().unwrap_or(other)))
     }
 
     pub fn load(&self, region: Region) -> Result<Model> {
-        match self.locate(region, &|_: Event<'_>| {})? {
-            Some(path) => oracle::load(&path, self.backend),
-            None => Ok(oracle::demo(region)),
+        self.load_on(region, self.backend)
+    }
+
+    fn load_on(&self, region: Region, backend: Backend) -> Result<Model> {
+        match (self.locate(region, &|_: Event<'_>| {})?, &self.origin) {
+            (Some(path), Origin::Own { .. }) if backend == Backend::Native => {
+                let source = ModelSource::file(path, Default::default());
+                Ok(source.load_for(Some(region))?.model.clone())
+            }
+            (Some(path), _) => oracle::load(&path, backend),
+            (None, Origin::None) => Ok(Model::Function(Arc::new(NoOracle))),
+            (None, _) => Ok(oracle::demo(region)),
         }
     }
 
@@ -95,9 +114,7 @@ impl Oracles {
 
     /// As dense layers if it can be read so. A proof about those is true on either backend.
     pub fn load_for_proofs(&self, region: Region) -> Result<Model> {
-        let dense = |path| oracle::load(path, Backend::Native).ok();
-        let found = self.locate(region, &|_: Event<'_>| {})?.and_then(dense);
-        found.map_or_else(|| self.load(region), Ok)
+        self.load_on(region, Backend::Native).or_else(|_| self.load(region))
     }
 
     /// Whether a file stands in the place of a region's network, or the user said that one does.
@@ -128,10 +145,10 @@ impl Oracles {
 
     fn locate(&self, region: Region, observer: Observer) -> Result<Option<PathBuf>> {
         Ok(Some(match &self.origin {
-            Origin::Demo => return Ok(None),
+            Origin::Demo | Origin::None => return Ok(None),
             Origin::Own { base, pattern } => {
                 self.hash(region)?;
-                base.join(for_region(pattern, region))
+                own_file(base, pattern, region)?
             }
             Origin::Given(folder) => networks::in_folder(folder, region)?,
             Origin::Mirrored(_, fetcher) => {
@@ -151,5 +168,39 @@ impl Oracles {
                 fetched.path
             }
         }))
+    }
+}
+
+/// Whether `path` is one file, whose model does not take `previous` and `tau`.
+fn serves_one(path: &Path) -> bool {
+    let source = ModelSource::file(path.to_owned(), Default::default());
+    let is_file = !path.is_dir() && !path.to_string_lossy().contains(REGION);
+    is_file && source.load().is_ok_and(|model| !model.takes_region())
+}
+
+fn own_file(base: &Path, pattern: &str, region: Region) -> Result<PathBuf> {
+    let path = base.join(for_region(pattern, region));
+    if !path.is_dir() {
+        return Ok(path);
+    }
+    let own = Policy::at_path(&path, &Default::default())?.select(&[region])?;
+    Ok(own.single()?.1.path().map_or(path, Path::to_owned))
+}
+
+/// What stands for the oracle of a study that has none.
+struct NoOracle;
+
+impl Predictor for NoOracle {
+    fn inputs(&self) -> usize {
+        Input::COUNT
+    }
+
+    fn outputs(&self) -> usize {
+        Advisory::COUNT
+    }
+
+    fn predict_rows(&self, _: &[f64]) -> Result<Vec<f64>> {
+        Err(Error::new("this needs an oracle, and the study has only the rows of `sample.from`")
+            .fix("name one with `networks.files`"))
     }
 }

@@ -11,7 +11,7 @@ use acasxu_domain::{ImportOptions, LoadedModel, NETWORK, Policy, Region, Specifi
 use super::config::{self, Config, Request};
 use super::oracles::Oracles;
 use super::store::{Folder, Hashes, Inputs, StepCache};
-use super::{last, stored};
+use super::{last, rows, stored};
 use crate::operations::properties::named;
 use crate::results::ModelRecord;
 
@@ -23,6 +23,7 @@ pub struct Study {
     pub(super) oracles: Arc<Oracles>,
     /// The hashes of the user's files: imports and learners' scripts.
     pub(super) hashes: Hashes,
+    pub(super) shared_table: rows::SharedTable,
     /// The properties whose violators are drawn again.
     pub(super) rejected: Vec<Specification>,
     /// The properties to verify.
@@ -42,8 +43,9 @@ pub struct Study {
 impl Study {
     pub(crate) fn new(request: Request) -> Result<Self> {
         let request = recalled(request, last::RUN)?;
-        let config = Config::new(&request)?;
+        let mut config = Config::new(&request)?;
         let mut notes = Vec::from_iter(config.note.clone());
+        notes.extend((!config.has_oracle).then(|| rows::without_oracle(&mut config)));
         notes.extend_from_slice(&config.flights.notes);
         let (specifications, property_paths) = verified(&config, &mut notes)?;
         notes.extend(specifications.iter().filter_map(Specification::note));
@@ -53,6 +55,7 @@ impl Study {
             folder: output_folder(out, request.demo, &mut notes),
             oracles: Oracles::new(&config, request.networks.as_deref(), request.demo)?.into(),
             hashes: Hashes::default(),
+            shared_table: Default::default(),
             rejected: rejected(&config, &specifications)?,
             specifications,
             property_paths,
@@ -75,6 +78,7 @@ impl Study {
         Ok(self
             .oracles
             .inputs(region)?
+            .and(self.row_inputs(region)?)
             .properties("rejected property", &properties(&self.rejected, region))
             .value("seed", self.config.seed)
             .value("sample.count", self.config.sample.count.0)

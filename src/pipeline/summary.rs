@@ -35,6 +35,7 @@ pub(crate) fn closing_lines(study: &Study, goal: Stage, ran: &RunOutcome) -> Vec
     let (results, out) = (&ran.results, study.out());
     let line = match (goal, study.request.part) {
         (Stage::Fetch, _) if results.demo => "The demo needs no networks.".into(),
+        (Stage::Fetch, _) if !study.config.has_oracle => "Your own rows need no networks.".into(),
         (Stage::Fetch, _) => {
             let regions = region_list(&Vec::from_iter(results.networks.keys().copied()));
             format!("The networks of {regions} are in place.")

@@ -157,6 +157,13 @@ pub(crate) fn sample_table(results: &Results) -> Table {
         row.extend(boxes.iter().map(in_box));
         table.rows.push(row);
     }
+    if let Some(from) = results.samples.iter().find_map(|each| each.report.from.as_ref()) {
+        table.notes.push(format!(
+            "The rows are those of {from}, and accuracy is measured on the ones that are held out. The \
+             last columns count the rows in each property's box: at 0, a model saw nothing of that box."
+        ));
+        return table;
+    }
     table.notes.push(
         "An input is drawn again where the oracle violates a property of `sample.reject`. The last \
          columns count the rows in each property's box: at 0, these samples miss that box."

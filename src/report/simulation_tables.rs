@@ -75,7 +75,8 @@ fn difference(found: &Simulation) -> String {
 
 /// Puts each model's NMACs and alerts beside its accuracy, in a table with a row for each model.
 pub(super) fn add_flights(table: &mut Table, results: &Results) {
-    let [count, nmacs, alerted] = totals::flown(results, NETWORK);
+    let ([_, nmacs, alerted], count) =
+        (totals::flown(results, NETWORK), totals::most_flown(results));
     let accuracy = table.header.iter().position(|name| name == "accuracy");
     let Some(after) = accuracy.map(|at| at + 1).filter(|_| count > 0) else { return };
     table.header.splice(after..after, ["NMACs", "alerted"].map(String::from));
@@ -87,6 +88,12 @@ pub(super) fn add_flights(table: &mut Table, results: &Results) {
             _ => [NONE; 2].map(String::from),
         };
         row.splice(after..after, cells);
+    }
+    if !results.has_oracle() {
+        let count = numbers::count(count);
+        return table
+            .notes
+            .push(format!("NMACs are near mid-air collisions, in {count} simulated encounters."));
     }
     table.notes.push(format!(
         "In the same {} simulated encounters the oracle has {} near mid-air collisions (NMACs), \

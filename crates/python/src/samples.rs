@@ -101,12 +101,13 @@ pub fn evaluate<'py>(
     given: Given,
     oracle: Option<Given>,
     samples: Option<u64>,
+    rows: Option<std::path::PathBuf>,
     opening: &Keywords<'py>,
 ) -> PyResult<(Object<'py>, bool, Vec<String>)> {
     let mut opener: Opener = keywords::read(opening)?;
     let found = work::run(opening.py(), |caller| {
         let (policy, oracle) = opener.open_with_oracle(given, oracle, caller)?;
-        Evaluate { samples: samples.map(Count), oracle }.run(&policy, &caller.control())
+        Evaluate { samples: samples.map(Count), oracle, rows }.run(&policy, &caller.control())
     })?;
     Ok((object(opening.py(), &found.records)?, found.is_per_region, opener.news(&found.notes)))
 }

@@ -59,6 +59,8 @@ pub(crate) struct NetworkSettings {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SampleSettings {
+    /// The user's own rows, in place of drawn ones.
+    pub from: Option<String>,
     pub count: Count,
     pub train_fraction: f64,
     pub reject: Names,
@@ -116,6 +118,9 @@ pub(crate) struct Config {
     /// What reading the file had to assume.
     #[serde(skip)]
     pub note: Option<String>,
+    /// Whether there is anything to ask about inputs that are not among the rows.
+    #[serde(skip)]
+    pub has_oracle: bool,
 }
 
 impl Config {
@@ -127,6 +132,8 @@ impl Config {
         config.models = model::read_all(&document, &config.model, &request.added)?;
         config.note = files::replacement_note(&document.text);
         config.document = document;
+        config.has_oracle =
+            config.sample.from.is_none() || config.networks.files.is_some() || request.demo;
         for (position, settings) in std::mem::take(&mut config.map).into_iter().enumerate() {
             let locate = |error| config.document.locate(&["map", &position.to_string()], error);
             let map = config.new_map(&settings).map_err(locate)?;
@@ -208,7 +215,11 @@ impl Config {
     /// The names that a map may show: the oracle's, then each model's.
     pub fn panel_names(&self) -> Vec<String> {
         let models = self.models.iter().map(|model| model.name.clone());
-        [acasxu_domain::acas::policy::NETWORK.to_owned()].into_iter().chain(models).collect()
+        self.has_oracle
+            .then(|| acasxu_domain::NETWORK.to_owned())
+            .into_iter()
+            .chain(models)
+            .collect()
     }
 
     /// The path of a file that the config names.

@@ -45,7 +45,10 @@ impl Action for Evaluate<'_> {
             recipe,
             Recipe::Import { .. } | Recipe::Train { trainer: Trainer::Command(..), .. }
         );
-        let warning = if is_foreign && evaluation.accuracy < evaluation.clear_share() {
+        let warning = if is_foreign
+            && work.study.config.has_oracle
+            && evaluation.accuracy < evaluation.clear_share()
+        {
             import::diagnose(&model.model, &work.study.oracles.load(region)?)?
         } else {
             None

@@ -15,18 +15,20 @@ use crate::pipeline::study::Study;
 use crate::results::Results;
 
 pub(super) fn tasks(study: &Study) -> impl Iterator<Item = Task<'_>> {
-    study.config.flights.sources.iter().map(|(source, regions)| {
-        let names = flyers(study, regions);
-        let mut needs: Vec<Key> = names.iter().map(|name| key(name, source)).collect();
-        for name in names.iter().filter(|&&name| name != NETWORK) {
-            needs.extend(regions.iter().map(|&region| Key::model(name, region)));
-        }
-        let words = format!("draw the encounters of {}", source.name());
-        let own_key = Key::new(format!("encounters/{}", source.name()), None);
-        let task = Task::new(Stage::Simulate, words, own_key, Draw { names, source, regions });
-        let regions = if covers(study, regions) { regions.clone() } else { Vec::new() };
-        Task { needs, regions, ..task }
-    })
+    study.config.flights.sources.iter().filter(|(_, at)| !flyers(study, at).is_empty()).map(
+        |(source, regions)| {
+            let names = flyers(study, regions);
+            let mut needs: Vec<Key> = names.iter().map(|name| key(name, source)).collect();
+            for name in names.iter().filter(|&&name| name != NETWORK) {
+                needs.extend(regions.iter().map(|&region| Key::model(name, region)));
+            }
+            let words = format!("draw the encounters of {}", source.name());
+            let own_key = Key::new(format!("encounters/{}", source.name()), None);
+            let task = Task::new(Stage::Simulate, words, own_key, Draw { names, source, regions });
+            let regions = if covers(study, regions) { regions.clone() } else { Vec::new() };
+            Task { needs, regions, ..task }
+        },
+    )
 }
 
 struct Draw<'a> {

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use acasxu_core::{Dataset, Error, Model, OutputKind, Result, VerifyOptions, files};
-use acasxu_domain::acas::sampler::Point;
+use acasxu_domain::acas::sampler::{Point, as_scores, for_sampling};
 use acasxu_domain::acas::training::{self, ExtraReport, Trained};
 use acasxu_domain::numbers::counted;
 use acasxu_domain::train::FitContext;
@@ -50,6 +50,9 @@ pub(crate) fn check_sources(study: &Study, goal: Stage) -> Result<(), Refusal> {
     if let Some(error) = all_fail(study.regions.iter().map(|&at| study.oracles.hash(at))) {
         return Err(Refusal { step: "fetch".into(), error: error.into() });
     }
+    if let Some(error) = all_fail(study.regions.iter().map(|&at| study.row_inputs(at))) {
+        return Err(Refusal { step: "sample".into(), error: error.into() });
+    }
     for settings in study.config.models.iter().filter(|_| goal > Stage::Sample) {
         let served = || study.regions.iter().copied().filter(|&region| settings.serves(region));
         let tries = served().map(|region| Make { settings, region }.sources(study));
@@ -87,6 +90,7 @@ impl Action for Make<'_> {
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (study, recipe) = (work.study, &self.settings.recipe);
         study.folder.check_ours(&self.file(native::EXTENSION))?;
+        study.check_is_no_source(&self.file(native::EXTENSION), self.region)?;
         if matches!(recipe, Recipe::Train { .. }) {
             // Sampling is not part of the training time.
             work.samples(self.region)?;
@@ -236,6 +240,7 @@ impl Make<'_> {
             None => Rows::Uniform(&samples.train),
         };
         let Trained { model, report } = self.fit(work, rows, left, &|done| work.advance(done))?;
+        let model = if samples.report.lacks_costs { as_scores(model) } else { model };
         let (bytes, record) = self.encoded(&model, study.request.demo)?;
         let extra_samples = (report != ExtraReport::default()).then_some(report);
         Ok((bytes, ModelRecord { extra_samples, ..record }))
@@ -265,7 +270,7 @@ impl Make<'_> {
             }
             .fit(inputs, data, context),
         };
-        let mut oracle = study.oracles.load(region)?;
+        let mut oracle = for_sampling(&study.oracles.load(region)?);
         if let Some(encounters) = &self.settings.encounters {
             oracle = encounters.teacher(region, oracle);
         }

@@ -7,7 +7,7 @@ use acasxu_formats::data::samples::SampleFormat;
 
 use super::task::{Action, Done, Task};
 use super::work::Work;
-use crate::pipeline::event::Stage;
+use crate::pipeline::event::{Event, Stage};
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;
 use crate::results::{Results, SampleRecord};
@@ -35,13 +35,19 @@ impl Action for Draw {
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let Samples { train, test, report } = &*work.samples(self.0)?;
         let record = SampleRecord { region: self.0, report: report.clone(), files: Vec::new() };
-        let words = format!("{} rows, {} redrawn", train.len() + test.len(), report.redraws);
-        Ok(Done { product: Product::Samples(record), files: Written::new(), words })
+        let words = match &report.from {
+            Some(_) => format!("{} rows, {} held out", train.len() + test.len(), test.len()),
+            None => format!("{} rows, {} redrawn", train.len() + test.len(), report.redraws),
+        };
+        for note in &report.notes {
+            (work.observer)(Event::Note(&format!("the rows of {}: {note}", self.0)));
+        }
+        Ok(Done { product: Product::Samples(record.into()), files: Written::new(), words })
     }
 
     fn report(&self, _: &Study, entry: Entry, results: &mut Results) {
         if let Product::Samples(record) = entry.product {
-            results.samples.push(record);
+            results.samples.push(*record);
         }
     }
 }
@@ -55,6 +61,7 @@ impl Action for Write {
         let mark = if work.study.request.demo { ".demo-not-acas-xu" } else { "" };
         let name = |half| format!("samples/{region}{mark}.{half}.{}", format.extension());
         let names = ["train", "test"].map(name);
+        names.iter().try_for_each(|name| work.study.check_is_no_source(name, region))?;
         let files = work.study.folder.write_through(&names, work.observer, |paths| {
             format.write(&paths[0], train)?;
             format.write(&paths[1], test)

@@ -23,7 +23,8 @@ pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
             let mut task = Task::new(Stage::Simulate, words, key(name, source), fly);
             if name != NETWORK {
                 let models = regions.iter().map(|&region| Key::model(name, region));
-                task.needs = models.chain([key(NETWORK, source)]).collect();
+                task.needs =
+                    models.chain(study.config.has_oracle.then(|| key(NETWORK, source))).collect();
             }
             // A run of fewer regions does not take it on, but reports it while it is up to date.
             if covers(study, regions) {
@@ -54,7 +55,13 @@ pub(crate) fn skipped_flights(study: &Study, goal: Stage) -> Option<String> {
 /// The oracle, and each model that serves all of `regions`.
 pub(super) fn flyers<'a>(study: &'a Study, regions: &[Region]) -> Vec<&'a str> {
     let able = study.config.models.iter().filter(|model| serves(model, regions));
-    [NETWORK].into_iter().chain(able.map(|model| model.name.as_str())).collect()
+    study
+        .config
+        .has_oracle
+        .then_some(NETWORK)
+        .into_iter()
+        .chain(able.map(|model| model.name.as_str()))
+        .collect()
 }
 
 pub(super) fn key(name: &str, source: &Source) -> Key {
@@ -101,7 +108,7 @@ impl Action for Fly<'_> {
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (study, journal, source) = (work.study, work.journal, self.source);
         let baseline = match journal.entry(&key(NETWORK, source)).map(|entry| entry.product) {
-            Some(Product::Simulation(found)) if self.name != NETWORK => {
+            Some(Product::Simulation(found)) if self.name != NETWORK && study.config.has_oracle => {
                 Some((policy(NETWORK, self.regions, study, journal)?, found))
             }
             _ => None,

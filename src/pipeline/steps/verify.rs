@@ -78,7 +78,7 @@ impl Action for Verify<'_> {
             region: Some(region),
             search,
             measure,
-            oracle: Some(&oracle),
+            oracle: study.config.has_oracle.then_some(&oracle),
             ..VerifyRequest::default()
         };
         let (Checked { mut record, outcome, .. }, mut files) =

@@ -19,6 +19,7 @@ use crate::results::Results;
 pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
     let is_wanted = |&region: &Region| {
         study.config.verify.oracles
+            && study.config.has_oracle
             && !study.request.demo
             && study.config.models.iter().any(|model| model.serves(region))
     };

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use acasxu_core::Result;
-use acasxu_domain::acas::sampler::Samples;
+use acasxu_core::{OutputKind, Result};
+use acasxu_domain::acas::sampler::{Samples, for_sampling};
 use acasxu_domain::acas::specification;
 use acasxu_domain::evaluate::Predictions;
 use acasxu_domain::{LoadedModel, Region, Sampler};
@@ -82,12 +82,17 @@ impl<'a> Work<'a> {
             let mut counted = properties(&specification::built_in(), region);
             counted.retain(|old| rejected.iter().all(|new| new.name() != old.name()));
             counted.extend(rejected.iter().cloned());
-            Sampler::new(&oracles.load(region)?, region, config.seed)
+            if let Some(own) = self.study.own_samples(region, &counted) {
+                return own.map(Arc::new);
+            }
+            let oracle = oracles.load(region)?;
+            let mut samples = Sampler::new(&for_sampling(&oracle), region, config.seed)
                 .rejecting(&rejected)
                 .watching(&counted)
                 .until(request.cancel.clone())
-                .draw(config.sample.count.0 as usize, config.sample.train_fraction)
-                .map(Arc::new)
+                .draw(config.sample.count.0 as usize, config.sample.train_fraction)?;
+            samples.report.lacks_costs = oracle.kind() == OutputKind::Scores;
+            Ok(Arc::new(samples))
         })
     }
 }

@@ -60,7 +60,7 @@ impl Budget {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Product {
     Files,
-    Samples(SampleRecord),
+    Samples(Box<SampleRecord>),
     Model(Box<ModelRecord>),
     Evaluation {
         evaluation: Box<Evaluation>,

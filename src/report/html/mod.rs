@@ -63,13 +63,21 @@ pub(crate) fn render(results: &Results, out: &Path) -> Result<String> {
     let models = results.model_names();
     let properties = results.properties.iter();
     let tables = [super::comparison(results), super::repair_table(results)];
-    let mut grids =
-        Vec::from_iter(models.iter().chain(&[NETWORK]).map(|model| Grid::of(results, model)));
+    let mut grids = Vec::from_iter(
+        models
+            .iter()
+            .chain(results.has_oracle().then_some(&NETWORK))
+            .map(|model| Grid::of(results, model)),
+    );
     grids.retain(|grid| grid.has_verdicts() || grid.nmacs.is_some());
     let report = Report {
         results,
         notice: results.demo.then_some(DEMO_NOTICE),
-        oracle: plot::model_label(NETWORK, results.demo),
+        oracle: if results.has_oracle() {
+            plot::model_label(NETWORK, results.demo)
+        } else {
+            "table"
+        },
         caveats: super::caveats(results),
         failures: (!results.failures.is_empty()).then(|| super::failure_list(&results.failures)),
         proofs: super::text::proofs(results),

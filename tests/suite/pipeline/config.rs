@@ -138,6 +138,10 @@ fn every_config_in_the_docs_loads() {
             if block.contains("[model.") && !block.contains("[model.paper]") {
                 line += " --set model.paper.learner=boosted";
             }
+            for (section, key) in [("sample", "from"), ("networks", "files")] {
+                let named = table.get(section).and_then(|keys| keys.get(key)?.as_str());
+                named.into_iter().for_each(|path| lab.write(&path.replace("{region}", "1_1"), ""));
+            }
             lab.write("pipeline.toml", block);
             let ran = lab.acasxu(&line);
             assert_eq!(ran.code, Some(0), "{page:?}:\n{block}\n{}", ran.stderr);

@@ -19,6 +19,7 @@ mod learner_settings;
 mod library;
 mod models;
 mod oracles;
+mod own_policy;
 mod proofs;
 #[cfg(unix)]
 mod received;

@@ -40,7 +40,11 @@ pub fn region_columns(table: &CsvReader) -> Result<[Column; 2]> {
             _ => Err(columns::named_twice(wanted)),
         }
     });
-    let place = previous?;
+    Ok([advisory_column(previous?, "a previous advisory"), Column::plain(tau?)])
+}
+
+/// A column of advisories, each given by its name or its number. `what` is for an error.
+pub(crate) fn advisory_column(place: usize, what: &'static str) -> Column {
     let read = move |table: &CsvReader, row: &Row| {
         let number = table.number(row, place);
         let is_it = |advisory: &Advisory| {
@@ -48,13 +52,13 @@ pub fn region_columns(table: &CsvReader) -> Result<[Column; 2]> {
         };
         Advisory::ALL.into_iter().find(is_it).map(|advisory| advisory.index() as f64).ok_or_else(
             || {
-                Error::new(format!("`{:.40}` is not a previous advisory", row.text(place)))
+                Error::new(format!("`{:.40}` is not {what}", row.text(place)))
                     .at_line(row.line)
                     .fix("write COC, WL, WR, SL or SR, or a number from 0 to 4")
             },
         )
     };
-    Ok([Column { place, read: Some(Box::new(read)) }, Column::plain(tau?)])
+    Column { place, read: Some(Box::new(read)) }
 }
 
 /// The column of each of a model's inputs, if the table names them. Where the model's are ACAS
@@ -130,6 +134,10 @@ impl Strays {
             self.outside += usize::from(stray.is_some());
             self.first = self.first.or(stray.map(|input| (line, input, row[input.index()])));
         }
+    }
+
+    pub fn are_most(&self) -> bool {
+        2 * self.outside > self.rows
     }
 
     pub fn note(&self) -> Option<String> {

@@ -115,7 +115,7 @@ def evaluate_on(
     given: _Given, inputs: _Singles, costs: _Singles, opening: _Keys
 ) -> tuple[_Keys, _Notes]: ...
 def evaluate(
-    given: _Given, oracle: _Given | None, samples: int | None, opening: _Keys
+    given: _Given, oracle: _Given | None, samples: int | None, rows: object, opening: _Keys
 ) -> tuple[list[_Keys], bool, _Notes]: ...
 def verify(
     given: _Given,

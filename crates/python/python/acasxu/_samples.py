@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arrays, _models, _native, _policies, _properties
 from ._arrays import ADVISORIES, INPUTS, Integers
 from ._errors import InvalidError, warn
-from ._keywords import Finding, Opening, listed, plain, split
+from ._keywords import Finding, Location, Opening, listed, plain, split
 from ._models import Model
 from ._properties import Named, Property
 from ._records import Record, Table
@@ -179,25 +179,28 @@ def evaluate(
     *,
     oracle: Any = None,
     demo: bool = False,
+    rows: Location | None = None,
     **opening: Unpack[Opening],
 ) -> Any:
     """Measures `model` on `samples`, or else against its `oracle` on the pipeline's test rows.
 
     `samples` may also be how many of those rows to use. It returns an `Evaluation`, or for a whole
-    policy a table of them, each with its `region`.
+    policy a table of them, each with its `region`. `rows` names a CSV file for the inputs on which
+    the model and its oracle differ.
     """
     keys = _models.only_opening(opening)
     given = _policies.given(model, keys)
     if isinstance(samples, Samples):
-        if oracle is not None or demo:
-            raise InvalidError("the samples have their costs already", "leave out the oracle")
+        if oracle is not None or demo or rows is not None:
+            fix = "leave out the oracle and `rows`"
+            raise InvalidError("the samples have their costs already", fix)
         keys = plain({"region": samples.region, **keys})
         figures, notes = _native.evaluate_on(given, samples.inputs, samples.costs, keys)
         warn(notes)
         return Evaluation(figures)
     teacher = _policies.oracle("demo" if demo else oracle)
     count = None if samples is None else int(samples)
-    found, is_per_region, notes = _native.evaluate(given, teacher, count, keys)
+    found, is_per_region, notes = _native.evaluate(given, teacher, count, rows, keys)
     warn([*notes, *(each["warning"] for each in found if each["warning"])])
     if not is_per_region:
         return Evaluation(found[0]["evaluation"])

@@ -6,6 +6,8 @@
 mod batch;
 mod boundary;
 mod given;
+mod table;
+mod teacher;
 
 use acasxu_core::random::{self, Random};
 use acasxu_core::{
@@ -18,6 +20,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::batch::{Batch, DrawCounts};
+pub use self::table::{Split, Table};
+pub use self::teacher::{as_scores, for_sampling};
 use super::{Advisory, Input, Region};
 
 const BATCH_ROWS: usize = 8192;
@@ -77,6 +81,15 @@ pub struct SampleReport {
     pub redraws_by_property: IndexMap<String, usize>,
     /// How many of the kept rows lie in each property's boxes.
     pub draws_per_box: IndexMap<String, usize>,
+    /// The user's table, if the rows are from that and were not drawn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// Whether only the order of each row's costs means anything.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_costs: bool,
+    /// What was assumed in reading the table.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl<'a> Sampler<'a> {
@@ -125,6 +138,7 @@ impl<'a> Sampler<'a> {
             redraws: counts.redraws(),
             redraws_by_property: named(self.reject, counts.rejected),
             draws_per_box: named(self.properties, counts.covered),
+            ..SampleReport::default()
         };
         Ok(Samples { train, test, report })
     }

@@ -12,9 +12,9 @@ mod toml_slips;
 pub use models::content::Names;
 pub use models::content::{Content, NetworkFile, ReadOptions};
 pub use models::dense::{DenseSource, NetworkFacts, Settled};
-pub use models::export::{c, export_network};
 pub use models::export::{Deviation, Target};
 pub use models::export::{Export, Loss, check_silva_round_trip, export, highest_wins};
+pub use models::export::{c, export_network};
 pub use models::link::Link;
 pub use models::recognise::{
     read_classifier, read_model, read_model_bytes, read_whole, weight_files,

@@ -131,6 +131,13 @@ impl Model {
 
     /// The content of its file in our own format.
     fn native_file(&self) -> PyResult<Vec<u8>> {
+        if let acasxu::Model::Network(network) = self.loaded.core()
+            && network.in_single_precision().is_some()
+        {
+            let cause = "the network computes in double precision, and its copy would in single";
+            let fix = "hand over the original, or round it with `save` and `load` that file";
+            return Err(acasxu::Error::new(cause).fix(fix)).or_raise();
+        }
         operations::native_bytes(&self.loaded, self.loaded.region, self.loaded.demo).or_raise()
     }
 }

@@ -6,6 +6,7 @@ use std::process::Command;
 use acasxu::operations::{self, Control, Convert, SaveOptions};
 use acasxu::{Ensemble, ImportOptions, Input, InputBox, Model, OutputKind, Policy, Predictor};
 use acasxu::{Region, Specification, Split, Tree};
+use acasxu_core::model::network::Layer;
 use acasxu_core::model::{Derivation, Wave, lowest};
 use acasxu_core::random::{self, Random};
 use rand::Rng;
@@ -268,6 +269,10 @@ fn what_has_no_advisory_in_c_is_refused() {
     folder.run("convert", &[&model], "--raw -o a.c").fails_with(&["leave out --raw"]);
     folder.run("convert", &[&model], "--highest-wins -o a.c").fails_with(&["--highest-wins"]);
     folder.run("convert", &[&fixture("softmax.onnx")], "-o a.c").fails_with(&["softmax.onnx"]);
+    let layer = Layer { inputs: 5, weights: vec![0.1; 25], biases: vec![0.0; 5], relu: false };
+    let double = Model::Network(acasxu::NetworkModel::of_double_layers(vec![layer]).unwrap());
+    let refusal = operations::save(&double, &folder.path("a.c"), &SaveOptions::default()).err();
+    assert!(refusal.unwrap().to_string().contains("double precision"));
     folder.run("convert", &[], "demo -o a.c").fails_with(&["trees and dense networks"]);
     assert_eq!(folder.path("").read_dir().unwrap().count(), 0);
 }

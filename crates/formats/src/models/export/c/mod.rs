@@ -198,6 +198,12 @@ impl Program {
     }
 
     fn add_network(&mut self, network: &NetworkModel) -> Result<Body> {
+        if network.in_single_precision().is_some() {
+            return Err(unsupported(
+                "the network computes in double precision, and the C in single",
+            )
+            .fix("round it with `convert --to native`, verify that file, and convert it to C"));
+        }
         let dense =
             network.dense().ok_or_else(|| no_tables("it is not a chain of dense ReLU layers"))?;
         let layers = Vec::from_iter(dense.layers().iter().map(|layer| {

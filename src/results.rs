@@ -261,7 +261,7 @@ pub struct ModelRecord {
     /// What was assumed in reading it, if it was imported.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// The likely cause, if it was imported and does worse than always answering COC.
+    /// What an earlier release suspected of its reading. Such a model is now refused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
     /// The library that trained it, with its version, such as `catboost 1.2.10`.

@@ -57,11 +57,6 @@ pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
     let found = progress::count("regions", |control| request.run(&policy, control))?;
     output::notes(&found.notes);
     found.records.iter().any(|record| record.demo).then(|| output::note(DEMO_NOTICE));
-    for (region, warning) in
-        found.records.iter().filter_map(|r| Some((r.region, r.warning.as_ref()?)))
-    {
-        output::warn(format_args!("in region {region}: {warning}"));
-    }
     let (name, first) = (&policy.given_as, &found.records[0]);
     match (found.is_per_region, args.json) {
         (true, true) => output::print_json(&serde_json::json!({ "evaluations": found.records })),

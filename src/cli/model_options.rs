@@ -31,16 +31,20 @@ pub(super) struct Reading {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     input_order: Option<Vec<String>>,
 
+    /// The unit of each input in its own order, such as m,deg,deg,m/s,m/s [default: by name, or ft,rad,rad,ft/s,ft/s]
+    #[arg(long, value_name = "UNITS", value_delimiter = ',')]
+    input_units: Option<Vec<String>>,
+
     /// The advisory for each of its outputs [default: by name, or COC,WL,WR,SL,SR]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     advisory_order: Option<Vec<String>>,
 
-    /// It takes the networks' normalised inputs [default: trees do not; a network's own answers decide]
+    /// It takes the networks' normalised inputs [default: only a network with no scaler does]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", alias = "normalized-inputs")]
     normalised_inputs: Option<bool>,
 
-    /// It gives the networks' normalised costs [default: trees do not; a network's own answers decide]
+    /// It gives the networks' normalised costs [default: only a network of normalised inputs does]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", alias = "normalized-costs")]
     normalised_costs: Option<bool>,
@@ -59,6 +63,7 @@ impl Reading {
     fn options(&self) -> ImportOptions {
         ImportOptions {
             input_order: self.input_order.clone(),
+            input_units: self.input_units.clone(),
             advisory_order: self.advisory_order.clone(),
             normalised_inputs: self.normalised_inputs,
             normalised_costs: self.normalised_costs,
@@ -78,6 +83,7 @@ impl ModelOptions {
     pub fn open_with_oracle(&self, name: &Path, oracle: Option<&Path>) -> Result<(Policy, Oracle)> {
         let (lookup, reading) = (&self.lookup, &self.reading.options());
         let policy = lookup.open(name, reading)?;
+        Lookup::check_reading([name], reading)?;
         lookup.check_used([name].into_iter().chain(oracle), reading)?;
         output::notes(&lookup.release_note([name].into_iter().chain(oracle)));
         let oracle = oracle.map(|name| lookup.find(name, &ImportOptions::default()));
@@ -87,9 +93,10 @@ impl ModelOptions {
     /// The policies with these `names`, each with all its regions.
     pub fn find_all(&self, names: &[PathBuf]) -> Result<Vec<Policy>> {
         let reading = &self.reading.options();
-        let policies =
+        let mut policies: Vec<_> =
             names.iter().map(|name| self.lookup.find(name, reading)).collect::<Result<_>>()?;
         output::notes(&self.lookup.release_note(names.iter().map(PathBuf::as_path)));
+        Policy::share_options(&mut policies);
         self.lookup.check_used(names.iter().map(PathBuf::as_path), reading).map(|()| policies)
     }
 }

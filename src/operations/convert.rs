@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use acasxu_core::{Predictor, Result, files};
-use acasxu_domain::acas::import::{ImportOptions, Reading, as_advisory_source};
+use acasxu_domain::acas::import::{ImportOptions, Reading, as_advisory_source, has_reading};
 use acasxu_domain::{ModelSource, Notes, Policy, Region};
 use acasxu_formats::{Content, NetworkFile, SourceModel, Target};
 use serde::{Deserialize, Serialize};
@@ -125,9 +125,7 @@ impl Convert {
                     return export(trees, target, self.highest_wins, to);
                 }
                 Content::Network(file) if self.raw => return self.as_it_is(*file, target, to),
-                Content::Network(mut file)
-                    if !source.options.adapts() && source.load().is_err() =>
-                {
+                Content::Network(mut file) if !source.options.adapts() && !has_reading(&file) => {
                     file.notes.push(kept(NOT_ACAS_XU));
                     return self.as_it_is(*file, target, to);
                 }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use acasxu_core::{Dataset, Error, Model, OutputKind, Property, Result, files};
-use acasxu_domain::acas::import::diagnose;
 use acasxu_domain::acas::sampler::for_sampling;
 use acasxu_domain::acas::specification::built_in;
 use acasxu_domain::evaluate::{Predictions, advisories};
@@ -53,8 +52,6 @@ pub struct EvaluationRecord {
     pub evaluation: Evaluation,
     /// What was assumed in reading the model.
     pub notes: Vec<String>,
-    /// The likely cause, if the model does worse than always answering COC.
-    pub warning: Option<String>,
 }
 
 /// The result of an [`Evaluate`].
@@ -114,12 +111,9 @@ impl Evaluate {
             let test = sampler.until(control.cancel.clone()).test_rows(test_rows)?;
             let (evaluation, given) = evaluate_from(&model, &test, None)?;
             tell(region, &test, &given.advisories)?;
-            let is_poor = evaluation.accuracy < evaluation.clear_share();
-            let warning = if is_poor { diagnose(&model.model, &oracle.model)? } else { None };
             policy.tell(&model.notes, &mut found.notes);
             let (notes, model, demo) = (model.notes.clone(), policy.given_as.clone(), oracle.demo);
-            let record =
-                EvaluationRecord { model, region, demo, test_rows, evaluation, notes, warning };
+            let record = EvaluationRecord { model, region, demo, test_rows, evaluation, notes };
             found.records.push(record);
             control.advance(1, policy.sources().len() as u64);
         }

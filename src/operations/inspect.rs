@@ -184,15 +184,17 @@ fn of_network(file: &NetworkFile) -> Facts {
 }
 
 fn of_reading(loaded: &LoadedModel) -> Facts {
-    let Some(Reading { adapter, inputs_by, advisories_by, .. }) = &loaded.reading else {
+    let Some(Reading { adapter, inputs_by, units_by, advisories_by, .. }) = &loaded.reading else {
         return vec![("outputs", "costs; the lowest wins".into())];
     };
     let by = |basis: &Basis| match basis {
         Basis::Stated => "as stated",
         Basis::Names => "by name",
-        Basis::Position => "assumed, by position",
+        Basis::Numbers => "by number",
+        Basis::Position => "by position",
     };
-    let units = if adapter.normalised_inputs { "normalised" } else { "feet, radians and ft/s" };
+    let units = listed(&Vec::from_iter(adapter.units.iter().map(|unit| &unit.name)));
+    let units_by = if *units_by == Basis::Position { "as is usual" } else { by(units_by) };
     let outputs = match adapter.outputs {
         Outputs::Costs if adapter.normalised_costs => "normalised costs; the lowest wins",
         Outputs::Costs => "costs; the lowest wins",
@@ -201,7 +203,7 @@ fn of_reading(loaded: &LoadedModel) -> Facts {
     };
     let mut facts = vec![
         ("inputs", format!("{} ({})", listed(&adapter.inputs), by(inputs_by))),
-        ("units", units.into()),
+        ("units", format!("{units} ({units_by})")),
         ("advisories", format!("{} ({})", listed(&adapter.advisories), by(advisories_by))),
         ("outputs", outputs.into()),
     ];

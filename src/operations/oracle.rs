@@ -34,7 +34,7 @@ pub fn network_policy(folder: Option<&Path>) -> Policy {
         let folder = folder.unwrap_or(USUAL_FOLDER.as_ref()).to_owned();
         let path = folder.join(networks::file_name(region));
         let check = move || networks::in_folder(&folder, region).map(drop);
-        (region, ModelSource::checked_file(path, ImportOptions::of_published_networks(), check))
+        (region, ModelSource::checked_file(path, ImportOptions::default(), check))
     };
     Policy::of_regions(NETWORK, Region::all().map(source))
 }

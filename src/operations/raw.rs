@@ -180,10 +180,9 @@ pub(super) fn check_for_queries(policy: &Policy) -> Result<()> {
 }
 
 fn check_but_for(policy: &Policy, allowed: Option<Outputs>) -> Result<()> {
-    let published = ImportOptions::of_published_networks();
     let adapts = |(_, ModelSource { options, .. }): &(_, &ModelSource)| {
         let outputs = options.outputs.filter(|&outputs| Some(outputs) != allowed);
-        ImportOptions { outputs, ..options.clone() }.adapts() && *options != published
+        ImportOptions { outputs, ..options.clone() }.adapts()
     };
     if policy.has_stated_region() || policy.sources().iter().any(adapts) {
         return Err(Error::new(

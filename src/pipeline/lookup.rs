@@ -95,19 +95,28 @@ impl Lookup {
         Oracle { policy: given, networks: self.networks.clone() }
     }
 
-    /// Refuses `reading`, `config` and `out` if none of the models with these `names` uses them.
-    pub fn check_used<'a>(
-        &self,
-        mut names: impl Iterator<Item = &'a Path> + Clone,
+    /// Refuses `reading` if none of the models with these `names` is a file. An oracle takes none.
+    pub fn check_reading<'a>(
+        names: impl IntoIterator<Item = &'a Path>,
         reading: &ImportOptions,
     ) -> Result<()> {
-        let has_path = names.clone().any(|name| Kind::of(name) == Kind::Path);
+        let has_path = names.into_iter().any(|name| Kind::of(name) == Kind::Path);
         if *reading != ImportOptions::default() && !has_path {
             return Err(Error::new(
                 "the flags for reading a model are for files, and none is named",
             )
             .fix("leave them out: `network`, `demo` and the models of a run need none"));
         }
+        Ok(())
+    }
+
+    /// Refuses `reading`, `config` and `out` if none of the models with these `names` uses them.
+    pub fn check_used<'a>(
+        &self,
+        mut names: impl Iterator<Item = &'a Path> + Clone,
+        reading: &ImportOptions,
+    ) -> Result<()> {
+        Self::check_reading(names.clone(), reading)?;
         let flag = self.config.as_ref().map(|_| "config").or(self.out.as_ref().map(|_| "out"));
         match flag.filter(|_| !names.any(|name| Kind::of(name) == Kind::OfRun)) {
             Some(flag) => {

@@ -56,6 +56,7 @@ impl Opener {
         oracle: Option<Given>,
         caller: &Caller,
     ) -> Result<(Policy, Oracle)> {
+        Lookup::check_reading(given.names(), &self.reading)?;
         self.lookup.check_used(
             given.names().into_iter().chain(oracle.iter().flat_map(Given::names)),
             &self.reading,
@@ -70,7 +71,10 @@ impl Opener {
     pub fn find_all(&mut self, given: Vec<Given>, caller: &Caller) -> Result<Vec<Policy>> {
         let reading = &self.reading.clone();
         self.lookup.check_used(given.iter().flat_map(Given::names), reading)?;
-        given.into_iter().map(|each| self.find(each, reading, caller)).collect()
+        let found = given.into_iter().map(|each| self.find(each, reading, caller));
+        let mut policies = found.collect::<Result<Vec<_>>>()?;
+        Policy::share_options(&mut policies);
+        Ok(policies)
     }
 
     /// Those of `notes` that the user has not heard yet.
@@ -127,7 +131,8 @@ impl Opener {
         }
         // A policy that is the oracle only in part must not pass for it.
         let name = names.pop().filter(|_| names.is_empty()).unwrap_or("policy".into());
-        let policy = Policy::of_regions(name, sources);
+        let mut policy = Policy::of_regions(name, sources);
+        Policy::share_options(std::slice::from_mut(&mut policy));
         policy.tell(&heard, &mut self.told);
         Ok(policy)
     }

@@ -93,8 +93,7 @@ def test_one_model_of_derived_inputs_serves_all_regions(data):
     frame = pandas.DataFrame({"x": rho * np.cos(theta), "y": rho * np.sin(theta), "psi": psi})
     frame = frame.assign(v_own=v_own, v_int=v_int, previous=np.arange(len(rho)) % 5, tau=0)
     library = tree.DecisionTreeClassifier(max_depth=8).fit(frame, (data[2] + frame.previous) % 5)
-    with pytest.warns(acasxu.AssumptionWarning, match="x is taken as"):
-        model = acasxu.load(library)
+    model = acasxu.load(library)
     with pytest.raises(acasxu.InvalidError, match="region"):
         model.predict(data[0][:7])
     placed = model.in_region("3_1")
@@ -108,12 +107,13 @@ def test_names_that_contradict_their_places_are_refused(data):
         acasxu.load(tree.DecisionTreeClassifier(max_depth=3).fit(frame, data[2]))
 
 
-def test_doubtful_units_are_a_warning_and_stay_with_the_verdict(data):
-    scaled = tree.DecisionTreeClassifier(max_depth=5).fit(data[0] / [6e4, 6, 6, 1e3, 1e3], data[2])
-    with pytest.warns(acasxu.AssumptionWarning, match="normalised") as caught:
-        verdict = acasxu.verify(scaled, "phi3")
-    assert caught[0].filename == __file__
-    assert "normalised" in verdict.notes[0] and "assumed" in repr(verdict)
+def test_other_units_are_refused_until_they_are_stated(data):
+    metric = data[0] * [0.3048, 180 / np.pi, 180 / np.pi, 0.3048, 0.3048]
+    library = tree.DecisionTreeClassifier(max_depth=7, random_state=1).fit(metric, data[2])
+    with pytest.raises(acasxu.InvalidError, match="--input-units m,deg,deg,m/s,m/s"):
+        acasxu.verify(library, "phi3")
+    model = acasxu.load(library, input_units=["m", "deg", "deg", "m/s", "m/s"])
+    assert (model.predict(data[0]).argmin(axis=1) == library.predict(metric)).all()
 
 
 def test_a_perceptron_behind_a_scaler_is_proved(data):

@@ -6,8 +6,6 @@ from torch import nn
 import acasxu
 
 UNITS = {"normalised_inputs": False, "normalised_costs": False}
-# Untrained weights do not act as a policy.
-pytestmark = pytest.mark.filterwarnings("ignore:far from the intruder")
 
 
 class Written(nn.Module):

@@ -7,9 +7,8 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Mutex, PoisonError};
 
 use acasxu_core::{Cancel, Dataset, Error, Model, Result, files};
-use acasxu_domain::acas::import::load_model;
 use acasxu_domain::train::FitContext;
-use acasxu_domain::{Feature, ImportOptions, Region};
+use acasxu_domain::{Feature, ImportOptions, LoadedModel, Region};
 
 use super::child;
 use crate::pipeline::config::{CommandSettings, Library, MODEL, TRAIN, for_region};
@@ -84,7 +83,12 @@ impl CommandLearner<'_> {
         }
         let given = (inputs != Feature::USUAL).then(|| Feature::names(inputs));
         let input_order = self.options.input_order.clone().or(given);
-        let loaded = load_model(&model, &ImportOptions { input_order, ..self.options.clone() });
+        let options = ImportOptions { input_order, ..self.options.clone() };
+        // Our scripts keep the orders and the units. The user's own program may not.
+        let is_ours = self.settings.library.is_some();
+        let read = if is_ours { LoadedModel::of_learner } else { LoadedModel::of };
+        let content = acasxu_formats::read_model(&model, options.reading());
+        let loaded = content.and_then(|(_, content)| read(content, &options));
         let loaded = loaded.map_err(|error| error.within("the model that the command wrote"))?;
         let mut left = FitArtifacts { notes: loaded.notes, ..FitArtifacts::default() };
         if let Some(Library { name, extensions, .. }) =

@@ -1,13 +1,12 @@
 //! The step that measures a model on the test rows.
 
 use acasxu_core::Result;
-use acasxu_domain::acas::import;
 use acasxu_domain::{Evaluation, Region, numbers};
 
 use super::task::{Action, Done, Task};
 use super::work::Work;
 use crate::operations::evaluate::{Original, evaluate_from};
-use crate::pipeline::config::{ModelSettings, Recipe, Trainer};
+use crate::pipeline::config::ModelSettings;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::{Study, properties};
@@ -32,7 +31,7 @@ impl Action for Evaluate<'_> {
     }
 
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
-        let (ModelSettings { name, recipe, .. }, region) = (self.settings, self.region);
+        let (name, region) = (&self.settings.name, self.region);
         let (samples, model) = (work.samples(region)?, work.model(name, region)?);
         let properties = &properties(&work.study.specifications, region);
         let original = work.journal.model(name, region).repair.and_then(|repair| {
@@ -41,22 +40,10 @@ impl Action for Evaluate<'_> {
         });
         let (evaluation, predictions) = evaluate_from(&model, &samples.test, original)?;
         work.predictions.insert(Key::model(name, region), predictions);
-        let is_foreign = matches!(
-            recipe,
-            Recipe::Import { .. } | Recipe::Train { trainer: Trainer::Command(..), .. }
-        );
-        let warning = if is_foreign
-            && work.study.config.has_oracle
-            && evaluation.accuracy < evaluation.clear_share()
-        {
-            import::diagnose(&model.model, &work.study.oracles.load(region)?)?
-        } else {
-            None
-        };
         let alerts = numbers::rate(Evaluation::alert_agreement([&evaluation]));
         let words = format!("same alert {alerts}, accuracy {:.4}", evaluation.accuracy);
         Ok(Done {
-            product: Product::Evaluation { evaluation: evaluation.into(), warning },
+            product: Product::Evaluation { evaluation: evaluation.into(), warning: None },
             files: Written::new(),
             words,
         })

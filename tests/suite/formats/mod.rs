@@ -11,6 +11,7 @@ mod networks;
 mod other_inputs;
 mod outputs;
 mod peers;
+mod reading;
 mod refusals;
 mod saved_networks;
 mod streaming;
@@ -107,6 +108,15 @@ impl Csv {
 fn step_named(folder: &Folder, names: &str) -> PathBuf {
     let text = std::fs::read_to_string(case("step.txt")).unwrap();
     folder.write("named.txt", text.replace("Column_0 Column_1 Column_2 Column_3 Column_4", names))
+}
+
+/// A Silva file of five inputs and outputs, with a stump on `input` at each of `thresholds`.
+fn stumps(folder: &Folder, input: usize, thresholds: &[f64]) -> PathBuf {
+    let (heading, leaf) = ("classifier-decision-tree 5 5\n0 1 2 3 4", "LEAF_LOGARITHMIC 0 1 1 1 1");
+    let trees =
+        thresholds.iter().map(|at| format!("{heading}\nSPLIT {input} {at}\n{leaf}\n{leaf}\n"));
+    let text = format!("classifier-forest {}\n{}", thresholds.len(), String::from_iter(trees));
+    folder.write("stumps.silva", text)
 }
 
 const ADVISORIES: [&str; 5] = ["COC", "WL", "WR", "SL", "SR"];

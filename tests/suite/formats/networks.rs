@@ -63,7 +63,7 @@ fn onnx_runtime_gives_a_classifiers_scores_and_not_its_labels() {
 fn physical_units_are_told_from_a_networks_answers() {
     let (folder, [model, rows]) = (Folder::new(), with_answers("physical_units.onnx"));
     let ran = folder.run("predict", &[&model, &rows], "").exits(0);
-    assert!(ran.stderr.contains("is given physical inputs"));
+    assert_eq!(ran.stderr, "");
     for advisory in ADVISORIES {
         let [ours, theirs] =
             [Csv::of(ran.stdout.as_bytes()), Csv::read(&rows)].map(|c| c.numbers(advisory));
@@ -74,20 +74,18 @@ fn physical_units_are_told_from_a_networks_answers() {
 }
 
 #[test]
-fn a_network_whose_outputs_are_no_normalised_costs_gets_a_note_of_its_own() {
-    let ran = Folder::new().run("verify", &[&case("torch_default.onnx")], "-p phi3 --json");
-    assert!(ran.json()["verdicts"][0]["notes"].to_string().contains("--outputs scores"), "{ran:?}");
-}
-
-#[test]
 #[ignore = "needs the networks"]
-fn the_45_networks_get_no_note_unless_they_are_misread() {
+fn the_45_networks_give_their_regions_and_their_copies_pass_the_check() {
     for region in acasxu::Region::all() {
         let path = networks().join(format!("ACASXU_run2a_{region}_batch_2000.onnx"));
-        let mut options = ImportOptions::default();
-        assert_eq!(acasxu::load_model(&path, &options).unwrap().notes, [""; 0], "{region}");
-        options.advisory_order = Some(["SR", "WL", "WR", "SL", "COC"].map(String::from).into());
-        assert!(!acasxu::load_model(&path, &options).unwrap().notes.is_empty(), "{region}");
+        let known = acasxu::load_model(&path, &ImportOptions::default()).unwrap();
+        assert_eq!((known.region, known.notes.len()), (Some(region), 0));
+        // A `doc_string` at the end gives it another hash.
+        let copy = [std::fs::read(path).unwrap(), b"\x32\x01a".into()].concat();
+        let copy = load_model_bytes(copy, &Names::default(), &ImportOptions::default()).unwrap();
+        copy.reading.as_ref().unwrap().check_in(region).unwrap();
+        let row = [5000.0, 0.3, 3.1, 200.0, 200.0];
+        assert_eq!((copy.region, copy.predict_rows(&row)), (None, known.predict_rows(&row)));
     }
 }
 

@@ -103,8 +103,6 @@ fn what_cannot_work_on_derived_inputs_says_why() {
     folder
         .run("verify", &[&model], "--normalised-inputs")
         .fails_with(&["x and y have no usual scaling"]);
-    let in_miles = step_named(&folder, "x_nmi y_nmi psi v_own v_int");
-    folder.run("verify", &[&in_miles], "").fails_with(&["`x_nmi`", "--input-order"]);
 }
 
 #[test]
@@ -132,13 +130,16 @@ fn noise_goes_to_the_input_that_it_names() {
 }
 
 #[test]
-fn a_tau_that_is_not_in_seconds_is_doubted() {
-    let (folder, stated) = (Folder::new(), "--input-order tau,rho,theta,psi,v_own");
-    let doubts = |threshold| {
-        let model = folder.write("stump", super::STUMP.replace("0.25", threshold));
-        folder.run("inspect", &[&model], stated).exits(0).stdout.contains("tau in seconds")
+fn a_tau_that_is_not_in_seconds_or_a_previous_counted_from_one_is_refused() {
+    let folder = Folder::new();
+    let read = |first: &str, thresholds: [f64; 4]| {
+        let stated = format!("--input-order {first},rho,theta,psi,v_own");
+        folder.run("inspect", &[&super::stumps(&folder, 0, &thresholds)], &stated)
     };
-    assert!(doubts("4.5") && !doubts("30"));
+    read("tau", [0.5, 2.5, 4.5, 6.5]).fails_with(&["tau in seconds"]);
+    read("tau", [0.5, 3.0, 7.5, 30.0]).exits(0);
+    read("previous", [1.5, 2.5, 3.5, 4.5]).fails_with(&["previous from 0 to 4"]);
+    read("previous", [0.5, 1.5, 2.5, 3.5]).exits(0);
 }
 
 #[test]

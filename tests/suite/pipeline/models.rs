@@ -79,13 +79,6 @@ fn a_repaired_model_scores_the_same_whether_or_not_answers_are_reused() {
 }
 
 #[test]
-fn an_import_with_the_wrong_sign_gets_a_warning_that_names_the_cause() {
-    let lab = Lab::new("[model.mine]\nimport = 'ready.json'\noutputs = 'scores'");
-    assert_has(&lab.run("--regions 1_1").stderr, &["warning: Model mine, in region 1_1", "sign"]);
-    assert_has(&lab.read("data/summary.md"), &["Model mine"]);
-}
-
-#[test]
 fn a_model_of_another_region_is_refused() {
     let lab = Lab::new("[model.mine]\nimport = 'ready.json'");
     lab.run("--regions 1_1");

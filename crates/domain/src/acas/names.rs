@@ -33,13 +33,19 @@ pub(crate) fn base_inputs(names: &[String]) -> Option<Vec<Input>> {
 
 /// What a name such as `rho`, `cos(psi)`, `x_ft` or `tau (s)` gives, if that is in its base unit.
 pub fn feature(name: &str) -> Option<Feature> {
+    let is_base = |input| name.parse::<Feature>().is_ok() || other_unit(name, input).is_none();
+    feature_in_any_unit(name).filter(|feature| feature.measured_as().is_none_or(is_base))
+}
+
+/// The same for a name such as `x_m` too.
+pub fn feature_in_any_unit(name: &str) -> Option<Feature> {
     let with_unit = |(bare, unit): (&str, &str)| {
         let feature: Feature = bare.parse().ok()?;
-        let is_base = match feature.measured_as() {
-            Some(input) => input.dimension().has_unit(unit) && other_unit(name, input).is_none(),
+        let is_unit = match feature.measured_as() {
+            Some(input) => input.dimension().has_unit(unit),
             None => feature == Feature::Tau && is_in("s sec seconds", &unit.to_lowercase()),
         };
-        is_base.then_some(feature)
+        is_unit.then_some(feature)
     };
     let (bare, unit) = in_brackets(name);
     let splits = unit.map(|unit| (bare, unit)).into_iter().chain(name.rsplit_once(['_', ' ']));

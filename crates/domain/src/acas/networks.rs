@@ -34,6 +34,13 @@ pub fn sha256(region: Region) -> &'static str {
     &MANIFEST.sha256[&file_name(region)]
 }
 
+/// The region whose published network these bytes are, if they are one.
+pub fn region_of(bytes: &[u8]) -> Option<Region> {
+    // Each has about 55 kB, so a large file is not worth hashing.
+    let hash = (bytes.len() < 100_000).then(|| files::sha256(bytes))?;
+    Region::all().find(|&region| sha256(region) == hash)
+}
+
 /// A region's network in a folder that the user named. It must be the published file.
 pub fn in_folder(folder: &Path, region: Region) -> Result<PathBuf> {
     if !folder.is_dir() {

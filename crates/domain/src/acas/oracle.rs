@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use acasxu_core::{Error, Model, NetworkModel, Predictor, Result};
-use acasxu_formats::{Content, ReadOptions, read_model, read_whole};
+use acasxu_core::{Error, Model, NetworkModel, Result};
+use acasxu_formats::{Content, ReadOptions, read_model};
 use serde::{Deserialize, Serialize};
 
 use super::demo::DemoPolicy;
-use super::import::in_physical_units;
+use super::import::{ImportOptions, LoadedModel};
 use super::{Advisory, Input, Region};
 
 const SHAPE: [usize; 2] = [Input::COUNT, Advisory::COUNT];
@@ -24,37 +24,28 @@ pub enum Backend {
     Ort,
 }
 
-/// The network in a file. Its units are told as an imported network's are.
+/// The network in a file, which is read and checked as any model is.
 pub fn load(path: impl AsRef<Path>, backend: Backend) -> Result<Model> {
-    let path = path.as_ref();
-    let network = match backend {
-        Backend::Native => dense(path),
-        Backend::Ort => NetworkModel::of_graph(read_whole(path)?, SHAPE, 0)
-            .and_then(|network| in_physical_units(network, None)),
+    let read = || {
+        let mut file = match read_model(path.as_ref(), ReadOptions::default())?.1 {
+            Content::Network(file) if !file.gives_scores => file,
+            _ => {
+                return Err(Error::new("it is not a network that gives costs")
+                    .fix("use an ONNX or .nnet network that does not end in a softmax"));
+            }
+        };
+        if backend == Backend::Ort {
+            let parameters = file.network.as_ref().map_or(0, NetworkModel::parameters);
+            file.network = Ok(NetworkModel::of_graph(file.bytes.clone(), SHAPE, parameters)?);
+        }
+        file.dense()?;
+        let model = LoadedModel::of(Content::Network(file), &ImportOptions::default())?.model;
+        model.check_has_region().map(|()| model)
     };
-    network.map(Model::Network).map_err(|error| error.in_file(path))
+    read().map_err(|error| error.in_file(&path))
 }
 
 /// A small geometric policy that needs no files. It is not ACAS Xu.
 pub fn demo(region: Region) -> Model {
     Model::Function(Arc::new(DemoPolicy::new(region)))
-}
-
-fn dense(path: &Path) -> Result<NetworkModel> {
-    let (factors, network) = match read_model(path, ReadOptions::default())?.1 {
-        Content::Network(file) if !file.gives_scores => {
-            (file.input_factors.clone(), file.into_dense()?)
-        }
-        _ => {
-            return Err(Error::new("it is not a network that gives costs")
-                .fix("use an ONNX or .nnet network that does not end in a softmax"));
-        }
-    };
-    match [network.inputs(), network.outputs()] {
-        SHAPE => in_physical_units(network, factors.as_deref()),
-        [inputs, outputs] => {
-            Err(Error::new(format!("the network has {inputs} inputs and {outputs} outputs"))
-                .fix("use one with ACAS Xu's five inputs and five costs"))
-        }
-    }
 }

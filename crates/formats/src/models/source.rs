@@ -57,6 +57,8 @@ pub struct SourceModel {
     /// The name of each input, or none if the file has none.
     pub input_names: Vec<String>,
     pub provenance: Provenance,
+    /// Whether its costs are in our own order and units, as only our own files can say.
+    pub is_ours: bool,
     /// A forest's trees before their class counts became shares, so that an export keeps them.
     pub counts: Option<Vec<Tree>>,
     /// What its library puts the sums through.
@@ -120,6 +122,7 @@ impl SourceModel {
             labels: Vec::new(),
             input_names: Vec::new(),
             provenance: Provenance::default(),
+            is_ours: meaning == Meaning::Costs,
             counts: None,
             link: None,
             types: None,

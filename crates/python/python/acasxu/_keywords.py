@@ -20,6 +20,7 @@ class Reading(TypedDict, total=False):
     """What to state about a model where it is silent or wrong, as in `docs/models.md`."""
 
     input_order: Sequence[str]
+    input_units: Sequence[str]
     advisory_order: Sequence[str]
     normalised_inputs: bool
     normalised_costs: bool

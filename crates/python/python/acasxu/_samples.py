@@ -201,7 +201,7 @@ def evaluate(
     teacher = _policies.oracle("demo" if demo else oracle)
     count = None if samples is None else int(samples)
     found, is_per_region, notes = _native.evaluate(given, teacher, count, rows, keys)
-    warn([*notes, *(each["warning"] for each in found if each["warning"])])
+    warn(notes)
     if not is_per_region:
         return Evaluation(found[0]["evaluation"])
     return Table(Evaluation({"region": each["region"], **each["evaluation"]}) for each in found)

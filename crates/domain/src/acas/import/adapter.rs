@@ -1,20 +1,23 @@
 //! From a model's own order, units and sign to physical inputs and five costs.
 
+use std::collections::HashMap;
+
 use acasxu_core::model::Scaling;
 use acasxu_core::model::ensemble::Step;
 use acasxu_core::space::last_float_where;
-use acasxu_core::{Ensemble, NetworkModel, OutputKind, Predictor, Result, Split};
+use acasxu_core::{Ensemble, NetworkModel, OutputKind, Result, Split};
 
-use super::Outputs;
+use super::{Outputs, Unit};
 use crate::acas::COST_SCALING;
-use crate::acas::{Advisory, Feature, Input, Region};
+use crate::acas::{Advisory, Feature};
 
 /// How a model differs from one that takes the five inputs and gives the five costs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Adapter {
     /// The input in each of its columns.
     pub inputs: Vec<Feature>,
-    pub normalised_inputs: bool,
+    /// The unit of each column.
+    pub units: Vec<Unit>,
     /// The advisory for each of its outputs.
     pub advisories: Vec<Advisory>,
     pub outputs: Outputs,
@@ -26,7 +29,7 @@ impl Adapter {
     pub fn none() -> Self {
         Self {
             inputs: Feature::USUAL.into(),
-            normalised_inputs: false,
+            units: Feature::USUAL.map(Unit::base).into(),
             advisories: Advisory::ALL.into(),
             outputs: Outputs::Costs,
             normalised_costs: false,
@@ -42,24 +45,38 @@ impl Adapter {
         if Feature::are_usual(&self.inputs) { &Feature::USUAL } else { &self.inputs }
     }
 
-    /// The networks' scaling has none for x and y, which cannot stay in feet beside the others.
-    pub fn can_be_normalised(&self) -> bool {
-        !self.inputs.iter().any(|input| matches!(input, Feature::X | Feature::Y))
+    /// Each column's input and unit.
+    pub fn columns(&self) -> impl Iterator<Item = (Feature, &Unit)> + Clone {
+        self.inputs.iter().copied().zip(&self.units)
+    }
+
+    /// Whether it takes feet, radians and ft/s.
+    pub fn has_base_units(&self) -> bool {
+        self.columns().all(|(input, unit)| *unit == Unit::base(input))
+    }
+
+    /// Whether it takes the published networks' normalised inputs.
+    pub fn is_normalised(&self) -> bool {
+        let is_normalised = |(input, unit)| Unit::normalised(input).as_ref() == Ok(unit);
+        !self.has_base_units() && self.columns().all(is_normalised)
     }
 
     /// Where the model's own `column` is among [`Self::features`], and how it is scaled.
     fn place(&self, column: usize) -> (usize, Scaling) {
         let feature = self.inputs[column];
         let place = self.features().iter().position(|&each| each == feature);
-        (place.unwrap_or(column), self.input_scaling(feature))
+        (place.unwrap_or(column), self.units[column].scaling)
     }
 
-    /// The ensemble of [`Self::features`] that gives exactly what [`Self::predict`] does.
+    /// The ensemble of [`Self::features`] that gives five costs. Each threshold moves to the last
+    /// physical value that the model, given it in its own unit, sends the low way.
     pub fn rewrite(&self, ensemble: Ensemble) -> Result<Ensemble> {
+        let mut known = HashMap::new();
         let mut ensemble = ensemble.map_splits(|Split { input, mut threshold }| {
             let (input, scaling) = self.place(input);
             if scaling != Scaling::NONE {
-                threshold = last_float_where(|x| scaling.normalised(x) <= threshold);
+                let moved = || last_float_where(|x| scaling.normalised(x) <= threshold);
+                threshold = *known.entry((input, threshold.to_bits())).or_insert_with(moved);
             }
             Split { input, threshold }
         })?;
@@ -82,34 +99,6 @@ impl Adapter {
         let inputs = (0..self.inputs.len()).map(|column| self.place(column));
         let outputs = self.advisories.iter().map(|each| (each.index(), self.cost_scaling()));
         network.with_inputs_at(inputs).with_outputs_at(outputs, Advisory::COUNT, self.kind())
-    }
-
-    /// The five costs for each of `rows`, which are the five inputs in the first region.
-    pub fn predict(&self, model: &dyn Predictor, rows: &[f64]) -> Result<Vec<f64>> {
-        let own = |row, input: Feature| {
-            self.input_scaling(input).normalised(input.at(row, Region::FIRST))
-        };
-        let own_rows: Vec<f64> = (rows.as_chunks::<{ Input::COUNT }>().0.iter())
-            .flat_map(|&row| self.inputs.iter().map(move |&input| own(row, input)))
-            .collect();
-        let own_outputs = model.predict_rows(&own_rows)?;
-        let costs = own_outputs.chunks_exact(self.advisories.len()).flat_map(|outputs| {
-            let mut costs = [f64::INFINITY; Advisory::COUNT];
-            for (advisory, &output) in self.advisories.iter().zip(outputs) {
-                if output.is_finite() {
-                    costs[advisory.index()] = self.cost_scaling().physical(output);
-                }
-            }
-            costs
-        });
-        Ok(costs.collect())
-    }
-
-    fn input_scaling(&self, feature: Feature) -> Scaling {
-        match feature {
-            Feature::Plain(input) if self.normalised_inputs => input.scaling(),
-            _ => Scaling::NONE,
-        }
     }
 
     fn cost_scaling(&self) -> Scaling {

@@ -4,7 +4,7 @@ use acasxu_core::{Error, ErrorKind, Model, Predictor, Result};
 use acasxu_formats::data::labelled::Layout;
 use acasxu_formats::{Classifier, Content, Meaning, NetworkFile, SourceModel};
 
-use super::{ImportOptions, LoadedModel, Outputs, Reading, input_names, matching};
+use super::{Basis, ImportOptions, LoadedModel, Outputs, Reading, input_names, matching};
 use crate::acas::{Advisory, Input, encounters, names};
 
 /// A model that takes physical inputs and gives five costs, as a choice between the advisories.
@@ -20,31 +20,35 @@ pub fn classifier_of(content: Content, options: &ImportOptions) -> Result<Classi
     let is_stated = ImportOptions { outputs: None, ..options.clone() }.adapts();
     let of_trees = |mut source: SourceModel| {
         let reading = Reading::of_trees(&source, options).ok();
-        let fits = reading.as_ref().is_some_and(Reading::is_usual);
-        let has_others = reading.is_some() && !fits;
-        if (fits || is_stated) && source.meaning == Meaning::Unsigned && options.outputs.is_none() {
-            source.notes.push(
-                "the file does not say its sign, so the highest output is taken to win; if it \
-                 holds costs, as `verify` assumes, add --outputs costs"
-                    .into(),
-            );
-        }
         if is_stated || reading.is_some() && source.meaning == Meaning::Costs {
-            let unsigned = (source.meaning == Meaning::Unsigned).then_some(Outputs::Scores);
-            let options =
-                ImportOptions { outputs: options.outputs.or(unsigned), ..options.clone() };
-            return of_loaded(Content::Trees(Box::new(source)), &options);
+            return of_loaded(Content::Trees(Box::new(source)), options);
         }
-        if has_others {
-            let note =
-                "samples and noise are in the model's own inputs; --region makes them physical";
-            source.notes.push(note.into());
+        let mut highest_wins = options.outputs.map(|outputs| outputs == Outputs::Scores);
+        let is_named =
+            |own: &Reading| source.labels.is_empty() || own.advisories_by != Basis::Position;
+        let is_unsigned = |own: &Reading| !own.has_sign && is_named(own);
+        if highest_wins.is_none()
+            && source.classes() == Advisory::COUNT
+            && reading.as_ref().is_some_and(is_unsigned)
+        {
+            // It has the sign that every other command gives it, and so must pass their check.
+            LoadedModel::of(Content::Trees(Box::new(source.clone())), options).map_err(
+                |error| {
+                    let other =
+                        "for a model that is not ACAS Xu's, state only --outputs scores or costs";
+                    let fix = error.suggested_fix().map(|fix| format!("{fix}\n       {other}"));
+                    error.fix(fix.unwrap_or(other.into()))
+                },
+            )?;
+            highest_wins = Some(false);
         }
         // A table's header can then put the inputs in order.
-        if fits && source.input_names.iter().all(|name| is_placeholder(name)) {
+        if reading.is_some_and(|reading| reading.is_usual())
+            && source.input_names.iter().all(|name| is_placeholder(name))
+        {
             source.input_names = input_names();
         }
-        source.into_classifier(options.outputs.map(|outputs| outputs == Outputs::Scores))
+        source.into_classifier(highest_wins)
     };
     match content {
         Content::Trees(source) => of_trees(*source),
@@ -65,8 +69,8 @@ fn of_network(
             .fix("use trees, or a network of dense ReLU layers")
     })?;
     let fits = [dense.inputs(), dense.outputs()] == [Input::COUNT, Advisory::COUNT]
-        && matching::inputs(Input::COUNT, &file.input_names, options, &mut Vec::new()).is_ok()
-        && matching::advisories(Advisory::COUNT, &file.labels, None, &mut Vec::new()).is_ok();
+        && matching::inputs(Input::COUNT, &file.input_names, options).is_ok()
+        && matching::advisories(Advisory::COUNT, &file.labels, None).is_ok();
     if !fits && !is_stated && file.settled.is_none() {
         return file.into_classifier(options.outputs.map(|outputs| outputs == Outputs::Scores));
     }
@@ -103,10 +107,9 @@ pub fn sample_layout(classifier: &Classifier) -> Layout<'_> {
 
 /// The advisory of each class, if their names or numbers say. Two numbers are likelier no and yes.
 fn advisories(classes: &[String]) -> Option<Vec<Advisory>> {
-    let (order, basis) =
-        matching::advisories(classes.len(), classes, None, &mut Vec::new()).ok()?;
+    let (order, basis) = matching::advisories(classes.len(), classes, None).ok()?;
     let is_yes_or_no = order.len() == 2 && matching::numbered(&classes[0]).is_some();
-    (basis == matching::Basis::Names && !is_yes_or_no).then_some(order)
+    (basis != Basis::Position && !is_yes_or_no).then_some(order)
 }
 
 /// Whether a library made the name up, as LightGBM does `Column_0`.

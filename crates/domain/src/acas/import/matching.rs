@@ -4,18 +4,20 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use acasxu_core::{Error, Result};
-use acasxu_formats::data::names::{are_placeholders, shuffled_numbers};
 use acasxu_formats::{Meaning, SourceModel};
 
-use super::ImportOptions;
+use super::{ImportOptions, Unit};
 use crate::acas::names::listed;
 use crate::acas::{Advisory, Feature, Input, names};
 
-/// How an order came to be known.
+/// How an order, or the units, came to be known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Basis {
     Stated,
     Names,
+    /// Classes that are numbered from 0 to 4, as an encoder also numbers sorted names.
+    Numbers,
+    /// Nothing says, so the usual is taken.
     Position,
 }
 
@@ -27,37 +29,18 @@ pub(super) fn inputs(
     count: usize,
     names: &[String],
     options: &ImportOptions,
-    notes: &mut Vec<String>,
-) -> Result<(Vec<Feature>, Basis)> {
-    let (order, basis) = order_of_inputs(count, names, options, notes)?;
-    if order.iter().any(|each| matches!(each, Feature::X | Feature::Y)) {
-        notes.push(
-            "x is taken as rho cos(theta), ahead, and y as rho sin(theta), to the left".into(),
-        );
-    }
-    Ok((order, basis))
-}
-
-fn order_of_inputs(
-    count: usize,
-    names: &[String],
-    options: &ImportOptions,
-    notes: &mut Vec<String>,
 ) -> Result<(Vec<Feature>, Basis)> {
     if let Some(stated) = &options.input_order {
-        let order = stated_order(stated, count, "input_order", "inputs")?;
-        notes.extend(objection(names, &order, options).map(|reason| {
-            format!("the inputs are taken as {}, as stated, although {reason}", listed(&order))
-        }));
-        return Ok((order, Basis::Stated));
+        return Ok((stated_order(stated, count, "input_order", "inputs")?, Basis::Stated));
     }
-    let named: Vec<Feature> = names.iter().filter_map(|name| names::feature(name)).collect();
+    let named: Vec<Feature> =
+        names.iter().filter_map(|name| names::feature_in_any_unit(name)).collect();
     if named.len() == count {
         return Ok((distinct(named).map_err(|error| error.fix(STATE_INPUTS))?, Basis::Names));
     }
-    let choose = format!("train on any of {}, in feet, radians and ft/s", Feature::CHOICES);
+    let choose = format!("train on any of {}", Feature::CHOICES);
     if count != Input::COUNT {
-        let unknown = names.iter().find(|name| names::feature(name).is_none());
+        let unknown = names.iter().find(|name| names::feature_in_any_unit(name).is_none());
         let why = unknown
             .map_or("does not name them".into(), |name| format!("`{name}` is none that we know"));
         return Err(Error::new(format!("the model takes {count} inputs, not ACAS Xu's 5, and {why}")).fix(
@@ -65,54 +48,70 @@ fn order_of_inputs(
         ));
     }
     let (all, usual) = (listed(names), listed(&Input::ALL));
-    if let Some(reason) = objection(names, &Feature::USUAL, options) {
+    if let Some(reason) = objection(names, options) {
         let cause = format!("the inputs {all} cannot be taken as {usual}: {reason}");
         return Err(
             Error::new(cause).fix(format!("{choose}; if only the names mislead, {STATE_INPUTS}"))
         );
     }
-    if !are_placeholders(names) {
-        notes.push(format!(
-            "the inputs {all} are taken by position as {usual}; --input-order (input_order) states \
-             another order"
-        ));
-    }
     Ok((Feature::USUAL.into(), Basis::Position))
 }
 
-/// What in a model's `names` speaks against its taking the inputs of `order`, in base units.
-fn objection(names: &[String], order: &[Feature], options: &ImportOptions) -> Option<String> {
-    if shuffled_numbers(names) {
-        return Some("their numbers are out of order".into());
-    }
-    let normalised = options.normalised_inputs == Some(true);
-    let misnamed = |(name, &feature): (&String, &Feature)| match feature {
-        Feature::Plain(input) => {
-            names::contradiction(std::slice::from_ref(name), &[input], normalised)
+/// What in a model's `names` speaks against its taking the five inputs in the usual order.
+fn objection(names: &[String], options: &ImportOptions) -> Option<String> {
+    let is_scaled = options.normalised_inputs == Some(true) || options.input_units.is_some();
+    names::contradiction(names, &Input::ALL, is_scaled)
+}
+
+/// The unit of each of `inputs`, whose columns have `names` or none.
+pub(super) fn units(
+    inputs: &[Feature],
+    names: &[String],
+    options: &ImportOptions,
+) -> Result<(Vec<Unit>, Basis)> {
+    let stated: Result<_> = match (&options.input_units, options.normalised_inputs) {
+        (Some(_), Some(true)) => Err(Error::new("both input_units and normalised_inputs are set")
+            .fix("leave out one of them")),
+        (Some(units), _) => {
+            check_count(units, inputs.len(), "input_units", "inputs").and_then(|()| {
+                let units = units.iter().zip(inputs).map(|(unit, &input)| Unit::named(unit, input));
+                units.collect::<Result<_>>().map_err(|error| error.within("input_units"))
+            })
         }
-        _ => names::feature(name)
-            .filter(|&own| own != feature)
-            .map(|_| format!("`{name}` is not {feature}")),
+        (None, Some(true)) => inputs.iter().map(|&input| Unit::normalised(input)).collect(),
+        (None, _) => return named_units(inputs, names),
     };
-    let other_unit = |(name, feature): (&String, &Feature)| {
-        let input = feature.measured_as()?;
-        let (unit, base) = (names::other_unit(name, input)?, input.dimension().base_unit());
-        Some(format!("`{name}` is in {unit}, not in {base}"))
-    };
-    let each = || names.iter().zip(order);
-    each().find_map(misnamed).or_else(|| each().find_map(other_unit))
+    Ok((stated?, Basis::Stated))
+}
+
+fn named_units(inputs: &[Feature], names: &[String]) -> Result<(Vec<Unit>, Basis)> {
+    let (mut units, mut basis) = (Vec::new(), Basis::Names);
+    for (column, &input) in inputs.iter().enumerate() {
+        let named = names.get(column).zip(input.measured_as());
+        units.push(match named.and_then(|(name, like)| Some((name, names::unit(name, like)?))) {
+            Some((name, unit)) => Unit::named(unit, input).map_err(|error| {
+                let usual = Vec::from_iter(inputs.iter().map(|&each| Unit::base(each).name));
+                let fix = format!("state the units, as in --input-units {}", usual.join(","));
+                error.within(format_args!("the input `{name}`")).fix(fix)
+            })?,
+            None => {
+                basis = if input.measured_as().is_some() { Basis::Position } else { basis };
+                Unit::base(input)
+            }
+        });
+    }
+    Ok((units, basis))
 }
 
 /// The advisory for each of a tree model's classes.
 pub(super) fn classes(
     source: &SourceModel,
     stated: Option<&[String]>,
-    notes: &mut Vec<String>,
 ) -> Result<(Vec<Advisory>, Basis)> {
     // "No" and "yes" are far likelier than COC and WL.
     let yes_or_no = matches!(source.meaning, Meaning::Binary { .. })
         && source.labels.iter().all(|label| label.parse().is_ok_and(|n: f64| n <= 1.0));
-    advisories(source.classes(), if yes_or_no { &[] } else { &source.labels }, stated, notes)
+    advisories(source.classes(), if yes_or_no { &[] } else { &source.labels }, stated)
 }
 
 /// The advisory for each of `count` outputs, which have `labels` or none.
@@ -120,7 +119,6 @@ pub(super) fn advisories(
     count: usize,
     labels: &[String],
     stated: Option<&[String]>,
-    notes: &mut Vec<String>,
 ) -> Result<(Vec<Advisory>, Basis)> {
     let state = "name the advisory for each output, as in --advisory-order COC,WL,WR,SL,SR";
     if !(2..=Advisory::COUNT).contains(&count) {
@@ -131,28 +129,18 @@ pub(super) fn advisories(
     let (named, all) = (labels.iter().filter_map(|label| label.parse().ok()), listed(labels));
     let named: Vec<Advisory> = named.collect();
     if let Some(stated) = stated {
-        let order = stated_order(stated, count, "advisory_order", "outputs")?;
-        if named.len() == count && named != order {
-            notes.push(format!("the classes {all} are taken as {}, as stated", listed(&order)));
-        }
-        return Ok((order, Basis::Stated));
+        return Ok((stated_order(stated, count, "advisory_order", "outputs")?, Basis::Stated));
     }
     let numbered: Vec<Advisory> = labels.iter().filter_map(|label| numbered(label)).collect();
     match [&named, &numbered].into_iter().find(|order| order.len() == count) {
-        Some(order) => Ok((distinct(order.clone()).map_err(|e| e.fix(state))?, Basis::Names)),
+        Some(order) => {
+            let basis = if named.is_empty() { Basis::Numbers } else { Basis::Names };
+            Ok((distinct(order.clone()).map_err(|e| e.fix(state))?, basis))
+        }
         None if !named.is_empty() => {
             Err(Error::new(format!("of the classes {all}, only some are advisories")).fix(state))
         }
-        None if count == Advisory::COUNT => {
-            notes.extend((!labels.is_empty()).then(|| {
-                format!(
-                    "the classes {all} are taken as {}; --advisory-order (advisory_order) states \
-                     another order",
-                    listed(&Advisory::ALL)
-                )
-            }));
-            Ok((Advisory::ALL.into(), Basis::Position))
-        }
+        None if count == Advisory::COUNT => Ok((Advisory::ALL.into(), Basis::Position)),
         None => Err(Error::new(format!(
             "the model has {count} outputs, and does not say which of the 5 advisories they are"
         ))
@@ -170,13 +158,17 @@ fn stated_order<T>(names: &[String], count: usize, key: &str, what: &str) -> Res
 where
     T: FromStr<Err = Error> + PartialEq + Display,
 {
-    if names.len() != count {
-        let given = names.len();
-        return Err(Error::new(format!("{key} has {given} names, and the model {count} {what}"))
-            .fix(format!("give one name for each of its {what}")));
-    }
+    check_count(names, count, key, what)?;
     let order = names.iter().map(|name| name.parse()).collect::<Result<_>>().and_then(distinct);
     order.map_err(|error| error.within(key).or_fix("give each name once"))
+}
+
+fn check_count(names: &[String], count: usize, key: &str, what: &str) -> Result<()> {
+    if names.len() == count {
+        return Ok(());
+    }
+    Err(Error::new(format!("{key} has {} names, and the model {count} {what}", names.len()))
+        .fix(format!("give one name for each of its {what}")))
 }
 
 pub fn distinct<T: PartialEq + Display>(order: Vec<T>) -> Result<Vec<T>> {

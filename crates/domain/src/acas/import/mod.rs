@@ -1,11 +1,15 @@
 //! Any model file as an ACAS Xu model: physical units in, five costs out.
 
 mod adapter;
+mod check;
 mod classifier;
-mod diagnosis;
+mod clues;
 mod matching;
 mod network;
 mod options;
+mod orders;
+mod probes;
+mod refusal;
 mod saving;
 mod units;
 
@@ -13,18 +17,21 @@ use std::path::Path;
 
 pub use adapter::Adapter;
 pub use classifier::{advisory_classifier, classifier_of, sample_layout};
-pub use diagnosis::diagnose;
 pub use matching::{Basis, distinct};
-pub(crate) use network::in_physical_units;
+pub use network::has_reading;
 pub use options::{ImportOptions, Outputs};
 pub use saving::network_facts;
+pub use units::Unit;
 
 pub use super::names::listed;
-use acasxu_core::{Ensemble, Error, Model, OutputKind, Result};
+use acasxu_core::{Error, Model, OutputKind, Result};
 use acasxu_formats::models::native;
-use acasxu_formats::{self as formats, Content, Meaning, Names, SourceModel};
+use acasxu_formats::{self as formats, Content, Meaning, Names, NetworkFile, SourceModel};
 
-use super::{Feature, Input, Region};
+use self::check::Check;
+use self::clues::Clues;
+use self::probes::Answers;
+use super::{Feature, Input, Region, model_taking, networks};
 
 /// A model, with what its file says about it and what had to be assumed.
 pub struct LoadedModel {
@@ -59,16 +66,22 @@ impl std::ops::Deref for LoadedModel {
 pub struct Reading {
     pub adapter: Adapter,
     pub inputs_by: Basis,
+    pub units_by: Basis,
     pub advisories_by: Basis,
-    /// What was assumed, and what is in doubt.
-    pub notes: Vec<String>,
+    /// Whether its file says which end of the outputs wins.
+    has_sign: bool,
+    /// Whether it is a bare network, for which physical units are as usual as normalised ones.
+    may_be_physical: bool,
+    /// Its answers on the probes, if the order of its turns is open to [`Self::check_in`].
+    answers: Option<Answers>,
     /// The extension under which the model is stored: a network keeps its own format.
     pub extension: &'static str,
     /// A network's file, to be stored. Trees are encoded anew.
     pub bytes: Vec<u8>,
 }
 
-/// Reads a model in any supported format, gzipped or not.
+/// Reads a model in any supported format, gzipped or not. It is refused if another order, other
+/// units or the other sign fit it clearly better than those that `options` and its file leave.
 ///
 /// ```no_run
 /// # mod acasxu {
@@ -100,31 +113,69 @@ pub fn input_names() -> Vec<String> {
     Input::ALL.map(|input| input.name().into()).into()
 }
 
+/// Whether no option can change how it is read, since it is our own file or a published network.
+pub fn is_known(content: &Content) -> bool {
+    match content {
+        Content::Trees(source) => is_ours(source),
+        Content::Network(file) => {
+            file.settled.is_some() || networks::region_of(&file.bytes).is_some()
+        }
+    }
+}
+
+const OURS: &str = "a file of acasxu's own";
+
+fn is_ours(source: &SourceModel) -> bool {
+    source.is_ours || source.provenance != Default::default()
+}
+
 impl LoadedModel {
+    /// The one way in for every model.
     pub fn of(content: Content, options: &ImportOptions) -> Result<Self> {
+        Self::read(content, options, true)
+    }
+
+    /// A model that our own learner has just written, so that there is no other reading to try.
+    pub fn of_learner(content: Content, options: &ImportOptions) -> Result<Self> {
+        Self::read(content, options, false)
+    }
+
+    fn read(content: Content, options: &ImportOptions, is_checked: bool) -> Result<Self> {
         match content {
-            Content::Trees(source) => Self::of_trees(*source, options),
-            Content::Network(file) => {
-                let mut notes = file.notes.clone();
-                let own = file.settled.clone().map(|own| own.provenance).unwrap_or_default();
-                let region: Option<Region> = own.region.as_deref().map(str::parse).transpose()?;
-                let (mut model, reading) = network::adapt(*file, options)?;
-                if let Some(region) = region {
-                    model = model.in_region(region)?;
-                }
-                notes.extend(reading.notes.clone());
-                Ok(Self { model, region, demo: own.demo, notes, reading: Some(reading) })
-            }
+            Content::Trees(source) => Self::of_trees(*source, options, is_checked),
+            Content::Network(file) => Self::of_network(*file, options, is_checked),
         }
     }
 
-    fn of_trees(source: SourceModel, options: &ImportOptions) -> Result<Self> {
-        let reading = Reading::of_trees(&source, options)?;
-        let SourceModel { ensemble, provenance, notes, .. } = as_advisory_source(source, options)?;
+    fn of_trees(source: SourceModel, options: &ImportOptions, is_checked: bool) -> Result<Self> {
+        let (source, reading) = rewritten(source, options, is_checked)?;
+        let SourceModel { ensemble, provenance, notes, .. } = source;
         let region = provenance.region.as_deref().map(str::parse).transpose()?;
-        let model =
-            crate::acas::model_taking(reading.adapter.features(), Model::Ensemble(ensemble))?;
+        let model = model_taking(reading.adapter.features(), Model::Ensemble(ensemble))?;
         Ok(Self { model, region, demo: provenance.demo, notes, reading: Some(reading) })
+    }
+
+    fn of_network(file: NetworkFile, options: &ImportOptions, is_checked: bool) -> Result<Self> {
+        let network = network::open(&file, options)?;
+        let read = |options: &ImportOptions| Reading::of_network(&file, &network, options);
+        let (mut reading, published) = (read(options)?, networks::region_of(&file.bytes));
+        if published.is_some() || file.settled.is_some() {
+            let what = if published.is_some() { "a published network" } else { OURS };
+            reading.check_same(&read(&options.without_reading())?, what)?;
+        } else if is_checked {
+            let clues = network::clues(&file, &network);
+            let cost = network.parameters() / 16;
+            Check { model: &network, cost, clues, is_trivial: false, options }.run(&mut reading)?;
+        }
+        let network = Model::Network(reading.adapter.wrap(network));
+        let mut model = model_taking(reading.adapter.features(), network)?;
+        let own = file.settled.map(|own| own.provenance).unwrap_or_default();
+        let region = own.region.as_deref().map(str::parse).transpose()?.or(published);
+        if let Some(region) = region {
+            model = model.in_region(region)?;
+        }
+        let reading = Some(Reading { bytes: file.bytes, ..reading });
+        Ok(Self { model, region, demo: own.demo, notes: file.notes, reading })
     }
 
     /// The same, to serve `region`: see [`Model::in_region`].
@@ -140,33 +191,42 @@ pub fn as_source(model: &Model, purpose: &str) -> Result<SourceModel> {
     Ok(SourceModel { input_names: Feature::names(&crate::acas::features_of(model)), ..source })
 }
 
-/// The model rewritten to take physical units and give five costs, with notes on what was assumed.
-pub fn as_advisory_source(mut source: SourceModel, options: &ImportOptions) -> Result<SourceModel> {
-    let Reading { adapter, notes: assumed, .. } = Reading::of_trees(&source, options)?;
-    let mut notes = std::mem::take(&mut source.notes);
-    if source.meaning == Meaning::Unsigned && options.outputs.is_none() {
-        notes.push(
-            "the file does not say its sign, so the lowest output is taken to win, as in the \
-             paper's ACAS Xu files; --outputs scores (outputs = \"scores\") takes the highest"
-                .into(),
-        );
+/// The model rewritten to take physical units and give five costs.
+pub fn as_advisory_source(source: SourceModel, options: &ImportOptions) -> Result<SourceModel> {
+    Ok(rewritten(source, options, true)?.0)
+}
+
+fn rewritten(
+    mut source: SourceModel,
+    options: &ImportOptions,
+    is_checked: bool,
+) -> Result<(SourceModel, Reading)> {
+    let (mut reading, is_known) = (Reading::of_trees(&source, options)?, is_ours(&source));
+    if let (true, Ok(own)) = (is_known, Reading::of_trees(&source, &options.without_reading())) {
+        reading.check_same(&own, OURS)?;
     }
-    notes.extend(assumed);
-    let keeps_leaves = Adapter { outputs: adapter.outputs, ..Adapter::none() } == adapter
+    let (adapter, notes) = (&reading.adapter, std::mem::take(&mut source.notes));
+    let keeps_leaves = Adapter { outputs: adapter.outputs, ..Adapter::none() } == *adapter
         && adapter.outputs != Outputs::Scores;
     let counts = source.counts.take().filter(|_| keeps_leaves);
     let link = source.link.filter(|_| adapter.outputs == Outputs::NegatedScores);
     let provenance = std::mem::take(&mut source.provenance);
-    let ensemble = adapter.rewrite(source.into_class_outputs()?)?;
-    notes.extend(misplaced_thresholds(&ensemble, adapter.features()));
-    Ok(SourceModel {
+    let ensemble = source.into_class_outputs()?;
+    if is_checked && !is_known {
+        let (cost, clues) = (10 * ensemble.trees().len(), Clues::of_trees(&ensemble));
+        let is_trivial = matches!(clues, Clues::None);
+        Check { model: &ensemble, cost, clues, is_trivial, options }.run(&mut reading)?;
+    }
+    let adapter = &reading.adapter;
+    let source = SourceModel {
         input_names: Feature::names(adapter.features()),
         provenance,
         counts,
         link,
         notes,
-        ..SourceModel::new(ensemble, Meaning::Costs)
-    })
+        ..SourceModel::new(adapter.rewrite(ensemble)?, Meaning::Costs)
+    };
+    Ok((source, reading))
 }
 
 impl Reading {
@@ -175,81 +235,49 @@ impl Reading {
         Feature::are_usual(&self.adapter.inputs)
     }
 
-    /// It is an error if the model does not have ACAS Xu's inputs and advisories.
+    /// What is stated, and else what is usual. It is an error if the model does not have ACAS Xu's
+    /// inputs and advisories.
     pub fn of_trees(source: &SourceModel, options: &ImportOptions) -> Result<Self> {
         let (count, names) = (source.ensemble.inputs(), &source.input_names);
-        let mut notes = Vec::new();
-        let (inputs, inputs_by) = matching::inputs(count, names, options, &mut notes)?;
+        let (inputs, inputs_by) = matching::inputs(count, names, options)?;
+        let (units, units_by) = matching::units(&inputs, names, options)?;
         let (advisories, advisories_by) =
-            matching::classes(source, options.advisory_order.as_deref(), &mut notes)?;
+            matching::classes(source, options.advisory_order.as_deref())?;
         let outputs = options.outputs.unwrap_or(match (source.meaning, source.ensemble.kind()) {
             (Meaning::ClassScores | Meaning::Binary { .. }, _) => Outputs::Scores,
             (_, OutputKind::Scores) => Outputs::NegatedScores,
             (_, OutputKind::Costs) => Outputs::Costs,
         });
-        let adapter = Adapter {
-            inputs,
-            normalised_inputs: options.normalised_inputs.unwrap_or(false),
-            advisories,
-            outputs,
-            normalised_costs: options.normalised_costs.unwrap_or(false),
-        };
-        let (extension, bytes) = (native::EXTENSION, Vec::new());
-        Self { adapter, inputs_by, advisories_by, notes, extension, bytes }.checked()
+        let normalised_costs = options.normalised_costs.unwrap_or(false);
+        Self {
+            adapter: Adapter { inputs, units, advisories, outputs, normalised_costs },
+            inputs_by,
+            units_by,
+            advisories_by,
+            has_sign: !matches!(source.meaning, Meaning::Unsigned | Meaning::Regression),
+            may_be_physical: false,
+            answers: None,
+            extension: native::EXTENSION,
+            bytes: Vec::new(),
+        }
+        .consistent()
     }
 
-    fn checked(mut self) -> Result<Self> {
-        if self.adapter.normalised_inputs && !self.is_usual() {
-            if !self.adapter.can_be_normalised() {
-                return Err(Error::new(
-                    "normalised_inputs is set, and x and y have no usual scaling",
-                )
-                .fix("leave it out, and export the model with its own scaler in front"));
-            }
-            self.notes.push("only rho, theta, psi, v_own and v_int are normalised for it".into());
-        }
+    fn consistent(self) -> Result<Self> {
         if self.adapter.normalised_costs && self.adapter.outputs != Outputs::Costs {
             return Err(Error::new("normalised_costs is set, and the outputs are class scores")
                 .fix("leave it out, or state that they are costs with --outputs costs"));
         }
         Ok(self)
     }
-}
 
-/// A model learns its thresholds from its data, so most must lie where the inputs do.
-fn misplaced_thresholds(ensemble: &Ensemble, features: &[Feature]) -> Option<String> {
-    let mut thresholds = vec![Vec::new(); features.len()];
-    // Thresholds beyond any data only set missing values apart.
-    let splits = ensemble.trees().iter().flat_map(|tree| tree.splits());
-    for split in splits.filter(|split| split.threshold.abs() < 1e30) {
-        thresholds[split.input].push(split.threshold);
-    }
-    let is_doubtful = |(feature, all): &(&Feature, &Vec<f64>)| {
-        // As a distance is when it is normalised, or in miles or kilometres.
-        let tiny = if feature.measured_as() == Some(Input::Rho) { 20.0 } else { 0.0 };
-        let domain = feature.domain();
-        let strays = all.iter().filter(|&&at| at.abs() < tiny || !domain.contains(at)).count();
-        let highest = all.iter().copied().reduce(f64::max);
-        match feature {
-            // Counted from 1, or by the region's number and not in seconds.
-            Feature::Previous => strays > 0,
-            Feature::Tau if highest.is_some_and(|highest| highest < 10.0) => true,
-            _ => 2 * strays > all.len(),
+    /// Refuses a stated reading that is not the `known` one of `what`.
+    fn check_same(&self, known: &Self, what: &str) -> Result<()> {
+        if self.adapter == known.adapter {
+            return Ok(());
         }
-    };
-    let inputs =
-        Vec::from_iter(features.iter().zip(&thresholds).filter(is_doubtful).map(|each| *each.0));
-    let of_region = inputs.iter().any(|input| Feature::OF_REGION.contains(input));
-    let units = if of_region {
-        ": previous is from 0 to 4, and tau in seconds"
-    } else {
-        " (--normalised-inputs)"
-    };
-    (!inputs.is_empty()).then(|| {
-        format!(
-            "most splits on {} are far from that input's usual values: check the inputs' order \
-             (--input-order) and units{units}",
-            listed(&inputs)
-        )
-    })
+        let cause = format!("it is {what}, whose order, units and sign are known");
+        Err(Error::new(format!("{cause}, and are not as stated"))
+            .fix("leave out the flags or keys for reading the model"))
+    }
 }

@@ -3,15 +3,17 @@
 use acasxu_formats::ReadOptions;
 use serde::{Deserialize, Serialize};
 
-use crate::acas::Advisory;
-
-/// How to read a model. By default the file decides, and positions do where it has no names.
+/// How to read a model. What is stated here is believed, and then what the file states. For the
+/// rest the usual reading is taken, and the model is refused if another fits it clearly better.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ImportOptions {
     /// The model's inputs in its own order, such as `v_own`, `rho`, `v_int`, `psi`, `theta`.
     /// They may also be `previous`, `tau`, `x`, `y`, and `sin_` or `cos_` of either angle.
     pub input_order: Option<Vec<String>>,
+    /// The unit of each input in the model's own order, such as `m`, `deg`, `kt` or `normalised`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_units: Option<Vec<String>>,
     /// The advisory for each of the model's outputs or classes. Those left out are absent.
     pub advisory_order: Option<Vec<String>>,
     /// Whether the model takes the networks' normalised inputs. By default trees do not, and a
@@ -40,8 +42,9 @@ pub enum Outputs {
 
 impl ImportOptions {
     /// Its keys in a config.
-    pub const KEYS: [&str; 6] = [
+    pub const KEYS: [&str; 7] = [
         "input_order",
+        "input_units",
         "advisory_order",
         "normalised_inputs",
         "normalised_costs",
@@ -49,21 +52,14 @@ impl ImportOptions {
         "all_trees",
     ];
 
-    /// How the 45 published networks are read.
-    pub fn of_published_networks() -> Self {
-        Self {
-            input_order: Some(super::input_names()),
-            advisory_order: Some(Advisory::ALL.map(|advisory| advisory.name().into()).into()),
-            normalised_inputs: Some(true),
-            normalised_costs: Some(true),
-            outputs: Some(Outputs::Costs),
-            all_trees: false,
-        }
-    }
-
     /// Whether it says anything about order, units or sign.
     pub fn adapts(&self) -> bool {
-        *self != Self { all_trees: self.all_trees, ..Self::default() }
+        *self != self.without_reading()
+    }
+
+    /// The same, with nothing about order, units or sign.
+    pub fn without_reading(&self) -> Self {
+        Self { all_trees: self.all_trees, ..Self::default() }
     }
 
     pub fn reading(&self) -> ReadOptions {

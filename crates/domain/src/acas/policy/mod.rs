@@ -186,6 +186,19 @@ impl Policy {
         Ok(Self { demo, ..self.with(Models::PerRegion(loaded)) })
     }
 
+    /// Lets a reading that was stated for all of `policies` pass over our own files and the
+    /// published networks. If it reaches no other model, each of those refuses it.
+    pub fn share_options(policies: &mut [Self]) {
+        let sources = policies.iter_mut().flat_map(|policy| match &mut policy.models {
+            Models::One(source, _) => vec![source],
+            Models::PerRegion(all) => all.values_mut().collect(),
+        });
+        let sources = Vec::from_iter(sources);
+        if sources.len() > 1 && sources.iter().any(|source| source.takes_options()) {
+            sources.into_iter().for_each(ModelSource::share_options);
+        }
+    }
+
     /// Adds to `notes` what was `assumed` in reading one of its models.
     pub fn tell(&self, assumed: &[String], notes: &mut Notes) {
         notes.extend(assumed.iter().map(|note| format!("{}: {note}", self.given_as)));

@@ -21,7 +21,7 @@ impl Policy {
     /// The model in a file, or those in a folder or at a path with `{region}` in it.
     pub fn at_path(path: &Path, options: &ImportOptions) -> Result<Self> {
         let source = |file: PathBuf| ModelSource::file(file, options.clone());
-        let policy = match files_by_region(path)? {
+        let mut policy = match files_by_region(path)? {
             None => Self::of_one(label(path), source(path.to_owned())),
             Some(files) if files.is_empty() => {
                 return Err(Error::new("there is no file here with a region in its name")
@@ -33,6 +33,7 @@ impl Policy {
                 files.into_iter().map(|(at, file)| (at, source(file))),
             ),
         };
+        Self::share_options(std::slice::from_mut(&mut policy));
         Ok(Self { given_as: path.display().to_string(), is_oracle: false, ..policy })
     }
 }

@@ -7,7 +7,7 @@ use acasxu_core::{Error, Model, Result};
 use acasxu_formats::{Content, ReadOptions};
 
 use crate::acas::Region;
-use crate::acas::import::{ImportOptions, LoadedModel, load_model};
+use crate::acas::import::{ImportOptions, LoadedModel, is_known};
 
 type Deferred<T> = Arc<dyn Fn() -> Result<T> + Send + Sync>;
 
@@ -27,11 +27,17 @@ pub struct ModelSource {
     origin: Origin,
     /// What the user has stated about how to read it.
     pub options: ImportOptions,
+    /// Whether the options are meant for other models too, and so pass over a known file.
+    shares_options: bool,
     /// Without this the model is read anew each time, so that 45 are never held at once.
     cache: Option<Arc<OnceLock<Result<Arc<LoadedModel>>>>>,
 }
 
 impl ModelSource {
+    fn new(origin: Origin, options: ImportOptions) -> Self {
+        Self { origin, options, shares_options: false, cache: None }
+    }
+
     pub fn file(path: PathBuf, options: ImportOptions) -> Self {
         Self::checked_file(path, options, || Ok(()))
     }
@@ -42,16 +48,16 @@ impl ModelSource {
         options: ImportOptions,
         check: impl Fn() -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { origin: Origin::File(path, Arc::new(check)), options, cache: None }
+        Self::new(Origin::File(path, Arc::new(check)), options)
     }
 
     pub fn fitted(content: Arc<Content>, options: ImportOptions) -> Self {
-        Self { origin: Origin::Fitted(content), options, cache: None }
+        Self::new(Origin::Fitted(content), options)
     }
 
     /// The model that `make` gives, which is ready to use.
     pub fn made(make: impl Fn() -> Result<Arc<LoadedModel>> + Send + Sync + 'static) -> Self {
-        Self { origin: Origin::Made(Arc::new(make)), options: Default::default(), cache: None }
+        Self::new(Origin::Made(Arc::new(make)), Default::default())
     }
 
     pub fn loaded(model: impl Into<Arc<LoadedModel>>) -> Self {
@@ -102,14 +108,27 @@ impl ModelSource {
         }
     }
 
+    /// Whether a reading is stated for it, and it is a model whose reading can be.
+    pub(super) fn takes_options(&self) -> bool {
+        // A pipe can be read only once.
+        let is_pipe = self.path().is_some_and(|path| !path.is_file());
+        self.options.adapts() && (is_pipe || !self.content().is_ok_and(|(_, own)| is_known(&own)))
+    }
+
+    pub(super) fn share_options(&mut self) {
+        self.shares_options = true;
+    }
+
     /// The ACAS Xu model.
     pub fn load(&self) -> Result<Arc<LoadedModel>> {
-        let read = || match &self.origin {
-            Origin::File(path, check) => {
-                check().and_then(|()| load_model(path, &self.options)).map(Arc::new)
+        let read = || {
+            if let Origin::Made(make) = &self.origin {
+                return make();
             }
-            Origin::Fitted(_) => LoadedModel::of(self.content()?.1, &self.options).map(Arc::new),
-            Origin::Made(make) => make(),
+            let content = self.content()?.1;
+            let is_spared = self.shares_options && is_known(&content);
+            let options = if is_spared { &self.options.without_reading() } else { &self.options };
+            LoadedModel::of(content, options).map(Arc::new).map_err(|error| self.locate(error))
         };
         match &self.cache {
             // Reading may use other threads, and so must not happen while the cell is locked.
@@ -130,6 +149,10 @@ impl ModelSource {
                     .fix(format!("use it in region {own}, or give the model of {asked}")),
             )),
             (Some(asked), _) if loaded.takes_region() => loaded.in_region(asked).map(Arc::new),
+            (Some(asked), _) => {
+                let checked = loaded.reading.as_ref().map(|reading| reading.check_in(asked));
+                checked.transpose().map(|_| loaded).map_err(|error| self.locate(error))
+            }
             _ => Ok(loaded),
         }
     }

@@ -101,7 +101,7 @@ impl<'a> Tail<'a> {
         let link = self.link;
         let source = match ends.first().map(|end| &*end.op_type) {
             Some("ArgMin") if self.link.is_none() => {
-                SourceModel::new(self.ensemble, Meaning::Costs)
+                SourceModel { is_ours: false, ..SourceModel::new(self.ensemble, Meaning::Costs) }
             }
             Some("ArgMax") => SourceModel::new(self.ensemble, Meaning::ClassScores),
             None if squashed => SourceModel::new(self.ensemble, Meaning::ClassScores),

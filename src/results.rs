@@ -438,6 +438,9 @@ pub struct ViolationRecord {
     pub worst_margin_at_most: Option<f64>,
     /// Whether the whole of the boxes was searched within the budget.
     pub complete: bool,
+    /// Why the share was not measured, if the property is past a limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 impl ViolationRecord {
@@ -447,6 +450,7 @@ impl ViolationRecord {
             worst_margin: finite(found.worst_margin.lo),
             worst_margin_at_most: finite(found.worst_margin.hi),
             complete: found.complete,
+            reason: found.obstacle.as_ref().map(|error| error.message().to_owned()),
         }
     }
 }

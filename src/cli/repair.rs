@@ -39,7 +39,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let (policy, oracle) = args.models.open_with_oracle(&args.model, args.oracle.as_deref())?;
-    let request = Repair { oracle, ..args.request };
+    let mut request = Repair { oracle, ..args.request };
+    request.library.config = args.models.lookup.config;
     let found = progress::count("regions", |control| request.run(&policy, control))?;
     output::notes(&found.notes);
     let verdicts = Vec::from_iter(found.models.iter().flat_map(|each| &each.verdicts));

@@ -16,7 +16,7 @@ use crate::report::robustness_text::{Measured, tables};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Each model is converted to VoTE's format and back, and must come back the same. It is then verified
-in a process of its own, once on one thread and once on all.
+in a process of its own, once on one thread and once on all. As in VoTE, a tie is no change.
 
 Example:
   acasxu tables models t10k-images-idx3-ubyte.gz --labels t10k-labels-idx1-ubyte.gz")]
@@ -90,7 +90,7 @@ fn silva_files(folder: &Path) -> Result<Vec<PathBuf>> {
 /// A process of its own gives the time and the memory that the paper measured.
 fn measure(args: &Args, flags: &Flags, model: &Path, threads: usize) -> Result<Counts> {
     let mut command = Command::new(super::program::path()?);
-    command.args(["robustness", "--json", "--epsilon", &args.epsilon]);
+    command.args(["robustness", "--json", "--ties-stable", "--epsilon", &args.epsilon]);
     command.arg(format!("--threads={threads}"));
     command.args(args.limit.map(|limit| format!("--limit={}", limit.0)));
     command.args(

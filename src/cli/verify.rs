@@ -55,7 +55,8 @@ pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
     let Some(name) = &args.model else { return verify_study(args, flags) };
     flags.refuse::<StageOptions>(&["force", "fail-on-violation"], FOR_PIPELINE)?;
     let (policy, oracle) = args.models.open_with_oracle(name, args.oracle.as_deref())?;
-    let request = Verify { oracle, ..args.request };
+    let mut request = Verify { oracle, ..args.request };
+    request.library.config = args.models.lookup.config;
     let found = progress::count("regions", |control| request.run(&policy, control))?;
     output::notes(&found.notes);
     match &found.vnncomp {

@@ -119,7 +119,7 @@ pub struct Answers {
     pub columns: Vec<String>,
     /// The name of each class.
     pub classes: Vec<String>,
-    /// What was assumed of the model and of the table's columns.
+    /// What was assumed of the model.
     pub notes: Notes,
     path: PathBuf,
     rows: Batches,
@@ -132,7 +132,7 @@ impl Predict {
     /// `previous` and `tau` too.
     pub fn run(&self, policy: &Policy) -> Result<Answers> {
         let ((region, source), path) = (policy.single()?, &self.inputs);
-        let (mut notes, mut assumed) = (Notes::new(), Vec::new());
+        let mut notes = Notes::new();
         let answerer = match self.raw {
             true => {
                 let content = raw::check(policy).and_then(|()| source.content_to_show())?.1;
@@ -144,7 +144,7 @@ impl Predict {
         let table = CsvReader::open(path, if self.raw { model.inputs() } else { Input::COUNT })?;
         let mut as_named = |names: &[String], own_notes: &[String]| {
             policy.tell(own_notes, &mut notes);
-            encounters::named_or_first(&table, names, model.inputs(), &mut assumed)
+            encounters::named_or_first(&table, names, model.inputs())
         };
         let (places, classes) = match &answerer {
             Answerer::AcasXu(loaded) => {
@@ -152,7 +152,7 @@ impl Predict {
                 notes.extend(
                     loaded.demo.then(|| "the model learned the demo policy, not ACAS Xu".into()),
                 );
-                let places = encounters::columns(&table, &mut assumed).and_then(|mut places| {
+                let places = encounters::columns(&table).and_then(|mut places| {
                     if loaded.takes_region() {
                         places.extend(encounters::region_columns(&table)?);
                     }
@@ -166,7 +166,6 @@ impl Predict {
                 (as_named(&file.input_names, &file.notes), classes)
             }
         };
-        notes.extend(assumed.iter().map(|note| format!("{}: {note}", path.display())));
         let (scores, class) = answerer.answer(&vec![0.0; model.outputs()]);
         let columns = match self.raw {
             true => (0..scores.len())
@@ -192,7 +191,9 @@ impl Answers {
         if batch.lines.is_empty() {
             return Ok(None);
         }
-        self.strays.iter_mut().for_each(|strays| strays.count(&batch));
+        if let Some(strays) = &mut self.strays {
+            strays.count(&batch).map_err(|error| error.in_file(&self.path))?;
+        }
         let (answerer, model) = (&self.answerer, self.answerer.model());
         let outputs = on_all_threads(model, &batch.values)?;
         let parts = outputs.par_chunks(LINES_AT_ONCE * model.outputs()).map(|outputs| {

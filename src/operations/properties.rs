@@ -2,15 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::{Error, Result};
+use acasxu_core::{Error, Result, files};
 use acasxu_domain::acas::specification::{Units, built_in, canonical_name, load_in};
 use acasxu_domain::{Notes, Policy, Region, Specification};
 use serde::Deserialize;
 
-use super::values::one_of;
+use super::values::{Names, one_of};
 
 /// Where `acasxu init` puts the study's properties.
-const USUAL_FOLDER: &str = "properties";
+pub(crate) const USUAL_FOLDER: &str = "properties";
+
+/// The config that the program looks for in the working folder.
+pub(crate) const CONFIG_FILE: &str = "pipeline.toml";
 
 /// A property, or what a user calls some: a name such as `phi5`, a file or a folder.
 #[derive(Clone, Debug)]
@@ -31,13 +34,18 @@ impl From<&str> for PropertySource {
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
 #[command(about = None, long_about = None, next_help_heading = "Properties")]
 pub struct PropertyLibrary {
-    /// The folder of properties to pick from [default: ./properties, or else the study's ten]
+    /// The folder of properties to pick from [default: those of the config, or else the study's ten]
     #[arg(long, value_name = "DIR")]
     pub properties: Option<PathBuf>,
 
     /// The units of VNN-LIB files [default: normalised, unless the file says otherwise]
     #[arg(long, value_name = "UNITS", value_parser = one_of::<Units>(&["normalised", "physical"]))]
     pub vnnlib_units: Option<Units>,
+
+    /// The config whose `verify.properties` are picked from, if it is not `./pipeline.toml`.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub config: Option<PathBuf>,
 }
 
 impl PropertyLibrary {
@@ -60,7 +68,11 @@ impl PropertyLibrary {
                     notes.extend(read.iter().filter_map(Specification::note));
                     read
                 }
-                PropertySource::Named(name) => vec![named(name, &known)?],
+                PropertySource::Named(name) => {
+                    // A config may list only some of the ten.
+                    let found = named(name, &known);
+                    vec![found.or_else(|error| named(name, &built_in()).map_err(|_| error))?]
+                }
             };
             chosen.extend(Vec::from_iter(found.into_iter().filter(|new| !chosen.contains(new))));
         }
@@ -103,18 +115,54 @@ impl PropertyLibrary {
     }
 
     fn all(&self, notes: &mut Notes) -> Result<Vec<Specification>> {
-        let usual = Path::new(USUAL_FOLDER);
-        let Some(folder) = self.properties.as_deref().or(usual.is_dir().then_some(usual)) else {
-            return Ok(built_in());
+        let config = self.config.as_deref().unwrap_or(CONFIG_FILE.as_ref());
+        let own = match &self.properties {
+            Some(folder) => load_in(folder, self.vnnlib_units)?,
+            None if config.exists() => self.of_config(config).map_err(|e| e.in_file(config))?,
+            None => {
+                notes.extend(unused_folder());
+                built_in()
+            }
         };
-        let own = load_in(folder, self.vnnlib_units)?;
-        if self.properties.is_none() && own != built_in() {
-            notes.insert(format!(
-                "the properties in ./{USUAL_FOLDER} are used, and differ from the study's"
-            ));
-        }
         notes.extend(own.iter().filter_map(Specification::note));
         Ok(own)
+    }
+
+    /// Those of `verify.properties`, whatever the rest of the config is like.
+    fn of_config(&self, config: &Path) -> Result<Vec<Specification>> {
+        let table = files::read_text(config)?.parse::<toml::Table>().map_err(|error| {
+            Error::new(error.message().trim()).fix("correct it, or give --properties")
+        })?;
+        let entries = match table.get("verify").and_then(|verify| verify.get("properties")) {
+            Some(written) => Names::try_from(written.clone())?.0,
+            None => vec![USUAL_FOLDER.into()],
+        };
+        let base = config.parent().unwrap_or(config);
+        let each = entries.iter().map(|entry| of_entry(entry, base, self.vnnlib_units));
+        Ok(each.collect::<Result<Vec<_>>>()?.concat())
+    }
+}
+
+/// What to say, where there is no config, of a folder of properties other than the study's.
+pub(crate) fn unused_folder() -> Option<String> {
+    load_in(USUAL_FOLDER.as_ref(), None).is_ok_and(|own| own != built_in()).then(|| {
+        format!("./{USUAL_FOLDER} is not used, since neither a config nor a flag names it")
+    })
+}
+
+/// What an entry of a config's `verify.properties` names: a path from `base`, or built-in ones.
+pub(crate) fn of_entry(
+    entry: &str,
+    base: &Path,
+    units: Option<Units>,
+) -> Result<Vec<Specification>> {
+    let path = base.join(entry);
+    match named(entry, &built_in()) {
+        _ if path.exists() => load_in(&path, units),
+        Ok(one) => Ok(vec![one]),
+        Err(_) if entry == USUAL_FOLDER => Ok(built_in()),
+        Err(_) => Err(Error::new(format!("there is no {}", path.display()))
+            .fix("name a file, a folder, or one of phi1 to phi10")),
     }
 }
 

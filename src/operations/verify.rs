@@ -1,10 +1,12 @@
 //! The verdict on a property, and how bad a violation is.
 
-use acasxu_core::verify::{Deadline, falsify, prove};
+use acasxu_core::verify::{Deadline, Stats, Undecided, falsify, prove};
 use acasxu_core::{
-    Model, Outcome, Predictor, Property, Provable, Result, VerifyOptions, Violations,
+    Model, Outcome, OutputKind, Predictor, Property, Provable, Result, StopReason, Verdict,
+    VerifyOptions, Violations,
 };
 use acasxu_domain::Region;
+use acasxu_domain::acas::specification::is_phi1;
 
 use super::proofs::{ProofFolder, ProofWriter};
 use crate::results::{Answer, VerdictRecord, ViolationRecord, WitnessRecord};
@@ -75,6 +77,14 @@ pub(crate) fn verify_and_prove(
     let measure = request.measure.as_ref().map(Deadline::starting_now);
     let is_wanted = writer.is_some_and(|writer| writer.model.is_ok());
     let (outcome, proof) = match Provable::of(model) {
+        // The paper counts its own bound on a cost as met by class scores, vacuously.
+        _ if model.kind() == OutputKind::Scores
+            && property.bounds_a_value()
+            && !is_phi1(property) =>
+        {
+            let (verdict, stats) = (unknown(StopReason::NoCosts), Stats::default());
+            (Outcome { verdict, vacuous: None, stats, seconds: 0.0 }, None)
+        }
         Some(subject) => prove(subject, property, &request.search, is_wanted)?,
         None => (falsify(model, property, &request.search)?, None),
     };
@@ -95,6 +105,10 @@ pub(crate) fn verify_and_prove(
     let file = writer.map(|writer| writer.file(property, proof)).transpose();
     record.no_proof = file.as_ref().err().map(|&why| why.into());
     Ok((Checked { record, outcome, violations }, file.unwrap_or_default()))
+}
+
+pub(super) fn unknown(reason: StopReason) -> Verdict {
+    Verdict::Unknown(Undecided { reason, proved_share: 0.0 })
 }
 
 /// Records whether `oracle` violates `property` at the witness too.

@@ -1,9 +1,10 @@
 //! The verdicts on a model, or on each model of a policy.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use acasxu_core::{Error, Predictor, Property, Result, StopReason, Verdict, files};
+use acasxu_core::{Error, Predictor, Property, Provable, Result, StopReason, Verdict, files};
 use acasxu_domain::acas::specification::Units;
 use acasxu_domain::{Input, LoadedModel, Notes, Policy, Region, Specification};
 use acasxu_formats::Shortest;
@@ -16,7 +17,7 @@ use super::proofs::ProofFolder;
 use super::properties::{PropertyLibrary, PropertySource};
 use super::raw;
 use super::search::Search;
-use super::verify::{Checked, VerifyRequest, try_on_oracle, verify};
+use super::verify::{Checked, VerifyRequest, try_on_oracle, unknown, verify};
 use crate::results::VerdictRecord;
 
 /// A request to prove or refute properties.
@@ -101,6 +102,9 @@ impl Verify {
             Verification { is_per_region: policy.is_per_region(), ..Default::default() };
         let chosen = self.library.choose_for(policy, &self.property, &mut found.notes)?;
         self.check_count(chosen.iter().map(Vec::len).sum())?;
+        for list in &chosen {
+            self.check_names(list.iter().map(|each| &each.property))?;
+        }
         if self.property.is_empty() && matches!(policy.single(), Ok((None, _))) {
             let note =
                 "the model's region is not known, so every property is checked; see --region";
@@ -137,7 +141,7 @@ impl Verify {
                 }
             }
             let answer =
-                self.vnncomp.then(|| self.answer(&specifications[0], &model, &verdicts[0]));
+                self.vnncomp.then(|| self.answer(&specifications[0], &model, &mut verdicts[0]));
             control.advance(1, jobs.len() as u64);
             Ok((verdicts, model.demo, answer.transpose()?))
         })?;
@@ -150,7 +154,7 @@ impl Verify {
     }
 
     fn run_raw(&self, policy: &Policy, control: &Control) -> Result<Verification> {
-        let PropertyLibrary { properties, vnnlib_units } = &self.library;
+        let PropertyLibrary { properties, vnnlib_units, .. } = &self.library;
         if self.oracle.policy.is_some() || properties.is_some() || vnnlib_units.is_some() {
             return Err(Error::new("--oracle, --properties and --vnnlib-units are about ACAS Xu")
                 .fix("leave them out, or leave out --raw"));
@@ -158,6 +162,7 @@ impl Verify {
         raw::check_for_queries(policy)?;
         let (queries, source) = (raw::queries(&self.property)?, policy.single()?.1);
         self.check_count(queries.len())?;
+        self.check_names(queries.iter().map(|query| &query.property))?;
         let raw = raw::RawModel::load(source, &queries)?;
         let model = &raw.loaded;
         let proofs = self.proof.as_ref().map(|at| ProofFolder::raw(at, model)).transpose()?;
@@ -183,6 +188,22 @@ impl Verify {
         Ok(())
     }
 
+    /// Proofs and rows of boxes are told apart by the names of their properties.
+    fn check_names<'a>(&self, mut properties: impl Iterator<Item = &'a Property>) -> Result<()> {
+        // Some file systems ignore case.
+        let mut seen = HashSet::new();
+        match properties.find(|each| !seen.insert(each.name().to_lowercase())) {
+            Some(twin) if self.proof.is_some() || self.boxes.is_some() => {
+                let (name, what) = (twin.name(), self.proof.as_ref().map_or("boxes", |_| "proofs"));
+                Err(Error::new(format!(
+                    "two properties are named `{name}`, and so would their {what} be"
+                ))
+                .fix("rename one of the two files"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn check<Q: Sync>(
         &self,
         policy: &Policy,
@@ -192,10 +213,14 @@ impl Verify {
         control: &Control,
     ) -> Result<Vec<Checked>> {
         let search = self.search.options(model, &control.cancel)?;
+        let is_measured = self.violations || self.boxes.is_some();
+        if is_measured {
+            Provable::needed_for("a list of violations", model)?;
+        }
         let request = VerifyRequest {
             name: &policy.given_as,
             region,
-            measure: (self.violations || self.boxes.is_some()).then(|| search.clone()),
+            measure: is_measured.then(|| search.clone()),
             search,
             oracle: None,
             notes: &model.notes,
@@ -210,16 +235,22 @@ impl Verify {
     }
 
     /// VNN-COMP's answer, in the units of the property's file. A witness that no longer violates
-    /// the property once it is rounded to those is no answer.
+    /// the property once it is rounded to those is no answer, and the verdict becomes unknown.
     fn answer(
         &self,
         asked: &Specification,
         model: &LoadedModel,
-        found: &Checked,
+        found: &mut Checked,
     ) -> Result<String> {
         let units = asked.vnnlib_units.or(self.library.vnnlib_units).unwrap_or(Units::Normalised);
         let written = |input| asked.witness_as_written(&model.model, input, units);
         let witness = found.record.witness.as_ref().map(|at| written(&at.input)).transpose()?;
+        if witness.as_ref().is_some_and(|witness| !witness.is_confirmed) {
+            let Checked { record, outcome, .. } = found;
+            outcome.verdict = unknown(StopReason::Rounding);
+            let plain = VerdictRecord::new(&record.model, record.region, &record.property, outcome);
+            *record = VerdictRecord { notes: std::mem::take(&mut record.notes), ..plain };
+        }
         let witness = witness.as_ref().filter(|witness| witness.is_confirmed);
         let witness = witness.map(|witness| [&witness.input[..], &witness.output]);
         Ok(answer(&found.outcome.verdict, witness, asked.tensors()))

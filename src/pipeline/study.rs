@@ -12,7 +12,7 @@ use super::config::{self, Config, Request};
 use super::oracles::Oracles;
 use super::store::{Folder, Hashes, Inputs, StepCache};
 use super::{last, rows, stored};
-use crate::operations::properties::named;
+use crate::operations::properties::{USUAL_FOLDER, named, of_entry, unused_folder};
 use crate::results::ModelRecord;
 
 /// A pipeline's settings, resolved.
@@ -48,6 +48,9 @@ impl Study {
         notes.extend((!config.has_oracle).then(|| rows::without_oracle(&mut config)));
         notes.extend_from_slice(&config.flights.notes);
         let (specifications, property_paths) = verified(&config, &mut notes)?;
+        if request.config.is_none() && property_paths.is_empty() {
+            notes.extend(unused_folder());
+        }
         notes.extend(specifications.iter().filter_map(Specification::note));
         let out = request.out.clone().unwrap_or_else(|| config.base.join(&config.out));
         check_networks_used(&request, &config)?;
@@ -164,21 +167,16 @@ fn verified(
     for entry in &config.verify.properties.0 {
         let path = config.base.join(entry);
         let found = if path.exists() {
-            let found = specification::load(&path)?;
+            let found = of_entry(entry, &config.base, None)?;
             let files =
                 if path.is_dir() { specification::property_files(&path)? } else { vec![path] };
             paths.extend(found.iter().map(|each| each.property.name().to_owned()).zip(files));
             found
-        } else if let Ok(built_in) = named(entry, &specification::built_in()) {
-            vec![built_in]
-        } else if entry == "properties" {
-            if config.document.is_written(&["verify", "properties"]) {
+        } else {
+            if entry == USUAL_FOLDER && config.document.is_written(&["verify", "properties"]) {
                 notes.push(format!("there is no {}: checking the built-in ten", path.display()));
             }
-            specification::built_in()
-        } else {
-            let error = Error::new(format!("there is no {}", path.display()));
-            return Err(locate(error.fix("name a file, a folder, or one of phi1 to phi10")));
+            of_entry(entry, &config.base, None).map_err(locate)?
         };
         for new in found {
             let name = new.property.name();

@@ -42,12 +42,12 @@ pub fn verdict(checked: &Checked, found: &Verification, with_stats: bool) -> Str
             None => {}
         }
     }
-    if let Some(Violations { boxes, complete, share, worst_margin, worst_input }) = violations {
+    if let Some(Violations { boxes, complete, obstacle, share, worst_margin, worst_input }) =
+        violations
+    {
         let rest = if *complete { "" } else { " so far; the list is not complete" };
-        add(
-            "share",
-            format!("{} of the box, in {} boxes{rest}", precise_share(*share), boxes.len()),
-        );
+        let found = format!("{} of the box, in {} boxes{rest}", precise_share(*share), boxes.len());
+        add("share", obstacle.as_ref().map_or(found, |why| format!("not measured, as {why}")));
         add(
             "margin",
             format!(

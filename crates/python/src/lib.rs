@@ -28,7 +28,9 @@ mod _native {
     #[pymodule_export]
     use crate::questions::{Classifier, ranges, repair, verify, violations};
     #[pymodule_export]
-    use crate::samples::{evaluate, evaluate_on, match_columns, sample, train};
+    use crate::samples::{
+        check_not_a_total, check_units, evaluate, evaluate_on, match_columns, sample, train,
+    };
     #[pymodule_export]
     use crate::study::{check, command, results, run};
 

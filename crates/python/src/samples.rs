@@ -113,12 +113,12 @@ pub fn evaluate<'py>(
 }
 
 /// Where a frame with this `header` has the inputs that are `wanted`, given by their names and
-/// count, or else ACAS Xu's five; what turns each column's unit into the base unit; and the notes.
+/// count, or else ACAS Xu's five; what turns each column's unit into the base unit.
 #[pyfunction]
 pub fn match_columns(
     header: Vec<String>,
     wanted: Option<(Vec<String>, usize)>,
-) -> PyResult<(Vec<usize>, Vec<f64>, Vec<String>)> {
+) -> PyResult<(Vec<usize>, Vec<f64>)> {
     // A table of the header and a row of ones is read as any file is.
     let read = || {
         let mut text = csv::WriterBuilder::new();
@@ -128,15 +128,29 @@ pub fn match_columns(
         let bytes = text.into_inner().map_err(Error::new)?;
         let mut table = CsvReader::of(Stream::of(std::io::Cursor::new(bytes)))?;
 
-        let mut notes = Vec::new();
         let columns = match wanted.filter(|(names, _)| *names != input_names()) {
-            None => encounters::columns(&table, &mut notes)?,
-            Some((names, count)) => encounters::named_or_first(&table, &names, count, &mut notes)?,
+            None => encounters::columns(&table)?,
+            Some((names, count)) => encounters::named_or_first(&table, &names, count)?,
         };
         let ones = table.next_row()?.ok_or_else(|| Error::new("the frame has no columns"))?;
         let factors = columns.iter().map(|column| column.value(&table, &ones));
         let factors = factors.collect::<acasxu::Result<_>>()?;
-        Ok((columns.iter().map(|column| column.place).collect(), factors, notes))
+        Ok((columns.iter().map(|column| column.place).collect(), factors))
     };
     read().or_raise()
+}
+
+/// Refuses rows of the five inputs that are in other units. They are numbered from `first`.
+#[pyfunction]
+pub fn check_units(rows: Object<'_>, first: usize) -> PyResult<()> {
+    let check = |(row, at)| {
+        encounters::check_units(row).map_err(|error| error.within(format_args!("row {at}")))
+    };
+    values(&rows)?.chunks_exact(Input::COUNT).zip(first..).try_for_each(check).or_raise()
+}
+
+/// Refuses the name of a row that sums up the others.
+#[pyfunction]
+pub fn check_not_a_total(name: &str) -> PyResult<()> {
+    acasxu_formats::data::names::check_not_a_total(name).or_raise()
 }

@@ -2,13 +2,15 @@
 
 mod counts;
 mod noise;
+mod samples;
 
 use std::path::PathBuf;
 use std::time::Instant;
 
-use acasxu_core::verify::Stability;
-use acasxu_core::{Error, Provable, Result, files};
+use acasxu_core::verify::{Noise, Stability};
+use acasxu_core::{Error, Model, Provable, Result, files};
 use acasxu_domain::Policy;
+use acasxu_domain::acas::encounters;
 use acasxu_domain::acas::import::{advisory_classifier, classifier_of, sample_layout};
 use acasxu_formats::Classifier;
 use acasxu_formats::data::labelled::{LabelColumn, Labelled, Layout};
@@ -53,8 +55,12 @@ pub struct Robustness {
     #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
     pub clip: Option<String>,
 
-    /// Count it as a change when another class only ties with the answer
+    /// Count as VoTE does: it is no change when another class only ties with the answer
     #[arg(long)]
+    pub ties_stable: bool,
+
+    /// A tie is a change, as it is by default
+    #[arg(long, hide = true, conflicts_with = "ties_stable")]
     pub ties_unstable: bool,
 
     /// Also find each sample's smallest change that alters the answer, as a multiple of epsilon
@@ -114,8 +120,12 @@ impl Robustness {
         control: &Control,
     ) -> Result<Stabilities> {
         let data = self.samples(classifier)?;
+        let are_encounters = samples::are_encounters(classifier, &data, policy.has_stated_region());
+        let noise = self.noise(classifier, &data, are_encounters)?;
+        self.check_samples(classifier, &data, &noise, are_encounters)
+            .map_err(|e| self.locate(e))?;
         let start = Instant::now();
-        let rows = self.examine(classifier, &data, control);
+        let rows = self.examine(&classifier.model, &noise, &data, control);
         let rows = rows.map_err(|error| policy.sources()[0].1.locate(error))?;
         let mut counts = Counts::of(&rows, start.elapsed().as_secs_f64());
         policy.tell(&classifier.notes, &mut counts.notes);
@@ -136,6 +146,7 @@ impl Robustness {
             labels: self.labels.as_deref(),
             label_column: self.label_column,
             limit: self.limit.map(|count| count.0 as usize),
+            placer: Some(encounters::by_position),
             ..sample_layout(classifier)
         };
         let data = match &self.given {
@@ -143,14 +154,23 @@ impl Robustness {
             None => Labelled::read(&self.data, &layout)?,
         };
         if data.is_empty() {
-            let error = Error::new("there are no samples").fix("give at least one");
-            return Err(if self.given.is_some() { error } else { error.in_file(&self.data) });
+            return Err(self.locate(Error::new("there are no samples").fix("give at least one")));
         }
         Ok(data)
     }
 
-    fn examine(&self, model: &Classifier, data: &Labelled, control: &Control) -> Result<Vec<Row>> {
-        let (noise, model) = (self.noise(model, data)?, &model.model);
+    /// Names the file of the samples in `error`, if they are from one.
+    fn locate(&self, error: Error) -> Error {
+        if self.given.is_some() { error } else { error.in_file(&self.data) }
+    }
+
+    fn examine(
+        &self,
+        model: &Model,
+        noise: &Noise,
+        data: &Labelled,
+        control: &Control,
+    ) -> Result<Vec<Row>> {
         let search = &self.search.options(model, &control.cancel)?;
         let trees = model.ensemble().filter(|_| self.radius);
         let splits = trees.map(|trees| trees.distinct_splits()).unwrap_or_default();

@@ -17,7 +17,12 @@ const EPSILON_FIX: &str =
     "give one number, one for each input, or some by name: rho=50ft,theta=1deg";
 
 impl Robustness {
-    pub(super) fn noise(&self, classifier: &Classifier, data: &Labelled) -> Result<Noise> {
+    pub(super) fn noise(
+        &self,
+        classifier: &Classifier,
+        data: &Labelled,
+        are_encounters: bool,
+    ) -> Result<Noise> {
         let given = self.epsilon.as_deref().unwrap_or("1");
         let epsilon = match Path::new(given) {
             file if given.parse::<f64>().is_err() && file.is_file() => {
@@ -26,27 +31,38 @@ impl Robustness {
             _ => epsilon(given, classifier),
         };
         let epsilon = epsilon.map_err(|error| error.within("--epsilon").or_fix(EPSILON_FIX))?;
-        let (clip, circles) = (self.clip(classifier)?, self.circles(classifier, data));
-        Ok(Noise { epsilon, clip, circles, ties_change: self.ties_unstable })
+        let (clip, circles) =
+            (self.clip(classifier)?, self.circles(classifier, data, are_encounters));
+        Ok(Noise { epsilon, clip, circles, ties_change: !self.ties_stable })
     }
 
     /// The model's angles. Five inputs alone do not make a model one of ACAS Xu, so the flags must
-    /// speak of those inputs, or the first sample must be an encounter.
-    fn circles(&self, classifier: &Classifier, data: &Labelled) -> Vec<Circle> {
-        let inputs = || (0..classifier.model.inputs()).map(|at| (at, acas_input(classifier, at)));
-        let is_encounter = inputs().zip(data.row(0)).all(|((_, input), x)| {
-            input.is_none_or(|input| input.circle().is_some() || input.domain().contains(x))
-        });
+    /// speak of those inputs, or some sample must be an encounter.
+    fn circles(
+        &self,
+        classifier: &Classifier,
+        data: &Labelled,
+        are_encounters: bool,
+    ) -> Vec<Circle> {
+        let inputs =
+            Vec::from_iter((0..classifier.model.inputs()).map(|at| acas_input(classifier, at)));
+        let circle = |(at, input): (usize, &Option<Input>)| {
+            Some(Circle { input: at, ..(*input)?.circle()? })
+        };
+        let circles = Vec::from_iter(inputs.iter().enumerate().filter_map(circle));
+        let is_encounter = |sample: usize| {
+            inputs.iter().zip(data.row(sample)).all(|(input, x)| {
+                input.is_none_or(|input| input.circle().is_some() || input.domain().contains(x))
+            })
+        };
         let given = self.epsilon.as_deref().unwrap_or_default().to_lowercase();
         let speaks_of_angles =
             ["theta", "psi", "θ", "ψ", "deg", "°", "rad"].iter().any(|word| given.contains(word));
         let wraps = match self.clip.as_deref() {
             Some(clip) => clip == "domain",
-            None => is_encounter || speaks_of_angles,
+            None => are_encounters || speaks_of_angles || (0..data.len()).any(is_encounter),
         };
-        let circles =
-            inputs().filter_map(|(at, input)| Some(Circle { input: at, ..input?.circle()? }));
-        circles.filter(|_| wraps).collect()
+        if wraps { circles } else { Vec::new() }
     }
 
     fn clip(&self, classifier: &Classifier) -> Result<InputBox> {
@@ -116,7 +132,7 @@ fn epsilon(text: &str, classifier: &Classifier) -> Result<Vec<f64>> {
 
 /// Which of ACAS Xu's inputs this one is, in its base unit: by its name, or else by its position
 /// among five, unless its name speaks against that.
-fn acas_input(classifier: &Classifier, input: usize) -> Option<Input> {
+pub(super) fn acas_input(classifier: &Classifier, input: usize) -> Option<Input> {
     let by_position = (classifier.model.inputs() == Input::COUNT).then(|| Input::ALL[input]);
     let Some(name) = classifier.input_names.get(input) else { return by_position };
     match names::feature(name) {

@@ -33,11 +33,12 @@ use acasxu_core::secrets::{HIDDEN, without_passwords};
 use acasxu_core::{Engine, Error, Result, VerifyOptions, files, limits};
 use acasxu_domain::Region;
 use acasxu_domain::acas::oracle::Backend;
+use acasxu_domain::acas::specification::BUILT_IN;
 use acasxu_formats::data::samples::SampleFormat;
 use acasxu_plot::{Map, MapSettings};
 
-/// The config that the program looks for in the working folder.
-pub(crate) const CONFIG_FILE: &str = "pipeline.toml";
+pub(crate) use crate::operations::properties::CONFIG_FILE;
+use crate::operations::properties::USUAL_FOLDER;
 
 /// The most samples that the demo draws unless it is told to, so that it takes seconds.
 const DEMO_SAMPLES: u64 = 40_000;
@@ -241,6 +242,11 @@ fn document(request: &Request) -> Result<Document> {
     }
     if request.demo && request.stored.is_none() {
         shrink_for_demo(&mut document)?;
+    }
+    // A folder of properties takes the place of the ten only beside a config.
+    if file.is_none() && request.stored.is_none() && request.base().join(USUAL_FOLDER).exists() {
+        let ten = format!("{:?}", BUILT_IN.map(|(name, _)| name));
+        document.set(&Override::new("the built-in settings", "verify.properties", ten))?;
     }
     request.overrides.iter().try_for_each(|change| document.set(change))?;
     Ok(document)

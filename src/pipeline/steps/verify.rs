@@ -145,8 +145,8 @@ pub(super) fn done(
     outcome: &Outcome,
     files: Written,
 ) -> Done {
-    use StopReason::{CheckerUnsure, Rounding, TooLarge};
-    let is_final = |reason| [CheckerUnsure, Rounding, TooLarge].contains(&reason);
+    use StopReason::{CheckerUnsure, NoCosts, Rounding, TooLarge};
+    let is_final = |reason| [CheckerUnsure, NoCosts, Rounding, TooLarge].contains(&reason);
     let ran_out = matches!(outcome.verdict, Verdict::Unknown(why) if !is_final(why.reason));
     let vacuous = if record.vacuous { " (vacuous)" } else { "" };
     let words = format!("{}{vacuous}", record.verdict.name());

@@ -77,10 +77,11 @@ fn a_table_may_have_units_and_is_checked_against_the_domain() {
     assert_eq!(costs("rho_kft,theta (deg),psi,v_own,v_int\n5,-90,0,200,300"), expected);
     assert_eq!(costs("5kft,-90°,0,200,300"), expected);
     let run = |table| folder.run("predict", &[&model, &folder.write("in.csv", table)], "");
-    assert!(run("5000,-90,0,200,300").exits(0).stderr.contains("line 1, theta is -90"));
+    assert!(run("5000,-3.2,0,200,300").exits(0).stderr.contains("line 1, theta is -3.2"));
+    run("5000,-90,0,200,300").fails_with(&["in.csv:1", "theta is -90"]);
     run("rho,theta,psi,v_own,speed\n1,1,1,200,200")
         .fails_with(&["in.csv", "no column is named v_int"]);
-    run("rho (deg),theta,psi,v_own,v_int\n1,1,1,200,200").fails_with(&["not a distance"]);
+    run("rho (deg),theta,psi,v_own,v_int\n1,1,1,200,200").fails_with(&["for a distance"]);
     run("1,1,1,200").fails_with(&["4 columns", "5 inputs"]);
 }
 
@@ -154,5 +155,5 @@ fn a_degree_sign_that_is_not_utf8_is_read_and_mentioned_once() {
     let saved = run(b"rho,theta (\xb0),psi,v_own,v_int\n9,90,45\xb0,200,200\n9,9,4\xb0,200,200");
     assert_eq!(saved.stderr.matches("not UTF-8").count(), 1);
     assert_eq!((clean.stderr.as_str(), &clean.stdout), ("", &saved.exits(0).stdout));
-    run(b"9\xb0,1,1,200,200").fails_with(&["in.csv:1", "not a finite number"]);
+    run(b"9\xb0,1,1,200,200").fails_with(&["in.csv:1", "no unit for a distance"]);
 }

@@ -8,7 +8,7 @@ use crate::support::repository;
 #[test]
 fn the_oracles_are_verified_apart_from_the_models() {
     let lab = Lab::new("");
-    // COC costs up to 194 on this network. The model gives small scores, and so meets both.
+    // COC costs up to 194 on this network. The model has only scores, so it violates neither.
     lab.write(
         "own/1_1.nnet",
         std::fs::read(repository("tests/fixtures/models/dense.nnet")).unwrap(),
@@ -18,7 +18,7 @@ fn the_oracles_are_verified_apart_from_the_models() {
     lab.edit("pipeline.toml", r#"["phi1", "phi3"]"#, r#"["low.toml", "lower.toml"]"#);
     lab.edit("pipeline.toml", "[sample]", "files = 'own/{region}.nnet'\n[sample]\nreject = []");
     let run =
-        |more: &str| lab.acasxu(&format!("run --regions 1_1 --fail-on-violation {more}")).exits(0);
+        |more: &str| lab.acasxu(&format!("run --regions 1_1 --fail-on-violation {more}")).exits(3);
 
     run("");
     let results = lab.results();

@@ -124,7 +124,7 @@ fn rows_that_would_be_misread_are_refused() {
     for (text, words) in [
         (log().replace("advisory", "time"), "neither advisories nor costs"),
         (log().replacen("SR", "5", 1), "`5` is not an advisory"),
-        (log().replace(",0.5,", ",90,"), "theta (deg)"),
+        (log().replace(",0.5,", ",90,"), "psi (deg)"),
         (table(&both, 9, |_, it| format!("{},WL", costs(it))), "has the lowest cost"),
         (table(&format!("{INPUTS},COC,WL"), 9, |_, _| "0,1".into()), "named WR, SL, SR"),
         (table(&format!("{INPUTS},tau,advisory"), 9, |n, it| format!("{n},{it}")), "only one of"),

@@ -45,9 +45,8 @@ fn a_verdict_without_a_proof_stands_and_says_why() {
     let lab = Lab::empty();
     let model = support::repository("tests/fixtures/cases/cosine_input.json");
     lab.write("cosine_input.json", fs::read(model).unwrap());
-    lab.write("any.toml", "require = \"COC < 1e9\"\n[[box]]\nrho = [0, 100]\n");
-    let ran = lab.acasxu("verify cosine_input.json -p any.toml --proof out").exits(0);
-    assert_has(&ran.stdout, &["any: holds", "proof    none, as the checker takes only"]);
+    let ran = lab.acasxu("verify cosine_input.json -p phi1 --proof out").exits(0);
+    assert_has(&ran.stdout, &["phi1: holds", "proof    none, as the checker takes only"]);
 }
 
 #[test]

@@ -50,11 +50,11 @@ fn run_with(config: &str) -> TempDir {
     std::fs::create_dir(folder.path().join("properties")).unwrap();
     write("pipeline.toml", config);
     for (name, description, require, rho) in [
-        ("turns", MARKUP, "advisory is not COC", "[100, 50000]"),
-        ("bounded", "A cost bound.", "COC <= 1500", "[100, 50000]"),
-        ("distant", "No sharp turn far away.", "advisory is not SL", "[60000, 60760]"),
+        ("turns", MARKUP, "'advisory is not COC'", "[100, 50000]"),
+        ("always", "Always true.", "{ any_of = ['COC < WL', 'COC >= WL'] }", "[100, 50000]"),
+        ("distant", "No sharp turn far away.", "'advisory is not SL'", "[60000, 60760]"),
     ] {
-        let head = format!("description = '{description}'\nregions = 'all'\nrequire = '{require}'");
+        let head = format!("description = '{description}'\nregions = 'all'\nrequire = {require}");
         let sides = format!("rho = {rho}\npsi = [0.5, 0.6]\nv_own = [300, 400]\nv_int = [0, 50]");
         write(&format!("properties/{name}.toml"), &format!("{head}\n[[box]]\n{sides}\n"));
     }

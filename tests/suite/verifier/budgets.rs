@@ -15,13 +15,16 @@ fn many_touching_boxes_are_read_measured_and_exported() {
     let boxes = (0..12_000).map(|n| format!("[[box]]\nrho = [{n}, {}]\n", n + 1));
     let text = format!("require = 'COC <= -1000'\n{}", boxes.collect::<String>());
     fs::write(folder.path().join("many.toml"), text).unwrap();
-    let printed = ask(&folder, "verify step.txt -p many.toml --violations --json").exits(1).json();
+    let printed = ask(&folder, "verify step.txt --outputs costs -p many.toml --violations --json")
+        .exits(1)
+        .json();
     assert!(printed["verdicts"][0]["violation"]["share"][0].as_f64().unwrap() > 0.999_999);
 
     let late = ask(&folder, "range step.txt COC -p many.toml --timeout 0s --json").exits(3).json();
     assert_eq!(late["ranges"].as_array().unwrap().len(), 12_000);
     ask(&folder, "property many.toml --to vnnlib -o many.vnnlib").exits(0);
-    let late = ask(&folder, "verify step.txt -p many.vnnlib --timeout 0s --json").json();
+    let late =
+        ask(&folder, "verify step.txt --outputs costs -p many.vnnlib --timeout 0s --json").json();
     assert_eq!(verdicts(&late), ["many unknown"]);
 }
 

@@ -66,7 +66,7 @@ fn an_exported_property_is_answered_as_the_competition_does() {
         "unsat\n"
     );
     let sat = ask(&folder, "verify model.json -p phi5.vnnlib --vnncomp").exits(1);
-    assert!(sat.stdout.starts_with("sat\n((X_0 -0.32") && sat.stderr.contains("normalised units"));
+    assert!(sat.stdout.starts_with("sat\n((X_0 -0.32"));
     ask(&folder, "verify model.json -p phi5.vnnlib --vnnlib-units physical")
         .fails_with(&["phi5.vnnlib", "outside"]);
 }

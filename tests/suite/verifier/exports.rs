@@ -38,7 +38,8 @@ fn a_description_cannot_end_its_comment() {
     let text = "description = \"\\nunits: physical\"\nrequire = 'COC <= 1'\n[[box]]";
     fs::write(folder.path().join("units.toml"), text).unwrap();
     ask(&folder, "property units.toml --to vnnlib -o units.vnnlib").exits(0);
-    assert!(ask(&folder, "property units.vnnlib").exits(0).stderr.contains("normalised units"));
+    let read = acasxu::Specification::load(folder.path().join("units.vnnlib")).unwrap();
+    assert_eq!(read[0].vnnlib_units.unwrap().to_string(), "normalised");
 }
 
 /// nnenum takes an assertion only if it is one closed comparison, or an `or` of `and`s of them.

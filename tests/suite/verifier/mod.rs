@@ -6,8 +6,10 @@ mod checker;
 mod commands;
 mod exports;
 mod networks;
+mod properties;
 mod reference;
 mod robustness;
+mod tables;
 mod z3;
 
 use serde_json::{Value, json};
@@ -45,4 +47,14 @@ fn folder_with(cases: &[&str]) -> tempfile::TempDir {
 
 fn ask(folder: &tempfile::TempDir, words: &str) -> crate::support::Exited {
     crate::support::run(folder, words.split(' '))
+}
+
+/// A new folder with the files of `tests/fixtures/tables`, and two small models.
+fn with_tables() -> tempfile::TempDir {
+    let folder = folder_with(&["step.txt", "seam.json"]);
+    for file in std::fs::read_dir(crate::support::repository("tests/fixtures/tables")).unwrap() {
+        let file = file.unwrap();
+        std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    }
+    folder
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{stump, vote_file};
+use super::{ask, stump, vote_file, with_tables};
 use crate::support::{Exited, acasxu, run, shared};
 
 const COUNTS: [&str; 5] = ["robust", "fragile", "vulnerable", "broken", "unsolved"];
@@ -25,8 +25,9 @@ fn each_outcome_is_counted_apart() {
     let counts = |ran: Exited| COUNTS.map(|name| ran.json()[name].as_u64().unwrap());
 
     assert_eq!(counts(ask("--epsilon rho=10m").exits(0)), [2, 1, 1, 1, 0]);
-    assert_eq!(counts(ask("--epsilon 50,0,0,0,0 --clip 0..1000")), [3, 0, 1, 1, 0]);
-    assert_eq!(counts(ask("--epsilon theta=90deg")), [3, 0, 2, 0, 0]);
+    assert_eq!(counts(ask("--epsilon 50,0,0,0,0 --clip 0..1000 --limit 2")), [2, 0, 0, 0, 0]);
+    ask("--epsilon 50 --clip 0..1000").fails_with(&["data.csv:4", "2000, outside --clip"]);
+    assert_eq!(counts(ask("--epsilon theta=90deg --ties-stable")), [3, 0, 2, 0, 0]);
     assert_eq!(counts(ask("--epsilon theta=90deg --ties-unstable")), [1, 2, 2, 0, 0]);
     assert_eq!(counts(ask("--epsilon 1 --node-budget 0").exits(3)), [0, 0, 0, 0, 5]);
     ask("--epsilon 1,2").fails_with(&["2 values for 5 inputs"]);
@@ -35,6 +36,22 @@ fn each_outcome_is_counted_apart() {
     assert_eq!(ask("--epsilon rho=1 --radius --rows out.csv").json()["radius"]["most"], 2000.0);
     let written = fs::read_to_string(folder.path().join("out.csv")).unwrap();
     assert!(written.lines().nth(4).unwrap().ends_with(",20,20,0,1000,0,0,200,200"), "{written}");
+}
+
+#[test]
+fn a_tie_is_a_change() {
+    let printed = ask(&with_tables(), "robustness tie.json tie.csv --epsilon 0.2 --json").json();
+    assert_eq!(printed["fragile"], 1);
+}
+
+#[test]
+fn the_order_of_the_rows_does_not_decide_whether_angles_wrap() {
+    let folder = with_tables();
+    for table in ["far_first.csv", "far_last.csv"] {
+        let words =
+            format!("robustness heading.json {table} --outputs scores --epsilon 0.01 --json");
+        assert_eq!(ask(&folder, &words).json()["robust"], 1, "{table}");
+    }
 }
 
 #[test]
@@ -47,7 +64,7 @@ fn mnist_counts_equal_votes() {
         let models = ["silva", "vote"].map(|format| format!("{}.{format}", row[0]));
         for model in models.iter().filter(|model| folder.join(model).exists()) {
             let data = ["t10k-images-idx3-ubyte.gz", "--labels", "t10k-labels-idx1-ubyte.gz"];
-            let settings = ["--limit", row[1], "--epsilon", row[2], "--json"];
+            let settings = ["--limit", row[1], "--epsilon", row[2], "--json", "--ties-stable"];
             let printed =
                 Exited::of(acasxu(&folder).args(["robustness", model]).args(data).args(settings))
                     .json();

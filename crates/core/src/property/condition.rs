@@ -1,5 +1,7 @@
 //! The unsafe condition of a property: an OR of ANDs of inequalities on outputs.
 
+use std::iter::repeat_n;
+
 use super::Inequality;
 use crate::error::Result;
 use crate::limits;
@@ -45,10 +47,10 @@ impl Condition {
         let mut clauses = vec![Vec::new()];
         for part in parts {
             limits::CLAUSES.check(clauses.len().saturating_mul(part.clauses.len()))?;
-            clauses = clauses
-                .iter()
-                .flat_map(|have| part.clauses.iter().map(move |more| join(have, more)))
-                .collect();
+            // The last copy of each is moved, so a long list of single parts copies nothing.
+            let copies = clauses.into_iter().flat_map(|have| repeat_n(have, part.clauses.len()));
+            let pairs = copies.zip(part.clauses.iter().cycle());
+            clauses = pairs.map(|(have, more)| join(have, more)).collect();
         }
         Ok(Self { clauses })
     }
@@ -124,6 +126,7 @@ impl Condition {
     }
 }
 
-fn join(have: &[Inequality], more: &[Inequality]) -> Vec<Inequality> {
-    have.iter().chain(more.iter().filter(|part| !have.contains(part))).cloned().collect()
+fn join(mut have: Vec<Inequality>, more: &[Inequality]) -> Vec<Inequality> {
+    have.extend(Vec::from_iter(more.iter().filter(|part| !have.contains(part)).cloned()));
+    have
 }

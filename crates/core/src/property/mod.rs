@@ -95,6 +95,11 @@ impl Property {
         index.meeting(&InputBox::point(input)).any(|at| self.cases[at].violation.is_met(output))
     }
 
+    /// Whether it asks more of the outputs than their order, which is all that scores can tell.
+    pub fn bounds_a_value(&self) -> bool {
+        self.cases.iter().any(|case| !case.violation.inequalities().all(Inequality::is_comparison))
+    }
+
     /// If `input` and `output` violate it, whether that is only because a tie counts.
     pub fn witness_is_a_tie(&self, input: &[f64], output: &[f64]) -> Option<bool> {
         let covering = self.cases.iter().filter(|case| case.inputs.contains(input));

@@ -45,7 +45,11 @@ pub(crate) fn each_piece(
             let outside = part.without(inputs);
             if other > own {
                 cuts += outside.len();
-                limits::PIECES.check(cuts)?;
+                limits::PIECES.check(cuts).map_err(|error| {
+                    error
+                        .within("the property's boxes overlap too much")
+                        .fix("merge those that overlap, or split the property into several files")
+                })?;
             }
             pending.extend(outside.into_iter().map(|rest| (rest, at + 1, holders.clone())));
             if other > own {

@@ -2,6 +2,7 @@
 
 use super::{Condition, Inequality};
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// How a weighted sum of outputs must relate to a bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,11 +42,49 @@ pub enum Requirement {
 impl Requirement {
     /// The condition under which a model with this many outputs fails it.
     pub fn violation(&self, outputs: usize) -> Result<Condition> {
+        let [clauses, comparisons] = self.size(outputs);
+        limits::CLAUSES.check(clauses)?;
+        limits::COMPARISONS.check(comparisons)?;
+        self.expand(outputs)
+    }
+
+    /// How many clauses and comparisons its violation has as it is written, repeats included.
+    fn size(&self, outputs: usize) -> [u64; 2] {
+        let sides = |listed: &[usize]| {
+            let count = (0..outputs).filter(|output| listed.contains(output)).count() as u64;
+            (count, outputs as u64 - count)
+        };
+        match self {
+            Self::LowestAmong(listed) | Self::HighestAmong(listed) => {
+                let (allowed, forbidden) = sides(listed);
+                [forbidden, forbidden * allowed]
+            }
+            Self::NotLowest(listed) | Self::NotHighest(listed) => {
+                let (forbidden, allowed) = sides(listed);
+                [forbidden, forbidden * allowed]
+            }
+            Self::Linear(..) => [1, 1],
+            Self::AllOf(parts) => parts.iter().fold([0, 0], |[clauses, comparisons], part| {
+                let more = part.size(outputs);
+                [clauses.saturating_add(more[0]), comparisons.saturating_add(more[1])]
+            }),
+            Self::AnyOf(parts) => parts.iter().fold([1, 0], |[clauses, comparisons], part| {
+                let more = part.size(outputs);
+                let copied = comparisons.saturating_mul(more[0]);
+                [
+                    clauses.saturating_mul(more[0]),
+                    copied.saturating_add(clauses.saturating_mul(more[1])),
+                ]
+            }),
+        }
+    }
+
+    fn expand(&self, outputs: usize) -> Result<Condition> {
         let each = |parts: &[Self]| -> Result<Vec<Condition>> {
             if parts.is_empty() {
                 return Err(Error::new("a list of requirements is empty").fix("list at least one"));
             }
-            parts.iter().map(|part| part.violation(outputs)).collect()
+            parts.iter().map(|part| part.expand(outputs)).collect()
         };
         // Some forbidden output does at least as well as every allowed one.
         let beats = |forbidden: &[usize], allowed: &[usize], as_well: fn(usize, usize) -> _| {
@@ -102,6 +141,15 @@ fn others(listed: &[usize], outputs: usize) -> Result<Vec<usize>> {
 #[cfg(test)]
 mod tests {
     use super::Requirement::*;
+
+    #[test]
+    fn the_size_is_known_before_the_clauses_are_made() {
+        let either = AnyOf(vec![LowestAmong(vec![0]), NotHighest(vec![1, 2])]);
+        let nested = AllOf(vec![either.clone(), NotLowest(vec![3])]);
+        let made = nested.violation(5).unwrap();
+        assert_eq!(nested.size(5), [made.clauses.len() as u64, 36]);
+        assert_eq!(AnyOf(vec![either; 100]).size(5)[0], u64::MAX);
+    }
 
     #[test]
     fn a_tie_violates_every_requirement_on_order() {

@@ -59,6 +59,8 @@ pub enum StopReason {
     Rounding,
     /// Somewhere a network's values are so large that its rounding cannot be bounded.
     TooLarge,
+    /// The property bounds a cost, and the model has only class scores.
+    NoCosts,
 }
 
 impl std::fmt::Display for StopReason {
@@ -70,6 +72,7 @@ impl std::fmt::Display for StopReason {
             Self::OnlySampled => "sampling found no violation, and cannot prove there is none",
             Self::Cancelled => "it was cancelled",
             Self::Rounding => "the margin is within the allowance for rounding",
+            Self::NoCosts => "it bounds a cost, and the model has no costs, only class scores",
             Self::TooLarge => "the network's values are too large to allow for its rounding",
         })
     }

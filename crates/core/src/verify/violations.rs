@@ -7,7 +7,7 @@ use super::options::VerifyOptions;
 use super::provable::Provable;
 use super::query::{Query, engine_fault};
 use super::search::Found;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::property::{Case, Property, disjoint_cases};
 use crate::space::{BoxIndex, InputBox, Interval, merge_boxes};
 
@@ -25,6 +25,8 @@ pub struct Violations {
     /// Whether they hold all such inputs. If not, the budget ran out, or a network's violations
     /// have a face that boxes can only approach.
     pub complete: bool,
+    /// Why none was listed, if the property's own boxes are past a limit.
+    pub obstacle: Option<Error>,
     /// Bounds on the violating share of the property's boxes, by volume over the inputs that those
     /// leave free. The two are equal when the list is complete.
     pub share: Interval,
@@ -55,12 +57,12 @@ pub fn violations<'a>(
     let deadline = Deadline::starting_now(options);
     let worst = |options| maximum_margin(&mut Query::new(model, &options), property.cases(), 0.0);
     let (mut found, first_turn) = (worst(deadline.part(3))?, deadline.part(2).timeout);
-    let Listing { boxes, complete, share } =
+    let nothing = || Listing { boxes: Vec::new(), complete: false, share: Interval::new(0.0, 1.0) };
+    let (Listing { boxes, complete, share }, obstacle) =
         match disjoint_cases(property.cases(), &|| deadline.check()) {
-            Err(_) if deadline.is_past() => {
-                Listing { boxes: Vec::new(), complete: false, share: Interval::new(0.0, 1.0) }
-            }
-            cases => list(model, &cases?, &deadline.rest()),
+            Err(error) if error.kind() == ErrorKind::TooLarge => (nothing(), Some(error)),
+            Err(_) if deadline.is_past() => (nothing(), None),
+            cases => (list(model, &cases?, &deadline.rest()), None),
         };
     confirm(model, property, &boxes, &deadline)?;
     // A quick list leaves the margin more time than it had.
@@ -69,7 +71,7 @@ pub fn violations<'a>(
         found = worst(deadline.rest())?;
     }
     let MaximumMargin { margin: worst_margin, input: worst_input, .. } = found;
-    Ok(Violations { boxes, complete, share, worst_margin, worst_input })
+    Ok(Violations { boxes, complete, obstacle, share, worst_margin, worst_input })
 }
 
 /// Replays the middle of each box by plain prediction, for as long as there is time.

@@ -20,28 +20,65 @@ pub enum Dimension {
 /// Dividing first keeps `180deg` exactly pi.
 type Unit = (&'static [&'static str], f64, f64);
 
+/// What takes a number in some unit to the base unit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Factor {
+    times: f64,
+    over: f64,
+}
+
+impl Factor {
+    pub const ONE: Self = Self { times: 1.0, over: 1.0 };
+
+    /// That of a unit of time, whose base is the second.
+    pub fn of_time(name: &str) -> Result<Self> {
+        let (times, over) = match &*name.to_lowercase() {
+            "s" | "sec" | "secs" | "second" | "seconds" => (1.0, 1.0),
+            "ms" => (1.0, 1000.0),
+            "min" | "mins" | "minute" | "minutes" => (60.0, 1.0),
+            _ => {
+                let cause = format!("`{name:.40}` is not a unit of time");
+                return Err(Error::new(cause).fix("use one of: s, ms, min"));
+            }
+        };
+        Ok(Self { times, over })
+    }
+
+    /// That of a rate of turn such as `deg/s`. An angle alone is turned in a second.
+    pub fn of_turn_rate(name: &str) -> Result<Self> {
+        let (angle, time) = name.split_once('/').unwrap_or((name, "s"));
+        let (angle, time) = (Dimension::Angle.unit(angle.trim())?, Self::of_time(time.trim())?);
+        Ok(Self { times: angle.times * time.over, over: angle.over * time.times })
+    }
+
+    pub fn apply(self, number: f64) -> f64 {
+        number / self.over * self.times
+    }
+}
+
 impl Dimension {
     /// Its units, the base unit first.
     fn units(self) -> &'static [Unit] {
         match self {
             Self::Distance => &[
-                (&["ft", "feet"], 1.0, 1.0),
+                (&["ft", "feet", "foot"], 1.0, 1.0),
                 (&["kft"], 1000.0, 1.0),
-                (&["m", "metres", "meters"], 1.0, FOOT_IN_METRES),
-                (&["km"], 1000.0, FOOT_IN_METRES),
+                (&["m", "metres", "meters", "metre", "meter"], 1.0, FOOT_IN_METRES),
+                (&["km", "kilometres", "kilometers"], 1000.0, FOOT_IN_METRES),
                 (&["nmi", "nm"], NAUTICAL_MILE_IN_FEET, 1.0),
             ],
             // A degree sign that was not saved as UTF-8 reaches us as the replacement character.
             Self::Angle => &[
-                (&["rad", "radians"], 1.0, 1.0),
-                (&["deg", "degrees", "°", "\u{fffd}"], PI, 180.0),
+                (&["rad", "radians", "radian", "rads"], 1.0, 1.0),
+                (&["deg", "degrees", "degree", "degs", "°", "º", "\u{fffd}"], PI, 180.0),
                 (&["pi", "π"], PI, 1.0),
             ],
             Self::Speed => &[
-                (&["ft/s", "fps"], 1.0, 1.0),
-                (&["m/s", "mps"], 1.0, FOOT_IN_METRES),
-                (&["kt", "kn", "kts", "knots"], NAUTICAL_MILE_IN_FEET, 3600.0),
-                (&["km/h", "kmh"], 1000.0 / FOOT_IN_METRES, 3600.0),
+                (&["ft/s", "fps", "ft/sec", "feet/s", "feet/sec", "feet/second"], 1.0, 1.0),
+                (&["m/s", "mps", "m/sec"], 1.0, FOOT_IN_METRES),
+                (&["kt", "kn", "kts", "knots", "knot"], NAUTICAL_MILE_IN_FEET, 3600.0),
+                (&["km/h", "kmh", "kph", "km/hr"], 1000.0 / FOOT_IN_METRES, 3600.0),
+                (&["mph"], 5280.0, 3600.0),
             ],
         }
     }
@@ -52,7 +89,29 @@ impl Dimension {
     }
 
     pub fn has_unit(self, name: &str) -> bool {
-        self.units().iter().any(|unit| unit.0.contains(&name.to_lowercase().as_str()))
+        self.unit(name).is_ok()
+    }
+
+    /// The unit with this name, in any case.
+    pub fn unit(self, name: &str) -> Result<Factor> {
+        let lower = name.to_lowercase();
+        let found = self.units().iter().find(|unit| unit.0.contains(&lower.as_str()));
+        found.map(|&(_, times, over)| Factor { times, over }).ok_or_else(|| {
+            Error::new(format!("`{name:.40}` is no unit for {}", self.noun()))
+                .fix(format!("use one of: {}", self.unit_names()))
+        })
+    }
+
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Distance => "a distance",
+            Self::Angle => "an angle",
+            Self::Speed => "a speed",
+        }
+    }
+
+    fn unit_names(self) -> String {
+        Vec::from_iter(self.units().iter().map(|unit| unit.0[0])).join(", ")
     }
 
     /// The value of `text` in the base unit: a sum of terms such as `-pi + 0.005` or `pi/2`.
@@ -60,17 +119,9 @@ impl Dimension {
         let tidy = text.trim().to_lowercase().replace('−', "-");
         let sum: Option<f64> = signed_terms(&tidy).into_iter().map(|term| self.term(term)).sum();
         sum.filter(|value| value.is_finite()).ok_or_else(|| {
-            let units: Vec<&str> = self.units().iter().map(|unit| unit.0[0]).collect();
-            let what = match self {
-                Self::Distance => "a distance",
-                Self::Angle => "an angle",
-                Self::Speed => "a speed",
-            };
-            Error::new(format!("`{text}` is not {what}")).fix(format!(
-                "write a number in {}, or follow it with one of: {}",
-                units[0],
-                units.join(", ")
-            ))
+            let (base, all) = (self.base_unit(), self.unit_names());
+            Error::new(format!("`{text}` is not {}", self.noun()))
+                .fix(format!("write a number in {base}, or follow it with one of: {all}"))
         })
     }
 

@@ -32,6 +32,10 @@ pub struct Encounter {
     /// How long it is flown, if not until the aircraft have parted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seconds: Option<u32>,
+    /// Whether it is flown past the usual end if the aircraft are still closing then. Those of a
+    /// file are, since unlike those of a set they may take any time to meet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) goes_on_while_closing: bool,
     /// How many equal ones came before it in its list. Each gets noise of its own.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub(super) repeat: u32,

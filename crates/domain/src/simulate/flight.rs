@@ -4,6 +4,8 @@
 
 use std::sync::LazyLock;
 
+use acasxu_core::limits::FLIGHT_SECONDS;
+
 use super::encounter::{Encounter, wrapped};
 use crate::acas::{Advisory, Input};
 
@@ -109,6 +111,7 @@ pub(super) struct Flight {
     pub second: u32,
     last_second: u32,
     ends_on_parting: bool,
+    goes_on_while_closing: bool,
     pub previous: Advisory,
     last_turn: Advisory,
     /// The latest advisories, the newest in the lowest bits.
@@ -138,6 +141,7 @@ impl Flight {
                 LONGEST_SECONDS
             }),
             ends_on_parting: start.seconds.is_none() && !is_falling,
+            goes_on_while_closing: start.goes_on_while_closing,
             previous: Advisory::ClearOfConflict,
             last_turn: Advisory::ClearOfConflict,
             advised: 0,
@@ -204,6 +208,8 @@ impl Flight {
         }
         if self.ends_on_parting && self.rho > before.max(PARTED_FEET) {
             self.last_second = self.second;
+        } else if self.has_ended() && self.goes_on_while_closing && self.rho < before - 1e-3 {
+            self.last_second = (self.second + LONGEST_SECONDS).min(FLIGHT_SECONDS.max as u32);
         }
     }
 

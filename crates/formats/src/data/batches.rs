@@ -22,7 +22,7 @@ pub struct Batch {
 
 impl Batches {
     pub fn new(mut table: CsvReader, columns: Vec<Column>) -> Self {
-        table.will_read(&columns.iter().map(|column| column.place).collect::<Vec<_>>());
+        table.will_read(&columns.iter().map(|column| column.place).collect::<Vec<_>>(), None);
         Self { table, columns }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use acasxu_core::{Error, Result};
 
-use super::names::{are_placeholders, only_match, plain_name};
+use super::names::{are_placeholders, is_identifier, only_match, plain_name, shuffled_numbers};
 use super::table::{CsvReader, Row};
 
 type ReadCell = Box<dyn Fn(&CsvReader, &Row) -> Result<f64>>;
@@ -18,6 +18,9 @@ pub struct Column {
 
 /// Finds the columns of inputs whose names it understands, or none if the table names none of them.
 pub type Matcher = fn(&CsvReader, &[String]) -> Result<Option<Vec<Column>>>;
+
+/// Reads the columns at some places as a model's inputs with these names, in that order.
+pub type Placer = fn(&CsvReader, &[String], Vec<usize>) -> Result<Vec<Column>>;
 
 impl Column {
     pub fn plain(place: usize) -> Self {
@@ -59,17 +62,26 @@ pub fn by_name(table: &CsvReader, names: &[String]) -> Result<Option<Vec<Column>
     }
 }
 
-/// The columns at `places`, with a note if they have names that were not matched.
-pub fn by_position(table: &CsvReader, places: Vec<usize>, notes: &mut Vec<String>) -> Vec<Column> {
-    let names: Vec<String> =
-        places.iter().filter_map(|&at| table.header.get(at).cloned()).collect();
-    if !are_placeholders(&names) {
-        notes.push(format!(
-            "the model has no inputs with these names, so it is given the columns {:.200} by position",
-            names.join(", ")
-        ));
+/// The columns at `places`, unless their headings say that they are not the inputs with `names`.
+pub fn by_position(table: &CsvReader, names: &[String], places: Vec<usize>) -> Result<Vec<Column>> {
+    let headings = Vec::from_iter(places.iter().filter_map(|&at| table.header.get(at).cloned()));
+    if !are_placeholders(&headings) && !are_placeholders(names) {
+        let (headings, names) = (headings.join(", "), names.join(", "));
+        return Err(Error::new(format!("the model has no inputs named {headings:.200}"))
+            .fix(format!("name the columns {names:.200}, in any order, or remove the header")));
     }
-    places.into_iter().map(Column::plain).collect()
+    if shuffled_numbers(&headings) {
+        return Err(Error::new("the columns are numbered in another order than they stand in")
+            .fix("put them in the order of the model's inputs, and number them so"));
+    }
+    let has_more = table.width - table.first_column() > places.len();
+    if let Some(id) = headings.first().filter(|name| has_more && is_identifier(name)) {
+        return Err(Error::new(format!(
+            "the column `{id:.40}` would be taken for the first input"
+        ))
+        .fix("remove it, or if it is an input, remove the columns that are not"));
+    }
+    Ok(places.into_iter().map(Column::plain).collect())
 }
 
 pub fn named_twice(name: impl std::fmt::Display) -> Error {

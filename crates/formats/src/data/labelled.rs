@@ -6,9 +6,11 @@ use std::path::Path;
 use acasxu_core::files::{self, Stream};
 use acasxu_core::{Error, Result};
 
-use super::columns::{self, Column, Matcher};
+use super::columns::{self, Column, Matcher, Placer};
 use super::idx;
-use super::names::{LABEL_NAMES, is_identifier, is_label, only_match, plain_name};
+use super::names::{
+    LABEL_NAMES, is_identifier, is_label, is_never_a_label, only_match, plain_name,
+};
 use super::table::CsvReader;
 use super::values::Values;
 
@@ -32,6 +34,8 @@ pub struct Layout<'a> {
     pub classes: &'a [String],
     /// Takes the place of matching the names letter by letter.
     pub matcher: Option<Matcher>,
+    /// Takes the place of reading plain numbers from columns that no name matched.
+    pub placer: Option<Placer>,
     /// Takes the place of reading a label as a number.
     pub class_of: Option<ClassOf>,
     /// A file with the labels alone: IDX, or text with one to a line.
@@ -48,6 +52,10 @@ pub struct Labelled {
     values: Values,
     /// Positions among the classes: one for each row, or none at all.
     labels: Vec<usize>,
+    /// The line that each row is on, if they are from a table.
+    lines: Vec<usize>,
+    /// Whether a header named each of the model's inputs.
+    pub is_named: bool,
     /// What was assumed in reading it.
     pub notes: Vec<String>,
 }
@@ -72,7 +80,12 @@ impl Labelled {
     /// Whole rows in the model's order, with a label for each or none at all.
     pub fn of_rows(values: Vec<f64>, labels: &[String], layout: &Layout) -> Result<Self> {
         let labels = labels.iter().map(|label| class_of(label, layout)).collect::<Result<_>>()?;
-        Ok(Self { inputs: layout.inputs, values: Values::Reals(values), labels, notes: Vec::new() })
+        Ok(Self { labels, ..Self::unlabelled(layout.inputs, Values::Reals(values)) })
+    }
+
+    fn unlabelled(inputs: usize, values: Values) -> Self {
+        let (labels, lines, notes) = Default::default();
+        Self { inputs, values, labels, lines, is_named: false, notes }
     }
 
     /// The data, and how many rows the whole file has if that is known.
@@ -87,30 +100,34 @@ impl Labelled {
         if width != layout.inputs {
             return Err(wrong_width(width, layout.inputs));
         }
-        Ok((Self { inputs: width, values, labels: Vec::new(), notes: Vec::new() }, Some(rows)))
+        Ok((Self::unlabelled(width, values), Some(rows)))
     }
 
     fn of_table(mut table: CsvReader, layout: &Layout, limit: usize) -> Result<Self> {
-        let mut notes = Vec::new();
-        let (columns, label) = columns(&table, layout, &mut notes)?;
-        table.will_read(&columns.iter().map(|column| column.place).collect::<Vec<_>>());
-        let values = Values::Bytes(Vec::new());
-        let mut data = Self { inputs: layout.inputs, values, labels: Vec::new(), notes };
+        let mut data = Self::unlabelled(layout.inputs, Values::Bytes(Vec::new()));
+        let named = layout.matcher.unwrap_or(columns::by_name)(&table, layout.input_names)?;
+        data.is_named = named.is_some();
+        let (columns, label) = columns(&table, named, layout, &mut data.notes)?;
+        table.will_read(&Vec::from_iter(columns.iter().map(|column| column.place)), label);
         while data.len() < limit
             && let Some(row) = table.next_row()?
         {
             for column in &columns {
                 data.values.push(column.value(&table, &row)?);
             }
+            data.lines.push(row.line);
             if let Some(column) = label.filter(|_| layout.labels.is_none()) {
                 let class = class_of(row.text(column), layout);
                 data.labels.push(class.map_err(|error| error.at_line(row.line))?);
             }
         }
         data.notes.extend(table.notes());
-        if let Some([rows, _]) = table.promised.filter(|&[rows, _]| rows.min(limit) != data.len()) {
-            data.notes
-                .push(format!("its first line says {rows} rows, and {} were read", data.len()));
+        if let Some([rows, inputs]) = table.promised
+            && inputs == layout.inputs
+            && rows.min(limit) != data.len()
+        {
+            let cause = format!("its first line says {rows} rows, and there are {}", data.len());
+            return Err(Error::new(cause).fix("get the whole file, or correct that line"));
         }
         Ok(data)
     }
@@ -127,6 +144,14 @@ impl Labelled {
         self.values.get(number * self.inputs..(number + 1) * self.inputs)
     }
 
+    /// Names a row in `error`: by its line, or else by its number, from 0.
+    pub fn locate(&self, number: usize, error: Error) -> Error {
+        match self.lines.get(number) {
+            Some(&line) => error.at_line(line),
+            None => error.within(format_args!("sample {number}")),
+        }
+    }
+
     /// The position of a row's label among the classes, if the data has labels.
     pub fn label(&self, number: usize) -> Option<usize> {
         self.labels.get(number).copied()
@@ -136,10 +161,10 @@ impl Labelled {
 /// The column of each input, and that of the label.
 fn columns(
     table: &CsvReader,
+    named: Option<Vec<Column>>,
     layout: &Layout,
     notes: &mut Vec<String>,
 ) -> Result<(Vec<Column>, Option<usize>)> {
-    let named = layout.matcher.unwrap_or(columns::by_name)(table, layout.input_names)?;
     let heading = |column: usize| table.header.get(column).map_or("", String::as_str);
     let mut others: Vec<usize> = (table.first_column()..table.width).collect();
     if let Some(named) = &named {
@@ -154,6 +179,7 @@ fn columns(
         (Some(LabelColumn::First), _) => Some(table.first_column()),
         (Some(LabelColumn::Last), _) => Some(table.width - 1),
         _ if let Some(column) = LABEL_NAMES.iter().find_map(called) => Some(column),
+        (_, &[only]) if named.is_some() && is_never_a_label(heading(only)) => None,
         (_, &[only]) if named.is_some() && layout.labels.is_none() => {
             notes.push(format!("the labels are taken from the column `{:.40}`", heading(only)));
             Some(only)
@@ -167,7 +193,10 @@ fn columns(
     match named {
         Some(named) => Ok((named, label)),
         None if others.len() != layout.inputs => Err(wrong_width(others.len(), layout.inputs)),
-        None => Ok((columns::by_position(table, others, notes), label)),
+        None => {
+            let place = layout.placer.unwrap_or(columns::by_position);
+            Ok((place(table, layout.input_names, others)?, label))
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! What the names of columns say, whatever the data is about.
 
+use acasxu_core::{Error, Result};
+
 /// What a header may call the column of labels.
 pub(super) const LABEL_NAMES: [&str; 7] =
     ["label", "labels", "class", "target", "y", "digit", "advisory"];
@@ -35,8 +37,27 @@ pub fn is_identifier(name: &str) -> bool {
     is_id && !is_class_id || IDENTIFIERS.contains(&plain_name(name).as_str())
 }
 
+/// Whether a column with this name holds something else than labels, though its values may fit.
+pub(super) fn is_never_a_label(name: &str) -> bool {
+    let first_word = name.split(['_', ' ', '(', '[']).next().unwrap_or(name).to_lowercase();
+    ["tau", "τ", "previous", "prev", "weight", "fold", "split", "seconds"].contains(&&*first_word)
+}
+
 pub fn is_label(name: &str) -> bool {
     LABEL_NAMES.contains(&plain_name(name).as_str())
+}
+
+/// Refuses the name of a row if it is one that a spreadsheet gives to a summary of the others.
+pub fn check_not_a_total(name: &str) -> Result<()> {
+    let is_in = |list: &str, word: &str| list.split(' ').any(|own| own.eq_ignore_ascii_case(word));
+    let words = || name.split([' ', ':', '(', ')']).filter(|word| !word.is_empty());
+    let is_total = |word| is_in("total totals subtotal totale totaal summe gesamt somme", word);
+    let is_statistic = |word| is_in("sum mean average avg median mittelwert moyenne", word);
+    if words().any(is_total) || words().next().is_some() && words().all(is_statistic) {
+        return Err(Error::new(format!("the row `{name:.40}` is a summary of other rows"))
+            .fix("remove it, or give it another name if it is data"));
+    }
+    Ok(())
 }
 
 /// The numbers in names such as `f0`, `f1`, `f2`, which differ in nothing else.

@@ -161,9 +161,10 @@ def table(starts: Any) -> str:
         columns = ("id", *INPUTS, *BESIDE_INPUTS)
         rows = [[each.to_dict().get(key) for key in columns] for each in starts]
     elif _arrays.column_names(starts) and hasattr(starts, "columns"):
+        _arrays.check_no_total(starts)
         return str(starts.to_csv(index=False))
     else:
-        columns, rows = INPUTS, _arrays.inputs(starts).tolist()
+        columns, rows = INPUTS, _arrays.matched(starts).tolist()
     text = io.StringIO()
     csv.writer(text).writerows([columns, *rows])
     return text.getvalue()

@@ -97,7 +97,7 @@ def bounds(side: Side) -> object:
 def properties(
     path: Location | None = None, *, region: str | None = None, vnnlib_units: Units | None = None
 ) -> list[Property]:
-    """The properties in a file or a folder, or else those of `./properties` or the study's ten.
+    """The properties in a file or a folder, or else those of `./pipeline.toml` or the ten.
 
     With a `region`, only those that apply there.
     """

@@ -52,7 +52,8 @@ def robustness(
     epsilon: Quantity | Sequence[Quantity] | Mapping[str, Quantity] | None = None,
     clip: tuple[float, float] | str | None = None,
     radius: bool = False,
-    ties_unstable: bool = False,
+    ties_stable: bool = False,
+    ties_unstable: bool | None = None,
     label_column: Literal["first", "last"] | None = None,
     limit: int | None = None,
     rows: Location | None = None,
@@ -64,7 +65,11 @@ def robustness(
     A file or a fitted model may have any inputs and classes. The samples and their `labels` are
     arrays, or files. `epsilon` is one number, one for each input, or some by name, and `clip` is a
     range or "domain". Without labels, every answer counts as right. `rows` is a CSV file to write.
+    A tie with another class is a change, unless `ties_stable` asks to count as VoTE does.
+    `ties_unstable` is its opposite.
     """
+    if ties_stable and ties_unstable:
+        raise InvalidError("ties cannot be both stable and unstable", "leave out `ties_unstable`")
     if epsilon is None and not radius:
         raise InvalidError("there is no largest change", "give `epsilon`, or ask for the `radius`")
     opening, request = split(
@@ -72,7 +77,7 @@ def robustness(
         epsilon=joined(epsilon),
         clip=joined(clip),
         radius=radius,
-        ties_unstable=ties_unstable,
+        ties_stable=ties_stable or ties_unstable is False,
         label_column=label_column,
         limit=limit,
         rows=rows,
@@ -91,7 +96,7 @@ def robustness(
 
 
 def in_memory(classifier: _native.Classifier, inputs: Any, labels: Any) -> tuple[Floats, list[str]]:
-    rows = _arrays.inputs(inputs, classifier.inputs())
+    rows = _arrays.matched(inputs, classifier.inputs())
     if not np.isfinite(rows).all():
         raise InvalidError("the inputs are not all finite", "leave out rows with NaN or infinity")
     truths = [] if labels is None else [str(label) for label in labels]

@@ -47,7 +47,7 @@ impl Table {
 
     fn of(table: CsvReader, is_shared: bool, cancel: &Cancel) -> Result<Self> {
         let mut notes = Vec::new();
-        let mut columns = encounters::columns(&table, &mut notes)?;
+        let mut columns = encounters::columns(&table)?;
         let (costs, advisory) = answer_columns(&table, &columns, &mut notes)?;
         let (has_costs, has_advisory) = (!costs.is_empty(), advisory.is_some());
         columns.extend(costs.into_iter().map(Column::plain));
@@ -65,7 +65,7 @@ impl Table {
             }
             all += batch.lines.len();
             limits::SAMPLES.check(all)?;
-            strays.count(&batch);
+            strays.count(&batch)?;
             for (row, &line) in batch.values.chunks(width).zip(&batch.lines) {
                 let input: Point = std::array::from_fn(|at| row[at] as f32);
                 let costs = has_costs.then(|| &row[Input::COUNT..][..Advisory::COUNT]);

@@ -46,8 +46,6 @@ pub struct Specification {
     pub vnnlib_units: Option<Units>,
     /// The property in the numbers of that file.
     written: Option<vnnlib::Query>,
-    /// What in the file may not mean what its author did.
-    doubt: Option<String>,
 }
 
 impl Specification {
@@ -66,18 +64,29 @@ impl Specification {
         self.regions.contains(&region)
     }
 
-    /// What was assumed in reading it, for the user to check.
+    /// What a user may not expect of how it is read.
     pub fn note(&self) -> Option<String> {
-        let name = self.property.name();
-        let doubt = self.doubt.clone().or_else(|| files::replacement_note(&self.source));
-        match (self.vnnlib_units, doubt) {
-            (Some(units), None) => Some(format!("{name} is VNN-LIB, read in {units} units")),
-            (Some(units), Some(doubt)) => {
-                Some(format!("{name} is VNN-LIB, read in {units} units; {doubt}"))
-            }
-            (None, doubt) => doubt.map(|doubt| format!("in {name}, {doubt}")),
-        }
+        let mut sides =
+            self.property.boxes().flat_map(|each| Input::ALL.into_iter().zip(each.iter()));
+        let unwrapped = sides.find(|&(input, &side)| side::passes_the_seam(input, side));
+        let note = unwrapped.map(|(input, _)| {
+            format!("{input} passes ±π, and is checked as written: VNN-LIB does not wrap around")
+        });
+        let note = note.or_else(|| files::replacement_note(&self.source))?;
+        Some(format!("in {}, {note}", self.property.name()))
     }
+}
+
+/// Whether `property` is the study's φ1, under any name and as any published file rounds it.
+pub fn is_phi1(property: &Property) -> bool {
+    let (all, [case]) = (built_in(), property.cases()) else { return false };
+    let own = &all[0].property.cases()[0];
+    let is_near = |a: f64, b: f64| (a - b).abs() <= 1e-5 * b.abs().max(1.0);
+    let mut sides = case.inputs.iter().zip(own.inputs.iter());
+    let mut bounds = case.violation.inequalities().zip(own.violation.inequalities());
+    case.violation.inequalities().count() == 1
+        && bounds.all(|(a, b)| a.terms == b.terms && is_near(a.bound, b.bound))
+        && sides.all(|(a, b)| is_near(a.lo, b.lo) && is_near(a.hi, b.hi))
 }
 
 pub fn built_in() -> Vec<Specification> {
@@ -124,12 +133,24 @@ pub fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Specificati
     if vnnlib::recognises(text) {
         return vnnlib_file::parse(name, text, units);
     }
-    toml_file::parse(name, text).map_err(|error| match text.lines().any(is_marabou_bound) {
-        true => Error::new("it is in Marabou's property format, which acasxu does not read")
+    toml_file::parse(name, text).map_err(|error| {
+        let Some(language) = text.lines().find_map(other_language) else { return error };
+        Error::new(format!("it is in {language}, which acasxu does not read"))
             .of_kind(ErrorKind::Unsupported)
-            .fix("rewrite it as VNN-LIB, in which `x0 >= 0.6` is `(assert (>= X_0 0.6))`"),
-        false => error,
+            .fix(
+                "rewrite it as TOML, like the files that `acasxu init` writes, or as VNN-LIB, in \
+                  which a bound is `(assert (>= X_0 0.6))`",
+            )
     })
+}
+
+/// The language of properties that `line` is a sure sign of.
+fn other_language(line: &str) -> Option<&'static str> {
+    match line.split_whitespace().next()? {
+        "@network" | "@property" => Some("the language Vehicle"),
+        "from" if line.contains("dnnv.properties") => Some("DNNV's language DNNP"),
+        _ => is_marabou_bound(line).then_some("Marabou's property format"),
+    }
 }
 
 /// Whether `line` is like `x0 >= 0.6`.
@@ -155,7 +176,9 @@ pub fn property_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = files::list(folder)?;
     paths.retain(|path| {
         let extension = unzipped_name(path).extension().unwrap_or_default().to_ascii_lowercase();
-        (extension == "toml" || extension == "vnnlib") && !stem(path).starts_with('.')
+        // Those in other languages are refused, and not left out in silence.
+        ["toml", "vnnlib", "vcl", "dnnp"].iter().any(|known| extension == *known)
+            && !stem(path).starts_with('.')
     });
     paths.sort_by_cached_key(|path| {
         let stem = stem(path);

@@ -11,6 +11,9 @@ use crate::acas::units::signed_terms;
 /// An angle up to this far past a half turn, such as 3.1416, is pi rounded.
 const ROUNDED_PI: f64 = PI + 1e-5;
 
+/// Bare bounds past this, or further apart, are more likely degrees than radians.
+const ROUNDED_TURN: f64 = TAU + 0.1;
+
 /// An angle of more radians than this has too few digits left to be wrapped.
 const LARGEST_ANGLE: f64 = 1e6;
 
@@ -43,11 +46,12 @@ impl Side {
             return Err(Error::new(format!("{input} from {lo} to {hi} is empty"))
                 .fix(format!("put the lower bound first{seam}")));
         }
-        // Bare numbers past a whole turn are more likely degrees than radians.
-        let is_bare = [lo, hi].into_iter().flatten().all(|end| end.trim().parse::<f64>().is_ok());
-        let most = if is_bare { TAU + 1e-5 } else { LARGEST_ANGLE };
-        let can_wrap =
-            lo.and(hi).is_some() && !written.intersect(Interval::new(-most, most)).is_empty();
+        if input.circle().is_some() {
+            let bare = [lo, hi].into_iter().flatten().filter_map(|end| end.trim().parse().ok());
+            check_radians(input, written, bare)?;
+        }
+        let wrapped = Interval::new(-LARGEST_ANGLE, LARGEST_ANGLE);
+        let can_wrap = lo.and(hi).is_some() && !written.intersect(wrapped).is_empty();
         let unrounded = |end: f64| if end.abs() <= ROUNDED_PI { domain.nearest(end) } else { end };
         let side = match input.circle() {
             Some(_) => Interval::new(unrounded(written.lo), unrounded(written.hi)),
@@ -57,18 +61,29 @@ impl Side {
             check_side_meets_domain(input, side)
                 .map_err(|error| error.fix("check the number and its unit"))?;
         }
-        Ok(Self { written, parts: input.circle().map_or(vec![side], |circle| circle.parts(side)) })
+        let mut parts = input.circle().map_or(vec![side], |circle| circle.parts(side));
+        // One value on the seam is the same direction as its opposite, which a model can tell apart.
+        if let (Some(_), &[Interval { lo, hi }]) = (input.circle(), &parts[..])
+            && (lo >= TAU - ROUNDED_PI || hi <= ROUNDED_PI - TAU)
+        {
+            parts.push(Interval::new(-hi, -lo));
+        }
+        Ok(Self { written, parts })
     }
+}
 
-    /// A warning if these are the bounds of an angle, and look like degrees.
-    pub fn doubt(&self, input: Input) -> Option<String> {
-        let Interval { lo, hi } = self.written;
-        (input.circle().is_some() && hi - lo > 2.0 * ROUNDED_PI + 0.1).then(|| {
-            format!(
-                "{input} from {lo} to {hi} rad is over a whole turn; write degrees like \"30deg\""
-            )
-        })
-    }
+/// Refuses a `side` of an angle if one of its `bare` bounds, which have no unit, looks like degrees.
+pub(super) fn check_radians(
+    input: Input,
+    side: Interval,
+    bare: impl IntoIterator<Item = f64>,
+) -> Result<()> {
+    // A range such as -3.2 to 3.2 is the whole circle, generously rounded.
+    let most = if side.width() > ROUNDED_TURN { 1.1 * PI } else { ROUNDED_TURN };
+    let Some(end) = bare.into_iter().find(|end| end.abs() > most) else { return Ok(()) };
+    let Interval { lo, hi } = side;
+    Err(Error::new(format!("{input} from {lo} to {hi} goes past a whole turn in radians"))
+        .fix(format!("if these are degrees, write each bound like \"{end}deg\"")))
 }
 
 /// Whether a side of `input` that is taken as it is written goes past the seam.

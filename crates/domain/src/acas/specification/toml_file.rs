@@ -64,14 +64,13 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Specification> {
             .fix("list a region in `regions` that is not in `except`"));
     }
 
-    let (mut boxes, mut doubt) = (Vec::new(), None);
+    let mut boxes = Vec::new();
     for table in &file.boxes {
         let mut sides = Input::ALL.map(|input| vec![input.domain()]);
         let mut given = Vec::new();
         for (key, value) in table {
             let (input, side) = read_side(&given, key, value.get_ref()).map_err(at(value))?;
             given.push(input);
-            doubt = doubt.or(side.doubt(input));
             sides[input.index()] = side.parts;
         }
         boxes.extend(product(&sides));
@@ -80,15 +79,7 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Specification> {
     let property =
         Property::new(name, boxes, &requirement, Advisory::COUNT).map_err(at(&file.require))?;
     let (description, source) = (file.description, text.to_owned());
-    Ok(Specification {
-        property,
-        regions,
-        description,
-        source,
-        vnnlib_units: None,
-        written: None,
-        doubt,
-    })
+    Ok(Specification { property, regions, description, source, vnnlib_units: None, written: None })
 }
 
 fn read_regions(list: &Value) -> Result<Vec<Region>> {
@@ -189,8 +180,14 @@ mod tests {
         for rounded in ["psi = [3, 3.1416]", "psi = [3, 3.141593]", "psi = [3, '180deg']"] {
             assert_eq!(read(rounded).property.boxes().count(), 1, "{rounded}");
         }
-        assert!(read("psi = [-30, 30]").note().unwrap().contains("30deg"));
-        assert_eq!(read("psi = ['0deg', '360deg']").note(), None);
+        for seam in ["'180deg'", "'-pi'", "3.1416", "3.141592", "'540deg'", "{ min = 'pi' }"] {
+            let property = read(&format!("psi = {seam}")).property;
+            let signs = Vec::from_iter(property.boxes().map(|inputs| inputs[2].lo.signum()));
+            assert!(signs == [1.0, -1.0] || signs == [-1.0, 1.0], "{seam}");
+        }
+        for circle in ["['0deg', '360deg']", "[0, 6.2832]", "[-3.2, 3.2]", "['-9rad', '9rad']"] {
+            assert!(covers(&format!("psi = {circle}"), 0.0, -100.0), "{circle}");
+        }
     }
 
     #[test]
@@ -200,7 +197,11 @@ mod tests {
             (require, "rho = [5, 1]", "line 3: rho from 5 to 1 is empty"),
             (require, "v_own = { min = 1980 }", "outside its domain"),
             (require, "rho = 1\n\"ρ\" = 2", "twice"),
-            (require, "theta = [20, 40]", "outside its domain"),
+            (require, "theta = [20, 40]", "degrees"),
+            (require, "theta = [-5, 5]", "degrees"),
+            (require, "theta = [0, 10]", "degrees"),
+            (require, "theta = [-10, '10deg']", "degrees"),
+            (require, "theta = { max = 30 }", "degrees"),
             (require, "psi = { min = '190deg' }", "outside its domain"),
             (require, "psi = ['179deg', '-179deg']", "179deg to 181deg"),
             (require, "regions = '1_1'", "inside a box"),

@@ -9,7 +9,7 @@ use acasxu_core::space::{last_float_where, product};
 use acasxu_core::{Error, InputBox, Interval, Predictor, Property, Result};
 use acasxu_formats::properties::vnnlib;
 
-use super::side::passes_the_seam;
+use super::side::check_radians;
 use super::{Specification, check_side_meets_domain};
 use crate::acas::COST_SCALING;
 use crate::acas::import::{LoadedModel, Outputs, Reading};
@@ -134,6 +134,7 @@ pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Spec
     let comments = || text.lines().filter_map(|line| Some(line.trim().strip_prefix(';')?.trim()));
     let stated = comments().rfind(|&line| [PHYSICAL_MARK, "units: normalised"].contains(&line));
     let marked = stated == Some(PHYSICAL_MARK);
+    let is_stated = units.is_some() || stated.is_some();
     let units = units.unwrap_or(if marked { Units::Physical } else { Units::Normalised });
     let written = vnnlib::parse(name, text)?;
     let (inputs, outputs) = (written.property.inputs(), written.property.outputs());
@@ -141,11 +142,17 @@ pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Spec
         return Err(Error::new(format!("it declares {inputs} inputs and {outputs} outputs"))
             .fix("an ACAS Xu property has five of each; for any other model, use `verify --raw`"));
     }
+    if !is_stated {
+        check_looks_normalised(&written.property)?;
+    }
     let property = convert(&written.property, units, physical_side, physical_inequality)?;
     let sides = || property.boxes().flat_map(|inputs| Input::ALL.into_iter().zip(inputs.iter()));
-    let doubt = sides().find(|&(input, &side)| passes_the_seam(input, side)).map(|(input, _)| {
-        format!("{input} passes ±π, and is checked as written: it does not wrap around")
-    });
+    for (input, &side) in sides().filter(|side| side.0.circle().is_some()) {
+        if units == Units::Physical {
+            check_radians(input, side, [side.lo, side.hi])
+                .map_err(|error| error.fix("if these are degrees, convert them to radians"))?;
+        }
+    }
     sides().try_for_each(|(input, &side)| check_side_meets_domain(input, side)).map_err(
         |error| {
             error.within(format!("read in {units} units")).fix(format!(
@@ -160,7 +167,6 @@ pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Spec
         source: text.to_owned(),
         vnnlib_units: Some(units),
         written: Some(written),
-        doubt,
     })
 }
 
@@ -177,6 +183,31 @@ fn is_alike(known: &Property, read: &Property) -> bool {
     let sides = [hull(known), hull(read)];
     Input::ALL.into_iter().zip(sides[0].iter().zip(sides[1].iter())).all(are_close)
         && compared(known) == compared(read)
+}
+
+/// Refuses numbers that are far too large to be normalised ones, which lie within about ±1 for an
+/// input, and below 4 for a cost.
+fn check_looks_normalised(property: &Property) -> Result<()> {
+    let refuse = |what: String| {
+        Err(Error::new(format!("{what}, which is too large for the networks' normalised units"))
+            .fix(format!(
+                "if the file is in feet, radians and real costs, give --vnnlib-units physical, or \
+                 add a line `; {PHYSICAL_MARK}`; if it is normalised, state that in the same way"
+            )))
+    };
+    for Case { inputs, violation } in property.cases() {
+        for (at, side) in inputs.iter().enumerate() {
+            if side.lo.abs().max(side.hi.abs()) > 10.0 {
+                return refuse(format!("X_{at} is from {} to {}", side.lo, side.hi));
+            }
+        }
+        for Inequality { terms, bound, .. } in violation.inequalities() {
+            if bound.abs() > 50.0 * terms.iter().map(|term| term.1.abs()).sum::<f64>() {
+                return refuse(format!("a bound on Y_{} has the size {}", terms[0].0, bound.abs()));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Rounded once, so a bound moves to a neighbouring float and the box loses none.

@@ -28,8 +28,7 @@ pub(super) fn separator(head: &[u8]) -> u8 {
             // A whole row of `1 200 300` or `1,200` could pass for one number.
             if row.len() > 1 {
                 let filled = row.iter().map(str::trim).filter(|cell| !cell.is_empty());
-                filled
-                    .for_each(|cell| if looks_numeric(cell) { numbers += 1 } else { others += 1 });
+                filled.for_each(|cell| if is_quantity(cell) { numbers += 1 } else { others += 1 });
             }
         }
         (Reverse(numbers), others)
@@ -41,7 +40,7 @@ pub(super) fn separator(head: &[u8]) -> u8 {
 pub(super) fn has_row(head: &[u8], numbers: usize) -> bool {
     let whole = &head[..head.iter().rposition(|byte| b"\r\n".contains(byte)).unwrap_or(0)];
     reader(whole, separator(whole)).into_records().flatten().any(|row| {
-        let found = row.iter().filter(|cell| looks_numeric(cell.trim())).count();
+        let found = row.iter().filter(|cell| is_quantity(cell.trim())).count();
         found >= numbers && (!row[0].starts_with('#') || row[0].len() > 1 && row.len() > 2)
     })
 }
@@ -49,6 +48,21 @@ pub(super) fn has_row(head: &[u8], numbers: usize) -> bool {
 /// Whether `text` is a number with either decimal mark.
 pub(super) fn looks_numeric(text: &str) -> bool {
     text.parse::<f64>().is_ok() || with_mark(text, '.').is_some() || with_mark(text, ',').is_some()
+}
+
+/// The number and the unit of a cell such as `2nmi` or `1,5 km/h`.
+pub(super) fn split_unit(text: &str) -> Option<(&str, &str)> {
+    let is_of_unit = |c: char| c.is_alphabetic() || matches!(c, '/' | '°' | '\u{fffd}');
+    let (number, unit) = text.split_at(text.trim_end_matches(is_of_unit).len());
+    let is_unit = !["", "st", "nd", "rd", "th"].contains(&unit);
+    (is_unit && looks_numeric(number.trim_end())).then(|| (number.trim_end(), unit))
+}
+
+/// Whether `text` is a number, with or without a unit, or an angle such as `-pi/2`.
+pub(super) fn is_quantity(text: &str) -> bool {
+    let has_pi =
+        || text.split(|c: char| !c.is_alphabetic()).any(|word| ["pi", "π"].contains(&word));
+    looks_numeric(text) || split_unit(text).is_some() || !text.contains('_') && has_pi()
 }
 
 /// The number in `text` if `mark` is its decimal mark and any other mark groups its thousands.
@@ -94,6 +108,7 @@ impl Marks {
 
     pub fn see<'a>(&mut self, cells: impl Iterator<Item = &'a str>) {
         for cell in cells.filter(|cell| cell.contains(['.', ','])) {
+            let cell = split_unit(cell).map_or(cell, |(number, _)| number);
             let [as_point, as_comma] = ['.', ','].map(|mark| with_mark(cell, mark).is_some());
             self.point |= as_point && !as_comma;
             self.comma |= as_comma && !as_point;

@@ -10,6 +10,7 @@ use std::path::Path;
 use acasxu_core::files::Stream;
 use acasxu_core::{Error, Result};
 
+use super::names::{check_not_a_total, is_identifier};
 use dialect::Marks;
 pub use rows::Row;
 use rows::Rows;
@@ -30,6 +31,8 @@ pub struct CsvReader {
     unseen: usize,
     /// Whether the first column holds text, such as the id `#1`, so that `#` starts no comment.
     starts_with_text: bool,
+    /// The columns that name the rows, where a spreadsheet writes `Total`.
+    row_names: Vec<usize>,
     /// How many rows were left out for their `#`, and the line of the first.
     commented_out: Option<(usize, usize)>,
     ahead: VecDeque<Row>,
@@ -64,9 +67,23 @@ impl CsvReader {
             return Err(Error::new("there are no rows of numbers")
                 .fix("give a CSV file with one row for each input"));
         }
-        let above: Vec<Row> = ahead.drain(..first).collect();
-        let width = ahead[plain.map_or(0, |plain| plain - first)].width();
-        let header = header(&above, width)?;
+        let model = &ahead[plain.unwrap_or(first)];
+        let (width, cells) = (model.width(), model.cells.len());
+        let mut above: Vec<Row> = ahead.drain(..first).collect();
+        let names = header_row(&above, width)?;
+        let header = Vec::from_iter(
+            names
+                .iter()
+                .flat_map(|&at| above[at].texts())
+                .map(|name| name.trim_start_matches(['#', ' ']).to_owned()),
+        );
+        // A faulty first row is no title. It stays, to be refused as any later one would be.
+        let is_faulty = |row: &Row| {
+            let is_like_data = || row.cells.len() == cells && row.numbers() > 0;
+            !row.is_comment() && (names.is_some() || is_like_data() || row.is_all_missing())
+        };
+        let body = (names.map_or(0, |at| at + 1)..above.len()).find(|&at| is_faulty(&above[at]));
+        above.drain(body.unwrap_or(first)..).rev().for_each(|row| ahead.push_front(row));
         let width = if header.is_empty() { width } else { header.len() };
         let promised = above.iter().find_map(|row| {
             let line = row.texts().collect::<Vec<_>>().join(" ");
@@ -83,15 +100,22 @@ impl CsvReader {
             marks,
             unseen,
             starts_with_text,
+            row_names: Vec::new(),
             commented_out,
             ahead,
             rest,
         })
     }
 
-    /// Says which columns hold the numbers that are wanted.
-    pub fn will_read(&mut self, columns: &[usize]) {
+    /// Says which columns hold the numbers that are wanted, and which the labels.
+    pub fn will_read(&mut self, columns: &[usize], label: Option<usize>) {
         self.starts_with_text = !columns.contains(&0) && self.first_column() == 0;
+        let names_rows = |&at: &usize| {
+            (at <= self.first_column() || self.header.get(at).is_some_and(|n| is_identifier(n)))
+                && Some(at) != label
+                && !columns.contains(&at)
+        };
+        self.row_names = (0..self.width).filter(names_rows).collect();
     }
 
     /// Some of the rows that come next.
@@ -139,6 +163,9 @@ impl CsvReader {
                 .at_line(row.line)
                 .fix("give every row the same cells, and quote any that has a separator in it"));
             }
+            for &column in &self.row_names {
+                check_not_a_total(row.text(column)).map_err(|error| error.at_line(row.line))?;
+            }
             return Ok(Some(row));
         }
         Ok(None)
@@ -172,31 +199,52 @@ impl CsvReader {
 
     /// The finite number in a cell.
     pub fn number(&self, row: &Row, column: usize) -> Result<f64> {
-        self.marks.decimal().parse(row.text(column)).map_err(|error| {
-            match self.header.get(column).filter(|name| !name.is_empty()) {
-                Some(name) => error.within(format_args!("column `{name}`")),
-                None => error.within(format_args!("column {}", column + 1)),
-            }
-            .at_line(row.line)
-        })
+        self.marks
+            .decimal()
+            .parse(row.text(column))
+            .map_err(|error| self.locate(error, row, column))
+    }
+
+    /// The same, and the unit after it if the cell has one.
+    pub fn quantity<'a>(&self, row: &'a Row, column: usize) -> Result<(f64, Option<&'a str>)> {
+        let text = row.text(column);
+        let (number, unit) = dialect::split_unit(text).unzip();
+        let number = self.marks.decimal().parse(number.unwrap_or(text));
+        Ok((number.map_err(|error| self.locate(error, row, column))?, unit))
+    }
+
+    /// Names the cell at fault in `error`.
+    pub fn locate(&self, error: Error, row: &Row, column: usize) -> Error {
+        match self.header.get(column).filter(|name| !name.is_empty()) {
+            Some(name) => error.within(format_args!("column `{name}`")),
+            None => error.within(format_args!("column {}", column + 1)),
+        }
+        .at_line(row.line)
     }
 }
 
-/// The names in the one row `above` the body that is about as wide as it. Others are titles.
-fn header(above: &[Row], width: usize) -> Result<Vec<String>> {
-    let is_wide = |row: &&Row| 2 * row.width() > width;
-    let plain: Vec<&Row> = above.iter().filter(|row| !row.is_comment()).filter(is_wide).collect();
-    if let [.., upper, lower] = plain[..]
-        && upper.width() >= width
+/// The place of the one row `above` the body that is about as wide as it. Others are titles.
+fn header_row(above: &[Row], width: usize) -> Result<Option<usize>> {
+    let has_names = |row: &Row| !row.is_comment() && !row.is_all_missing();
+    let is_wide = |&at: &usize| has_names(&above[at]) && 2 * above[at].width() > width;
+    let mut wide = Vec::from_iter((0..above.len()).filter(is_wide));
+    // Below a row of names, one with a number in it is a faulty row of data.
+    if let Some(names) = wide.iter().rposition(|&at| above[at].numbers() == 0)
+        && above[wide[names]].width() >= width
+    {
+        wide.truncate(names + 1);
+    }
+    if let [.., upper, lower] = wide[..]
+        && above[upper].width() >= width
         && width > 2
     {
-        return Err(Error::new(format!("this is a second header, after line {}", upper.line))
-            .at_line(lower.line)
+        let cause = format!("this is a second header, after line {}", above[upper].line);
+        return Err(Error::new(cause)
+            .at_line(above[lower].line)
             .fix("keep one row of names, with any units in brackets: rho (ft)"));
     }
     // NumPy writes its header as a comment.
-    let commented =
-        above.last().filter(|row| row.is_comment() && row.width() == width && width > 2);
-    let names = plain.last().copied().or(commented).into_iter().flat_map(Row::texts);
-    Ok(names.map(|name| name.trim_start_matches(['#', ' ']).to_owned()).collect())
+    let is_commented = |&at: &usize| above[at].is_comment() && above[at].width() == width;
+    let commented = above.len().checked_sub(1).filter(|at| width > 2 && is_commented(at));
+    Ok(wide.last().copied().or(commented))
 }

@@ -38,7 +38,14 @@ impl Row {
     }
 
     pub(super) fn numbers(&self) -> usize {
-        self.texts().filter(|text| dialect::looks_numeric(text)).count()
+        self.texts().filter(|text| dialect::is_quantity(text)).count()
+    }
+
+    /// Whether it holds only marks for missing values, but perhaps for a first number: no names.
+    pub(super) fn is_all_missing(&self) -> bool {
+        let marks = ["", "-", "?", "na", "n/a", "#n/a", "null", "none"];
+        let mut rest = self.texts().skip(usize::from(dialect::is_quantity(self.text(0))));
+        rest.all(|text| marks.iter().any(|mark| text.eq_ignore_ascii_case(mark)))
     }
 
     /// Whether it starts with `#` and goes on as data does: it has an id such as `#1`, or is a row
@@ -55,7 +62,9 @@ impl Row {
         // Unnamed columns are headed by their positions, as pandas does.
         let counts_from = |first| numbers().zip(first..).all(|(text, n)| text.parse() == Ok(n));
         let numbers_columns = (count > 10 || self.text(0).is_empty()) && (0..2).any(counts_from);
-        !self.is_comment() && count >= most.clamp(1, 2) && !numbers_columns
+        // A title may have a cell or two such as `3 runs`.
+        let is_enough = count >= most.clamp(1, 2) || 2 * self.numbers() > most.max(2);
+        !self.is_comment() && is_enough && !numbers_columns
     }
 }
 

@@ -1,30 +1,35 @@
 //! The five inputs in a user's table, matched by name and converted to base units.
 
+mod heading;
+mod strays;
+
 use acasxu_core::{Error, Result};
-use acasxu_formats::data::batches::Batch;
 use acasxu_formats::data::columns::{self, Column};
 use acasxu_formats::data::table::{CsvReader, Row};
 
+pub(crate) use self::heading::{unit_of_words, words};
+pub use self::strays::{Strays, check_not_scaled, check_units};
 use super::names::{self, listed};
+use super::units::Factor;
 use super::{Advisory, Feature, Input};
 
 const NAME_THEM: &str = "name the columns rho, theta, psi, v_own and v_int, in any order";
 
 /// The column of each of the five inputs: by name, or else the first five.
-pub fn columns(table: &CsvReader, notes: &mut Vec<String>) -> Result<Vec<Column>> {
-    if let Some(named) = named_columns(table, &Input::ALL)? {
-        return Ok(named);
+pub fn columns(table: &CsvReader) -> Result<Vec<Column>> {
+    match named_columns(table, &Input::ALL)? {
+        Some(named) => Ok(named),
+        None => placed_columns(table, &Input::ALL, table.first_columns(Input::COUNT)?.collect()),
     }
-    let places = table.first_columns(Input::COUNT)?;
-    let headings = table.header.get(places.clone()).unwrap_or_default();
-    if let Some(reason) = names::contradiction(headings, &Input::ALL, false) {
-        let cause = format!("the first five columns cannot be taken by position: {reason}");
+}
+
+fn placed_columns(table: &CsvReader, order: &[Input], places: Vec<usize>) -> Result<Vec<Column>> {
+    let headings = Vec::from_iter(places.iter().filter_map(|&at| table.header.get(at).cloned()));
+    if let Some(reason) = names::contradiction(&headings, order, false) {
+        let cause = format!("the columns cannot be taken by position: {reason}");
         return Err(Error::new(cause).fix(NAME_THEM));
     }
-    if !table.header.is_empty() || table.width > Input::COUNT {
-        notes.push(format!("the first five columns are taken as {}", listed(&Input::ALL)));
-    }
-    Ok(Input::ALL.into_iter().zip(places).map(|(input, at)| column(table, input, at)).collect())
+    order.iter().zip(places).map(|(&input, place)| column(table, input, place)).collect()
 }
 
 /// The columns `previous` and `tau`. The previous advisory is given by its name or its number.
@@ -70,16 +75,23 @@ pub(crate) fn match_names(table: &CsvReader, inputs: &[String]) -> Result<Option
     }
 }
 
-/// The columns of a model's `count` inputs: those that have its `names`, or else the first ones.
-pub fn named_or_first(
+/// The columns at `places`, as a model's inputs. Where those are ACAS Xu's, they may have units.
+pub fn by_position(
     table: &CsvReader,
-    names: &[String],
-    count: usize,
-    notes: &mut Vec<String>,
+    inputs: &[String],
+    places: Vec<usize>,
 ) -> Result<Vec<Column>> {
+    match names::base_inputs(inputs) {
+        Some(order) => placed_columns(table, &order, places),
+        None => columns::by_position(table, inputs, places),
+    }
+}
+
+/// The columns of a model's `count` inputs: those that have its `names`, or else the first ones.
+pub fn named_or_first(table: &CsvReader, names: &[String], count: usize) -> Result<Vec<Column>> {
     match match_names(table, names)? {
         Some(named) => Ok(named),
-        None => Ok(columns::by_position(table, table.first_columns(count)?.collect(), notes)),
+        None => by_position(table, names, table.first_columns(count)?.collect()),
     }
 }
 
@@ -89,7 +101,7 @@ fn named_columns(table: &CsvReader, order: &[Input]) -> Result<Option<Vec<Column
         let holds_it = |&at: &usize| names::named(&table.header[at]).is_some_and(|n| n.0 == input);
         match (0..table.header.len()).filter(holds_it).collect::<Vec<_>>()[..] {
             [] => missing.push(input),
-            [place] => found.push(column(table, input, place)),
+            [place] => found.push(column(table, input, place)?),
             _ => return Err(columns::named_twice(input)),
         }
     }
@@ -100,53 +112,24 @@ fn named_columns(table: &CsvReader, order: &[Input]) -> Result<Option<Vec<Column
 }
 
 /// Its values are in the base unit. A heading may give another, and so may a cell: `180deg`.
-fn column(table: &CsvReader, input: Input, place: usize) -> Column {
-    let heading = table.header.get(place).cloned().unwrap_or_default();
-    let (dimension, unit) = (input.dimension(), names::unit(&heading, input).map(str::to_owned));
-    let read = move |table: &CsvReader, row: &Row| match (table.number(row, place), &unit) {
-        (Ok(number), None) => Ok(number),
-        (Ok(number), Some(unit)) => (dimension.parse(&format!("{number}{unit}")))
-            .map_err(|error| error.within(format_args!("the unit of column `{heading}`"))),
-        (Err(error), _) if row.text(place).ends_with(|c: char| c.is_ascii_digit() || c == '.') => {
-            Err(error)
-        }
-        (Err(error), _) => dimension.parse(row.text(place)).or(Err(error)),
+fn column(table: &CsvReader, input: Input, place: usize) -> Result<Column> {
+    let (name, dimension) = (table.header.get(place).map_or("", String::as_str), input.dimension());
+    let usual =
+        heading::unit(name, dimension).map_err(|e| e.within(format_args!("column `{name}`")));
+    let usual = usual?.unwrap_or(Factor::ONE);
+    let read = move |table: &CsvReader, row: &Row| match table.quantity(row, place) {
+        Ok((number, None)) => Ok(usual.apply(number)),
+        Ok((number, Some(unit))) => match dimension.unit(unit) {
+            Ok(own) => Ok(own.apply(number)),
+            Err(error) => Err(table.locate(error, row, place)),
+        },
+        // Only with pi is a cell a sum or a quotient: `1-2` and `1/2` may be a range and a date.
+        Err(error) => match row.text(place).to_lowercase() {
+            text if text.contains("pi") || text.contains('π') => {
+                dimension.parse(&text).or(Err(error))
+            }
+            _ => Err(error),
+        },
     };
-    Column { place, read: Some(Box::new(read)) }
-}
-
-/// A tally of the rows that lie outside the inputs' domain, as those in other units do.
-#[derive(Default)]
-pub struct Strays {
-    rows: usize,
-    outside: usize,
-    /// Its line, the input at fault and its value.
-    first: Option<(usize, Input, f64)>,
-}
-
-impl Strays {
-    pub fn count(&mut self, batch: &Batch) {
-        for (row, &line) in
-            batch.values.chunks(batch.values.len() / batch.lines.len()).zip(&batch.lines)
-        {
-            let stray = Input::ALL.into_iter().find(|i| !i.domain().contains(row[i.index()]));
-            self.rows += 1;
-            self.outside += usize::from(stray.is_some());
-            self.first = self.first.or(stray.map(|input| (line, input, row[input.index()])));
-        }
-    }
-
-    pub fn are_most(&self) -> bool {
-        2 * self.outside > self.rows
-    }
-
-    pub fn note(&self) -> Option<String> {
-        let (line, input, value) = self.first?;
-        let (domain, unit) = (input.domain(), input.dimension().base_unit());
-        Some(format!(
-            "{} of {} rows lie outside the inputs' domain; on line {line}, {input} is {value}, \
-             not from {} to {} {unit}",
-            self.outside, self.rows, domain.lo, domain.hi
-        ))
-    }
+    Ok(Column { place, read: Some(Box::new(read)) })
 }

@@ -52,7 +52,8 @@ def fit_xgboost(job: Job) -> Function:
 
 
 def fit_lightgbm(job: Job) -> Function:
-    settings = {"objective": "multiclass", "num_class": 5, "num_leaves": job.between(4, 24)}
+    settings: dict[str, Any] = {"objective": "multiclass", "num_class": 5}
+    settings |= {"num_leaves": job.between(4, 24)}
     settings |= {"learning_rate": 0.2, "lambda_l2": 1, "verbose": -1, "num_threads": 1}
     model = lightgbm.train(settings, lightgbm.Dataset(job.inputs, job.targets), job.between(2, 15))
     model.save_model(job.path)

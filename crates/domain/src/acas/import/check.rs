@@ -125,10 +125,11 @@ impl Check<'_> {
         }
         let (own, other) = (&physical.answers, &normalised.answers);
         // Feet are 60,000 times the size of normalised inputs, and the outputs grow with them.
-        let is_plausible = own.spread() < 300.0 && !other.are_like_normalised_costs();
+        let is_plausible =
+            own.spread() < 1000.0 * other.spread() && !other.are_like_normalised_costs();
         let is_better = |own: &Answers, other: &Answers| {
             own.clear_share() > 0.5
-                && (own.alertness() > other.alertness().max(0.5) + 0.05 || own.are_like_costs())
+                && (own.alertness() > (other.alertness() - 0.05).max(0.55) || own.are_like_costs())
         };
         let fits = is_better(own, other) || is_better(&own.negated(), &other.negated());
         Ok(if is_plausible && fits { physical } else { normalised })

@@ -1,7 +1,7 @@
 //! The check that every foreign model passes: no other reading may fit it clearly better.
 //!
 //! Low agreement alone is never a ground, since finding the faults of poor models is the program's
-//! job. The limits here were chosen with `benches/reading`, so that no honest model passes them.
+//! job. The limits here were chosen with `benches/reading`.
 
 use acasxu_core::{Predictor, Result};
 

@@ -21,6 +21,8 @@ Examples:
   acasxu simulate                                 the pipeline's stage: every model, and the oracle
   acasxu simulate network data/models/paper       100,000 collision courses each, compared
   acasxu simulate 'mine/{region}.json' --encounters all --noise rho=100ft,theta=1deg --delay 3
+  acasxu simulate network --encounters slow --guard 1000      with a guard too, as network+guard
+  acasxu simulate paper --intruder network --v-own 100,300    both aircraft follow a policy
   acasxu simulate network --search --v-own 100,300 --rows found.csv
   acasxu simulate network data/models/paper --encounters found.csv -o worst.pdf";
 
@@ -30,6 +32,10 @@ Examples:
 pub(super) struct Args {
     #[arg(value_name = "POLICY", help = MODEL_HELP)]
     policies: Vec<PathBuf>,
+
+    /// Equip the other aircraft with this policy. The two do not coordinate
+    #[arg(long, value_name = "POLICY")]
+    intruder: Option<PathBuf>,
 
     /// Print the results as JSON
     #[arg(long)]
@@ -49,8 +55,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
-    let Args { policies: names, json, mut request, layout, models, stage } = args;
+    let Args { policies: mut names, intruder, json, mut request, layout, models, stage } = args;
     let is_stage = !request.search && request.rows.is_none() && request.output.is_empty();
+    if names.is_empty() && intruder.is_some() {
+        return Err(Error::new("--intruder needs a POLICY for ownship").fix("name one before it"));
+    }
     if names.is_empty() {
         flags.refuse::<Reading>(&[], NEEDS_MODEL)?;
     }
@@ -63,7 +72,10 @@ pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
         run::open(models.lookup, stage, flags)?.policies
     } else {
         flags.refuse::<StageOptions>(&[], FOR_PIPELINE)?;
-        models.find_all(&names)?
+        names.extend(intruder.clone());
+        let mut policies = models.find_all(&names)?;
+        request.intruder = intruder.and_then(|_| policies.pop());
+        policies
     };
     request.layout = layout.settings().layout()?;
     if request.search {
@@ -101,7 +113,8 @@ fn run_stage(
         "has no effect on the pipeline's stage",
         "name a POLICY, add --search or -o, or leave it out",
     ];
-    flags.refuse::<Simulate>(&["encounters", "count", "seed", "taus", "noise", "delay"], why)?;
+    let keys = ["encounters", "count", "seed", "taus", "noise", "delay", "v-own", "v-int", "guard"];
+    flags.refuse::<Simulate>(&keys, why)?;
     flags.refuse::<LayoutArgs>(&[], why)?;
     let mut names = settings.encounter_names();
     for name in &mut names {

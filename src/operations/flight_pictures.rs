@@ -92,7 +92,7 @@ impl FlightPainter<'_> {
             Drawing::Nmacs => {
                 return plot::nmac_map(simulations, is_demo(self.policies), self.layout);
             }
-            Drawing::Encounter(id) => find(sources, id, self.conditions.seed)?,
+            Drawing::Encounter(id) => find(sources, id, self.conditions)?,
             Drawing::Worst => {
                 let calls = simulations.iter().filter_map(|each| Some((each, each.worst.first()?)));
                 match calls.min_by(|a, b| a.1.closest.total_cmp(&b.1.closest)) {
@@ -100,7 +100,7 @@ impl FlightPainter<'_> {
                         (&*each.encounters, id.clone(), *start)
                     }
                     // Tau never ran out, so none is worse than another.
-                    None => find(sources, &sources[0].id(0), self.conditions.seed)?,
+                    None => find(sources, &sources[0].id(0), self.conditions)?,
                 }
             }
         };
@@ -129,7 +129,7 @@ pub(crate) fn encounter_title(set: &str, id: &str) -> String {
 pub(crate) fn find<'a>(
     sources: &'a [Source],
     id: &str,
-    seed: u64,
+    conditions: &Conditions,
 ) -> Result<(&'a str, String, Encounter)> {
     let in_source = |source: &'a Source| {
         let number = match source {
@@ -138,7 +138,7 @@ pub(crate) fn find<'a>(
             }
             Source::List { starts, .. } => starts.iter().position(|start| start.0 == id)? as u64,
         };
-        Some((source.name(), id.to_owned(), source.start(seed, number)))
+        Some((source.name(), id.to_owned(), source.start(conditions, number)))
     };
     sources.iter().find_map(in_source).ok_or_else(|| {
         Error::new(format!("no encounter has the id `{id}`"))

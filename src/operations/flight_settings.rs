@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use acasxu_core::Result;
-use acasxu_domain::{Conditions, EncounterSet};
+use acasxu_domain::{Conditions, EncounterSet, Guard};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::simulate::{Encounters, SimulateOptions};
-use super::values::{Count, Names};
+use super::values::{Count, Names, Span};
 
 /// The settings that flights share. What is not stated has its default.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[command(about = None, long_about = None)]
 #[serde(default, deny_unknown_fields)]
 pub struct FlightSettings {
-    /// aimed, wide, turning, vertical, all four, or a CSV file. May be repeated [default: aimed]
+    /// aimed, wide, turning, vertical, slow, all five, or a CSV file. May be repeated [default: aimed]
     #[arg(long, value_name = "SET|all|FILE")]
     #[serde(deserialize_with = "names")]
     pub encounters: Option<Vec<String>>,
@@ -38,6 +38,18 @@ pub struct FlightSettings {
     /// The seconds from an advisory to the turn [default: 0]
     #[arg(long, value_name = "SECONDS")]
     pub delay: Option<u32>,
+
+    /// Own speeds of the sets or the search, in ft/s or with a unit [default: 100,1200]
+    #[arg(long, value_name = "LOW,HIGH", alias = "v_own")]
+    pub v_own: Option<Span>,
+
+    /// The intruder's speeds [default: 0,1200]
+    #[arg(long, value_name = "LOW,HIGH", alias = "v_int")]
+    pub v_int: Option<Span>,
+
+    /// Fly each policy again as NAME+guard, with a guard that keeps a miss of this many feet within reach
+    #[arg(long, value_name = "FT")]
+    pub guard: Option<Guard>,
 }
 
 fn names<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Vec<String>>, D::Error> {
@@ -68,6 +80,8 @@ impl FlightSettings {
             taus: self.taus.as_deref().map_or(Ok(usual.taus), Conditions::taus_of)?,
             noise: noise.map_err(|error| error.at_key("noise"))?,
             delay: self.delay.unwrap_or(usual.delay),
+            v_own: Span::speeds(&self.v_own, "v_own")?,
+            v_int: Span::speeds(&self.v_int, "v_int")?,
             ..usual
         })
     }

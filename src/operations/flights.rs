@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use acasxu_core::{Error, Interval, Result, files};
-use acasxu_domain::acas::units::{Dimension, range_ends};
-use acasxu_domain::simulate::Source;
+use acasxu_core::{Error, Result, files};
+use acasxu_domain::simulate::{Intruder, Source};
 use acasxu_domain::simulate::search::{Found, Ranges};
-use acasxu_domain::{Conditions, Notes, Policy, Region, Simulation};
+use acasxu_domain::{Conditions, Guard, Notes, Policy, Region, Simulation};
 use acasxu_plot::{Format, Layout, Picture, is_demo};
 use serde::Deserialize;
 
@@ -15,6 +14,7 @@ use super::flight_pictures::{self, Drawing, FlightPainter};
 use super::flight_settings::FlightSettings;
 use super::naming::named_apart;
 use super::simulate::{self, Encounters, SimulateOptions};
+use super::values::Span;
 
 /// How many encounters a search flies unless it is told.
 const SEARCHED: u64 = 20_000;
@@ -34,6 +34,11 @@ pub struct Simulate {
     #[serde(skip)]
     pub given: Option<Encounters>,
 
+    /// What the other aircraft follows. The two do not coordinate.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub intruder: Option<Policy>,
+
     /// Write a CSV file with a row for each flight, or for each collision that a search finds
     /// [default in a search: collisions.csv, or another name if that is taken]
     #[arg(long, value_name = "FILE")]
@@ -47,17 +52,9 @@ pub struct Simulate {
     #[arg(long, help_heading = "Searching")]
     pub search: bool,
 
-    /// Own speeds to search, in ft/s or with a unit [default: 100,1200]
-    #[arg(long, value_name = "LOW,HIGH", alias = "v_own", help_heading = "Searching")]
-    pub v_own: Option<String>,
-
-    /// The intruder's speeds to search [default: 0,1200]
-    #[arg(long, value_name = "LOW,HIGH", alias = "v_int", help_heading = "Searching")]
-    pub v_int: Option<String>,
-
     /// The seconds of tau at the start; 0 is in plane [default: 0]
     #[arg(long, value_name = "LOW,HIGH", help_heading = "Searching")]
-    pub tau: Option<String>,
+    pub tau: Option<Span>,
 
     /// Draw a picture into this file: .pdf, .png or .svg. May be repeated
     #[arg(short, long, value_name = "FILE", help_heading = "Pictures")]
@@ -88,6 +85,7 @@ pub struct Flights {
     regions: Vec<Region>,
     conditions: Conditions,
     labels: Vec<String>,
+    guard: Option<Guard>,
 }
 
 impl Simulate {
@@ -97,29 +95,32 @@ impl Simulate {
         self.check()?;
         let _outputs = files::reserve(self.output.iter().chain(&self.rows));
         let mut options = self.options(control)?;
-        options.baseline = policies.iter().position(|policy| policy.is_oracle).unwrap_or(0);
-        let (conditions, ranges, mut notes) = (options.conditions()?, self.ranges()?, Notes::new());
+        let (mut conditions, ranges) = (options.conditions()?, self.ranges(&options)?);
+        let (guard, mut notes) = (self.settings.guard, Notes::new());
         let sources = if self.search { Vec::new() } else { options.sources(&mut notes)? };
         for drawing in self.draw.iter().filter(|_| !self.search) {
             if let Drawing::Encounter(id) = drawing {
-                flight_pictures::find(&sources, id, options.seed)?;
+                flight_pictures::find(&sources, id, &conditions)?;
             }
         }
         let regions = match self.search {
             true => ranges.regions(&conditions),
             false => simulate::regions_of(&sources, &conditions),
         };
-        let policies = load(policies, &self.labels, &regions, &mut notes)?;
+        let policies = load(policies, &self.labels, guard, &regions, &mut notes)?;
+        options.baseline = policies.iter().position(|policy| policy.is_oracle).unwrap_or(0);
+        let intruder = self.intruder.as_ref().map(|other| load_one(other, &regions, &mut notes));
+        conditions.intruder = intruder.transpose()?.map(Intruder);
         let (simulations, searches) = if self.search {
-            (Vec::new(), simulate::search(&policies, &ranges, &options)?)
+            (Vec::new(), simulate::search(&policies, &ranges, &options, &conditions)?)
         } else {
             let total = sources.iter().map(Source::count).sum::<u64>() * policies.len() as u64;
             let progress = &|more| control.advance(more, total);
-            (simulate::fly(&policies, &sources, &options, progress)?, Vec::new())
+            (simulate::fly(&policies, &sources, &options, &conditions, progress)?, Vec::new())
         };
         let (demo, labels) = (is_demo(&policies), self.labels.clone());
         let flights =
-            Flights { simulations, searches, demo, notes, sources, regions, conditions, labels };
+            Flights { simulations, searches, demo, notes, sources, regions, conditions, labels, guard };
         for (place, path) in self.output.iter().enumerate() {
             let drawing = self.draw.get(place).or(self.draw.first()).unwrap_or(&Drawing::Worst);
             flights.draw_loaded(&policies, drawing, &self.layout)?.write(path)?;
@@ -129,10 +130,8 @@ impl Simulate {
 
     /// Refuses what would not be used, before any flight.
     fn check(&self) -> Result<()> {
-        let has_ranges = self.v_own.is_some() || self.v_int.is_some() || self.tau.is_some();
-        if has_ranges && !self.search {
-            return Err(Error::new("--v-own, --v-int and --tau are for a search")
-                .fix("add --search, or leave them out"));
+        if self.tau.is_some() && !self.search {
+            return Err(Error::new("--tau is for a search").fix("add --search, or leave it out"));
         }
         if self.search && (self.settings.encounters.is_some() || self.given.is_some()) {
             return Err(Error::new("a search chooses its own encounters")
@@ -163,56 +162,58 @@ impl Simulate {
                 .fix("name a set, such as aimed, and give a count from 1 up"));
         }
         let has_set = options.encounters.iter().any(|each| matches!(each, Encounters::Set(_)));
-        if self.settings.count.is_some() && !has_set {
-            return Err(Error::new("--count is for the standard sets, and none is flown")
+        let FlightSettings { count, v_own, v_int, .. } = &self.settings;
+        let flags = [("count", count.is_some()), ("v-own", v_own.is_some()), ("v-int", v_int.is_some())];
+        if let Some((flag, _)) = flags.iter().find(|flag| flag.1 && !has_set) {
+            return Err(Error::new(format!("--{flag} is for the standard sets, and none is flown"))
                 .fix("leave it out: every encounter that is given is flown"));
         }
         Ok(options)
     }
 
-    fn ranges(&self) -> Result<Ranges> {
-        let range = |flag: &str, text: &Option<String>, usual, parse: fn(&str) -> Result<f64>| {
-            let Some(text) = text else { return Ok(usual) };
-            let [lo, hi] = range_ends(text).map(|end| parse(end).map_err(|e| e.within(flag)));
-            match Interval::new(lo?, hi?) {
-                side if side.lo >= 0.0 && !side.is_empty() => Ok(side),
-                _ => Err(Error::new(format!("{flag} {text} is not a range from 0 up"))
-                    .fix("write the lower end first, as in 100,300")),
-            }
-        };
-        let speed = |text: &str| Dimension::Speed.parse(text);
+    fn ranges(&self, options: &SimulateOptions) -> Result<Ranges> {
         let seconds = |text: &str| {
             let whole = text.parse().ok().filter(|seconds: &f64| seconds.fract() == 0.0);
             whole.ok_or_else(|| Error::new(format!("`{text}` is not a whole number of seconds")))
         };
         let usual = Ranges::default();
         Ok(Ranges {
-            v_own: range("--v-own", &self.v_own, usual.v_own, speed)?,
-            v_int: range("--v-int", &self.v_int, usual.v_int, speed)?,
-            tau: range("--tau", &self.tau, usual.tau, seconds)?,
+            v_own: options.v_own.unwrap_or(usual.v_own),
+            v_int: options.v_int.unwrap_or(usual.v_int),
+            tau: self.tau.as_ref().map_or(Ok(usual.tau), |tau| tau.range("tau", seconds))?,
         })
     }
 }
 
+/// The models of `policy` that flights in `regions` need.
+pub(super) fn load_one(policy: &Policy, regions: &[Region], notes: &mut Notes) -> Result<Policy> {
+    let needed = "flights in plane need the five regions *_1, and `vertical` needs all 45";
+    let has_all = policy.is_per_region().then(|| policy.select(regions));
+    has_all.transpose().map_err(|error| error.fix(needed))?;
+    policy.load(regions, notes)
+}
+
+/// Each of `policies`, and after it the same with the `guard`, if there is one.
 fn load(
     policies: &[Policy],
     labels: &[String],
+    guard: Option<Guard>,
     regions: &[Region],
     notes: &mut Notes,
 ) -> Result<Vec<Policy>> {
-    let needed = "flights in plane need the five regions *_1, and `vertical` needs all 45";
-    let load = |policy: &Policy| {
-        let has_all = policy.is_per_region().then(|| policy.select(regions));
-        has_all.transpose().map_err(|error| error.fix(needed))?;
-        policy.load(regions, notes)
-    };
-    named_apart(policies, labels)?.iter().map(load).collect()
+    let mut all = Vec::new();
+    for policy in &named_apart(policies, labels)? {
+        let loaded = load_one(policy, regions, notes)?;
+        let guarded = guard.map(|guard| loaded.guarded(guard));
+        all.extend([loaded].into_iter().chain(guarded));
+    }
+    Ok(all)
 }
 
 impl Flights {
     /// Another picture of these flights, for which the same `policies` may fly again.
     pub fn draw(&self, policies: &[Policy], drawing: &Drawing, layout: &Layout) -> Result<Picture> {
-        let loaded = load(policies, &self.labels, &self.regions, &mut Notes::new())?;
+        let loaded = load(policies, &self.labels, self.guard, &self.regions, &mut Notes::new())?;
         self.draw_loaded(&loaded, drawing, layout)
     }
 

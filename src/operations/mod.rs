@@ -92,6 +92,6 @@ pub use robustness::{Counts, Radii, Robustness, Row, Stabilities, classifier};
 pub use save::{SaveOptions, Saved, native_bytes, save};
 pub use search::Search;
 pub use simulate::{Encounters, SimulateOptions, simulate};
-pub use values::{Count, Regions, TimeLimit};
+pub use values::{Count, Regions, Span, TimeLimit};
 pub use verify::{Checked, VerifyRequest, verify};
 pub use verify_policy::{Verification, Verify};

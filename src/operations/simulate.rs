@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use acasxu_core::files::{self, Stream};
-use acasxu_core::{Cancel, Error, Result};
+use acasxu_core::{Cancel, Error, Interval, Result};
 use acasxu_domain::simulate::file::{self, Rows};
 use acasxu_domain::simulate::search::{self, Found, Ranges};
 use acasxu_domain::simulate::{Run, Source};
@@ -37,12 +37,12 @@ impl Encounters {
         match name.parse() {
             Ok(set) => Ok(Self::Set(set)),
             Err(_) if name.contains(['.', '/']) || path.exists() => Ok(Self::File(path)),
-            Err(error) => Err(error.fix("use aimed, wide, turning or vertical, or a CSV file")),
+            Err(error) => Err(error.fix("use aimed, wide, turning, vertical or slow, or a CSV file")),
         }
     }
 
     /// The encounters, and what was assumed in reading them.
-    pub(crate) fn open(&self, count: u64) -> Result<(Source, Vec<String>)> {
+    pub(crate) fn open(&self, count: u64, conditions: &Conditions) -> Result<(Source, Vec<String>)> {
         let (source, notes) = match self {
             Self::Set(set) => (Source::Set { set: *set, count }, Vec::new()),
             Self::File(path) => file::read(path)?,
@@ -54,7 +54,7 @@ impl Encounters {
                 (Source::list("given", ids.zip(starts.iter().copied()).collect()), Vec::new())
             }
         };
-        source.check().map(|()| (source, notes))
+        source.check(conditions).map(|()| (source, notes))
     }
 }
 
@@ -73,6 +73,10 @@ pub struct SimulateOptions {
     pub noise: [f64; Input::COUNT],
     /// The seconds from an advisory to the turn. The default is none.
     pub delay: u32,
+    /// The own speeds that the standard sets are narrowed to.
+    pub v_own: Option<Interval>,
+    /// The same for the intruder's.
+    pub v_int: Option<Interval>,
     /// The position of the policy that the others are compared with. The default is the first.
     pub baseline: usize,
     /// A CSV file to write with a row for each flight.
@@ -83,10 +87,10 @@ pub struct SimulateOptions {
 
 impl Default for SimulateOptions {
     fn default() -> Self {
-        let Conditions { seed, taus, noise, delay } = Conditions::default();
+        let Conditions { seed, taus, noise, delay, v_own, v_int, .. } = Conditions::default();
         let (encounters, count) = (vec![Encounters::Set(EncounterSet::Aimed)], 100_000);
         let cancel = Cancel::default();
-        Self { encounters, count, seed, taus, noise, delay, baseline: 0, rows: None, cancel }
+        Self { encounters, count, seed, taus, noise, delay, v_own, v_int, baseline: 0, rows: None, cancel }
     }
 }
 
@@ -94,7 +98,7 @@ impl SimulateOptions {
     /// Its encounters. What was assumed in reading them is added to `notes`.
     pub(super) fn sources(&self, notes: &mut Notes) -> Result<Vec<Source>> {
         let open = |encounters: &Encounters| {
-            let (source, assumed) = encounters.open(self.count)?;
+            let (source, assumed) = encounters.open(self.count, &self.conditions()?)?;
             notes.extend(assumed.iter().map(|note| format!("{}: {note}", source.name())));
             Ok(source)
         };
@@ -102,8 +106,8 @@ impl SimulateOptions {
     }
 
     pub(crate) fn conditions(&self) -> Result<Conditions> {
-        let Self { seed, taus, noise, delay, .. } = *self;
-        let conditions = Conditions { seed, taus, noise, delay };
+        let Self { seed, taus, noise, delay, v_own, v_int, .. } = *self;
+        let conditions = Conditions { seed, taus, noise, delay, v_own, v_int, intruder: None };
         conditions.check().map(|()| conditions)
     }
 }
@@ -126,9 +130,10 @@ impl SimulateOptions {
 pub fn simulate(policies: &[Policy], options: &SimulateOptions) -> Result<Vec<Simulation>> {
     let _outputs = files::reserve(&options.rows);
     let (sources, notes) = (options.sources(&mut Notes::new())?, &mut Notes::new());
-    let regions = regions_of(&sources, &options.conditions()?);
+    let conditions = &options.conditions()?;
+    let regions = regions_of(&sources, conditions);
     let loaded = policies.iter().map(|policy| policy.load(&regions, notes));
-    fly(&loaded.collect::<Result<Vec<_>>>()?, &sources, options, &|_| ())
+    fly(&loaded.collect::<Result<Vec<_>>>()?, &sources, options, conditions, &|_| ())
 }
 
 /// Flies policies that are in memory. `progress` hears how many more flights have ended.
@@ -136,13 +141,13 @@ pub(super) fn fly(
     policies: &[Policy],
     sources: &[Source],
     options: &SimulateOptions,
+    conditions: &Conditions,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Vec<Simulation>> {
-    let conditions = &options.conditions()?;
     let baseline = policies.get(options.baseline).ok_or_else(|| {
         Error::new("there is no policy to fly first").fix("give one, and count `baseline` from 0")
     })?;
-    with_rows(options, |mut rows| {
+    with_rows(&options.rows, |mut rows| {
         let mut all = Vec::new();
         for source in sources {
             let mut fly = |policy: &Policy, against: Option<&Simulation>| {
@@ -166,12 +171,12 @@ pub(super) fn search(
     policies: &[Policy],
     ranges: &Ranges,
     options: &SimulateOptions,
+    conditions: &Conditions,
 ) -> Result<Vec<Found>> {
-    let conditions = options.conditions()?;
     let search =
-        |policy| search::search(policy, ranges, options.count, &conditions, &options.cancel);
+        |policy| search::search(policy, ranges, options.count, conditions, &options.cancel);
     let all: Vec<Found> = policies.iter().map(search).collect::<Result<_>>()?;
-    with_rows(options, |rows| {
+    with_rows(&options.rows, |rows| {
         let Some(rows) = rows else { return Ok(()) };
         let mut each = all.iter().flat_map(|of| of.collisions.iter().map(move |one| (of, one)));
         each.try_for_each(|(found, flown)| rows.add(&found.model, "search", flown))
@@ -179,12 +184,12 @@ pub(super) fn search(
     Ok(all)
 }
 
-/// Does `work` with the table of `options.rows`, which is kept only if the work ends well.
-fn with_rows<T>(
-    options: &SimulateOptions,
+/// Does `work` with the table at `path`, which is kept only if the work ends well.
+pub(super) fn with_rows<T>(
+    path: &Option<PathBuf>,
     work: impl FnOnce(Option<&mut Rows<'_>>) -> Result<T>,
 ) -> Result<T> {
-    let Some(path) = &options.rows else { return work(None) };
+    let Some(path) = path else { return work(None) };
     let mut outcome = None;
     let written = files::write_with(path, |out: &mut (dyn Write + Send)| {
         let mut rows = Rows::new(out, path)?;

@@ -3,8 +3,9 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use acasxu_core::{Error, Result};
+use acasxu_core::{Error, Interval, Result};
 use acasxu_domain::Region;
+use acasxu_domain::acas::units::{Dimension, range_ends};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -108,6 +109,43 @@ impl FromStr for Count {
         digits.parse().ok().or(whole.map(|whole| whole as u64)).map(Self).ok_or_else(|| {
             Error::new(format!("`{text}` is not a whole number")).fix("write such as 200000 or 2e5")
         })
+    }
+}
+
+/// One value, or the two ends of a range, each with a unit or without.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Value")]
+pub struct Span(pub String);
+
+impl From<Value> for Span {
+    fn from(value: Value) -> Self {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        let ends = value.as_array().map(|ends| Vec::from_iter(ends.iter().map(text)).join(","));
+        Self(ends.unwrap_or_else(|| text(&value)))
+    }
+}
+
+impl From<String> for Span {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl Span {
+    /// The range that the setting `key` states, with each end read by `parse`.
+    pub(super) fn range(&self, key: &str, parse: fn(&str) -> Result<f64>) -> Result<Interval> {
+        let [lo, hi] = range_ends(&self.0).map(|end| parse(end).map_err(|e| e.within(key)));
+        match Interval::new(lo?, hi?) {
+            side if side.lo >= 0.0 && !side.is_empty() => Ok(side),
+            _ => Err(Error::new(format!("{key} {} is not a range from 0 up", self.0))
+                .fix("write the lower end first, as in 100,300")),
+        }
+    }
+
+    /// The speeds that the setting `key` states, if it is given.
+    pub(super) fn speeds(span: &Option<Self>, key: &str) -> Result<Option<Interval>> {
+        let range = |span: &Self| span.range(key, |end| Dimension::Speed.parse(end));
+        span.as_ref().map(range).transpose().map_err(|error| error.at_key(key))
     }
 }
 

@@ -34,6 +34,17 @@ pub fn simulation_table(simulations: &[Simulation]) -> Table {
         }
         note += " A difference is significant at p < 0.05, by McNemar's exact test.";
     }
+    if let Some(guard) = simulations.iter().find_map(|each| each.guard) {
+        table.header.push("guarded".into());
+        for (row, each) in table.rows.iter_mut().zip(simulations) {
+            let share = each.guard.map(|did| 100.0 * did.stepped_in as f64 / each.count as f64);
+            row.push(share.map_or(NONE.into(), |share| format!("{share:.3}%")));
+        }
+        note += &format!(
+            " `guarded` is the share in which the guard, with its margin of {} ft, stepped in.",
+            numbers::short(guard.margin)
+        );
+    }
     table.notes.push(note);
     table.notes.extend(simulations.first().and_then(|first| conditions(&first.conditions)));
     table.notes.push(

@@ -15,4 +15,4 @@ pub use acas::sampler::Sampler;
 pub use acas::specification::Specification;
 pub use acas::{Advisory, Feature, Input, Policy, Region};
 pub use evaluate::Evaluation;
-pub use simulate::{Conditions, Encounter, EncounterSet, Simulation};
+pub use simulate::{Conditions, Encounter, EncounterSet, Guard, Simulation};

@@ -1,5 +1,6 @@
 //! How pictures and pages name inputs, regions and numbers.
 
+use acasxu_core::Interval;
 use acasxu_core::Property;
 use acasxu_domain::acas::specification::required_and_given;
 use acasxu_domain::acas::units::Dimension;
@@ -31,14 +32,24 @@ pub fn requirement(
 }
 
 /// The conditions that are not the default ones.
-pub fn conditions(Conditions { taus, noise, delay, .. }: &Conditions) -> Option<String> {
+pub fn conditions(conditions: &Conditions) -> Option<String> {
+    let Conditions { taus, noise, delay, v_own, v_int, intruder, .. } = conditions;
     let noisy = Input::ALL.iter().zip(noise).filter(|(_, size)| **size > 0.0);
     let mut parts = Vec::from_iter(noisy.map(|(input, &size)| {
         format!("noise of {} {} in {input}", numbers::short(size), input.dimension().base_unit())
     }));
     parts.extend((*delay > 0).then(|| format!("a delay of {delay} s")));
     parts.extend((*taus != Conditions::default().taus).then(|| format!("the taus {taus:?}")));
+    for (name, side) in [("v_own", v_own), ("v_int", v_int)] {
+        parts.extend(side.map(|side| format!("the sets’ {name} at {}", speeds(side))));
+    }
+    parts.extend(intruder.iter().map(|other| format!("an intruder that follows {}", other.0.name)));
     (!parts.is_empty()).then(|| format!("Flown with {}.", parts.join(", ")))
+}
+
+/// Such as `100 to 300 ft/s`.
+pub fn speeds(Interval { lo, hi }: Interval) -> String {
+    if lo < hi { format!("{lo} to {hi} ft/s") } else { format!("{lo} ft/s") }
 }
 
 /// The words at the top of a picture, which warn of the demo.

@@ -24,7 +24,8 @@ impl Flights {
     /// Flies or searches. `table` has encounters as the text of a CSV file.
     #[new]
     fn new(
-        policies: Vec<Given>,
+        mut policies: Vec<Given>,
+        intruder: Option<Given>,
         table: Option<String>,
         opening: &Keywords<'_>,
         request: &Keywords<'_>,
@@ -32,9 +33,13 @@ impl Flights {
     ) -> PyResult<Self> {
         let mut opener: Opener = keywords::read(opening)?;
         let (given, layout) = (table.map(Encounters::Table), layout(page)?);
-        let request = Simulate { given, layout, ..keywords::read(request)? };
+        let mut request = Simulate { given, layout, ..keywords::read(request)? };
         let flights = work::run(page.py(), |caller| {
-            request.run(&opener.find_all(policies, caller)?, &caller.control())
+            let count = policies.len();
+            policies.extend(intruder);
+            let mut policies = opener.find_all(policies, caller)?;
+            request.intruder = policies.drain(count..).next();
+            request.run(&policies, &caller.control())
         })?;
         Ok(Self { notes: opener.news(&flights.notes), flights })
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use acasxu_core::Result;
 use acasxu_domain::simulate::{Run, Source};
-use acasxu_domain::{NETWORK, Policy, Region, numbers};
+use acasxu_domain::{Guard, NETWORK, Policy, Region, numbers};
 
 use super::task::{Action, Done, Task};
 use super::work::Work;
@@ -17,15 +17,17 @@ use crate::results::Results;
 pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
     let mut tasks = Vec::new();
     for (source, regions) in &study.config.flights.sources {
-        for name in flyers(study, regions) {
-            let words = format!("simulate {name} on {}", source.name());
-            let fly = Fly { name, source, regions };
-            let mut task = Task::new(Stage::Simulate, words, key(name, source), fly);
+        let guards = || [None].into_iter().chain(study.config.flights.guard.map(Some));
+        let each = flyers(study, regions).into_iter();
+        for (name, guard) in each.flat_map(|name| guards().map(move |guard| (name, guard))) {
+            let label = guard.map_or(name.into(), |_| Guard::label(name));
+            let words = format!("simulate {label} on {}", source.name());
+            let fly = Fly { name, guard, source, regions };
+            let mut task = Task::new(Stage::Simulate, words, key(&label, source), fly);
             if name != NETWORK {
-                let models = regions.iter().map(|&region| Key::model(name, region));
-                task.needs =
-                    models.chain(study.config.has_oracle.then(|| key(NETWORK, source))).collect();
+                task.needs = regions.iter().map(|&region| Key::model(name, region)).collect();
             }
+            task.needs.extend((study.config.has_oracle && label != NETWORK).then(|| key(NETWORK, source)));
             // A run of fewer regions does not take it on, but reports it while it is up to date.
             if covers(study, regions) {
                 task.regions.clone_from(regions);
@@ -78,6 +80,7 @@ pub(crate) fn covers(study: &Study, regions: &[Region]) -> bool {
 
 struct Fly<'a> {
     name: &'a str,
+    guard: Option<Guard>,
     source: &'a Source,
     regions: &'a [Region],
 }
@@ -96,6 +99,9 @@ impl Action for Fly<'_> {
     fn inputs(&self, study: &Study, _: &Journal, _: Option<&Product>) -> Result<Inputs> {
         let mut inputs = study.reading_inputs(self.name);
         inputs = inputs.settings("simulate", &study.config.flights.conditions);
+        if let Some(guard) = self.guard {
+            inputs = inputs.value("simulate.guard", guard.margin());
+        }
         inputs = match self.source {
             Source::Set { count, .. } => inputs.value("simulate.count", count),
             Source::List { name, .. } => {
@@ -108,14 +114,15 @@ impl Action for Fly<'_> {
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (study, journal, source) = (work.study, work.journal, self.source);
         let baseline = match journal.entry(&key(NETWORK, source)).map(|entry| entry.product) {
-            Some(Product::Simulation(found)) if self.name != NETWORK && study.config.has_oracle => {
+            Some(Product::Simulation(found)) if study.config.has_oracle && (self.name != NETWORK || self.guard.is_some()) => {
                 Some((policy(NETWORK, self.regions, study, journal)?, found))
             }
             _ => None,
         };
         let flown = AtomicU64::new(0);
+        let own = policy(self.name, self.regions, study, journal)?;
         let run = Run {
-            policy: &policy(self.name, self.regions, study, journal)?,
+            policy: &self.guard.map(|guard| own.guarded(guard)).unwrap_or(own),
             source,
             conditions: &study.config.flights.conditions,
             baseline: baseline.as_ref().map(|(oracle, found)| (oracle, &**found)),

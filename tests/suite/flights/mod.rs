@@ -1,5 +1,6 @@
 //! `acasxu simulate`: the dynamics, the figures, the search, and what is refused.
 
+mod equipage;
 mod reference;
 
 use std::collections::BTreeMap;

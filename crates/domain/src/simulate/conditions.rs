@@ -1,4 +1,4 @@
-//! What all flights of a simulation share: the list of tau, sensor noise, and the response's delay.
+//! What all flights of a simulation share, such as sensor noise and the response's delay.
 
 use std::f64::consts::TAU;
 
@@ -7,8 +7,8 @@ use rand::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::encounter::{Encounter, wrapped};
-use super::flight::{Flight, MAX_DELAY, direction};
-use crate::acas::{Advisory, Input, Region};
+use super::flight::{MAX_DELAY, direction};
+use crate::acas::{Advisory, Input, Policy, Region};
 
 /// Sets the noise apart from all other draws under one seed.
 const NOISE_STREAM: u64 = 0x6e6f_6973;
@@ -23,17 +23,56 @@ pub struct Conditions {
     pub noise: [f64; Input::COUNT],
     /// The seconds from an advisory to the turn.
     pub delay: u32,
+    /// The own speeds that the standard sets are narrowed to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub v_own: Option<Interval>,
+    /// The same for the intruder's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub v_int: Option<Interval>,
+    /// What the intruder follows, if it is equipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intruder: Option<Intruder>,
+}
+
+/// The policy of the other aircraft. A record keeps only its name.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Intruder(pub Policy);
+
+impl From<String> for Intruder {
+    fn from(name: String) -> Self {
+        Self(Policy::new(name, []))
+    }
+}
+
+impl From<Intruder> for String {
+    fn from(intruder: Intruder) -> Self {
+        intruder.0.name
+    }
+}
+
+impl PartialEq for Intruder {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.name == other.0.name
+    }
+}
+
+impl std::fmt::Debug for Intruder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.name.fmt(f)
+    }
 }
 
 impl Default for Conditions {
     fn default() -> Self {
         let taus = std::array::from_fn(|level| region(Advisory::ALL[0], level).tau_seconds());
-        Self { seed: 1, taus, noise: [0.0; Input::COUNT], delay: 0 }
+        let noise = [0.0; Input::COUNT];
+        Self { seed: 1, taus, noise, delay: 0, v_own: None, v_int: None, intruder: None }
     }
 }
 
 /// The region of `previous` and this position in the list of tau.
-pub(super) fn region(previous: Advisory, level: usize) -> Region {
+pub(crate) fn region(previous: Advisory, level: usize) -> Region {
     Region::new(previous.index() as u8 + 1, level as u8 + 1).expect("there are nine values of tau")
 }
 
@@ -97,15 +136,19 @@ impl Conditions {
         self.noise.iter().any(|&size| size > 0.0).then(seed)
     }
 
-    /// The inputs that the policy is given.
+    /// What a policy is given at this `second`, where `inputs` are the true ones.
     #[inline(always)]
-    pub(super) fn sensed(&self, flight: &Flight, noise_seed: Option<u64>) -> [f64; Input::COUNT] {
-        noise_seed.map_or_else(|| flight.inputs(), |seed| self.noisy(flight, seed))
+    pub(super) fn sensed(
+        &self,
+        inputs: [f64; Input::COUNT],
+        second: u32,
+        noise_seed: Option<u64>,
+    ) -> [f64; Input::COUNT] {
+        noise_seed.map_or(inputs, |seed| self.noisy(inputs, second, seed))
     }
 
-    fn noisy(&self, flight: &Flight, seed: u64) -> [f64; Input::COUNT] {
-        let mut inputs = flight.inputs();
-        let mut random = random::stream(seed, &[flight.second.into()]);
+    fn noisy(&self, mut inputs: [f64; Input::COUNT], second: u32, seed: u64) -> [f64; Input::COUNT] {
+        let mut random = random::stream(seed, &[second.into()]);
         for (values, sizes) in inputs.chunks_mut(2).zip(self.noise.chunks(2)) {
             // Box and Muller: two uniform numbers give two normal ones.
             let radius = (-2.0 * libm::log(1.0 - random.r#gen::<f64>())).sqrt();

@@ -86,11 +86,29 @@ pub struct Outcome {
     pub alert_seconds: u32,
     /// Whether a turn one way was advised after a turn the other way.
     pub reversed: bool,
+    /// The seconds in which a guard replaced the policy's advisory.
+    #[serde(skip)]
+    pub guarded_seconds: u32,
 }
 
 impl Outcome {
     pub fn is_nmac(&self) -> bool {
         self.closest < NMAC_FEET
+    }
+}
+
+/// An aircraft's latest advisories, the newest in the lowest bits. At first all are COC.
+#[derive(Clone, Copy, Default)]
+pub(super) struct History(u64);
+
+impl History {
+    pub fn push(&mut self, advisory: Advisory) {
+        self.0 = self.0 << 3 | advisory.index() as u64;
+    }
+
+    /// The one that came this many `seconds` before the newest.
+    pub fn before(self, seconds: u32) -> Advisory {
+        Advisory::ALL[(self.0 >> (3 * seconds) & 7) as usize]
     }
 }
 
@@ -114,8 +132,7 @@ pub(super) struct Flight {
     goes_on_while_closing: bool,
     pub previous: Advisory,
     last_turn: Advisory,
-    /// The latest advisories, the newest in the lowest bits.
-    advised: u64,
+    advised: History,
     pub outcome: Outcome,
 }
 
@@ -144,13 +161,14 @@ impl Flight {
             goes_on_while_closing: start.goes_on_while_closing,
             previous: Advisory::ClearOfConflict,
             last_turn: Advisory::ClearOfConflict,
-            advised: 0,
+            advised: History::default(),
             outcome: Outcome {
                 least_separation: separation,
                 least_step: 0,
                 closest: separation,
                 alert_seconds: 0,
                 reversed: false,
+                guarded_seconds: 0,
             },
         }
     }
@@ -178,9 +196,24 @@ impl Flight {
         [self.rho, theta, self.psi, self.speeds[0], self.speeds[1]]
     }
 
+    /// The true inputs as the intruder sees them.
+    pub fn intruders_inputs(&self) -> [f64; Input::COUNT] {
+        let theta = libm::atan2(-self.place[1], -self.place[0]) - self.psi;
+        [self.rho, wrapped(theta), -self.psi, self.speeds[1], self.speeds[0]]
+    }
+
+    /// Makes the intruder turn at this `rate` from now on.
+    pub fn steer_intruder(&mut self, rate: f64) {
+        if rate != self.intruder_rate {
+            let arc = Arc::new(rate);
+            self.movement = turned(arc.chord, direction(self.psi)).map(|x| x * self.speeds[1]);
+            (self.intruder_turn, self.intruder_rate) = (arc.turn, rate);
+        }
+    }
+
     /// The advisory that was followed in the last second.
     pub fn followed(&self, delay: u32) -> Advisory {
-        Advisory::ALL[(self.advised >> (3 * delay) & 7) as usize]
+        self.advised.before(delay)
     }
 
     /// Gives `advisory`, and flies one second on the one that was given `delay` seconds before.
@@ -221,6 +254,6 @@ impl Flight {
             self.last_turn = advisory;
         }
         self.previous = advisory;
-        self.advised = self.advised << 3 | advisory.index() as u64;
+        self.advised.push(advisory);
     }
 }

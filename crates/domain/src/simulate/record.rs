@@ -29,6 +29,9 @@ pub struct Simulation {
     pub alert_seconds: f64,
     /// The encounters in which a turn one way was advised after a turn the other way.
     pub reversals: u64,
+    /// How often the guard stepped in, if the policy had one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guard: Option<Guarded>,
     /// The 95% interval of the chance of an NMAC.
     pub nmac_rate_interval: Interval,
     /// The encounters that are NMACs when ownship flies straight.
@@ -50,6 +53,17 @@ pub struct Simulation {
     pub nmac_cells: Vec<NmacCell>,
     #[serde(flatten)]
     pub conditions: Conditions,
+}
+
+/// What a guard did in a set of encounters.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Guarded {
+    /// Its margin, in feet.
+    pub margin: f64,
+    /// The encounters in which it replaced an advisory.
+    pub stepped_in: u64,
+    /// The advisories that it replaced, in all.
+    pub seconds: u64,
 }
 
 /// The NMACs of two policies on the same encounters.

@@ -51,7 +51,10 @@ impl Source {
         }
     }
 
-    pub fn check(&self) -> Result<()> {
+    pub fn check(&self, conditions: &Conditions) -> Result<()> {
+        if let Self::Set { set, .. } = self {
+            set.check(conditions)?;
+        }
         if self.count() == 0 {
             return Err(Error::new("there are no encounters to fly").fix("ask for at least one"));
         }
@@ -79,9 +82,10 @@ impl Source {
         Advisory::ALL.into_iter().flat_map(at).collect()
     }
 
-    pub fn start(&self, seed: u64, number: u64) -> Encounter {
+    /// Its encounter at this position. It must have passed [`Self::check`].
+    pub fn start(&self, conditions: &Conditions, number: u64) -> Encounter {
         match self {
-            Self::Set { set, .. } => set.encounter(seed, number),
+            Self::Set { set, .. } => set.encounter_under(conditions, number),
             Self::List { starts, .. } => starts[number as usize].1,
         }
     }
@@ -158,7 +162,7 @@ impl Run<'_> {
                 }
             }
         }
-        let mut found = tally.finish(policy.name(), source.name(), conditions);
+        let mut found = tally.finish(policy, source.name(), conditions);
         found.versus = self.baseline.map(|(_, other)| {
             Comparison::new(&other.model, found.nmacs - shared, other.nmacs.saturating_sub(shared))
         });
@@ -167,7 +171,7 @@ impl Run<'_> {
 
     fn batch(&self, numbers: Range<u64>, in_full: bool) -> Result<Batch> {
         let Self { policy, source, conditions, cancel, .. } = *self;
-        let starts = Vec::from_iter(numbers.clone().map(|at| source.start(conditions.seed, at)));
+        let starts = Vec::from_iter(numbers.clone().map(|at| source.start(conditions, at)));
         let mut advisories = vec![String::new(); if in_full { starts.len() } else { 0 }];
         let outcomes = batch::fly(policy, &starts, conditions, cancel, |at, _, advisory| {
             if let Some(digits) = advisories.get_mut(at) {

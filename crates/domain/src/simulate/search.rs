@@ -17,7 +17,7 @@ use super::conditions::{Conditions, region};
 use super::encounter::Encounter;
 use super::flight::NMAC_FEET;
 use super::run::Flown;
-use super::sets::{APPROACH_SECONDS, Purpose, START_FEET, WIDE_FEET};
+use super::sets::{APPROACH_SECONDS, LATEST_SECONDS, Purpose, START_FEET, WIDE_FEET};
 use super::tally::cell;
 use super::trace::trace;
 use crate::acas::Policy;
@@ -32,9 +32,6 @@ const FRESH: f64 = 0.15;
 /// Two collisions are distinct if they differ in a cell of this size.
 const CELL_SPEED: f64 = 50.0;
 const CELL_DEGREES: f64 = 10.0;
-
-/// Between slow aircraft, the closest approach may be this far off.
-const LATEST_SECONDS: f64 = 1000.0;
 
 /// Out of plane, tau reaches 0 within this long of the straight paths' closest approach.
 const TAU_SHIFT_SECONDS: f64 = 10.0;

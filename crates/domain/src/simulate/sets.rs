@@ -9,6 +9,7 @@ use acasxu_core::{Error, Interval, Result};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
+use super::conditions::Conditions;
 use super::encounter::Encounter;
 use super::flight::{Flight, NMAC_FEET};
 use crate::acas::{Input, Region};
@@ -18,6 +19,12 @@ pub(super) const START_FEET: Interval = Interval::new(Input::Rho.domain().hi, 63
 
 /// Straight paths would come closest within this long.
 pub(super) const APPROACH_SECONDS: f64 = 150.0;
+
+/// Between slow aircraft, the closest approach may be this far off.
+pub(super) const LATEST_SECONDS: f64 = 1000.0;
+
+/// Both speeds of `slow` are under this.
+const SLOW_SPEED: f64 = 400.0;
 
 pub(super) const WIDE_FEET: f64 = 10_000.0;
 
@@ -44,14 +51,16 @@ pub enum EncounterSet {
     Turning,
     /// As `Aimed`, with vertical separation lost at the closest approach.
     Vertical,
+    /// As `Aimed`, with both speeds under 400 ft/s, and up to 1,000 s to the closest approach.
+    Slow,
 }
 
 impl EncounterSet {
-    pub const ALL: [Self; 4] = [Self::Aimed, Self::Wide, Self::Turning, Self::Vertical];
+    pub const ALL: [Self; 5] = [Self::Aimed, Self::Wide, Self::Turning, Self::Vertical, Self::Slow];
 
     /// Its name, such as `aimed`.
     pub const fn name(self) -> &'static str {
-        ["aimed", "wide", "turning", "vertical"][self as usize]
+        ["aimed", "wide", "turning", "vertical", "slow"][self as usize]
     }
 
     /// The regions that a policy needs to fly it.
@@ -61,31 +70,68 @@ impl EncounterSet {
 
     /// The encounter at this position, counted from 0. A larger count begins with the same ones.
     pub fn encounter(self, seed: u64, number: u64) -> Encounter {
-        self.draw(&mut random::stream(seed, &[Purpose::Test as u64, self as u64, number]))
+        self.encounter_under(&Conditions { seed, ..Conditions::default() }, number)
+    }
+
+    /// The same within the speeds of `conditions`, which must have passed [`Self::check`].
+    pub(super) fn encounter_under(self, conditions: &Conditions, number: u64) -> Encounter {
+        let stream = [Purpose::Test as u64, self as u64, number];
+        self.draw_within(self.narrowed(conditions), &mut random::stream(conditions.seed, &stream))
+    }
+
+    /// Its own speeds, and the intruder's.
+    fn speeds(self) -> [Interval; 2] {
+        let fastest = if self == Self::Slow { SLOW_SPEED } else { f64::INFINITY };
+        [Input::OwnSpeed, Input::IntruderSpeed].map(|speed| speed.domain().split(fastest).0)
+    }
+
+    fn narrowed(self, conditions: &Conditions) -> [Interval; 2] {
+        let ([v_own, v_int], narrow) = (self.speeds(), Interval::intersect);
+        [(v_own, conditions.v_own), (v_int, conditions.v_int)]
+            .map(|(all, asked)| narrow(all, asked.unwrap_or(all)))
+    }
+
+    /// Refuses speeds that it does not have.
+    pub(super) fn check(self, conditions: &Conditions) -> Result<()> {
+        let Some(at) = self.narrowed(conditions).iter().position(|side| side.is_empty()) else {
+            return Ok(());
+        };
+        let (name, Interval { lo, hi }) = (["v_own", "v_int"][at], self.speeds()[at]);
+        Err(Error::new(format!("the set {self} has {name} only from {lo} to {hi} ft/s"))
+            .fix("ask for speeds within those, or fly another set"))
     }
 
     pub(super) fn draw(self, random: &mut Random) -> Encounter {
-        let miss = if matches!(self, Self::Aimed | Self::Vertical) { NMAC_FEET } else { WIDE_FEET };
+        self.draw_within(self.speeds(), random)
+    }
+
+    fn draw_within(self, [v_own, v_int]: [Interval; 2], random: &mut Random) -> Encounter {
+        let miss = if matches!(self, Self::Wide | Self::Turning) { WIDE_FEET } else { NMAC_FEET };
+        let usual = if self == Self::Slow { LATEST_SECONDS } else { APPROACH_SECONDS };
+        // At low speeds, few or none would arrive in the usual time.
+        let horizon = usual.max(2.0 * START_FEET.lo / (v_own.hi + v_int.hi));
         // Any bearing further from a collision course misses by more.
         let aim = libm::asin(miss / START_FEET.lo);
         loop {
-            let mut within = |side: Interval| random.gen_range(side.lo..side.hi);
+            let mut within = |Interval { lo, hi }| if lo < hi { random.gen_range(lo..hi) } else { lo };
             let start = Encounter::new([
                 within(START_FEET),
                 0.0,
                 within(Interval::new(-PI, PI)),
-                within(Input::OwnSpeed.domain()),
-                within(Input::IntruderSpeed.domain()),
+                within(v_own),
+                within(v_int),
             ]);
             let mut start = start.aimed(random.gen_range(-aim..aim));
             let (seconds, straight_miss) = start.straight_approach();
-            if seconds > APPROACH_SECONDS || straight_miss >= miss {
+            if seconds > horizon || straight_miss >= miss {
                 continue;
             }
             if self == Self::Turning {
                 start.intruder_turn = random.gen_range(-INTRUDER_TURN..INTRUDER_TURN).to_radians();
             }
             if self != Self::Vertical {
+                let end = (seconds + 2.0 * APPROACH_SECONDS) as u32;
+                start.seconds = (seconds > APPROACH_SECONDS).then_some(end);
                 return start;
             }
             start = start.with_tau(seconds.round() as u32);
@@ -109,7 +155,7 @@ impl FromStr for EncounterSet {
         Self::ALL.into_iter().find(|set| set.name().eq_ignore_ascii_case(text.trim())).ok_or_else(
             || {
                 Error::new(format!("`{text}` is not a set of encounters"))
-                    .fix("use aimed, wide, turning or vertical")
+                    .fix("use aimed, wide, turning, vertical or slow")
             },
         )
     }

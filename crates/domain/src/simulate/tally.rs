@@ -8,9 +8,9 @@ use acasxu_core::Interval;
 use super::conditions::Conditions;
 use super::encounter::{Encounter, wrapped};
 use super::flight::{NMAC_FEET, Outcome};
-use super::record::{CloseCall, Histogram, NmacCell, Percentiles, Simulation};
+use super::record::{CloseCall, Guarded, Histogram, NmacCell, Percentiles, Simulation};
 use super::statistics::{paired_ratio, wilson};
-use crate::acas::Input;
+use crate::acas::{Input, Policy};
 
 const WORST_KEPT: usize = 10;
 
@@ -26,6 +26,8 @@ pub(super) struct Tally {
     alerted: u64,
     alert_seconds: u64,
     reversals: u64,
+    guarded: u64,
+    guarded_seconds: u64,
     /// How many came how close, in whole feet.
     by_feet: BTreeMap<u32, u64>,
     worst: Vec<CloseCall>,
@@ -58,6 +60,8 @@ impl Tally {
         self.alerted += u64::from(outcome.alert_seconds > 0);
         self.alert_seconds += u64::from(outcome.alert_seconds);
         self.reversals += u64::from(outcome.reversed);
+        self.guarded += u64::from(outcome.guarded_seconds > 0);
+        self.guarded_seconds += u64::from(outcome.guarded_seconds);
         if outcome.is_nmac() {
             self.nmacs += 1;
             self.induced += u64::from(!unequipped_nmac);
@@ -76,7 +80,7 @@ impl Tally {
     }
 
     /// The figures, of at least one flight.
-    pub fn finish(self, model: &str, encounters: &str, conditions: &Conditions) -> Simulation {
+    pub fn finish(self, policy: &Policy, encounters: &str, conditions: &Conditions) -> Simulation {
         let Self { count, nmacs, unequipped_nmacs, induced, .. } = self;
         let has_ratio = unequipped_nmacs > 0;
         let cell = |(&[v_own, v_int, psi], &nmacs): (&[i32; 3], &u64)| NmacCell {
@@ -86,7 +90,7 @@ impl Tally {
             nmacs,
         };
         Simulation {
-            model: model.into(),
+            model: policy.name().into(),
             encounters: encounters.into(),
             count,
             nmacs,
@@ -94,6 +98,7 @@ impl Tally {
             alerted: self.alerted,
             alert_seconds: self.alert_seconds as f64 / count as f64,
             reversals: self.reversals,
+            guard: policy.guard.map(|guard| Guarded { margin: guard.margin(), stepped_in: self.guarded, seconds: self.guarded_seconds }),
             nmac_rate_interval: wilson(nmacs, count),
             unequipped_nmacs,
             risk_ratio: has_ratio.then(|| nmacs as f64 / unequipped_nmacs as f64),

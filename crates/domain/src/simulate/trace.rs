@@ -56,25 +56,22 @@ impl Trace {
 /// Flies one encounter, just as a simulation under the same `conditions` does.
 pub fn trace(policy: &Policy, start: &Encounter, conditions: &Conditions) -> Result<Trace> {
     start.check()?;
-    let mut advisories = Vec::new();
-    batch::fly(policy, &[*start], conditions, &Cancel::default(), |_, _, advisory| {
-        advisories.push(Some(advisory));
+    let moment = |own: Pose, flight: &Flight, advisory| Moment {
+        own,
+        intruder: own.moved(flight.place, flight.psi),
+        inputs: flight.inputs(),
+        tau: flight.tau,
+        region: region(flight.previous, conditions.level(flight.tau)),
+        advisory,
+    };
+    let (mut last, mut own, mut moments) = (Flight::new(start), Pose::default(), Vec::new());
+    batch::fly(policy, &[*start], conditions, &Cancel::default(), |_, flight, advisory| {
+        moments.push(moment(own, flight, Some(advisory)));
+        last = *flight;
+        last.step(advisory, conditions.delay);
+        let arc = Arc::of(last.followed(conditions.delay));
+        own = own.moved(arc.chord.map(|part| part * start.v_own), arc.rate);
     })?;
-    let (mut flight, mut own, mut moments) = (Flight::new(start), Pose::default(), Vec::new());
-    for advisory in advisories.into_iter().chain([None]) {
-        moments.push(Moment {
-            own,
-            intruder: own.moved(flight.place, flight.psi),
-            inputs: flight.inputs(),
-            tau: flight.tau,
-            region: region(flight.previous, conditions.level(flight.tau)),
-            advisory,
-        });
-        if let Some(advisory) = advisory {
-            flight.step(advisory, conditions.delay);
-            let arc = Arc::of(flight.followed(conditions.delay));
-            own = own.moved(arc.chord.map(|part| part * start.v_own), arc.rate);
-        }
-    }
-    Ok(Trace { moments, outcome: flight.outcome })
+    moments.push(moment(own, &last, None));
+    Ok(Trace { moments, outcome: last.outcome })
 }

@@ -24,6 +24,10 @@ class Flying(Finding, total=False):
     taus: Sequence[int]
     noise: str | Mapping[str, Quantity]
     delay: int
+    v_own: tuple[Quantity, Quantity] | Quantity | None
+    v_int: tuple[Quantity, Quantity] | Quantity | None
+    guard: Quantity | None
+    intruder: Any
     labels: Sequence[str] | None
     label: Sequence[str]
     rows: Location | None
@@ -53,6 +57,8 @@ class Simulation(Record):
     risk_ratio_interval: list[float] | None
     versus: dict[str, Any] | None = None
     """The comparison with the oracle, or else with the first policy."""
+    guard: dict[str, Any] | None = None
+    """The guard's `margin`, the encounters in which it `stepped_in`, and for how many `seconds`."""
 
     _shown = ("encounters", "model", "count", "nmacs", "induced", "alerted", "reversals")
 
@@ -93,12 +99,14 @@ class Flown(Table[Row]):
     ) -> None:
         flags["labels"] = listed(flags.get("labels") or flags.pop("label", None))
         flags.update({key: listed(flags.get(key)) for key in ("output", "draw")})
+        other = flags.pop("intruder", None)
         self._opening, request = split(flags, noise=joined(flags.get("noise")))
         if self._opening.keys() & {"region", "regions"}:
             raise InvalidError("the encounters decide the regions", "leave out `region`")
         self._policies = [_policies.given(each, self._opening, in_flight=True) for each in policies]
+        intruder = None if other is None else _policies.given(other, self._opening, in_flight=True)
         layout = page(request)
-        self._flights = _native.Flights(self._policies, starts, self._opening, request, layout)
+        self._flights = _native.Flights(self._policies, intruder, starts, self._opening, request, layout)
         warn(self._flights.notes)
         records, notes = self._flights.results()
         super().__init__(map(kind, records), notes)
@@ -132,6 +140,9 @@ def simulate(*policies: Any, encounters: Any = "aimed", **flags: Unpack[Flying])
     `encounters` is the name of a set, "all", a CSV file, a list of those, or the starts themselves:
     an array of the five inputs, a frame with such a file's columns, or the collisions of a
     `search`. `rows` is a CSV file to write with a row for each flight.
+
+    `v_own` and `v_int` narrow the sets' speeds. With `guard`, a margin in feet, each policy flies
+    again as "NAME+guard". `intruder` is a policy for the other aircraft.
     """
     given = [encounters] if isinstance(encounters, str | os.PathLike) else encounters
     if isinstance(given, list | tuple) and all(isinstance(e, str | os.PathLike) for e in given):
@@ -141,17 +152,14 @@ def simulate(*policies: Any, encounters: Any = "aimed", **flags: Unpack[Flying])
 
 def search(
     *policies: Any,
-    v_own: tuple[Quantity, Quantity] | Quantity | None = None,
-    v_int: tuple[Quantity, Quantity] | Quantity | None = None,
     tau: tuple[int, int] | int | str | None = None,
     **flags: Unpack[Flying],
 ) -> Searches:
     """Flies `count` encounters, by default 20,000, in search of distinct collisions of each policy.
 
-    The speeds are ranges in feet a second, and `tau` is one in seconds; by default it is 0.
+    `v_own` and `v_int` are ranges in feet a second, and `tau` is one in seconds; by default it is 0.
     """
-    ranges = {"v_own": joined(v_own), "v_int": joined(v_int), "tau": joined(tau)}
-    return Searches(Search, policies, None, search=True, **ranges, **flags)
+    return Searches(Search, policies, None, search=True, tau=joined(tau), **flags)
 
 
 def table(starts: Any) -> str:

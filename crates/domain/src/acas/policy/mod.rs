@@ -37,6 +37,8 @@ pub struct Policy {
     pub is_oracle: bool,
     /// Whether it stands for the demo policy, as far as its models have been [read](Self::load).
     pub demo: bool,
+    /// The guard that it flies with.
+    pub(crate) guard: Option<crate::Guard>,
     /// Whether it was given as a single model, and so was never picked from several.
     was_single: bool,
     models: Models,
@@ -71,7 +73,7 @@ impl Policy {
     fn named(name: String, models: Models) -> Self {
         let is_oracle = name == NETWORK || name == DEMO;
         let was_single = matches!(models, Models::One(..));
-        Self { given_as: name.clone(), name, is_oracle, demo: false, was_single, models }
+        Self { given_as: name.clone(), name, is_oracle, demo: false, guard: None, was_single, models }
     }
 
     fn with(&self, models: Models) -> Self {

@@ -63,8 +63,10 @@ pub use acasxu_domain::acas::specification::Specification;
 pub use acasxu_domain::acas::training::ExtraReport;
 pub use acasxu_domain::acas::{Advisory, Input, Policy, Region};
 pub use acasxu_domain::evaluate::Evaluation;
+pub use acasxu_domain::reach::{SpeedCell, SpeedMap};
 pub use acasxu_domain::simulate::{
-    CloseCall, Comparison, Encounter, EncounterSet, Guard, Guarded, Histogram, NmacCell, Percentiles, Simulation,
+    CloseCall, Comparison, Encounter, EncounterSet, Guard, Guarded, Histogram, NmacCell,
+    Percentiles, Simulation,
 };
 pub use acasxu_domain::train::{Boosted, FitContext, Learner, Objective, RowCount};
 pub use pipeline::{Event, Lookup, Pipeline, Stage, Step};

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use acasxu_core::secrets::without_passwords;
+pub use acasxu_core::verify::Answer;
 use acasxu_core::{
     Error, Interval, Outcome, OutputKind, Result, Stats, Verdict, Violations, files,
 };
@@ -288,29 +289,6 @@ pub struct RepairRecord {
     pub added_trees: usize,
     /// Bounds on the share of the whole domain where the advisory changed.
     pub changed_share: Interval,
-}
-
-/// The answer to a query, without its evidence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Answer {
-    /// The property was proved.
-    Holds,
-    /// There is a witness against it.
-    Violated,
-    /// Neither.
-    Unknown,
-}
-
-impl Answer {
-    /// `holds`, `violated` or `unknown`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Holds => "holds",
-            Self::Violated => "violated",
-            Self::Unknown => "unknown",
-        }
-    }
 }
 
 /// The verdict on one property of one model.

@@ -9,15 +9,16 @@ const GROUPS: [(&str, &str); 5] = [
     ("Run the study", "init run sweep"),
     ("Run one stage of it", "fetch sample train report"),
     ("Judge a model, or with none, the study's", "evaluate verify simulate plot explore"),
-    ("Work on a model", "inspect predict range robustness repair convert"),
+    ("Work on a model", "inspect predict reach range robustness repair convert"),
     ("Other commands", ""),
 ];
 
 /// The flags that `-h` shows, for the commands with too many. `--help` shows them all.
-const BRIEF: [(&str, &str); 13] = [
+const BRIEF: [(&str, &str); 14] = [
     ("run", "json regions config out networks samples set last dry-run force demo executor"),
     ("verify", "json raw violations region property timeout"),
     ("simulate", "encounters count noise delay rows json search output"),
+    ("reach", "v-own v-int guard timeout json rows output"),
     ("plot", "output property region psi show over width"),
     ("evaluate", "region json config out networks regions samples set last demo"),
     ("sweep", "vary config out regions samples set dry-run demo executor"),

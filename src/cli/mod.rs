@@ -17,6 +17,7 @@ mod program;
 mod progress;
 mod property;
 mod range;
+mod reach;
 mod repair;
 mod robustness;
 mod run;
@@ -82,6 +83,7 @@ enum Command {
     Evaluate(evaluate::Args),
     Verify(verify::Args),
     Simulate(simulate::Args),
+    Reach(reach::Args),
     Plot(plot::Args),
     /// Write the reports, after whatever they need that replaces no model
     #[command(after_help = "Examples:\n  acasxu report --last")]
@@ -110,6 +112,7 @@ impl Command {
             Self::Evaluate(args) => evaluate::run(args, flags),
             Self::Verify(args) => verify::run(args, flags),
             Self::Simulate(args) => simulate::run(args, flags),
+            Self::Reach(args) => reach::run(args, flags),
             Self::Plot(args) => plot::run(args, flags),
             Self::Report(args) => args.run(Stage::Report),
             Self::Inspect(args) => inspect::run(args),

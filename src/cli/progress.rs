@@ -17,7 +17,16 @@ const BAR_LENGTH: u64 = 1000;
 
 /// Does `work`, and shows on a terminal how many of its `items` are done.
 pub(super) fn count<T>(items: &'static str, work: impl FnOnce(&Control) -> T) -> T {
-    let style = ProgressStyle::with_template("{bar:24.cyan/dim} {pos}/{len} {msg}, {eta} left");
+    follow("{bar:24.cyan/dim} {pos}/{len} {msg}, {eta} left", items, work)
+}
+
+/// The same for work that need not get to its end, and whose pace says nothing of the rest.
+pub(super) fn share<T>(of: &'static str, work: impl FnOnce(&Control) -> T) -> T {
+    follow("{bar:24.cyan/dim} {percent}% {msg} after {elapsed}", of, work)
+}
+
+fn follow<T>(template: &str, items: &'static str, work: impl FnOnce(&Control) -> T) -> T {
+    let style = ProgressStyle::with_template(template);
     let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
     let bar = bar.with_message(items);
     let progress = |more, total| {

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use acasxu_core::{Error, Result, files};
-use acasxu_domain::simulate::{Intruder, Source};
 use acasxu_domain::simulate::search::{Found, Ranges};
+use acasxu_domain::simulate::{Intruder, Source};
 use acasxu_domain::{Conditions, Guard, Notes, Policy, Region, Simulation};
 use acasxu_plot::{Format, Layout, Picture, is_demo};
 use serde::Deserialize;
@@ -119,8 +119,17 @@ impl Simulate {
             (simulate::fly(&policies, &sources, &options, &conditions, progress)?, Vec::new())
         };
         let (demo, labels) = (is_demo(&policies), self.labels.clone());
-        let flights =
-            Flights { simulations, searches, demo, notes, sources, regions, conditions, labels, guard };
+        let flights = Flights {
+            simulations,
+            searches,
+            demo,
+            notes,
+            sources,
+            regions,
+            conditions,
+            labels,
+            guard,
+        };
         for (place, path) in self.output.iter().enumerate() {
             let drawing = self.draw.get(place).or(self.draw.first()).unwrap_or(&Drawing::Worst);
             flights.draw_loaded(&policies, drawing, &self.layout)?.write(path)?;
@@ -163,10 +172,13 @@ impl Simulate {
         }
         let has_set = options.encounters.iter().any(|each| matches!(each, Encounters::Set(_)));
         let FlightSettings { count, v_own, v_int, .. } = &self.settings;
-        let flags = [("count", count.is_some()), ("v-own", v_own.is_some()), ("v-int", v_int.is_some())];
+        let flags =
+            [("count", count.is_some()), ("v-own", v_own.is_some()), ("v-int", v_int.is_some())];
         if let Some((flag, _)) = flags.iter().find(|flag| flag.1 && !has_set) {
-            return Err(Error::new(format!("--{flag} is for the standard sets, and none is flown"))
-                .fix("leave it out: every encounter that is given is flown"));
+            return Err(Error::new(format!(
+                "--{flag} is for the standard sets, and none is flown"
+            ))
+            .fix("leave it out: every encounter that is given is flown"));
         }
         Ok(options)
     }

@@ -37,12 +37,18 @@ impl Encounters {
         match name.parse() {
             Ok(set) => Ok(Self::Set(set)),
             Err(_) if name.contains(['.', '/']) || path.exists() => Ok(Self::File(path)),
-            Err(error) => Err(error.fix("use aimed, wide, turning, vertical or slow, or a CSV file")),
+            Err(error) => {
+                Err(error.fix("use aimed, wide, turning, vertical or slow, or a CSV file"))
+            }
         }
     }
 
     /// The encounters, and what was assumed in reading them.
-    pub(crate) fn open(&self, count: u64, conditions: &Conditions) -> Result<(Source, Vec<String>)> {
+    pub(crate) fn open(
+        &self,
+        count: u64,
+        conditions: &Conditions,
+    ) -> Result<(Source, Vec<String>)> {
         let (source, notes) = match self {
             Self::Set(set) => (Source::Set { set: *set, count }, Vec::new()),
             Self::File(path) => file::read(path)?,
@@ -90,7 +96,19 @@ impl Default for SimulateOptions {
         let Conditions { seed, taus, noise, delay, v_own, v_int, .. } = Conditions::default();
         let (encounters, count) = (vec![Encounters::Set(EncounterSet::Aimed)], 100_000);
         let cancel = Cancel::default();
-        Self { encounters, count, seed, taus, noise, delay, v_own, v_int, baseline: 0, rows: None, cancel }
+        Self {
+            encounters,
+            count,
+            seed,
+            taus,
+            noise,
+            delay,
+            v_own,
+            v_int,
+            baseline: 0,
+            rows: None,
+            cancel,
+        }
     }
 }
 

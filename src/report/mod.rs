@@ -10,6 +10,7 @@ pub(crate) mod model_text;
 pub(crate) mod phrases;
 pub(crate) mod policy_tables;
 pub mod property_text;
+mod reach_table;
 pub(crate) mod robustness_text;
 mod simulation_tables;
 pub(crate) mod sweep;
@@ -24,6 +25,7 @@ pub(crate) use model_tables::{
     accuracy_table, brief_comparison, comparison, repair_table, sample_table,
 };
 pub(crate) use phrases::region_list;
+pub use reach_table::reach_table;
 pub use simulation_tables::{search_table, simulation_table};
 pub use table::Table;
 pub(crate) use table::on_one_line;

@@ -9,6 +9,8 @@ pub mod acas;
 pub mod evaluate;
 pub mod simulate;
 
+pub mod reach;
+
 pub use acas::import::{ImportOptions, LoadedModel};
 pub use acas::policy::{ModelSource, NETWORK, Notes};
 pub use acas::sampler::Sampler;

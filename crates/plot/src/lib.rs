@@ -21,6 +21,7 @@ mod encounter;
 mod extent;
 mod output;
 mod sheet;
+mod speeds;
 mod witness;
 mod witness_slices;
 
@@ -38,8 +39,9 @@ pub use output::write_map;
 pub use plane_settings::fixed_value;
 pub use settings::{Caption, Extent, List, MapSettings};
 pub use sheet::{check_map, draw_map};
+pub use speeds::{speed_map, speed_shares};
 pub use witness::{Violation, WitnessMap, witness_map, witness_stem};
 pub use words::{
     DEMO_NOTICE, conditions, file_safe, file_stem, heading, model_label, property_label,
-    provenance, quantity, requirement,
+    provenance, quantity, requirement, speeds,
 };

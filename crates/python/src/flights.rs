@@ -68,7 +68,7 @@ impl Flights {
     }
 }
 
-fn layout(page: &Keywords<'_>) -> PyResult<operations::Layout> {
+pub fn layout(page: &Keywords<'_>) -> PyResult<operations::Layout> {
     keywords::read::<MapSettings>(page)?.layout().or_raise()
 }
 
@@ -96,7 +96,7 @@ pub fn plot(
 }
 
 #[pyclass(frozen, module = "acasxu._native")]
-pub struct Picture(operations::Picture);
+pub struct Picture(pub operations::Picture);
 
 #[pymethods]
 impl Picture {

@@ -12,6 +12,7 @@ mod policies;
 
 mod flights;
 mod questions;
+mod reach;
 mod samples;
 mod study;
 
@@ -27,6 +28,8 @@ mod _native {
     use crate::properties::{Property, domain};
     #[pymodule_export]
     use crate::questions::{Classifier, ranges, repair, verify, violations};
+    #[pymodule_export]
+    use crate::reach::Reached;
     #[pymodule_export]
     use crate::samples::{
         check_not_a_total, check_units, evaluate, evaluate_on, match_columns, sample, train,

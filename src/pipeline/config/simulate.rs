@@ -24,11 +24,17 @@ impl Flights {
     /// Files are found from `base`. `seed` is the study's.
     pub(super) fn new(settings: &FlightSettings, base: &Path, seed: u64) -> Result<Self> {
         let options = settings.fill(SimulateOptions { seed, ..Default::default() }, base)?;
-        let mut flights = Self { conditions: options.conditions()?, guard: settings.guard, ..Self::default() };
+        let mut flights =
+            Self { conditions: options.conditions()?, guard: settings.guard, ..Self::default() };
         for (written, encounters) in settings.encounter_names().iter().zip(&options.encounters) {
             let key = if matches!(encounters, Encounters::Set(_)) { "count" } else { "encounters" };
-            let key = if options.count > 0 && options.v_own.or(options.v_int).is_some() { "encounters" } else { key };
-            let (mut source, notes) = encounters.open(options.count, &flights.conditions).map_err(|e| e.at_key(key))?;
+            let key = if options.count > 0 && options.v_own.or(options.v_int).is_some() {
+                "encounters"
+            } else {
+                key
+            };
+            let (mut source, notes) =
+                encounters.open(options.count, &flights.conditions).map_err(|e| e.at_key(key))?;
             if let Source::List { name, .. } = &mut source {
                 name.clone_from(written);
             }

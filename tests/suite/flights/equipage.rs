@@ -32,7 +32,8 @@ fn a_guard_keeps_its_margin_whatever_the_policy_advises() {
     let sets = [EncounterSet::Aimed, EncounterSet::Wide, EncounterSet::Slow];
     (options.encounters, options.count) = (sets.map(Encounters::Set).to_vec(), 100);
     let guard = Guard::new(1000.0).unwrap();
-    let policies = [Advisory::ClearOfConflict, Advisory::WeakLeft].map(|a| always(a).guarded(guard));
+    let policies =
+        [Advisory::ClearOfConflict, Advisory::WeakLeft].map(|a| always(a).guarded(guard));
     let found = operations::simulate(&policies, &options).unwrap();
     assert!(found.iter().all(|each| each.worst[0].closest > 999.99), "{found:?}");
     // It waits for the last moment, and leaves alone those that pass wide.
@@ -65,7 +66,8 @@ fn an_equipped_intruder_flies_what_ownship_would_in_its_place() {
         let back = (theta + std::f64::consts::PI - psi).rem_euclid(std::f64::consts::TAU);
         let swapped = Encounter::new([rho, back, -psi, v_int, v_own]);
         let straight = || always(Advisory::ClearOfConflict);
-        let (here, there) = (closest(demo(), straight(), start), closest(straight(), demo(), swapped));
+        let (here, there) =
+            (closest(demo(), straight(), start), closest(straight(), demo(), swapped));
         assert!(here > 500.0 && (here - there).abs() < 1e-6, "{here} and {there}");
     }
 }

@@ -1,6 +1,7 @@
 //! `acasxu simulate`: the dynamics, the figures, the search, and what is refused.
 
 mod equipage;
+mod reach;
 mod reference;
 
 use std::collections::BTreeMap;

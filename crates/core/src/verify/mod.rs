@@ -21,6 +21,7 @@ mod trees;
 mod vacuity;
 mod verdict;
 mod violations;
+mod winners;
 
 pub use deadline::Deadline;
 pub(crate) use extremes::maximum_margin;
@@ -36,6 +37,7 @@ pub use robustness::{Noise, Radius, Stability};
 pub use trees::checker::{Check, Checker};
 pub use trees::classes::{EquivalenceClass, equivalence_classes};
 pub(crate) use trees::reach::{bound_outputs, refine};
-pub use verdict::{Outcome, Stats, StopReason, Undecided, Verdict, Witness};
+pub use verdict::{Answer, Outcome, Stats, StopReason, Undecided, Verdict, Witness};
 pub use violations::{Listing, list};
 pub use violations::{Violations, violations};
+pub use winners::Winners;

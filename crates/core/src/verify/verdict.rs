@@ -22,6 +22,29 @@ impl Verdict {
     }
 }
 
+/// The answer to a query, without its evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    /// The property was proved.
+    Holds,
+    /// There is a witness against it.
+    Violated,
+    /// Neither.
+    Unknown,
+}
+
+impl Answer {
+    /// `holds`, `violated` or `unknown`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Holds => "holds",
+            Self::Violated => "violated",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
 /// An input that violates a property, confirmed by plain prediction.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Witness {

@@ -102,22 +102,35 @@ fn flown(
 }
 
 impl Queue {
-    fn advise(&mut self, policy: &Policy, previous: Advisory, level: usize) -> Result<Vec<Advisory>> {
+    fn advise(
+        &mut self,
+        policy: &Policy,
+        previous: Advisory,
+        level: usize,
+    ) -> Result<Vec<Advisory>> {
         let mut advisories = policy.advise(region(previous, level), &self.rows)?;
-        for ((advisory, row), each) in advisories.iter_mut().zip(&self.rows).zip(&mut self.flights) {
+        for ((advisory, row), each) in advisories.iter_mut().zip(&self.rows).zip(&mut self.flights)
+        {
             let advised = std::mem::replace(advisory, flown(policy, row, previous, *advisory));
-            each.flight.outcome.guarded_seconds += u32::from(advised != *advisory && is_in_range(row));
+            each.flight.outcome.guarded_seconds +=
+                u32::from(advised != *advisory && is_in_range(row));
         }
         Ok(advisories)
     }
 
     /// Each intruder asks the model of its own previous advisory.
-    fn advise_intruders(&mut self, policy: &Policy, level: usize, conditions: &Conditions) -> Result<()> {
+    fn advise_intruders(
+        &mut self,
+        policy: &Policy,
+        level: usize,
+        conditions: &Conditions,
+    ) -> Result<()> {
         let mut groups: [Vec<&mut Numbered>; Advisory::COUNT] = Default::default();
         for each in &mut self.flights {
             groups[each.intruder.before(0).index()].push(each);
         }
-        for (previous, group) in Advisory::ALL.into_iter().zip(groups).filter(|of| !of.1.is_empty()) {
+        for (previous, group) in Advisory::ALL.into_iter().zip(groups).filter(|of| !of.1.is_empty())
+        {
             let rows = Vec::from_iter(group.iter().map(|each| each.intruders_row(conditions)));
             let advisories = policy.advise(region(previous, level), &rows)?;
             for ((each, row), advised) in group.into_iter().zip(&rows).zip(advisories) {
@@ -135,7 +148,11 @@ impl<W: FnMut(usize, &Flight, Advisory)> Batch<'_, W> {
     }
 
     #[inline(always)]
-    fn step(&mut self, Numbered { number, flight, intruder, .. }: &mut Numbered, advisory: Advisory) {
+    fn step(
+        &mut self,
+        Numbered { number, flight, intruder, .. }: &mut Numbered,
+        advisory: Advisory,
+    ) {
         if self.conditions.intruder.is_some() {
             flight.steer_intruder(match intruder.before(self.conditions.delay) {
                 Advisory::ClearOfConflict => self.starts[*number].intruder_turn,
@@ -151,7 +168,8 @@ impl<W: FnMut(usize, &Flight, Advisory)> Batch<'_, W> {
     fn enqueue(&mut self, each: &mut Numbered) {
         while !each.flight.has_ended() {
             let conditions = self.conditions;
-            let inputs = conditions.sensed(each.flight.inputs(), each.flight.second, each.noise_seed);
+            let inputs =
+                conditions.sensed(each.flight.inputs(), each.flight.second, each.noise_seed);
             if is_in_range(&inputs)
                 || conditions.intruder.is_some() && is_in_range(&each.intruders_row(conditions))
             {

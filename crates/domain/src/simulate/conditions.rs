@@ -72,7 +72,7 @@ impl Default for Conditions {
 }
 
 /// The region of `previous` and this position in the list of tau.
-pub(crate) fn region(previous: Advisory, level: usize) -> Region {
+pub(super) fn region(previous: Advisory, level: usize) -> Region {
     Region::new(previous.index() as u8 + 1, level as u8 + 1).expect("there are nine values of tau")
 }
 
@@ -147,7 +147,12 @@ impl Conditions {
         noise_seed.map_or(inputs, |seed| self.noisy(inputs, second, seed))
     }
 
-    fn noisy(&self, mut inputs: [f64; Input::COUNT], second: u32, seed: u64) -> [f64; Input::COUNT] {
+    fn noisy(
+        &self,
+        mut inputs: [f64; Input::COUNT],
+        second: u32,
+        seed: u64,
+    ) -> [f64; Input::COUNT] {
         let mut random = random::stream(seed, &[second.into()]);
         for (values, sizes) in inputs.chunks_mut(2).zip(self.noise.chunks(2)) {
             // Box and Muller: two uniform numbers give two normal ones.

@@ -20,7 +20,7 @@ const LONGEST_SECONDS: u32 = 300;
 pub(super) const MAX_DELAY: u32 = 20;
 
 /// A place or a movement: ahead, and to the left.
-pub(super) type Vector = [f64; 2];
+pub(crate) type Vector = [f64; 2];
 
 pub(super) fn dot(a: Vector, b: Vector) -> f64 {
     a[0] * b[0] + a[1] * b[1]
@@ -69,7 +69,7 @@ impl Arc {
 
 /// The square of the least distance from the origin along `change` from `place`, between the
 /// shares `from` and `to` of it.
-pub(super) fn least_square(place: Vector, change: Vector, from: f64, to: f64) -> f64 {
+pub(crate) fn least_square(place: Vector, change: Vector, from: f64, to: f64) -> f64 {
     let share = (-dot(place, change) / dot(change, change)).max(from).min(to);
     let nearest = [place[0] + share * change[0], place[1] + share * change[1]];
     dot(nearest, nearest)

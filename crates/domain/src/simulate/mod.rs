@@ -20,5 +20,5 @@ pub use conditions::{Conditions, Intruder};
 pub use encounter::Encounter;
 pub use guard::Guard;
 pub use record::{CloseCall, Comparison, Guarded, Histogram, NmacCell, Percentiles, Simulation};
-pub use run::{Run, Source};
+pub use run::{Flown, Run, Source};
 pub use sets::EncounterSet;

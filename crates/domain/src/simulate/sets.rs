@@ -113,7 +113,8 @@ impl EncounterSet {
         // Any bearing further from a collision course misses by more.
         let aim = libm::asin(miss / START_FEET.lo);
         loop {
-            let mut within = |Interval { lo, hi }| if lo < hi { random.gen_range(lo..hi) } else { lo };
+            let mut within =
+                |Interval { lo, hi }| if lo < hi { random.gen_range(lo..hi) } else { lo };
             let start = Encounter::new([
                 within(START_FEET),
                 0.0,

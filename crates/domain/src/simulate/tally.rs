@@ -98,7 +98,11 @@ impl Tally {
             alerted: self.alerted,
             alert_seconds: self.alert_seconds as f64 / count as f64,
             reversals: self.reversals,
-            guard: policy.guard.map(|guard| Guarded { margin: guard.margin(), stepped_in: self.guarded, seconds: self.guarded_seconds }),
+            guard: policy.guard.map(|guard| Guarded {
+                margin: guard.margin(),
+                stepped_in: self.guarded,
+                seconds: self.guarded_seconds,
+            }),
             nmac_rate_interval: wilson(nmacs, count),
             unequipped_nmacs,
             risk_ratio: has_ratio.then(|| nmacs as f64 / unequipped_nmacs as f64),

@@ -23,6 +23,7 @@ from ._models import Converted, Inspection, Model, convert, inspect, load, oracl
 from ._native import VERSION as __version__
 from ._pictures import Picture, plot
 from ._properties import Property, properties
+from ._reach import SpeedCell, SpeedMap, reach
 from ._records import Record, Table
 from ._repair import Changes, Repaired, repair
 from ._robustness import Robustness, Stability, robustness
@@ -66,6 +67,8 @@ __all__ = [
     "Searches",
     "Simulation",
     "Simulations",
+    "SpeedCell",
+    "SpeedMap",
     "Stability",
     "Table",
     "TooLargeError",
@@ -83,6 +86,7 @@ __all__ = [
     "output_range",
     "plot",
     "properties",
+    "reach",
     "repair",
     "results",
     "robustness",

@@ -3,6 +3,7 @@
 //! It works on the `f32` values that the network is given. Every bound allows for the network's
 //! rounding, in any order of summation, and for its own. `docs/verdicts.md` has the model.
 
+mod atlas;
 mod bounds;
 mod branching;
 mod cell;
@@ -29,6 +30,7 @@ use crate::property::Case;
 use crate::random;
 use crate::simd::{Simd, dispatch};
 use crate::space::{InputBox, Interval};
+pub(super) use atlas::Atlas;
 use bounds::{Bounded, Bounds, Known};
 use cell::NetworkCell;
 use goal::Goal;

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod edges;
+mod winners;
 
 use proptest::collection::vec;
 use proptest::prelude::any;

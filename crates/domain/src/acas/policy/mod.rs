@@ -73,7 +73,15 @@ impl Policy {
     fn named(name: String, models: Models) -> Self {
         let is_oracle = name == NETWORK || name == DEMO;
         let was_single = matches!(models, Models::One(..));
-        Self { given_as: name.clone(), name, is_oracle, demo: false, guard: None, was_single, models }
+        Self {
+            given_as: name.clone(),
+            name,
+            is_oracle,
+            demo: false,
+            guard: None,
+            was_single,
+            models,
+        }
     }
 
     fn with(&self, models: Models) -> Self {

@@ -1,0 +1,266 @@
+//! The proof is held against the simulator, which shares none of its geometry.
+
+use std::f64::consts::{PI, TAU};
+
+use acasxu_core::random::{self, Random};
+use acasxu_core::verify::{Answer, Deadline};
+use acasxu_core::{
+    Cancel, Ensemble, Interval, Model, Node, OutputKind, Provable, Split, Tree, VerifyOptions,
+};
+use rand::Rng;
+
+use super::backward::{Backward, Failure};
+use super::geometry::{HEADINGS, Slice, heading_before};
+use super::{Survey, guarded, map};
+use crate::acas::Advisory::{ClearOfConflict, StrongLeft, StrongRight};
+use crate::acas::{Advisory, Input, Policy};
+use crate::simulate::guard::Path;
+use crate::simulate::trace::{Moment, Trace, trace};
+use crate::simulate::{Conditions, Encounter, EncounterSet, Guard};
+
+const WEAK_TURN: f64 = TAU / HEADINGS as f64;
+
+/// A tree that adds `costs` within a box. Each side is an input, a value below it, and its highest.
+fn patch(sides: &[(Input, f64, f64)], costs: [f64; 5]) -> Tree {
+    let mut nodes = Vec::new();
+    for &(input, lo, hi) in sides {
+        let (at, split) = (nodes.len(), |threshold| Split { input: input.index(), threshold });
+        let above = Node::Branch { split: split(lo), low: at + 1, high: at + 2 };
+        let below = Node::Branch { split: split(hi), low: at + 4, high: at + 3 };
+        nodes.extend([above, Node::Leaf(0), below, Node::Leaf(0)]);
+    }
+    nodes.push(Node::Leaf(1));
+    Tree::new(&nodes, [[0.0; 5], costs].as_flattened(), 5).unwrap()
+}
+
+fn favouring(advisory: Advisory, by: f64) -> [f64; 5] {
+    Advisory::ALL.map(|each| if each == advisory { -by } else { 0.0 })
+}
+
+/// Within 5,000 ft it turns hard away from the intruder, and keeps turning that way. `more` is added
+/// to the model that begins an alert.
+fn models(more: Option<Tree>) -> Vec<Model> {
+    let near = |lo, hi, turn| {
+        patch(&[(Input::Rho, -1.0, 5000.0), (Input::Theta, lo, hi)], favouring(turn, 2.0))
+    };
+    let model = |previous| {
+        let mut trees = match previous {
+            StrongLeft | StrongRight => vec![near(-4.0, 4.0, previous)],
+            _ => vec![near(-4.0, 0.0, StrongLeft), near(0.0, 4.0, StrongRight)],
+        };
+        trees.push(patch(&[], favouring(ClearOfConflict, 1.0)));
+        trees.extend(more.clone().filter(|_| previous == ClearOfConflict));
+        Model::Ensemble(Ensemble::new(5, 5, trees, OutputKind::Costs).unwrap())
+    };
+    Advisory::ALL.map(model).to_vec()
+}
+
+fn policy(models: &[Model]) -> Policy {
+    Policy::new("mine", EncounterSet::Aimed.regions().into_iter().zip(models.iter().cloned()))
+}
+
+fn always(advisory: Advisory) -> Policy {
+    let trees = vec![patch(&[], favouring(advisory, 1.0))];
+    policy(&vec![Model::Ensemble(Ensemble::new(5, 5, trees, OutputKind::Costs).unwrap()); 5])
+}
+
+fn fly(policy: &Policy, inputs: [f64; 5], seconds: u32) -> Trace {
+    let mut start = Encounter::new(inputs);
+    start.seconds = Some(seconds);
+    trace(policy, &start, &Conditions::default()).unwrap()
+}
+
+/// A value of `side`, which is often at an end.
+fn within(side: Interval, random: &mut Random) -> f64 {
+    side.nearest(side.lo + side.width() * random.gen_range(-0.5..1.5))
+}
+
+/// A flight as the proof sees it.
+struct Framed {
+    /// Which of the slices it is in.
+    part: usize,
+    /// How far the proof's frame is turned from the trace's.
+    turn: f64,
+    /// The blurred part of own heading.
+    offset: f64,
+}
+
+impl Framed {
+    fn new(psi: f64, [v_own, v_int]: [Interval; 2], parts: u32) -> Self {
+        let is_own_blurred = v_own.hi < v_int.hi;
+        let blur = if is_own_blurred { -psi } else { psi }.rem_euclid(WEAK_TURN);
+        let (turn, offset) = if is_own_blurred { (-psi, blur) } else { (blur - psi, 0.0) };
+        Self { part: (blur / WEAK_TURN * f64::from(parts)) as usize, turn, offset }
+    }
+
+    fn state(&self, Moment { own, intruder, .. }: &Moment) -> ([f64; 2], usize) {
+        let ((x, y), (sin, cos)) = ((intruder.x - own.x, intruder.y - own.y), self.turn.sin_cos());
+        let turns = ((own.heading + self.turn - self.offset) / WEAK_TURN).round();
+        ([x * cos - y * sin, x * sin + y * cos], turns.rem_euclid(HEADINGS as f64) as usize)
+    }
+}
+
+#[test]
+fn the_boxes_hold_each_second_that_the_simulator_flies() {
+    let (mut random, policies) = (random::stream(1, &[]), Advisory::ALL.map(always));
+    for number in 0..20_000 {
+        let (advisory, parts) = (Advisory::ALL[number % 5], random.gen_range(1..4));
+        let speeds = [100.0, 0.0].map(|least| {
+            let lo = random.gen_range(least..1100.0);
+            Interval::new(lo, lo + [0.0, 100.0][random.gen_range(0..2)])
+        });
+        let [v_own, v_int] = speeds.map(|side| within(side, &mut random));
+        // Many are next to the edge of a slice, or to where an angle wraps.
+        let mut angle = || {
+            let turns = within(Interval::new(-120.0, 119.0), &mut random).round();
+            (turns + within(Interval::new(1e-7, 1.0 - 1e-7), &mut random)) * WEAK_TURN
+        };
+        let (theta, psi) = (angle(), angle());
+        let flown = fly(
+            &policies[number % 5],
+            [random.gen_range(500.0..3000.0), theta, psi, v_own, v_int],
+            1,
+        );
+        let framed = Framed::new(psi, speeds, parts);
+        let slice = Slice::all(speeds, parts).nth(framed.part).unwrap();
+        let [(from, heading), (to, after)] = [0, 1].map(|at| framed.state(&flown.moments[at]));
+        assert_eq!(heading_before(after, advisory), heading);
+        let movement = slice.movement(heading, advisory);
+        assert!((0..2).all(|axis| movement[axis].contains(to[axis] - from[axis])), "{number}");
+        let size = [0.0, 250.0, 2000.0][number % 3];
+        let area = from.map(|at| {
+            let lo = at - within(Interval::new(0.0, size), &mut random);
+            Interval::new(lo, lo + size)
+        });
+        let boxes = slice.inputs(area, heading);
+        assert!(boxes.iter().any(|each| each.contains(&flown.moments[0].inputs)), "{number}");
+    }
+}
+
+#[test]
+fn the_danger_has_each_place_from_which_a_true_arc_grazes_500_feet() {
+    let mut random = random::stream(2, &[]);
+    for number in 0..20_000 {
+        let (advisory, heading) = (Advisory::ALL[number % 5], random.gen_range(0..HEADINGS));
+        let speeds = [Interval::new([1200.0, 1000.0][number % 2], 1200.0), Interval::point(0.0)];
+        let (v_own, time) =
+            (within(speeds[0], &mut random), within(Interval::new(0.0, 1.0), &mut random));
+        let (start, rate) = (heading as f64 * WEAK_TURN, advisory.turn_rate().to_radians());
+        let along = |step| start + rate * time * (f64::from(step) + 0.5) / 50.0;
+        let bearing = random.gen_range(0.0..TAU);
+        let place = [f64::cos, f64::sin].map(|wave| {
+            (0..50).map(|step| wave(along(step)) * v_own * time / 50.0).sum::<f64>()
+                + 499.99 * wave(bearing)
+        });
+        let danger = Slice::all(speeds, 1).next().unwrap().danger(heading, advisory);
+        assert!((0..2).all(|axis| danger.hull()[axis].contains(place[axis])), "{number}");
+        for size in [0.0, 30.0] {
+            assert_ne!(danger.covers(place.map(|at| Interval::new(at, at + size))), Some(false));
+        }
+    }
+}
+
+fn close<T>(
+    models: &[Model],
+    speeds: [Interval; 2],
+    then: impl FnOnce(&Backward) -> T,
+) -> Result<T, Failure> {
+    let provable = Vec::from_iter(models.iter().map(|model| Provable::of(model).unwrap()));
+    let mut winners = map::winners(&provable, speeds);
+    let mut backward = Backward::new(Slice::all(speeds, 1).next().unwrap(), 500.0, &mut winners);
+    backward.close(&Deadline::starting_now(&VerifyOptions::default())).map(|()| then(&backward))
+}
+
+#[test]
+fn the_hulls_have_every_state_on_the_way_to_a_collision() {
+    let (models, mut random) = (models(None), random::stream(3, &[]));
+    let speeds = [Interval::point(400.0), Interval::new(20.0, 21.0)];
+    let check = |backward: &Backward| {
+        let (policy, mut checked) = (policy(&models), 0);
+        for _ in 0..6000 {
+            let [v_own, v_int] = speeds.map(|side| within(side, &mut random));
+            let (rho, theta) = (random.gen_range(500.0..3200.0), random.gen_range(-0.4..0.4));
+            let psi = random.gen_range(-PI..PI);
+            let (flown, framed) =
+                (fly(&policy, [rho, theta, psi, v_own, v_int], 9), Framed::new(psi, speeds, 1));
+            let Some(last) = flown.moments.iter().position(|at| at.inputs[0] < 500.0) else {
+                continue;
+            };
+            for moment in &flown.moments[..last] {
+                let (place, heading) = framed.state(moment);
+                assert!(
+                    backward.has(place, heading, moment.region.previous_advisory()),
+                    "{moment:?}"
+                );
+                checked += 1;
+            }
+        }
+        checked
+    };
+    assert!(close(&models, speeds, check).unwrap() > 5000);
+}
+
+#[test]
+fn a_needle_of_a_wrong_advisory_is_never_proved() {
+    let speeds = [Interval::new(400.0, 401.0), Interval::point(0.0)];
+    // From here a turn toward the intruder runs through it. A flight from beyond the range gets here.
+    let start = [61_000.0, (1500.0f64 / 61_000.0).asin(), 1.0, 400.5, 0.0];
+    let clean = fly(&policy(&models(None)), start, 200);
+    let at = clean.moments.iter().find(|moment| moment.inputs[0] <= 5000.0).unwrap().inputs;
+    let sides = Input::ALL.map(|input| (input, at[input.index()] - 1e-9, at[input.index()] + 1e-9));
+    // SL is cheaper than the right advisory, SR; or the two tie; or SL stays dearer.
+    for (by, verdict) in [(3.0, Err(Failure::Open)), (2.0, Err(Failure::Open)), (1.99, Ok(()))] {
+        let models = models(Some(patch(&sides, favouring(StrongLeft, by))));
+        assert_eq!(fly(&policy(&models), start, 200).outcome.is_nmac(), verdict.is_err());
+        assert_eq!(close(&models, speeds, |_| ()), verdict);
+    }
+}
+
+fn survey(policy: &Policy, speeds: [[f64; 2]; 2]) -> acasxu_core::Result<super::SpeedMap> {
+    let (speeds, cancel) = (speeds.map(|ends| Some(ends.into())), &Cancel::default());
+    Survey { policy, speeds, timeout: None, cancel, progress: &|_| () }.run()
+}
+
+#[test]
+fn a_map_has_proofs_and_collisions_that_fly_again() {
+    // Above 402 ft/s it never begins an alert.
+    let deaf = patch(&[(Input::OwnSpeed, 402.0, 2000.0)], favouring(ClearOfConflict, 9.0));
+    let policy = policy(&models(Some(deaf)));
+    let map = survey(&policy, [[395.0, 415.0], [0.0, 0.0]]).unwrap();
+    assert_eq!((map.verdict, map.proved_share, map.violated_share), (Answer::Violated, 0.25, 0.75));
+    let start = map.cells[1].collision.unwrap();
+    assert!(start.rho >= 60_760.0 && start.v_own > 402.0 && map.cells[0].verdict == Answer::Holds);
+    assert!(fly(&policy, start.inputs(), start.seconds.unwrap()).outcome.is_nmac());
+}
+
+#[test]
+fn a_guard_is_proved_only_with_a_margin_that_leaves_500_feet() {
+    let all = [[100.0, 1200.0], [0.0, 1200.0]];
+    let with = |margin| survey(&always(ClearOfConflict).guarded(Guard::new(margin).unwrap()), all);
+    assert_eq!(with(510.0).unwrap().verdict, Answer::Holds);
+    assert!(with(509.0).unwrap_err().to_string().contains("510 ft or more"));
+}
+
+#[test]
+fn every_start_has_the_escape_that_the_inequality_promises() {
+    let mut random = random::stream(4, &[]);
+    let (miss, mut least) = (1000.0, f64::MAX);
+    for number in 0..4000 {
+        let v_own = within(Input::OwnSpeed.domain(), &mut random);
+        assert!(guarded::starts_can_miss_by(miss, Interval::point(v_own), 1200.0));
+        // Every other one could end in formation.
+        let (psi, v_int) = match number % 2 {
+            0 => (random.gen_range(-PI..PI), within(Input::IntruderSpeed.domain(), &mut random)),
+            _ => (f64::from(random.gen_range(-1..2)) * PI / 2.0, v_own),
+        };
+        let theta =
+            (-v_int * psi.sin()).atan2(v_own - v_int * psi.cos()) + random.gen_range(-0.06..0.06);
+        let path = Path::new(&[60_760.0 - v_own - v_int, theta, psi, v_own, v_int]);
+        let each = [ClearOfConflict, StrongLeft, StrongRight].map(|first| path.widest(first));
+        least = least.min(each.into_iter().fold(0.0, f64::max));
+    }
+    assert!(
+        least > miss && !guarded::starts_can_miss_by(least, Interval::point(100.0), 1200.0),
+        "{least}"
+    );
+}

@@ -11,6 +11,7 @@ use acasxu_core::{
 use acasxu_domain::acas::sampler::SampleReport;
 use acasxu_domain::acas::training::ExtraReport;
 use acasxu_domain::{Advisory, Evaluation, Input, Region, Simulation, Specification};
+use acasxu_domain::reach::SpeedMap;
 use serde::{Deserialize, Serialize};
 
 /// The version of `results.json` that this program writes, and the newest that it reads.
@@ -72,6 +73,12 @@ pub struct Results {
     /// The files of the pictures of those flights.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub encounter_pictures: Vec<String>,
+    /// The map of the speeds of each model that `[reach]` names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reach: Vec<SpeedMap>,
+    /// The files of their pictures.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reach_pictures: Vec<String>,
     /// The files that each `[[map]]` gave.
     pub maps: Vec<String>,
     /// The regions with results that are left out, because other settings made them.

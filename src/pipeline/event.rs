@@ -21,6 +21,8 @@ pub enum Stage {
     Verify,
     /// Fly each model through encounters.
     Simulate,
+    /// Map the speeds at which each model is proved never to collide, if `[reach]` asks for that.
+    Reach,
     /// Draw the maps.
     Plot,
     /// Every stage, and the reports.

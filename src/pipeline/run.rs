@@ -125,7 +125,8 @@ impl<'a> Run<'a> {
         if !study.request.keeps_models || goal < Stage::Plot {
             trust::remember(study);
         }
-        steps::skipped_flights(study, goal).iter().for_each(|line| observer(Event::Note(line)));
+        let skipped = [steps::skipped_flights(study, goal), steps::skipped_reaches(study, goal)];
+        skipped.iter().flatten().for_each(|line| observer(Event::Note(line)));
         Ok(Self { study, plan, failures, refused: None, _locks })
     }
 

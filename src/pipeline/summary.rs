@@ -23,8 +23,9 @@ pub(crate) fn tables(goal: Stage, ran: &RunOutcome) -> Vec<Table> {
             each.map(|name| report::accuracy_table(results, name)).chain([compared]).collect()
         }
         Stage::Simulate => vec![report::simulation_table(&results.simulations)],
+        Stage::Reach => vec![report::reach_table(&results.reach)],
         Stage::Verify => vec![verdicts],
-        Stage::Report => vec![verdicts, compared],
+        Stage::Report => vec![verdicts, compared, report::reach_table(&results.reach)],
     };
     tables.retain(|table| !table.rows.is_empty());
     tables

@@ -14,6 +14,7 @@ pub(crate) fn tables(results: &Results) -> Vec<(String, Table)> {
         ("verdicts".into(), super::table_3(results)),
         ("models".into(), super::comparison(results)),
         ("encounters".into(), super::simulation_table(&results.simulations)),
+        ("reach".into(), super::reach_table(&results.reach)),
         ("violations".into(), super::violation_table(results)),
         ("repairs".into(), super::repair_table(results)),
     ];

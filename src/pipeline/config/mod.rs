@@ -6,6 +6,7 @@ mod document;
 mod grid;
 mod library;
 mod model;
+mod reach;
 mod request;
 mod simulate;
 mod slurm;
@@ -25,6 +26,7 @@ pub(crate) use document::{Override, default_config};
 pub(crate) use grid::Grid;
 pub(crate) use library::Library;
 pub(crate) use model::{CUSTOM, ModelSettings, Recipe, Trainer, own_learner};
+use reach::Reaches;
 pub(crate) use request::{Part, Request, Stored};
 use simulate::Flights;
 use slurm::SlurmSettings;
@@ -100,6 +102,7 @@ pub(crate) struct Config {
     model: Table,
     pub verify: VerifySettings,
     simulate: FlightSettings,
+    reach: Option<Table>,
     map: Vec<MapSettings>,
     pub slurm: SlurmSettings,
     /// Only `acasxu sweep` reads it, from the document.
@@ -114,6 +117,8 @@ pub(crate) struct Config {
     pub maps: Vec<(MapSettings, Map)>,
     #[serde(skip)]
     pub flights: Flights,
+    #[serde(skip)]
+    pub reaches: Reaches,
     #[serde(skip)]
     pub document: Document,
     /// What reading the file had to assume.
@@ -142,6 +147,10 @@ impl Config {
         }
         let flights = Flights::new(&config.simulate, &config.base, config.seed);
         config.flights = flights.map_err(|error| config.document.locate(&["simulate"], error))?;
+        if let Some(table) = config.reach.take() {
+            let reaches = Reaches::new(table, config.panel_names());
+            config.reaches = reaches.map_err(|error| config.document.locate(&["reach"], error))?;
+        }
         config.check_sample()?;
         config.models.iter().try_for_each(|model| config.check_import(model))?;
         Ok(config)

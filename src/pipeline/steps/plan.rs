@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use super::task::{Refusal, Task};
 use super::{
-    encounters, evaluate, flight_pictures, map, model, sample, simulate, verify, verify_oracle,
+    encounters, evaluate, flight_pictures, map, model, reach, sample, simulate, verify,
+    verify_oracle,
 };
 use crate::pipeline::config::{Part, Request};
 use crate::pipeline::event::{Stage, Step};
@@ -30,6 +31,7 @@ pub(super) fn all_tasks(study: &Study) -> Vec<Task<'_>> {
     tasks.extend(verify_oracle::tasks(study));
     tasks.extend(simulate::tasks(study));
     tasks.extend(flight_pictures::tasks(study));
+    tasks.extend(reach::tasks(study));
     tasks.extend(map::tasks(study));
     tasks
 }

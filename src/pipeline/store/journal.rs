@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use acasxu_core::{Error, Result, files};
+use acasxu_domain::reach::SpeedMap;
 use acasxu_domain::{Evaluation, Region, Simulation};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -69,6 +70,7 @@ pub(crate) enum Product {
     /// A verdict, and the budget that ran out if that is why it is unknown.
     Verdict(Box<VerdictRecord>, Option<Budget>),
     Simulation(Box<Simulation>),
+    Reach(Box<SpeedMap>),
 }
 
 /// One finished step.

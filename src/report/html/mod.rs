@@ -49,6 +49,8 @@ struct Report<'a> {
     maps: Vec<Picture>,
     flights: Table,
     sets: Vec<SetPictures<'a>>,
+    reach: Table,
+    speed_maps: Vec<Picture>,
     /// Whose model `paper` is.
     provenance: Option<String>,
     has_published_networks: bool,
@@ -94,6 +96,8 @@ pub(crate) fn render(results: &Results, out: &Path) -> Result<String> {
         provenance: super::verdict_tables::whose_model(results).map(|it| it.replace('`', "")),
         has_published_networks: (results.networks.iter())
             .any(|(&region, hash)| hash == networks::sha256(region)),
+        reach: super::reach_table(&results.reach),
+        speed_maps: album.maps(&results.reach_pictures),
         script: SCRIPT,
         script_hash: base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT)),
         cards: Card::all(results, &mut album),

@@ -23,6 +23,7 @@ mod own_policy;
 mod proofs;
 #[cfg(unix)]
 mod received;
+mod reach;
 mod reports;
 mod secrets;
 #[cfg(target_os = "linux")]

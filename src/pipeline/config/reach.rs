@@ -1,0 +1,32 @@
+//! `[reach]`
+
+use acasxu_core::Result;
+use toml::Table;
+
+use super::decode::{decode, unknown};
+use crate::operations::ReachSettings;
+use crate::operations::values::Names;
+
+/// What the stage proves. Without the table it has no models.
+#[derive(Default)]
+pub(crate) struct Reaches {
+    pub models: Vec<String>,
+    pub settings: ReachSettings,
+}
+
+impl Reaches {
+    /// `all` are the names of the oracle and of the study's models.
+    pub(super) fn new(mut table: Table, all: Vec<String>) -> Result<Self> {
+        let chosen = table.remove("models").map(Names::try_from).transpose();
+        let chosen = chosen.map_err(|error| error.at_key("models"))?.map_or(all.clone(), |it| it.0);
+        if let Some(name) = chosen.iter().find(|name| !all.contains(name)) {
+            return Err(unknown("model", name, all.iter().map(String::as_str)).at_key("models"));
+        }
+        let settings: ReachSettings = decode(table, &["models"])?;
+        settings.speeds()?;
+        Ok(Self {
+            models: all.into_iter().filter(|name| chosen.contains(name)).collect(),
+            settings,
+        })
+    }
+}

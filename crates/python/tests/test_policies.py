@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import acasxu
-from acasxu import _flights, _keywords, _verdicts
+from acasxu import _flights, _keywords, _reach, _verdicts
 
 
 def cautious(inputs):
@@ -53,6 +53,7 @@ OF_THE_COMMAND |= {"fail_on_violation"}
         ("evaluate", [acasxu.evaluate], _keywords.Opening),
         ("convert", [acasxu.convert], _keywords.Opening),
         ("simulate", [acasxu.simulate, acasxu.search], _flights.Flying),
+        ("reach", [acasxu.reach], _reach.Reaching),
         ("run", [acasxu.run], dict),
     ],
 )
@@ -64,5 +65,5 @@ def test_every_flag_is_a_keyword(command, functions, keywords):
     }
     taken = {name for each in functions for name in each.__annotations__}
     taken |= set(getattr(keywords, "__annotations__", ()))
-    unused = {"search", "region", "regions"} if command == "simulate" else set()
+    unused = {"search", "region", "regions"} if command in ("simulate", "reach") else set()
     assert len(flags) > 5 and flags - taken - OF_THE_COMMAND - unused == set()

@@ -9,14 +9,14 @@ from typing import Any, ClassVar, Unpack
 from . import _arrays, _native, _policies
 from ._arrays import INPUTS
 from ._errors import InvalidError, warn
-from ._keywords import Finding, Location, Quantity, joined, listed, page, plain, split
+from ._keywords import Finding, Location, Page, Quantity, joined, listed, page, plain, split
 from ._pictures import Picture
 from ._records import Record, Row, Table
 
 BESIDE_INPUTS = ("tau", "tau_rate", "intruder_turn", "seconds")
 
 
-class Flying(Finding, total=False):
+class Flying(Finding, Page, total=False):
     """The other flags of `acasxu simulate`. `label` is the command's name for `labels`."""
 
     count: float
@@ -33,13 +33,6 @@ class Flying(Finding, total=False):
     rows: Location | None
     output: Location | Sequence[Location]
     draw: str | Sequence[str]
-    width: str
-    title: str | bool
-    subtitle: str | bool
-    legend: bool
-    no_title: bool
-    no_subtitle: bool
-    no_legend: bool
 
 
 class Simulation(Record):
@@ -106,7 +99,9 @@ class Flown(Table[Row]):
         self._policies = [_policies.given(each, self._opening, in_flight=True) for each in policies]
         intruder = None if other is None else _policies.given(other, self._opening, in_flight=True)
         layout = page(request)
-        self._flights = _native.Flights(self._policies, intruder, starts, self._opening, request, layout)
+        self._flights = _native.Flights(
+            self._policies, intruder, starts, self._opening, request, layout
+        )
         warn(self._flights.notes)
         records, notes = self._flights.results()
         super().__init__(map(kind, records), notes)
@@ -157,7 +152,7 @@ def search(
 ) -> Searches:
     """Flies `count` encounters, by default 20,000, in search of distinct collisions of each policy.
 
-    `v_own` and `v_int` are ranges in feet a second, and `tau` is one in seconds; by default it is 0.
+    `v_own` and `v_int` are ranges in feet a second, and `tau` is one in seconds, by default 0.
     """
     return Searches(Search, policies, None, search=True, tau=joined(tau), **flags)
 

@@ -43,6 +43,18 @@ class Opening(Finding, total=False):
     regions: str | Sequence[str] | None
 
 
+class Page(TypedDict, total=False):
+    """How a picture is fitted to a page."""
+
+    width: str
+    title: str | bool
+    subtitle: str | bool
+    legend: bool
+    no_title: bool
+    no_subtitle: bool
+    no_legend: bool
+
+
 class Budget(Opening, total=False):
     """How to search. `timeout` is in seconds, or such as "2min". It is 60 unless nodes are counted,
     and may be infinite."""

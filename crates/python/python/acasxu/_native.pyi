@@ -81,7 +81,13 @@ class Classifier:
 @final
 class Flights:
     def __new__(
-        cls, policies: list[_Given], intruder: _Given | None, table: str | None, opening: _Keys, request: _Keys, page: _Keys,
+        cls,
+        policies: list[_Given],
+        intruder: _Given | None,
+        table: str | None,
+        opening: _Keys,
+        request: _Keys,
+        page: _Keys,
     ) -> Self: ...
     @property
     def notes(self) -> _Notes: ...

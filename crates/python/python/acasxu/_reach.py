@@ -5,20 +5,16 @@ from typing import Any, ClassVar, Literal, Unpack
 
 from . import _native, _policies
 from ._errors import InvalidError, warn
-from ._keywords import Finding, Location, Quantity, listed, page, plain, split
+from ._keywords import Finding, Location, Page, Quantity, listed, page, plain, split
 from ._pictures import Picture
 from ._records import Record, Table
 
 
-class Reaching(Finding, total=False):
+class Reaching(Finding, Page, total=False):
     """The other flags of `acasxu reach`."""
 
     rows: Location | None
     output: Location | Sequence[Location]
-    width: str
-    title: str | bool
-    subtitle: str | bool
-    legend: bool
 
 
 class SpeedCell(Record):
@@ -82,6 +78,8 @@ def reach(
     if opening.keys() & {"region", "regions"}:
         raise InvalidError("the proof needs the five regions *_1", "leave out `region`")
     layout = page(request)
-    found = _native.Reached(_policies.given(policy, opening, in_flight=True), opening, request, layout)
+    found = _native.Reached(
+        _policies.given(policy, opening, in_flight=True), opening, request, layout
+    )
     warn(found.notes)
     return SpeedMap(found)

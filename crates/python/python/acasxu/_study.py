@@ -13,7 +13,9 @@ from ._models import Model, load
 from ._records import Record, Table
 from ._verdicts import Verdict, Verdicts
 
-Stage = Literal["fetch", "sample", "train", "evaluate", "verify", "simulate", "reach", "plot", "report"]
+Stage = Literal[
+    "fetch", "sample", "train", "evaluate", "verify", "simulate", "reach", "plot", "report"
+]
 
 
 class ModelRecord(Record):

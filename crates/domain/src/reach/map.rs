@@ -3,12 +3,11 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use acasxu_core::verify::{Answer, Deadline, Winners};
+use acasxu_core::verify::{Answer, Deadline};
 use acasxu_core::{Cancel, Error, ErrorKind, Interval, Provable, Result, VerifyOptions};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::backward::Backward;
-use super::geometry::Slice;
+use super::backward::prove;
 use super::guarded;
 use super::record::{self, SpeedCell, SpeedMap};
 use crate::Notes;
@@ -41,6 +40,9 @@ const ROUNDS: [Round; 7] = [
 
 /// A cell with a collision is cut no finer than this.
 const VIOLATED_SPEED: f64 = 50.0;
+
+/// How close a flight came, and its start.
+type Collision = (f64, Encounter);
 
 /// A map to be made.
 #[derive(Clone, Copy)]
@@ -159,8 +161,10 @@ impl Survey<'_> {
                 collisions.extend(found);
                 if is_final(&cell) { done.push(cell) } else { open.push(cell) }
             }
-            // The threads end in any order.
-            collisions.sort_by_key(|start| start.inputs().map(f64::to_bits));
+            // The closest come first, in whatever order the threads ended.
+            collisions.sort_by_key(|(closest, start)| {
+                (closest.to_bits(), start.inputs().map(f64::to_bits))
+            });
             if deadline.is_past() {
                 reason = "the time ran out";
                 break;
@@ -168,7 +172,8 @@ impl Survey<'_> {
         }
         done.extend(open);
         let mut proved = done.iter().filter(|cell| cell.verdict == Answer::Holds);
-        if let Some(start) = proved.find_map(|cell| collisions.iter().find(|it| cell.contains(it)))
+        if let Some(start) =
+            proved.find_map(|cell| with_collision(cell.speeds(), &collisions).collision)
         {
             return Err(Error::new(format!(
                 "{:?} collides at speeds that were proved",
@@ -187,10 +192,12 @@ impl Survey<'_> {
         models: Option<&[Provable]>,
         round: Round,
         deadline: &Deadline,
-    ) -> Result<Vec<Encounter>> {
+    ) -> Result<Vec<Collision>> {
         let is_due = |cell: &SpeedCell| cell.verdict == Answer::Unknown && !deadline.is_past();
         if is_due(cell)
-            && models.is_some_and(|models| prove(models, cell.speeds(), round, deadline))
+            && models.is_some_and(|models| {
+                prove(models, cell.speeds(), (round.side, round.parts), deadline)
+            })
         {
             cell.verdict = Answer::Holds;
         }
@@ -202,35 +209,21 @@ impl Survey<'_> {
         let found = search(self.policy, &ranges, round.searched, &conditions, self.cancel)?;
         let starts = Vec::from_iter(found.collisions.into_iter().map(|mut flown| {
             flown.start.seconds = Some(flown.advisories.len() as u32);
-            flown.start
+            (flown.outcome.closest, flown.start)
         }));
         *cell = with_collision(cell.speeds(), &starts);
         Ok(starts)
     }
 }
 
-/// Whether no start at these speeds leads to a collision.
-fn prove(models: &[Provable], speeds: [Interval; 2], round: Round, deadline: &Deadline) -> bool {
-    let mut models = winners(models, speeds);
-    let closes = |slice| Backward::new(slice, round.side, &mut models).close(deadline).is_ok();
-    Slice::all(speeds, round.parts).all(closes)
-}
-
-/// What each of `models` may advise at these speeds.
-pub(super) fn winners<'a>(models: &[Provable<'a>], speeds: [Interval; 2]) -> Vec<Winners<'a>> {
-    let mut domain = Input::domain_box();
-    [domain[Input::OwnSpeed.index()], domain[Input::IntruderSpeed.index()]] = speeds;
-    models.iter().map(|&model| Winners::new(model, domain.clone())).collect()
-}
-
 /// The cell of these speeds, which is violated if one of `collisions` lies in it.
-fn with_collision([v_own, v_int]: [Interval; 2], collisions: &[Encounter]) -> SpeedCell {
+fn with_collision([v_own, v_int]: [Interval; 2], collisions: &[Collision]) -> SpeedCell {
     let cell = SpeedCell { v_own, v_int, verdict: Answer::Unknown, collision: None };
-    let collision = collisions.iter().copied().find(|start| cell.contains(start));
+    let collision = collisions.iter().map(|it| it.1).find(|start| cell.contains(start));
     SpeedCell { verdict: collision.map_or(cell.verdict, |_| Answer::Violated), collision, ..cell }
 }
 
-fn divide(cell: &SpeedCell, step: f64, collisions: &[Encounter]) -> Vec<SpeedCell> {
+fn divide(cell: &SpeedCell, step: f64, collisions: &[Collision]) -> Vec<SpeedCell> {
     let [own, intruder] = cell.speeds().map(|side| cut(side, step));
     let all = own.iter().flat_map(|&own| intruder.iter().map(move |&other| [own, other]));
     all.map(|speeds| with_collision(speeds, collisions)).collect()

@@ -78,7 +78,7 @@ pub(super) fn claim(guard: Option<Guard>) -> String {
         None => "whichever advisory is followed where costs tie".into(),
     };
     format!(
-        "From every start beyond 60,760 ft, at every bearing and heading and for all time, a \
+        "From every start at 60,760 ft or beyond, at every bearing and heading and for all time, a \
          straight intruder in plane never comes within 500 ft, between the seconds too, {policy}. \
          This assumes constant speeds, exact turns that begin at once, and true inputs each \
          second. It leaves out noise, delay, an intruder that turns and encounters out of plane, \

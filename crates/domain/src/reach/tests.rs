@@ -5,13 +5,15 @@ use std::f64::consts::{PI, TAU};
 use acasxu_core::random::{self, Random};
 use acasxu_core::verify::{Answer, Deadline};
 use acasxu_core::{
-    Cancel, Ensemble, Interval, Model, Node, OutputKind, Provable, Split, Tree, VerifyOptions,
+    Cancel, Ensemble, InputBox, Interval, Model, Node, OutputKind, Predictor, Provable, Split,
+    Tree, VerifyOptions,
 };
 use rand::Rng;
 
-use super::backward::{Backward, Failure};
+use super::advice::{Advice, Advisories, Proved};
+use super::backward::{Backward, prove};
 use super::geometry::{HEADINGS, Slice, heading_before};
-use super::{Survey, guarded, map};
+use super::{Survey, guarded};
 use crate::acas::Advisory::{ClearOfConflict, StrongLeft, StrongRight};
 use crate::acas::{Advisory, Input, Policy};
 use crate::simulate::guard::Path;
@@ -37,11 +39,11 @@ fn favouring(advisory: Advisory, by: f64) -> [f64; 5] {
     Advisory::ALL.map(|each| if each == advisory { -by } else { 0.0 })
 }
 
-/// Within 5,000 ft it turns hard away from the intruder, and keeps turning that way. `more` is added
+/// Within 6,500 ft it turns hard away from the intruder, and keeps turning that way. `more` is added
 /// to the model that begins an alert.
 fn models(more: Option<Tree>) -> Vec<Model> {
     let near = |lo, hi, turn| {
-        patch(&[(Input::Rho, -1.0, 5000.0), (Input::Theta, lo, hi)], favouring(turn, 2.0))
+        patch(&[(Input::Rho, -1.0, 6500.0), (Input::Theta, lo, hi)], favouring(turn, 2.0))
     };
     let model = |previous| {
         let mut trees = match previous {
@@ -160,33 +162,42 @@ fn the_danger_has_each_place_from_which_a_true_arc_grazes_500_feet() {
     }
 }
 
-fn close<T>(
-    models: &[Model],
-    speeds: [Interval; 2],
-    then: impl FnOnce(&Backward) -> T,
-) -> Result<T, Failure> {
-    let provable = Vec::from_iter(models.iter().map(|model| Provable::of(model).unwrap()));
-    let mut winners = map::winners(&provable, speeds);
-    let mut backward = Backward::new(Slice::all(speeds, 1).next().unwrap(), 500.0, &mut winners);
-    backward.close(&Deadline::starting_now(&VerifyOptions::default())).map(|()| then(&backward))
+fn provable(models: &[Model]) -> Vec<Provable<'_>> {
+    models.iter().map(|model| Provable::of(model).unwrap()).collect()
+}
+
+fn no_deadline() -> Deadline {
+    Deadline::starting_now(&VerifyOptions::default())
+}
+
+/// It gives no advisory beyond 3,500 ft, so that the hulls end there at any speeds.
+struct Near<'a>(Proved<'a>);
+
+impl Advice for Near<'_> {
+    fn possible(&mut self, previous: Advisory, inputs: &InputBox, asked: Advisory) -> Advisories {
+        if inputs[0].lo > 3500.0 { 0 } else { self.0.possible(previous, inputs, asked) }
+    }
 }
 
 #[test]
 fn the_hulls_have_every_state_on_the_way_to_a_collision() {
     let (models, mut random) = (models(None), random::stream(3, &[]));
-    let speeds = [Interval::point(400.0), Interval::new(20.0, 21.0)];
-    let check = |backward: &Backward| {
+    for (v_int, parts) in [(20.0, 1), (410.0, 2)] {
+        let speeds = [Interval::point(400.0), Interval::new(v_int, v_int + 1.0)];
+        let mut advice = Near(Proved::new(&provable(&models), speeds));
+        let mut backward =
+            Backward::new(Slice::all(speeds, parts).last().unwrap(), 500.0, &mut advice);
+        backward.close(usize::MAX, &no_deadline()).unwrap();
         let (policy, mut checked) = (policy(&models), 0);
         for _ in 0..6000 {
             let [v_own, v_int] = speeds.map(|side| within(side, &mut random));
-            let (rho, theta) = (random.gen_range(500.0..3200.0), random.gen_range(-0.4..0.4));
-            let psi = random.gen_range(-PI..PI);
-            let (flown, framed) =
-                (fly(&policy, [rho, theta, psi, v_own, v_int], 9), Framed::new(psi, speeds, 1));
-            let Some(last) = flown.moments.iter().position(|at| at.inputs[0] < 500.0) else {
-                continue;
-            };
-            for moment in &flown.moments[..last] {
+            let (rho, psi) = (random.gen_range(500.0..3200.0), random.gen_range(-PI..PI));
+            let theta = collision_bearing(psi, v_own, v_int) + random.gen_range(-0.4..0.4);
+            let framed = Framed::new(psi, speeds, parts);
+            let flown = fly(&policy, [rho, theta, psi, v_own, v_int], 7);
+            let last = flown.moments.iter().position(|at| at.inputs[0] < 500.0);
+            let last = last.filter(|_| framed.part + 1 == parts as usize);
+            for moment in &flown.moments[..last.unwrap_or(0)] {
                 let (place, heading) = framed.state(moment);
                 assert!(
                     backward.has(place, heading, moment.region.previous_advisory()),
@@ -195,24 +206,27 @@ fn the_hulls_have_every_state_on_the_way_to_a_collision() {
                 checked += 1;
             }
         }
-        checked
-    };
-    assert!(close(&models, speeds, check).unwrap() > 5000);
+        assert!(checked > 1000, "{checked}");
+    }
+}
+
+fn collision_bearing(psi: f64, v_own: f64, v_int: f64) -> f64 {
+    (-v_int * psi.sin()).atan2(v_own - v_int * psi.cos())
 }
 
 #[test]
 fn a_needle_of_a_wrong_advisory_is_never_proved() {
     let speeds = [Interval::new(400.0, 401.0), Interval::point(0.0)];
     // From here a turn toward the intruder runs through it. A flight from beyond the range gets here.
-    let start = [61_000.0, (1500.0f64 / 61_000.0).asin(), 1.0, 400.5, 0.0];
+    let start = [61_000.0, (2600.0f64 / 61_000.0).asin(), 1.0, 400.5, 0.0];
     let clean = fly(&policy(&models(None)), start, 200);
-    let at = clean.moments.iter().find(|moment| moment.inputs[0] <= 5000.0).unwrap().inputs;
+    let at = clean.moments.iter().find(|moment| moment.inputs[0] <= 6500.0).unwrap().inputs;
     let sides = Input::ALL.map(|input| (input, at[input.index()] - 1e-9, at[input.index()] + 1e-9));
     // SL is cheaper than the right advisory, SR; or the two tie; or SL stays dearer.
-    for (by, verdict) in [(3.0, Err(Failure::Open)), (2.0, Err(Failure::Open)), (1.99, Ok(()))] {
+    for (by, is_safe) in [(3.0, false), (2.0, false), (1.99, true)] {
         let models = models(Some(patch(&sides, favouring(StrongLeft, by))));
-        assert_eq!(fly(&policy(&models), start, 200).outcome.is_nmac(), verdict.is_err());
-        assert_eq!(close(&models, speeds, |_| ()), verdict);
+        assert_eq!(fly(&policy(&models), start, 200).outcome.is_nmac(), !is_safe);
+        assert_eq!(prove(&provable(&models), speeds, (250.0, 1), &no_deadline()), is_safe);
     }
 }
 
@@ -253,8 +267,7 @@ fn every_start_has_the_escape_that_the_inequality_promises() {
             0 => (random.gen_range(-PI..PI), within(Input::IntruderSpeed.domain(), &mut random)),
             _ => (f64::from(random.gen_range(-1..2)) * PI / 2.0, v_own),
         };
-        let theta =
-            (-v_int * psi.sin()).atan2(v_own - v_int * psi.cos()) + random.gen_range(-0.06..0.06);
+        let theta = collision_bearing(psi, v_own, v_int) + random.gen_range(-0.06..0.06);
         let path = Path::new(&[60_760.0 - v_own - v_int, theta, psi, v_own, v_int]);
         let each = [ClearOfConflict, StrongLeft, StrongRight].map(|first| path.widest(first));
         least = least.min(each.into_iter().fold(0.0, f64::max));
@@ -263,4 +276,32 @@ fn every_start_has_the_escape_that_the_inequality_promises() {
         least > miss && !guarded::starts_can_miss_by(least, Interval::point(100.0), 1200.0),
         "{least}"
     );
+}
+
+/// It advises whatever leaves the narrowest escape.
+struct Hostile;
+
+impl Predictor for Hostile {
+    fn inputs(&self) -> usize {
+        Input::COUNT
+    }
+
+    fn outputs(&self) -> usize {
+        Advisory::COUNT
+    }
+
+    fn predict_rows(&self, rows: &[f64]) -> acasxu_core::Result<Vec<f64>> {
+        let costs = |row: &[f64; 5]| Advisory::ALL.map(|first| Path::new(row).widest(first));
+        Ok(rows.as_chunks().0.iter().flat_map(costs).collect())
+    }
+}
+
+#[test]
+fn the_least_margin_keeps_the_arcs_apart_against_a_hostile_policy() {
+    let hostile = policy(&vec![Model::Function(std::sync::Arc::new(Hostile)); 5]);
+    let guarded = hostile.guarded(Guard::new(guarded::least_margin()).unwrap());
+    let closest =
+        |at| fly(&guarded, EncounterSet::Aimed.encounter(1, at).inputs(), 200).outcome.closest;
+    // An arc is within 7.9 ft of its chord.
+    assert!((508.0..511.0).contains(&(0..20).map(closest).fold(f64::MAX, f64::min)));
 }

@@ -42,6 +42,12 @@ impl Policy {
                 error.fix("mend the model: with a NaN, no advisory is the lowest"),
             ));
         }
+        // An absent advisory is infinite too, and must not win such a tie.
+        let overflows = |costs: &[f64]| costs.iter().all(|&cost| cost == f64::INFINITY);
+        if let Some(at) = costs.chunks_exact(Advisory::COUNT).position(overflows) {
+            let error = Error::new(format!("every cost is infinite at {:?}", rows[at]));
+            return Err(in_region(error.fix("mend the model: it gives no advisory there")));
+        }
         Ok(costs.chunks_exact(Advisory::COUNT).map(Advisory::chosen).collect())
     }
 }

@@ -14,10 +14,10 @@ use crate::simd::{Simd, dispatch};
 use crate::space::InputBox;
 
 /// One question may have this many boxes bounded, and is then answered with yes.
-const BOXES_PER_QUESTION: u32 = 48;
+const BOXES_PER_QUESTION: u32 = 1000;
 
 /// The tree is begun again at this size.
-const MOST_BYTES: usize = 64 << 20;
+const MOST_BYTES: usize = 96 << 20;
 
 type Sides = Vec<[f32; 2]>;
 

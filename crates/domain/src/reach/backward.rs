@@ -18,6 +18,11 @@ use crate::simulate::flight::NMAC_FEET;
 /// The edge of the collisions is followed to squares of this many units.
 const FINEST_SEED: i32 = 16;
 
+/// Just before a collision advisories change little, and are hardest to rule out. So the policy is
+/// not asked within the nearer of these two.
+const LATE_SECONDS: f64 = 3.0;
+const LATE_CELLS: f64 = 4.0;
+
 /// A proof is given up at this many cells, which take about 250 MB.
 const MOST_CELLS: usize = 1_800_000;
 
@@ -67,6 +72,8 @@ pub(super) struct Backward<'a> {
     /// In feet.
     unit: f64,
     advice: &'a mut dyn Advice,
+    /// For each heading, the range within which every advisory is taken to be possible.
+    late: Vec<f64>,
     cells: HashMap<Key, Cell>,
     /// The hulls that have grown since they were stepped back from. The furthest goes first, so
     /// that a failure shows early.
@@ -77,7 +84,12 @@ impl<'a> Backward<'a> {
     /// With cells that are `side` feet across.
     pub fn new(slice: Slice, side: f64, advice: &'a mut dyn Advice) -> Self {
         let unit = side / f64::from(CELL_UNITS);
-        Self { slice, unit, advice, cells: HashMap::new(), waiting: BinaryHeap::new() }
+        let late = |heading| {
+            let [x, y] = slice.movement(heading, Advisory::ClearOfConflict).map(Interval::middle);
+            NMAC_FEET + (LATE_SECONDS * libm::hypot(x, y)).min(LATE_CELLS * side)
+        };
+        let late = (0..HEADINGS).map(late).collect();
+        Self { slice, unit, advice, late, cells: HashMap::new(), waiting: BinaryHeap::new() }
     }
 
     /// Shows that no start beyond the models' range leads to a collision, in `most_cells`.
@@ -145,12 +157,17 @@ impl<'a> Backward<'a> {
         if geometry::range(area).hi >= Input::Rho.domain().hi {
             return Err(Failure::Open);
         }
+        let late = self.late[usize::from(key.1)];
+        let is_late = || geometry::range(area).lo < late;
         let (cell, mut boxes) = (self.cells.entry(key).or_default(), None);
         for (at, previous) in Advisory::ALL.into_iter().enumerate() {
             let Some(hull) = cell.hulls[at].map_or(Some(part), |old| old.grown(part)) else {
                 continue;
             };
-            if cell.settled[at] & bit(advisory) == 0 {
+            if cell.settled[at] & bit(advisory) == 0 && is_late() {
+                cell.possible[at] |= bit(advisory);
+                cell.settled[at] |= bit(advisory);
+            } else if cell.settled[at] & bit(advisory) == 0 {
                 for inputs in &*boxes.get_or_insert_with(|| self.slice.inputs(area, key.1.into())) {
                     cell.possible[at] |= self.advice.possible(previous, inputs, advisory);
                 }

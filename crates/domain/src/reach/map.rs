@@ -41,6 +41,9 @@ const ROUNDS: [Round; 7] = [
 /// A cell with a collision is cut no finer than this.
 const VIOLATED_SPEED: f64 = 50.0;
 
+/// How many searches of all the speeds come before any proof.
+const FIRST_SEARCHES: u64 = 10;
+
 /// How close a flight came, and its start.
 type Collision = (f64, Encounter);
 
@@ -120,7 +123,8 @@ impl Survey<'_> {
             EncounterSet::Aimed.regions().into_iter().map(|at| self.policy.shaped_model(at));
         let models = models.collect::<Result<Vec<_>>>()?;
         let provable: Option<Vec<_>> = models.iter().map(|model| Provable::of(model)).collect();
-        let (mut done, mut open, mut collisions) = (Vec::new(), vec![whole], Vec::new());
+        let (mut done, mut open, mut collisions) =
+            (Vec::new(), vec![whole], self.search_first(&whole, deadline)?);
         let (decided, mut reason) =
             (Mutex::new(0.0), "the finest cells neither prove it nor show a collision");
         for (number, round) in ROUNDS.into_iter().enumerate() {
@@ -170,7 +174,10 @@ impl Survey<'_> {
                 break;
             }
         }
-        done.extend(open);
+        for cell in open {
+            let step = if cell.verdict == Answer::Violated { VIOLATED_SPEED } else { f64::MAX };
+            done.extend(divide(&cell, step, &collisions));
+        }
         let mut proved = done.iter().filter(|cell| cell.verdict == Answer::Holds);
         if let Some(start) =
             proved.find_map(|cell| with_collision(cell.speeds(), &collisions).collision)
@@ -204,15 +211,30 @@ impl Survey<'_> {
         if !is_due(cell) {
             return Ok(Vec::new());
         }
+        let found = self.search(cell, round.searched, round.speed.to_bits())?;
+        *cell = with_collision(cell.speeds(), &found);
+        Ok(found)
+    }
+
+    /// The collisions of a search of `count` encounters, the closest first.
+    fn search(&self, cell: &SpeedCell, count: u64, seed: u64) -> Result<Vec<Collision>> {
         let ranges = Ranges { v_own: cell.v_own, v_int: cell.v_int, ..Ranges::default() };
-        let conditions = Conditions { seed: round.speed.to_bits(), ..Conditions::default() };
-        let found = search(self.policy, &ranges, round.searched, &conditions, self.cancel)?;
-        let starts = Vec::from_iter(found.collisions.into_iter().map(|mut flown| {
+        let conditions = Conditions { seed, ..Conditions::default() };
+        let found = search(self.policy, &ranges, count, &conditions, self.cancel)?;
+        Ok(Vec::from_iter(found.collisions.into_iter().map(|mut flown| {
             flown.start.seconds = Some(flown.advisories.len() as u32);
             (flown.outcome.closest, flown.start)
-        }));
-        *cell = with_collision(cell.speeds(), &starts);
-        Ok(starts)
+        })))
+    }
+
+    /// Searches all of `whole`, so that long proofs keep no collision off the map.
+    fn search_first(&self, whole: &SpeedCell, deadline: &Deadline) -> Result<Vec<Collision>> {
+        let squares = divide(whole, VIOLATED_SPEED, &[]).len() as u64;
+        let mut collisions = Vec::new();
+        for seed in (1..=FIRST_SEARCHES).take_while(|_| !deadline.is_past()) {
+            collisions.extend(self.search(whole, (40 * squares).min(20_000), seed)?);
+        }
+        Ok(collisions)
     }
 }
 

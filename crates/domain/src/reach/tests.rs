@@ -218,7 +218,7 @@ fn collision_bearing(psi: f64, v_own: f64, v_int: f64) -> f64 {
 fn a_needle_of_a_wrong_advisory_is_never_proved() {
     let speeds = [Interval::new(400.0, 401.0), Interval::point(0.0)];
     // From here a turn toward the intruder runs through it. A flight from beyond the range gets here.
-    let start = [61_000.0, (2600.0f64 / 61_000.0).asin(), 1.0, 400.5, 0.0];
+    let start = [61_000.0, (2600.0f64 / 61_000.0).asin(), 0.7, 400.5, 0.0];
     let clean = fly(&policy(&models(None)), start, 200);
     let at = clean.moments.iter().find(|moment| moment.inputs[0] <= 6500.0).unwrap().inputs;
     let sides = Input::ALL.map(|input| (input, at[input.index()] - 1e-9, at[input.index()] + 1e-9));

@@ -10,8 +10,8 @@ use acasxu_core::{
 };
 use acasxu_domain::acas::sampler::SampleReport;
 use acasxu_domain::acas::training::ExtraReport;
-use acasxu_domain::{Advisory, Evaluation, Input, Region, Simulation, Specification};
 use acasxu_domain::reach::SpeedMap;
+use acasxu_domain::{Advisory, Evaluation, Input, Region, Simulation, Specification};
 use serde::{Deserialize, Serialize};
 
 /// The version of `results.json` that this program writes, and the newest that it reads.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use acasxu_core::{Error, Model, Result};
-use acasxu_domain::{Notes, Policy, Region};
+use acasxu_domain::{Guard, Notes, Policy, Region};
 use acasxu_formats::c::{Program, Regions, SourceFile};
 
 use super::control::Control;
@@ -22,12 +22,13 @@ pub(super) fn of_model(model: &Model, path: &Path, options: &SaveOptions) -> Res
         Some(region) => format!("The model of region {region}: `previous` and `tau` are ignored"),
         None => "A single model: `previous` and `tau` are ignored".into(),
     };
-    finish(program, None, &about, options.demo, path)
+    finish(program, None, None, &about, options.demo, path)
 }
 
 /// What was assumed in reading the models is added to `notes`.
 pub(super) fn of_policy(
     policy: &Policy,
+    guard: Option<Guard>,
     path: &Path,
     notes: &mut Notes,
     control: &Control,
@@ -49,7 +50,7 @@ pub(super) fn of_policy(
         "A policy for {} of the 45 regions: `previous` and the nearest `tau` pick the model",
         sources.len()
     );
-    finish(program, Some(&regions), &about, demo, path)
+    finish(program, Some(&regions), guard, &about, demo, path)
 }
 
 /// Refuses the flags that would give `acasxu_advise` another meaning.
@@ -64,13 +65,19 @@ pub(super) fn check(raw: bool, highest_wins: bool) -> Result<()> {
 fn finish(
     program: Program,
     regions: Option<&Regions>,
+    guard: Option<Guard>,
     about: &str,
     demo: bool,
     path: &Path,
 ) -> Result<Saved> {
     let subject = if demo { "The demo policy, which is not ACAS Xu" } else { "ACAS Xu advisories" };
-    let about = format!("{subject}, as written by `acasxu convert`.\n{about}.");
-    let SourceFile { text, memory } = program.finish(regions, &about);
+    let mut about = format!("{subject}, as written by `acasxu convert`.\n{about}.");
+    about.extend(guard.map(|guard| {
+        let margin = guard.margin();
+        format!("\nacasxu_advise has a guard of {margin} ft around it, and acasxu_costs has none.")
+    }));
+    let guard = guard.map(Guard::in_c);
+    let SourceFile { text, memory } = program.finish(regions, guard.as_deref(), &about);
     write(path, text.as_bytes())?;
     let notes = [FLAGS].into_iter().chain(demo.then_some(LEARNED_DEMO)).map(String::from).collect();
     Ok(Saved { notes, memory: Some(memory), ..Saved::default() })

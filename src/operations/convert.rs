@@ -34,6 +34,10 @@ pub struct Convert {
     /// Negate the costs, so that the highest score wins. Silva needs that
     #[arg(long)]
     pub highest_wins: bool,
+
+    /// In C, put a guard around the policy that keeps a miss of this many feet within reach
+    #[arg(long, value_name = "FT")]
+    pub guard: Option<acasxu_domain::Guard>,
 }
 
 /// One file that was written, as `convert --json` prints it.
@@ -74,16 +78,22 @@ impl Convert {
         let extension = self.to.unwrap_or(Target::Native).extension();
         // Any model can be converted, so its region is sought only if the file is named after it.
         let is_by_region = destination::is_by_region(&self.output);
-        let policy = &if is_by_region { policy.placed()? } else { policy.clone() };
+        let is_guarded = self.guard.is_some();
+        let policy = &if is_by_region || is_guarded { policy.placed()? } else { policy.clone() };
         let mut found = Conversions::default();
         if self.target(&self.output).is_ok_and(|target| target == Target::C) {
             c_file::check(self.raw, self.highest_wins)?;
             if policy.is_per_region() && !is_by_region {
                 destination::check_distinct(policy, &self.output)?;
-                let saved = c_file::of_policy(policy, &self.output, &mut found.notes, control)?;
+                let saved =
+                    c_file::of_policy(policy, self.guard, &self.output, &mut found.notes, control)?;
                 self.record(&saved, None, &self.output, &mut found);
                 return Ok(found);
             }
+        }
+        if is_guarded {
+            return Err(acasxu_core::Error::new("--guard is for a whole policy in one C file")
+                .fix("convert the models of the regions *_1 or more to such as policy.c"));
         }
         let paths = destination::paths(policy, &self.output, extension)?;
         for ((region, source), path) in policy.sources().into_iter().zip(&paths) {

@@ -27,7 +27,9 @@ pub(super) fn tasks(study: &Study) -> Vec<Task<'_>> {
             if name != NETWORK {
                 task.needs = regions.iter().map(|&region| Key::model(name, region)).collect();
             }
-            task.needs.extend((study.config.has_oracle && label != NETWORK).then(|| key(NETWORK, source)));
+            task.needs.extend(
+                (study.config.has_oracle && label != NETWORK).then(|| key(NETWORK, source)),
+            );
             // A run of fewer regions does not take it on, but reports it while it is up to date.
             if covers(study, regions) {
                 task.regions.clone_from(regions);
@@ -114,7 +116,9 @@ impl Action for Fly<'_> {
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (study, journal, source) = (work.study, work.journal, self.source);
         let baseline = match journal.entry(&key(NETWORK, source)).map(|entry| entry.product) {
-            Some(Product::Simulation(found)) if study.config.has_oracle && (self.name != NETWORK || self.guard.is_some()) => {
+            Some(Product::Simulation(found))
+                if study.config.has_oracle && (self.name != NETWORK || self.guard.is_some()) =>
+            {
                 Some((policy(NETWORK, self.regions, study, journal)?, found))
             }
             _ => None,

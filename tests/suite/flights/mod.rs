@@ -1,6 +1,7 @@
 //! `acasxu simulate`: the dynamics, the figures, the search, and what is refused.
 
 mod equipage;
+mod guard_in_c;
 mod reach;
 mod reference;
 

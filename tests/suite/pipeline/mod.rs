@@ -21,9 +21,9 @@ mod models;
 mod oracles;
 mod own_policy;
 mod proofs;
+mod reach;
 #[cfg(unix)]
 mod received;
-mod reach;
 mod reports;
 mod secrets;
 #[cfg(target_os = "linux")]

@@ -50,6 +50,29 @@ impl Guard {
         format!("{name}+guard")
     }
 
+    /// The same guard in C, as the function `guarded`.
+    pub fn in_c(self) -> String {
+        let numbers = [
+            ("MARGIN", self.margin),
+            ("RANGE", Input::Rho.domain().hi),
+            ("TURN_SECONDS", Self::TURN_SECONDS.into()),
+            ("PARTING", Self::PARTING_SECONDS),
+            ("CHARGE", Self::TURN_CHARGE),
+        ];
+        let numbers = numbers.map(|(name, value)| format!("#define ACASXU_{name} {value:?}\n"));
+        let arcs =
+            Advisory::ALL.map(Arc::of).map(|&Arc { turn: [a, b], chord: [c, d], .. }| {
+                format!("    {{{a:?}, {b:?}, {c:?}, {d:?}}},\n")
+            });
+        format!(
+            "{}\n/* For each advisory, the cosine and sine of a second's turn, and its chord. */\n\
+             static const double arcs[5][4] = {{\n{}}};\n\n{}",
+            numbers.concat(),
+            arcs.concat(),
+            include_str!("guard.c")
+        )
+    }
+
     /// What to fly at these `inputs`, where the policy has `advised` after `previous`.
     pub fn advise(
         self,

@@ -168,13 +168,16 @@ def convert(
     to: Format | None = None,
     raw: bool = False,
     highest_wins: bool = False,
+    guard: float | str | None = None,
     **opening: Unpack[Opening],
 ) -> Table[Converted]:
     """Writes a model to a file, or each model of a policy to a folder. One C file holds a policy.
 
     It warns of whatever the format cannot hold.
     """
-    keys, request = split(opening, output=output, to=to, raw=raw, highest_wins=highest_wins)
+    keys, request = split(
+        opening, output=output, to=to, raw=raw, highest_wins=highest_wins, guard=guard
+    )
     files, notes = _native.convert(_policies.given(model, keys), keys, request)
     notes = [note.removeprefix(f"{output}: ") for note in notes]
     lost = (cause for each in files for cause in each["lost"])

@@ -70,5 +70,9 @@ int acasxu_costs(int previous, double tau, const double input[5], double costs[5
 int acasxu_advise(int previous, double tau, const double input[5])
 {
     double costs[5];
+#if ACASXU_HAS_GUARD
+    return guarded(previous, input, acasxu_costs(previous, tau, input, costs));
+#else
     return acasxu_costs(previous, tau, input, costs);
+#endif
 }

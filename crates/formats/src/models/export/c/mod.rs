@@ -237,7 +237,7 @@ impl Program {
     }
 
     /// The file. Without `regions` it has one model. `about` is its first lines, and is our own text.
-    pub fn finish(self, regions: Option<&Regions>, about: &str) -> SourceFile {
+    pub fn finish(self, regions: Option<&Regions>, guard: Option<&str>, about: &str) -> SourceFile {
         let (has_networks, is_narrow) = (self.layers.len > 0, self.highest_index <= 0xffff);
         let mut tables = vec![
             (&self.models, 40),
@@ -268,6 +268,7 @@ impl Program {
             ("HAS_NETWORKS", flag(has_networks)),
             ("HAS_WAVES", flag(self.has_waves)),
             ("HAS_REGIONS", flag(regions.is_some())),
+            ("HAS_GUARD", flag(guard.is_some())),
             ("TAKES_REGION", flag(self.takes_region || regions.is_some())),
             ("FEATURES", self.most_features.to_string()),
             ("WIDEST", self.widest.to_string()),
@@ -282,6 +283,7 @@ impl Program {
             (self.has_waves, include_str!("waves.c")),
             (self.has_trees, include_str!("trees.c")),
             (has_networks, include_str!("network.c")),
+            (guard.is_some(), guard.unwrap_or_default()),
             (true, include_str!("advise.c")),
         ];
         text.extend(code.into_iter().filter(|part| part.0).flat_map(|part| ["\n", part.1]));

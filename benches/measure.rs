@@ -13,11 +13,12 @@ use std::process::ExitCode;
 use acasxu::{
     Dataset, Error, Evaluation, ImportOptions, Input, Predictor, Region, Result, Specification,
 };
+use acasxu_domain::Feature;
 use acasxu_domain::acas::oracle;
 use acasxu_domain::acas::oracle::Backend;
 use acasxu_domain::acas::sampler::{Sampler, Samples};
-use acasxu_domain::acas::training::ExtraSamples;
-use acasxu_domain::train::Boosted;
+use acasxu_domain::acas::training::{self, ExtraSamples};
+use acasxu_domain::train::{Boosted, FitContext, ModelLearner, Network};
 use acasxu_formats::data::samples::SampleFormat;
 use clap::{Args, Parser, Subcommand};
 use serde_json::{Value, json};
@@ -48,7 +49,7 @@ enum Work {
         #[arg(long)]
         test: PathBuf,
     },
-    /// Train a boosted model, then evaluate it on as many other rows
+    /// Train a boosted model or a network, then evaluate it on as many other rows
     Train {
         #[command(flatten)]
         source: Source,
@@ -136,14 +137,10 @@ fn measure(work: Work) -> Result<Value> {
             let (learner, extra) = settings(&set)?;
             source.with_samples(|sampler, samples, sample_seconds| {
                 let start = std::time::Instant::now();
+                let fit = |data: &Dataset, context: &FitContext| learner.fit_model(data, context);
+                let (rows, inputs) = (&samples.train, &Feature::USUAL);
                 let (trained, seconds) = timed(|| {
-                    acasxu_domain::acas::training::train(
-                        &learner,
-                        &samples.train,
-                        sampler,
-                        &extra,
-                        &|_| (),
-                    )
+                    training::train_by(&fit, inputs, rows, sampler, &extra, None, &|_| ())
                 })?;
                 let wall_seconds = start.elapsed().as_secs_f64();
                 let model = &trained.model;
@@ -163,11 +160,22 @@ fn measure(work: Work) -> Result<Value> {
     }
 }
 
-fn settings(assignments: &[String]) -> Result<(Boosted, ExtraSamples)> {
+fn settings(assignments: &[String]) -> Result<(Box<dyn ModelLearner>, ExtraSamples)> {
     let mut table: toml::Table = assignments.join("\n").parse().map_err(Error::new)?;
     let extra =
         table.remove("sample").map(toml::Value::try_into).transpose().map_err(Error::new)?;
-    Ok((table.try_into().map_err(Error::new)?, extra.unwrap_or_default()))
+    let learner: Box<dyn ModelLearner> = match table.remove("learner") {
+        Some(name) if name.as_str() == Some("network") => {
+            Box::new(table.try_into::<Network>().map_err(Error::new)?)
+        }
+        Some(name) if name.as_str() != Some("boosted") => {
+            return Err(
+                Error::new(format!("{name} is not timed here")).fix("use boosted or network")
+            );
+        }
+        _ => Box::new(table.try_into::<Boosted>().map_err(Error::new)?),
+    };
+    Ok((learner, extra.unwrap_or_default()))
 }
 
 /// Times `model` on the rows of `test`, `batch_rows` at a time.

@@ -60,6 +60,8 @@ pub struct Results {
     pub properties: Vec<PropertyRecord>,
     /// The SHA-256 of each region's network. The demo has none.
     pub networks: BTreeMap<Region, String>,
+    /// The size of the file of each.
+    pub network_bytes: BTreeMap<Region, u64>,
     /// One record for each region that was sampled.
     pub samples: Vec<SampleRecord>,
     /// One record for each model and region, by model in the config's order.
@@ -294,7 +296,11 @@ pub struct RepairRecord {
     pub from: String,
     /// The trees that were added.
     pub added_trees: usize,
-    /// Bounds on the share of the whole domain where the advisory changed.
+    /// For how many rounds a network was trained further.
+    #[serde(default)]
+    pub training_rounds: usize,
+    /// Bounds on the share of the whole domain where the advisory changed. For a network they are a
+    /// 95% interval.
     pub changed_share: Interval,
 }
 

@@ -97,6 +97,16 @@ impl Totals {
         }
     }
 
+    /// Those that the oracle has.
+    pub fn of_oracle(results: &Results) -> Self {
+        Self {
+            bytes: mean(results.network_bytes.values().map(|&bytes| bytes as f64)),
+            region_count: results.network_bytes.len(),
+            verdicts: Tally::of(&results.oracle_verdicts),
+            ..Self::default()
+        }
+    }
+
     /// Each figure under its name, in order.
     pub fn named(&self) -> IndexMap<String, Option<f64>> {
         let text = serde_json::to_string(self);

@@ -14,11 +14,12 @@ import verifying
 from harness import HERE, Bench
 
 REPOSITORY = HERE.resolve().parents[1]
-PEERS = ["catboost", "lightgbm", "xgboost", "onnxruntime", "dtai-veritas"]
+PEERS = ["catboost", "lightgbm", "xgboost", "scikit-learn", "torch", "onnxruntime", "dtai-veritas"]
 PARTS: dict[str, Callable[[Bench], None]] = {
     "oracle": learning.oracle,
     "catboost": learning.catboost,
     "lightgbm": learning.lightgbm,
+    "perceptrons": learning.perceptrons,
     "reference": verifying.reference,
     "hard": verifying.hard,
     "networks": proving_networks.competition,

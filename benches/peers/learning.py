@@ -54,6 +54,21 @@ def lightgbm(bench: Bench) -> None:
     report(f"Training 1_1 to LightGBM's accuracy: {count:,} rows", *sides, ", ".join(settings))
 
 
+def perceptrons(bench: Bench) -> None:
+    count, passes = (50_000, 10) if bench.short else (300_000, 20)
+    train = ["train", bench.network, "--rows", count, '--set=learner="network"']
+    for tool, job in ("scikit-learn", "perceptron"), ("PyTorch", "pytorch"):
+        theirs = bench.peer("learning_peer.py", job, "-", *bench.samples(count), "--rounds", passes)
+        # The fewest steps, of a rising series, with which ours is at least as accurate.
+        for steps in (round(250 * 2 ** (half / 2)) for half in range(16)):
+            ours = bench.measure(*train, f"--set=steps={steps}")
+            if ours.figures["accuracy"] >= theirs.figures["accuracy"]:
+                break
+        work = f"Training 1_1 to {tool}'s accuracy: {count:,} rows, 4 layers of 32 ReLUs"
+        remark = f"{steps:,} steps against {passes} passes over the rows"
+        report(work, Side.of("acasxu", ours), Side.of(tool, theirs), remark)
+
+
 def study(bench: Bench) -> None:
     size = ["--regions", "1_1,2_9", "--samples", 200_000] if bench.short else []
     sides = []

@@ -4,7 +4,9 @@ Each peer is imported only where it is used, so that the others do not count tow
 """
 
 import argparse
+import itertools
 import json
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +19,11 @@ from numpy.typing import NDArray
 MEANS = [19791.091, 0.0, 0.0, 650.0, 600.0]
 RANGES = [60261.0, 6.28318530718, 6.28318530718, 1100.0, 1200.0]
 BATCH_ROWS = 4096
+
+# The network that the perceptrons fit, and how.
+LAYERS = [32, 32, 32, 32]
+STEP_ROWS = 512
+LEARNING_RATE = 0.01
 
 Rows = NDArray[np.float32]
 # The seconds that the work took, and the advisory for each test row.
@@ -107,8 +114,61 @@ def xgboost(job: Job) -> Outcome:
     return seconds, model.predict(xgboost.DMatrix(job.test))
 
 
+def standardised(job: Job) -> tuple[Rows, Rows]:
+    mean, spread = job.inputs.mean(axis=0), job.inputs.std(axis=0)
+    return (job.inputs - mean) / spread, (job.test - mean) / spread
+
+
+def perceptron(job: Job) -> Outcome:
+    """Each round is a pass over the rows. The learning rate falls between them on a cosine."""
+    from sklearn.neural_network import MLPClassifier
+
+    (inputs, test), classes = standardised(job), np.unique(job.labels)
+    model = MLPClassifier(LAYERS, alpha=0, batch_size=STEP_ROWS, random_state=1)
+
+    def fit() -> None:
+        model.set_params(learning_rate_init=LEARNING_RATE)
+        for done in range(1, job.rounds + 1):
+            model.partial_fit(inputs, job.labels, classes=classes)
+            rate = LEARNING_RATE * (1 + math.cos(math.pi * done / job.rounds)) / 2
+            model._optimizer.learning_rate_init = rate
+
+    return timed(fit)[0], model.predict(test)
+
+
+def pytorch(job: Job) -> Outcome:
+    """Each round is a pass over the rows, by Adam with a cosine schedule."""
+    import torch
+
+    torch.set_num_threads(1)
+    torch.manual_seed(1)
+    inputs, test = map(torch.from_numpy, standardised(job))
+    labels, model = torch.from_numpy(job.labels).long(), torch.nn.Sequential()
+    for before, after in itertools.pairwise([inputs.shape[1], *LAYERS]):
+        model.extend([torch.nn.Linear(before, after), torch.nn.ReLU()])
+    model.append(torch.nn.Linear(LAYERS[-1], 5))
+    adam = torch.optim.Adam(model.parameters(), LEARNING_RATE, foreach=True)
+    steps = job.rounds * math.ceil(len(labels) / STEP_ROWS)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(adam, steps)
+
+    def fit() -> None:
+        for _ in range(job.rounds):
+            order = torch.randperm(len(labels))
+            batches = inputs[order].split(STEP_ROWS), labels[order].split(STEP_ROWS)
+            for rows, wanted in zip(*batches, strict=True):
+                adam.zero_grad()
+                torch.nn.functional.cross_entropy(model(rows), wanted).backward()
+                adam.step()
+                schedule.step()
+
+    seconds, _ = timed(fit)
+    with torch.no_grad():
+        return seconds, model(test).argmax(dim=1).numpy()
+
+
 def main() -> None:
-    jobs = {job.__name__: job for job in (oracle, catboost, predict, lightgbm, xgboost)}
+    every = oracle, catboost, predict, lightgbm, xgboost, perceptron, pytorch
+    jobs = {job.__name__: job for job in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     for name in ("model", "train", "test"):

@@ -15,8 +15,14 @@ macro_rules! presets {
     };
 }
 
-const PRESETS: &[(&str, &str)] =
-    presets!["best.toml", "catboost.toml", "compare.toml", "costs.toml", "safer.toml"];
+const PRESETS: &[(&str, &str)] = presets![
+    "best.toml",
+    "catboost.toml",
+    "compare.toml",
+    "costs.toml",
+    "safer.toml",
+    "small.toml"
+];
 
 /// Write pipeline.toml, properties/ and the presets in configs/ to start from
 #[derive(clap::Args)]

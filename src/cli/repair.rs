@@ -9,7 +9,7 @@ use super::{Exit, output, progress};
 use crate::operations::Repair;
 use crate::report::{policy_tables, verdict_text};
 
-/// Add trees to a model until it provably meets its properties
+/// Patch trees, or train a network further, until they provably meet their properties
 #[derive(clap::Args)]
 #[command(after_help = "\
 The result is in acasxu's own format; `acasxu convert` exports it.

@@ -61,6 +61,7 @@ mod range;
 mod raw;
 mod reach;
 pub(crate) mod repair;
+mod repair_network;
 mod repair_policy;
 mod robustness;
 mod save;

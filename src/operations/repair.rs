@@ -5,9 +5,9 @@ use acasxu_core::space::BoxIndex;
 use acasxu_core::{InputBox, Interval, Model, Predictor, Property, Result, VerifyOptions, random};
 use acasxu_domain::{Advisory, Input};
 use indexmap::IndexMap;
-use rand::Rng;
-use rand::seq::SliceRandom;
 use serde::Serialize;
+
+use super::repair_network::{repair_network, uniform};
 
 /// How many inputs of each property are drawn from the patched boxes, to be tried on the oracle.
 const DRAWS: usize = 2000;
@@ -17,9 +17,11 @@ const DRAWS: usize = 2000;
 pub struct Changes {
     /// How many trees were added.
     pub added_trees: usize,
+    /// For how many rounds a network was trained further.
+    pub training_rounds: usize,
     /// The advisories that the original never gave, and that a property requires.
     pub added_advisories: Vec<&'static str>,
-    /// Of the whole domain.
+    /// Of the whole domain. For trees the bounds are proved, and for a network a 95% interval.
     pub changed_share: Interval,
     /// Of each property's boxes.
     pub changed_share_by_property: IndexMap<String, Interval>,
@@ -28,7 +30,7 @@ pub struct Changes {
     pub overrides: Option<Vec<Override>>,
     /// For each property, some inputs at which the original violated it.
     #[serde(skip)]
-    repaired_inputs: Vec<Vec<f64>>,
+    pub(super) repaired_inputs: Vec<Vec<f64>>,
 }
 
 /// A property that the oracle itself violates where it was repaired, so that the repaired model
@@ -63,13 +65,16 @@ impl Changes {
     }
 }
 
-/// The model with trees added until it provably meets `properties`.
+/// The model with trees added, or trained further, until it provably meets `properties`.
 pub(crate) fn repair_model(
     model: &Model,
     properties: &[Property],
     options: &VerifyOptions,
 ) -> Result<(Model, Changes)> {
     model.check_has_region()?;
+    if matches!(model.core(), Model::Network(_)) {
+        return repair_network(model, properties, options);
+    }
     let repair = acasxu_core::repair::repair(model.trees("a repair")?, properties, options)?;
     let share_of = |property: &Property| {
         let cases = disjoint_cases(property.cases(), &|| options.cancel.check())?;
@@ -78,6 +83,7 @@ pub(crate) fn repair_model(
     let repaired_inputs = |property| violating(model, property, &draw(&repair.boxes(), property));
     let changes = Changes {
         added_trees: repair.added_trees,
+        training_rounds: 0,
         added_advisories: repair.added_outputs.iter().map(|&at| Advisory::ALL[at].name()).collect(),
         changed_share: repair.changed_share(&Input::domain_box()),
         changed_share_by_property: properties.iter().map(share_of).collect::<Result<_>>()?,
@@ -90,17 +96,13 @@ pub(crate) fn repair_model(
 /// Rows of inputs from those of `boxes` that lie in the boxes of `property`.
 fn draw(boxes: &[&InputBox], property: &Property) -> Vec<f64> {
     let (index, mut random) = (BoxIndex::new(property.boxes()), random::stream(0, &[]));
-    let boxes = Vec::from_iter(boxes.iter().filter(|each| index.meeting(each).next().is_some()));
-    let mut rows = Vec::new();
-    for _ in 0..DRAWS {
-        let Some(inputs) = boxes.choose(&mut random) else { break };
-        rows.extend(inputs.iter().map(|side| side.lo + side.width() * random.r#gen::<f64>()));
-    }
-    rows
+    let boxes =
+        Vec::from_iter(boxes.iter().copied().filter(|each| index.meeting(each).next().is_some()));
+    uniform(&boxes, DRAWS, &mut random)
 }
 
 /// The `rows` at which `model` violates `property`.
-fn violating(model: &Model, property: &Property, rows: &[f64]) -> Result<Vec<f64>> {
+pub(super) fn violating(model: &Model, property: &Property, rows: &[f64]) -> Result<Vec<f64>> {
     let (index, outputs) = (BoxIndex::new(property.boxes()), model.predict_rows(rows)?);
     let each = rows.chunks(model.inputs()).zip(outputs.chunks(model.outputs()));
     let found = each.filter(|(input, output)| property.is_violated_in(&index, input, output));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use acasxu_core::verify::Deadline;
-use acasxu_core::{Error, Property, Result, files};
+use acasxu_core::{Error, Property, Provable, Result, files};
 use acasxu_domain::acas::import::load_model_bytes;
 use acasxu_domain::{LoadedModel, Notes, Policy, Region};
 use acasxu_formats::models::native;
@@ -19,7 +19,7 @@ use super::search::Search;
 use super::verify::{VerifyRequest, verify};
 use crate::results::VerdictRecord;
 
-/// A request to add trees to a model until it provably meets its properties.
+/// A request to add trees to a model, or to train a network further, until it provably meets its properties.
 #[derive(Clone, Default, clap::Args, Deserialize)]
 #[command(about = None, long_about = None)]
 #[serde(default, deny_unknown_fields)]
@@ -111,7 +111,7 @@ impl Repair {
         file: String,
         control: &Control,
     ) -> Result<(Vec<u8>, Repaired)> {
-        original.trees("a repair")?;
+        Provable::needed_for("a repair", original)?;
         if region.is_none() && self.property.is_empty() {
             return Err(Error::new("the model does not say which region it serves")
                 .fix("give --region, or name the properties with --property"));

@@ -22,5 +22,5 @@ pub fn train(
     let region = region.unwrap_or(Region::FIRST);
     let unused = oracle::demo(region);
     let sampler = Sampler::new(&unused, region, seed).until(cancel.clone());
-    Ok(training::train_by(&fit, &inputs, rows, &sampler, &Default::default(), &|_| ())?.model)
+    Ok(training::train_by(&fit, &inputs, rows, &sampler, &Default::default(), None, &|_| ())?.model)
 }

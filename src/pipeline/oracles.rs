@@ -79,6 +79,16 @@ impl Oracles {
         own_file(base, pattern, region).ok()
     }
 
+    /// The size of a region's file, which need not have been fetched.
+    pub fn bytes(&self, region: Region) -> Option<u64> {
+        if matches!(self.origin, Origin::Given(_) | Origin::Mirrored(..)) {
+            return Some(networks::FILE_BYTES);
+        }
+        let path = self.own_path(region)?;
+        let files = acasxu_formats::weight_files(&path).ok()?.into_iter().chain([path]);
+        files.map(|file| Some(file.metadata().ok()?.len())).sum()
+    }
+
     /// What the oracle's answers depend on.
     pub fn inputs(&self, region: Region) -> Result<Inputs> {
         let inputs = Inputs::default().settings("networks.backend", &self.backend);

@@ -1,7 +1,7 @@
 //! How good the models are, what they cost, and what they were trained on.
 
 use acasxu_domain::numbers::{self, NONE};
-use acasxu_domain::{Advisory, Evaluation};
+use acasxu_domain::{Advisory, Evaluation, NETWORK};
 use acasxu_plot::property_label;
 use indexmap::IndexSet;
 
@@ -27,6 +27,9 @@ fn figures(results: &Results) -> Table {
     let pairs = ["regions", "holds", "vacuous", "violated", "unknown"];
     let mut table = Table::new("Models", &["model"], &[&QUALITY[..], &cost, &pairs].concat());
     table.rows = results.model_names().iter().map(|name| comparison_row(results, name)).collect();
+    if !table.rows.is_empty() && !results.network_bytes.is_empty() {
+        table.rows.push(comparison_row(results, NETWORK));
+    }
     table.notes = vec![
         "`same alert` is the share of the oracle's alerts, in all regions together, where the model \
          gives the same advisory. `majority` is the accuracy of always giving the commonest \
@@ -35,8 +38,8 @@ fn figures(results: &Results) -> Table {
             .into(),
         "Training time and verdicts are totals over regions, and the other figures are means. \
          A repaired model's time includes its original's, and an imported model has none. \
-         Speed is on one thread. Vacuous \
-         verdicts are among those that hold."
+         Speed is on one thread. Vacuous verdicts are among those that hold. \
+         `network` is the oracle."
             .into(),
     ];
     table
@@ -71,7 +74,7 @@ fn lowest_recall(results: &Results, name: &str) -> Option<String> {
 }
 
 fn comparison_row(results: &Results, name: &str) -> Vec<String> {
-    let all = Totals::of(results, name);
+    let all = if name == NETWORK { Totals::of_oracle(results) } else { Totals::of(results, name) };
     let mut row = vec![name.to_owned()];
     row.extend([all.same_alert, all.accuracy, all.majority_share].map(numbers::rate));
     row.extend([
@@ -118,17 +121,18 @@ pub(crate) fn accuracy_table(results: &Results, name: &str) -> Table {
 
 /// A row for each model that a repair changed.
 pub(crate) fn repair_table(results: &Results) -> Table {
-    let numbers = ["trees added", "advisory changed on"];
+    let numbers = ["change", "advisory changed on"];
     let mut table = Table::new("Repairs", &["model", "region", "from"], &numbers);
     let row = |model: &ModelRecord| {
-        let repair = model.repair.as_ref().filter(|repair| repair.added_trees > 0)?;
-        let (added, share) = (repair.added_trees.to_string(), repair.changed_share);
-        let share = numbers::share(share);
+        let repair = model.repair.as_ref().filter(|it| it.added_trees + it.training_rounds > 0)?;
+        let added = super::phrases::repair(repair.added_trees, repair.training_rounds);
+        let share = numbers::share(repair.changed_share);
         Some(vec![model.name.clone(), model.region.into(), repair.from.clone(), added, share])
     };
     table.rows = results.models.iter().filter_map(row).collect();
     table.notes.push(
-        "The share is of the whole domain. A repaired model that is not listed needed no change. \
+        "The share is of the whole domain; a network's is a 95% interval, from random inputs. \
+         A repaired model that is not listed needed no change. \
          Each was written, read back and verified from scratch."
             .into(),
     );

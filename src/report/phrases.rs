@@ -1,7 +1,7 @@
 //! Regions, inputs, boxes and costs as people read them.
 
 use acasxu_core::InputBox;
-use acasxu_domain::numbers::{between, precise};
+use acasxu_domain::numbers::{between, counted, precise};
 use acasxu_domain::{Advisory, Input, Region};
 use acasxu_formats::Shortest;
 
@@ -69,4 +69,13 @@ pub(crate) fn costs(values: &[f64]) -> String {
     let cost = |x: f64| if x.is_finite() { precise(x) } else { "never".to_owned() };
     let each = Advisory::ALL.iter().zip(values).map(|(name, &x)| format!("{name} {}", cost(x)));
     format!("{} (advisory {})", each.collect::<Vec<_>>().join(", "), Advisory::chosen(values))
+}
+
+/// What a repair did, such as `2 trees added`.
+pub(crate) fn repair(added_trees: usize, training_rounds: usize) -> String {
+    match (added_trees, training_rounds) {
+        (0, 0) => "nothing to repair".into(),
+        (0, rounds) => format!("{} of training", counted(rounds, "round")),
+        (trees, _) => format!("{} added", counted(trees, "tree")),
+    }
 }

@@ -92,13 +92,14 @@ pub(crate) fn inspections(name: &str, all: &[Inspection]) -> Table {
 }
 
 pub(crate) fn repairs(name: &str, all: &[Repaired]) -> Table {
-    let columns = ["trees added", "domain changed", "properties met"];
+    let columns = ["change", "domain changed", "properties met"];
     let mut table = Table::new(format!("Repairs of {name}"), &["region", "file"], &columns);
     for Repaired { region: at, file, changes, verdicts, .. } in all {
         let met = verdicts.iter().filter(|record| record.verdict == Answer::Holds).count();
-        let (trees, changed) = (count(changes.added_trees), numbers::share(changes.changed_share));
+        let change = super::phrases::repair(changes.added_trees, changes.training_rounds);
+        let changed = numbers::share(changes.changed_share);
         let met = format!("{met} of {}", verdicts.len());
-        table.rows.push(vec![region(*at), file.clone(), trees, changed, met]);
+        table.rows.push(vec![region(*at), file.clone(), change, changed, met]);
     }
     table.notes.push(totals(&Vec::from_iter(all.iter().flat_map(|each| &each.verdicts))));
     let overrides = |each: &&Repaired| each.changes.overrides.iter().flatten().next().is_some();

@@ -98,9 +98,15 @@ pub(crate) fn ranges(records: &[RangeRecord]) -> String {
 
 /// What a repair changed, and the verdicts on the model that it wrote.
 pub(crate) fn repair(Repaired { file, changes, verdicts, .. }: &Repaired) -> String {
-    let mut lines = vec![match changes.added_trees {
-        0 => format!("No property is violated, so {file} is the same model."),
-        trees => format!(
+    let mut lines = vec![match (changes.added_trees, changes.training_rounds) {
+        (0, 0) => format!("No property is violated, so {file} is the same model."),
+        (0, rounds) => format!(
+            "Wrote {file} after {} of training. The advisory changes on {} of the domain,\n\
+             also where no property was violated. Shares are 95% intervals, from random inputs.",
+            counted(rounds, "round"),
+            precise_share(changes.changed_share)
+        ),
+        (trees, _) => format!(
             "Wrote {file} with {}. The advisory changes on {} of the domain,\n\
              and it is proved to change only where a property was violated.",
             counted(trees, "more tree"),

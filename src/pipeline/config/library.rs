@@ -63,7 +63,7 @@ pub(super) const SCIKIT_LEARN: Library = Library {
     script: script!("train_sklearn.py"),
     modules: &["sklearn", "skl2onnx"],
     extensions: &["onnx", "joblib"],
-    keys: &["estimator"],
+    keys: &["estimator", "layers"],
     deepest: limits::TREE_DEPTH.max,
 };
 
@@ -77,11 +77,12 @@ struct Keys {
     leaves: Option<u64>,
     l2: Option<f64>,
     estimator: Option<String>,
+    layers: Option<Vec<u64>>,
     params: Option<Table>,
 }
 
-const ESTIMATORS: [&str; 4] =
-    ["random-forest", "extra-trees", "decision-tree", "gradient-boosting"];
+const ESTIMATORS: [&str; 5] =
+    ["random-forest", "extra-trees", "decision-tree", "gradient-boosting", "mlp"];
 
 /// A library as a model's table sets it up. What is serialised decides what it learns.
 #[derive(Clone, Debug, Serialize)]
@@ -117,7 +118,7 @@ impl Library {
             let fix = format!("{fix} ({}'s own settings go in `params`)", self.name);
             return Err(error.fix(fix));
         }
-        let Keys { python, trees, depth, learning_rate, leaves, l2, estimator, params } =
+        let Keys { python, trees, depth, learning_rate, leaves, l2, estimator, layers, params } =
             decode(table, &[])?;
         let mut options = Vec::new();
         let counts = [
@@ -130,6 +131,19 @@ impl Library {
         }
         options.extend(flag("learning_rate", learning_rate, 1e-6..=10.0)?);
         options.extend(flag("l2", l2, 0.0..=1e9)?);
+        let is_network = estimator.as_deref() == Some("mlp");
+        let for_others = match is_network {
+            true => trees.map(|_| "trees").or(depth.map(|_| "depth")),
+            false => layers.as_ref().map(|_| "layers"),
+        };
+        if let Some(key) = for_others {
+            let error = Error::new(format!("this estimator has no `{key}`")).at_key(key);
+            return Err(error.fix("\"mlp\" has `layers`, and the others have `trees` and `depth`"));
+        }
+        if let Some(layers) = layers {
+            layers.iter().try_for_each(|&width| check_range("layers", width, 1..=100_000))?;
+            options.push(format!("--layers={layers:?}"));
+        }
         if let Some(name) = estimator {
             if !ESTIMATORS.contains(&&*name) {
                 return Err(unknown("estimator", &name, ESTIMATORS).at_key("estimator"));

@@ -7,7 +7,7 @@ use acasxu_core::{Error, Result};
 use acasxu_domain::acas::import::distinct;
 use acasxu_domain::acas::training::ExtraSamples;
 use acasxu_domain::simulate::training::EncounterTraining;
-use acasxu_domain::train::{Boosted, DecisionTree, Learner, RandomForest};
+use acasxu_domain::train::{Boosted, DecisionTree, ModelLearner, Network, RandomForest};
 use acasxu_domain::{Feature, ImportOptions, Region};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -25,8 +25,9 @@ pub(crate) const CUSTOM: &str = "custom";
 type ReadTrainer = fn(Table) -> Result<Trainer>;
 
 /// Each value that `learner` may have.
-const LEARNERS: [(&str, ReadTrainer); 8] = [
+const LEARNERS: [(&str, ReadTrainer); 9] = [
     ("boosted", |table| built_in(table, Boosted::check)),
+    ("network", |table| built_in(table, Network::check)),
     ("decision-tree", |table| built_in(table, DecisionTree::check)),
     ("random-forest", |table| built_in(table, RandomForest::check)),
     ("command", command),
@@ -55,11 +56,11 @@ pub(crate) enum Recipe {
     Repair { from: String, timeout: Option<Duration> },
 }
 
-/// What turns rows into an ensemble.
+/// What turns rows into a model.
 #[derive(Clone)]
 pub(crate) enum Trainer {
     /// A learner in this process, and all that decides what it learns.
-    Linked(Arc<dyn Learner>, serde_json::Value),
+    Linked(Arc<dyn ModelLearner>, serde_json::Value),
     /// A program, and how to read the file that it writes.
     Command(CommandSettings, ImportOptions),
 }
@@ -67,6 +68,11 @@ pub(crate) enum Trainer {
 impl ModelSettings {
     pub fn serves(&self, region: Region) -> bool {
         self.regions.as_ref().is_none_or(|regions| regions.contains(&region))
+    }
+
+    /// Whether each round of training goes on from the model of the round before.
+    pub fn goes_on(&self) -> bool {
+        matches!(&self.recipe, Recipe::Train { trainer: Trainer::Linked(by, _), .. } if by.goes_on())
     }
 
     /// The name of the model that it repairs.
@@ -223,15 +229,16 @@ fn read(name: &str, value: &Value, all: &Table) -> Result<ModelSettings> {
 }
 
 /// The learner of a model's `table`, which must be one that runs in this process, and its inputs.
-pub(crate) fn own_learner(table: Table) -> Result<(Arc<dyn Learner>, Vec<Feature>)> {
+pub(crate) fn own_learner(table: Table) -> Result<(Arc<dyn ModelLearner>, Vec<Feature>)> {
     match read("", &table.into(), &Table::new())? {
         ModelSettings {
             recipe: Recipe::Train { trainer: Trainer::Linked(learner, _), extra, inputs, .. },
             encounters: None,
             ..
         } if extra == ExtraSamples::default() => Ok((learner, inputs)),
-        _ => Err(Error::new("these settings need the pipeline")
-            .fix("use boosted, decision-tree or random-forest and their own keys, or `run`")),
+        _ => Err(Error::new("these settings need the pipeline").fix(
+            "use boosted, network, decision-tree or random-forest and their own keys, or `run`",
+        )),
     }
 }
 
@@ -250,7 +257,7 @@ fn no_recipe(name: &str, table: &Table, all: &Table) -> Error {
 
 fn built_in<L>(table: Table, check: fn(&L) -> Result<()>) -> Result<Trainer>
 where
-    L: Learner + Serialize + DeserializeOwned + 'static,
+    L: ModelLearner + Serialize + DeserializeOwned + 'static,
 {
     let learner: L = decode(table, &COMMON)?;
     check(&learner)?;

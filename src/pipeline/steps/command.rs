@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-use acasxu_core::{Cancel, Dataset, Error, Model, Result, files};
+use acasxu_core::{Cancel, Dataset, Error, Model, Provable, Result, files};
 use acasxu_domain::train::FitContext;
 use acasxu_domain::{Feature, ImportOptions, LoadedModel, Region};
 
@@ -103,10 +103,11 @@ impl CommandLearner<'_> {
             }
         }
         *self.left.lock().unwrap_or_else(PoisonError::into_inner) = left;
-        match loaded.model.core() {
-            Model::Ensemble(_) => Ok(loaded.model),
-            _ => Err(failed("wrote a network".into(), "save it to a file, and use `import`")),
+        if Provable::of(&loaded.model).is_none() {
+            let what = "wrote a network that is not dense ReLU layers, and so cannot be proved";
+            return Err(failed(what.into(), "use those, or save it to a file and use `import`"));
         }
+        Ok(loaded.model)
     }
 
     fn execute(&self, words: &[String], log: &Path, cancel: &Cancel) -> Result<ExitStatus> {

@@ -9,8 +9,9 @@ use acasxu_domain::simulate::training::{EncounterTraining, Plane, TrainingSetup}
 use super::footprint::regions_at_once;
 use super::model::{Make, Rows};
 use super::task::{Action, Done, Task};
-use super::visited::{encode, file, key};
+use super::visited::{encode, file, key, model_file};
 use super::work::Work;
+use crate::operations::native_bytes;
 use crate::pipeline::config::ModelSettings;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Product, Written};
@@ -49,10 +50,12 @@ impl Action for Visit<'_> {
         let setup = TrainingSetup {
             seed: study.config.seed,
             oracle: &|region| study.oracles.load(region),
-            fit: &|region, states| {
+            fit: &|region, states, last| {
                 let make = Make { settings: self.settings, region };
-                Ok(make.fit(work, Rows::Visited(states), &Default::default(), &|_| ())?.model)
+                let rows = Rows::Visited(states, last);
+                Ok(make.fit(work, rows, &Default::default(), &|_| ())?.model)
             },
+            goes_on: self.settings.goes_on(),
             at_once: regions_at_once(study, Stage::Train, &|_| ())?,
             progress: &|share| work.advance(share),
             cancel: &study.request.cancel,
@@ -61,6 +64,11 @@ impl Action for Visit<'_> {
         let mut files = Written::new();
         for (&region, states) in &visited.states {
             let (name, bytes) = (file(self.settings, region), encode(states).map_err(Error::new)?);
+            files.insert(name.clone(), study.folder.write(&name, &bytes, work.observer)?);
+        }
+        for (&region, model) in &visited.models {
+            let name = model_file(self.settings, region);
+            let bytes = native_bytes(model, Some(region), study.request.demo)?;
             files.insert(name.clone(), study.folder.write(&name, &bytes, work.observer)?);
         }
         let states = numbers::count(visited.states.values().map(Vec::len).sum::<usize>());

@@ -34,7 +34,9 @@ impl Action for Evaluate<'_> {
         let (name, region) = (&self.settings.name, self.region);
         let (samples, model) = (work.samples(region)?, work.model(name, region)?);
         let properties = &properties(&work.study.specifications, region);
-        let original = work.journal.model(name, region).repair.and_then(|repair| {
+        // Training changes a network's answers outside the properties' boxes too.
+        let patched = work.journal.model(name, region).repair.filter(|it| it.training_rounds == 0);
+        let original = patched.and_then(|repair| {
             let predictions = work.predictions.get(&Key::model(&repair.from, region))?;
             Some(Original { predictions, added_trees: repair.added_trees, properties })
         });

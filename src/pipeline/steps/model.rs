@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use acasxu_core::{Dataset, Error, Model, OutputKind, Result, VerifyOptions, files};
+use acasxu_core::{Dataset, Error, ErrorKind, Model, OutputKind, Result, VerifyOptions, files};
 use acasxu_domain::acas::sampler::{Point, as_scores, for_sampling};
 use acasxu_domain::acas::training::{self, ExtraReport, Trained};
 use acasxu_domain::numbers::counted;
@@ -21,6 +21,7 @@ use crate::pipeline::config::{CUSTOM, ModelSettings, Recipe, Trainer};
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::{Study, properties};
+use crate::report::phrases;
 use crate::results::{ModelRecord, RepairRecord, Results};
 
 pub(super) fn task(settings: &ModelSettings, region: Region) -> Task<'_> {
@@ -75,8 +76,9 @@ pub(super) struct Make<'a> {
 /// What a model is trained on, beside the extra samples.
 pub(super) enum Rows<'a> {
     Uniform(&'a Dataset),
-    /// Uniform inputs and these, all labelled as `[model.NAME.encounters]` says.
-    Visited(&'a [Point]),
+    /// Uniform inputs and these, all labelled as `[model.NAME.encounters]` says. With them
+    /// comes the model that flew the last round, if training goes on from it.
+    Visited(&'a [Point], Option<Model>),
 }
 
 /// The content of a model's file, and its record.
@@ -106,10 +108,9 @@ impl Action for Make<'_> {
         let seconds = started.elapsed().as_secs_f64();
         let sha256 = study.folder.write(&record.file, &bytes, work.observer)?;
         let words = match (&record.repair, record.trees) {
-            (Some(repair), _) if repair.added_trees == 0 => "nothing to repair".into(),
-            (Some(repair), _) => format!("{} added", counted(repair.added_trees, "tree")),
+            (Some(repair), _) => phrases::repair(repair.added_trees, repair.training_rounds),
             (None, Some(trees)) => format!("{} in {seconds:.1} s", counted(trees, "tree")),
-            (None, None) => "a network".into(),
+            (None, None) => format!("a network in {seconds:.1} s"),
         };
         let mut files = Written::from([(record.file.clone(), sha256.clone())]);
         let FitArtifacts { notes, library, files: own } =
@@ -236,7 +237,9 @@ impl Make<'_> {
         let (study, samples) = (work.study, work.samples(self.region)?);
         let states = visited::read(study, self.settings, self.region)?;
         let rows = match self.settings.encounters {
-            Some(_) => Rows::Visited(&states),
+            Some(_) => {
+                Rows::Visited(&states, visited::last_model(study, self.settings, self.region)?)
+            }
             None => Rows::Uniform(&samples.train),
         };
         let Trained { model, report } = self.fit(work, rows, left, &|done| work.advance(done))?;
@@ -280,12 +283,14 @@ impl Make<'_> {
         let sampler =
             sampler.rejecting(&rejected).watching(&watched).until(study.request.cancel.clone());
         match rows {
-            Rows::Uniform(rows) => training::train_by(fit, inputs, rows, &sampler, extra, progress),
-            Rows::Visited(states) => {
+            Rows::Uniform(rows) => {
+                training::train_by(fit, inputs, rows, &sampler, extra, None, progress)
+            }
+            Rows::Visited(states, last) => {
                 let uniform = study.config.sample.train_rows();
                 let rows = sampler.training_rows(uniform, states)?;
                 let mut trained =
-                    training::train_by(fit, inputs, &rows, &sampler, extra, progress)?;
+                    training::train_by(fit, inputs, &rows, &sampler, extra, last, progress)?;
                 trained.report.visited = rows.len() - uniform;
                 trained.report.redraws += states.len() - trained.report.visited;
                 Ok(trained)
@@ -310,14 +315,26 @@ impl Make<'_> {
         Ok((bytes, ModelRecord { notes: loaded.notes.clone(), ..record }))
     }
 
+    /// A repair may be in the config by default, beside a model of a kind that it cannot take.
+    fn without_repair(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::Unsupported {
+            return error;
+        }
+        let (name, fix) = (&self.settings.name, error.suggested_fix().unwrap_or_default());
+        let fix = format!("leave the repair out with --set model.{name}=false, or {fix}");
+        error.fix(fix)
+    }
+
     fn repair(&self, work: &mut Work<'_>, from: &str, timeout: Option<Duration>) -> Result<Made> {
         let (study, model) = (work.study, work.model(from, self.region)?);
         let options =
             VerifyOptions { timeout, cancel: study.request.cancel.clone(), ..Default::default() };
         let repaired =
             repair_model(&model, &properties(&study.specifications, self.region), &options);
-        let (repaired, Changes { added_trees, changed_share, .. }) = repaired?;
-        let repair = RepairRecord { from: from.into(), added_trees, changed_share };
+        let (repaired, Changes { added_trees, training_rounds, changed_share, .. }) =
+            repaired.map_err(|error| self.without_repair(error))?;
+        let repair =
+            RepairRecord { from: from.into(), added_trees, training_rounds, changed_share };
         let (bytes, record) = self.encoded(&repaired, study.request.demo)?;
         let notes = work.journal.model(from, self.region).notes;
         Ok((bytes, ModelRecord { repair: Some(repair), notes, ..record }))

@@ -159,6 +159,8 @@ impl<'a> Plan<'a> {
             }
             let network = |region| Some((region, study.oracles.hash(region).ok()??));
             results.networks.extend(key.region.and_then(network));
+            let size = |region| Some((region, study.oracles.bytes(region)?));
+            results.network_bytes.extend(key.region.and_then(size));
             if let Product::Model(record) = &mut entry.product {
                 record.trained_by = entry.inputs.other_release().cloned();
             }

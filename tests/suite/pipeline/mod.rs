@@ -18,6 +18,7 @@ mod last;
 mod learner_settings;
 mod library;
 mod models;
+mod networks;
 mod oracles;
 mod own_policy;
 mod proofs;

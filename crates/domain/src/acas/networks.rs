@@ -29,6 +29,9 @@ pub fn file_name(region: Region) -> String {
     format!("ACASXU_run2a_{region}_batch_2000.onnx")
 }
 
+/// The size of each published file.
+pub const FILE_BYTES: u64 = 55_889;
+
 /// The SHA-256 of a region's published network.
 pub fn sha256(region: Region) -> &'static str {
     &MANIFEST.sha256[&file_name(region)]

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use acasxu_core::verify::{verify, violations};
 use acasxu_core::{
-    Dataset, Ensemble, Error, InputBox, Interval, Model, Property, Provable, Result, Verdict,
-    VerifyOptions, Witness, limits,
+    Dataset, Ensemble, Error, InputBox, Interval, Model, Predictor, Property, Provable, Result,
+    Verdict, VerifyOptions, Witness, limits,
 };
 use serde::{Deserialize, Serialize};
 
 use super::sampler::{Purpose, Sampler};
 use super::{Advisory, Feature, Input, Region};
-use crate::train::{FitContext, Learner, check_range};
+use crate::train::{FitContext, Learner, ModelLearner, check_range};
 
 /// A budget in nodes finds the same counterexamples on every machine, as one in seconds would not.
 const SEARCH_NODES: u64 = 20_000;
@@ -108,7 +108,7 @@ pub fn train(
 ) -> Result<Trained> {
     let fit = |data: &Dataset, context: &FitContext| fit(learner, &Feature::USUAL, data, context);
     let Trained { model, report } =
-        train_by(&fit, &Feature::USUAL, uniform, sampler, extra, progress)?;
+        train_by(&fit, &Feature::USUAL, uniform, sampler, extra, None, progress)?;
     Ok(Trained { model: model.trees("training")?.clone(), report })
 }
 
@@ -117,29 +117,31 @@ pub type Fit<'a> = dyn Fn(&Dataset, &FitContext) -> Result<Model> + 'a;
 
 /// The model that `learner` makes of `data`, whose columns are `inputs`.
 pub fn fit(
-    learner: &dyn Learner,
+    learner: &(impl ModelLearner + ?Sized),
     inputs: &[Feature],
     data: &Dataset,
     context: &FitContext,
 ) -> Result<Model> {
-    let trees = learner.fit(data, context)?;
-    let (own, outputs) = (trees.inputs(), trees.outputs());
+    let model = learner.fit_model(data, context)?;
+    let (own, outputs) = (model.inputs(), model.outputs());
     if (own, outputs) != (inputs.len(), Advisory::COUNT) {
         return Err(Error::new(format!(
             "the learner gave a model with {own} inputs and {outputs} outputs"
         ))
         .fix("give it the dataset's own, and mark unseen advisories as absent"));
     }
-    crate::acas::model_taking(inputs, Model::Ensemble(trees))
+    crate::acas::model_taking(inputs, model)
 }
 
-/// As [`train`], where `fit` is given `inputs` in place of the usual five.
+/// As [`train`], where `fit` is given `inputs` in place of the usual five. The first round
+/// may go on from the model `last`.
 pub fn train_by(
     fit: &Fit,
     inputs: &[Feature],
     uniform: &Dataset,
     sampler: &Sampler<'_>,
     extra: &ExtraSamples,
+    mut last: Option<Model>,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<Trained<Model>> {
     extra.check()?;
@@ -152,7 +154,7 @@ pub fn train_by(
         let round = report.rounds.len();
         let progress = |share| progress((round as f64 + share) / (extra.rounds + 1) as f64);
         let mut context = FitContext::new(sampler.seed_for(&[Purpose::Learner as u64]));
-        context.cancel = sampler.cancel.clone();
+        (context.cancel, context.last) = (sampler.cancel.clone(), last.as_ref());
         let mut model =
             fit(&*derived(&data, inputs, sampler.region)?, &context.with_progress(&progress))?;
         if model.takes_region() {
@@ -177,6 +179,7 @@ pub fn train_by(
         }
         report.around_counterexamples += data.len() - before;
         report.rounds.push(violated);
+        last = Some(model);
     }
 }
 
@@ -205,6 +208,11 @@ fn around_violations(model: &Model, property: &Property) -> Result<Vec<InputBox>
     let model = Provable::needed_for("training on counterexamples", model)?;
     let options = VerifyOptions::default().with_node_budget(SEARCH_NODES);
     let found = match verify(model, property, &options)?.verdict {
+        // Boxes fill a network's slanted violations slowly, and it learns well from their surroundings.
+        Verdict::Violated(Witness { input, .. }) if !model.is_decided_exactly() => {
+            let own = property.boxes().filter(|sides| sides.contains(&input));
+            return Ok(own.take(1).flat_map(|sides| nested(&input, sides)).collect());
+        }
         Verdict::Violated(Witness { input, .. }) => {
             // The list may be cut short, and then the witness is all that is sure to be there.
             let mut boxes = violations(model, property, &options)?.boxes;
@@ -220,6 +228,16 @@ fn around_violations(model: &Model, property: &Property) -> Result<Vec<InputBox>
         }))
     };
     Ok(found.into_iter().flat_map(|inputs| [widened(&inputs), inputs]).collect())
+}
+
+/// Ever smaller parts of `sides` around `witness`, from the whole on.
+fn nested(witness: &[f64], sides: &InputBox) -> [InputBox; 4] {
+    [1.0, 0.2, 0.04, 0.008].map(|share| {
+        InputBox::new(sides.iter().zip(witness).map(|(side, at)| {
+            let reach = share * side.width();
+            Interval::new(side.nearest(at - reach), side.nearest(at + reach))
+        }))
+    })
 }
 
 /// The rows of `data` with `inputs` in place of the five.

@@ -6,7 +6,7 @@ use acasxu_core::Interval;
 const Z: f64 = 1.959_963_984_540_054;
 
 /// Wilson's 95% interval of a chance that came up `hits` times in `count`.
-pub(super) fn wilson(hits: u64, count: u64) -> Interval {
+pub fn wilson(hits: u64, count: u64) -> Interval {
     let (k, n) = (hits as f64, count as f64);
     let (middle, half) = (k + Z * Z / 2.0, Z * (k * (n - k) / n + Z * Z / 4.0).sqrt());
     let lo = if hits == 0 { 0.0 } else { (middle - half) / (n + Z * Z) };

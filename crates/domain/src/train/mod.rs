@@ -1,15 +1,17 @@
-//! Learners: each turns a dataset into a tree ensemble.
+//! Learners: each turns a dataset into a tree ensemble or a network.
 
 mod boosted;
 mod forest;
+mod network;
 
 pub use boosted::{Boosted, Objective, RowCount};
 pub use forest::{DecisionTree, Impurity, RandomForest};
+pub use network::{Network, Retrained, retrain};
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use acasxu_core::{Cancel, Dataset, Ensemble, Error, Result};
+use acasxu_core::{Cancel, Dataset, Ensemble, Error, Model, Result};
 
 /// A way to train a model. Whatever it returns can be evaluated, mapped and verified.
 pub trait Learner: Send + Sync {
@@ -20,6 +22,23 @@ pub trait Learner: Send + Sync {
     fn fit(&self, data: &Dataset, context: &FitContext<'_>) -> Result<Ensemble>;
 }
 
+/// A way to train a model of any kind. Each [`Learner`] is one.
+pub trait ModelLearner: Send + Sync {
+    /// Trees or a network with the dataset's inputs and outputs, whose lowest output is the label.
+    fn fit_model(&self, data: &Dataset, context: &FitContext<'_>) -> Result<Model>;
+
+    /// Whether it makes use of [`FitContext::last`].
+    fn goes_on(&self) -> bool {
+        false
+    }
+}
+
+impl<L: Learner + ?Sized> ModelLearner for L {
+    fn fit_model(&self, data: &Dataset, context: &FitContext<'_>) -> Result<Model> {
+        self.fit(data, context).map(Model::Ensemble)
+    }
+}
+
 /// What a [`Learner`] is given beside its data.
 #[derive(Clone)]
 pub struct FitContext<'a> {
@@ -27,13 +46,15 @@ pub struct FitContext<'a> {
     pub seed: u64,
     /// A learner that takes long should check this now and then.
     pub cancel: Cancel,
+    /// The model of the round before, to go on from. Its [core](Model::core) is the learner's own.
+    pub last: Option<&'a Model>,
     progress: &'a (dyn Fn(f64) + Sync),
 }
 
 impl<'a> FitContext<'a> {
     /// A context that ignores progress.
     pub fn new(seed: u64) -> Self {
-        Self { seed, cancel: Cancel::default(), progress: &|_| () }
+        Self { seed, cancel: Cancel::default(), last: None, progress: &|_| () }
     }
 
     /// Passes progress on to `listener`.

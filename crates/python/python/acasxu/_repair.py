@@ -1,4 +1,4 @@
-"""Adding trees to a model until it provably meets its properties."""
+"""Patching trees, or training a network further, until they provably meet their properties."""
 
 from collections.abc import Iterable
 from typing import Any, ClassVar, Unpack
@@ -16,19 +16,24 @@ class Changes(Record):
     """How a repaired model differs from its original."""
 
     added_trees: int
+    training_rounds: int
+    """For how many rounds a network was trained further."""
     added_advisories: list[str]
     changed_share: tuple[float, float]
-    """Bounds on the share of the domain where the advisory is another."""
+    """Bounds on the share of the domain where the advisory is another.
+
+    For trees they are proved, and for a network a 95% interval.
+    """
     changed_share_by_property: dict[str, list[float]]
     overrides_oracle: list[dict[str, Any]] | None
     """The properties that the network itself violates where they were repaired, if it is known."""
 
-    _shown = ("added_trees", "changed_share")
+    _shown = ("added_trees", "training_rounds", "changed_share")
     _types: ClassVar = {"changed_share": tuple}
 
 
 class Repaired(Model):
-    """A model that meets its properties, and differs from its original only where that did not."""
+    """A model that meets its properties. Trees differ from their original only where it did not."""
 
     changes: Changes
     verdicts: Verdicts
@@ -45,7 +50,7 @@ def repair(
     vnnlib_units: Units | None = None,
     **budget: Unpack[Budget],
 ) -> Any:
-    """Repairs an ensemble for `properties`, or else for all that apply in its region.
+    """Repairs trees or a network for `properties`, or else for all that apply in its region.
 
     It returns a `Repaired`, or for a whole policy a dict of them by region. `output` is a file to
     write, or for a policy a folder. `property` is the command's name for `properties`.

@@ -142,7 +142,7 @@ def rejected_properties(reject: Named | Iterable[Named] | None, region: str) -> 
 
 def train(
     samples: Samples,
-    learner: Literal["boosted", "decision-tree", "random-forest"] = "boosted",
+    learner: Literal["boosted", "network", "decision-tree", "random-forest"] = "boosted",
     *,
     seed: int = 1,
     **settings: object,

@@ -8,6 +8,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -27,14 +28,20 @@ pub struct Visited {
     pub states: States,
     /// For each round, the NMACs in its `count` new encounters.
     pub nmacs: Vec<usize>,
+    /// The models that flew the last round, if they are to go on and that was not the teacher's.
+    pub models: BTreeMap<Region, Model>,
 }
+
+/// Trains a region's model on its usual rows and on these states, given that of the round before.
+type Refit<'a> = dyn Fn(Region, &[Point], Option<Model>) -> Result<Model> + Sync + 'a;
 
 /// What the rounds need of the one who runs them.
 pub struct TrainingSetup<'a> {
     pub seed: u64,
     pub oracle: &'a (dyn Fn(Region) -> Result<Model> + Sync),
-    /// Trains a region's model on its usual rows and on these states.
-    pub fit: &'a (dyn Fn(Region, &[Point]) -> Result<Model> + Sync),
+    pub fit: &'a Refit<'a>,
+    /// Whether `fit` makes use of the last model. If not, none is kept.
+    pub goes_on: bool,
     /// How many fits there is room for at once.
     pub at_once: usize,
     /// Hears the share of the rounds that is done.
@@ -58,19 +65,24 @@ impl EncounterTraining {
         let teacher: Vec<_> = regions.iter().map(teacher).collect::<Result<_>>()?;
         let teacher = &Policy::new("the oracle", teacher);
         let states = regions.iter().map(|&region| (region, Vec::new())).collect();
-        let mut visited = Visited { states, nmacs: Vec::new() };
+        let mut visited = Visited { states, nmacs: Vec::new(), models: BTreeMap::new() };
+        let mut fitted = 0;
         for number in 0..rounds {
-            let fit = |&at: &Region| Ok((at, (setup.fit)(at, &visited.states[&at])?));
-            let mut models = Vec::new();
             for some in regions.chunks(setup.at_once).filter(|_| number > 0) {
-                models.extend(some.par_iter().map(fit).collect::<Result<Vec<_>>>()?);
-                let done = f64::from(number - 1) + models.len() as f64 / regions.len() as f64;
-                (setup.progress)(done / f64::from(rounds - 1));
+                let last = Vec::from_iter(some.iter().map(|&at| (at, visited.models.remove(&at))));
+                let fit = |(at, last)| Ok((at, (setup.fit)(at, &visited.states[&at], last)?));
+                visited.models.extend(last.into_par_iter().map(fit).collect::<Result<Vec<_>>>()?);
+                fitted += some.len();
+                (setup.progress)(fitted as f64 / (f64::from(rounds - 1) * regions.len() as f64));
             }
-            let policy = if number == 0 { teacher } else { &Policy::new("the model", models) };
+            let models = Policy::new("the model", std::mem::take(&mut visited.models));
+            let policy = if number == 0 { teacher } else { &models };
             let (seed, cancel) = (setup.seed, setup.cancel);
             let round = Round { settings: self, plane, number, seed, policy, teacher, cancel };
             visited.nmacs.push(round.fly(&mut visited.states)?);
+            for (at, source) in models.sources().into_iter().filter(|_| setup.goes_on) {
+                visited.models.insert(at.expect("each has a region"), source.load()?.model.clone());
+            }
         }
         Ok(visited)
     }

@@ -96,7 +96,7 @@ impl Boosted {
     }
 }
 
-/// What a boosted model's outputs are fitted to.
+/// What a model's outputs are fitted to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Objective {

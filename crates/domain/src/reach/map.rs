@@ -165,10 +165,7 @@ impl Survey<'_> {
                 collisions.extend(found);
                 if is_final(&cell) { done.push(cell) } else { open.push(cell) }
             }
-            // The closest come first, in whatever order the threads ended.
-            collisions.sort_by_key(|(closest, start)| {
-                (closest.to_bits(), start.inputs().map(f64::to_bits))
-            });
+            sort_by_closest(&mut collisions);
             if deadline.is_past() {
                 reason = "the time ran out";
                 break;
@@ -234,8 +231,15 @@ impl Survey<'_> {
         for seed in (1..=FIRST_SEARCHES).take_while(|_| !deadline.is_past()) {
             collisions.extend(self.search(whole, (40 * squares).min(20_000), seed)?);
         }
+        sort_by_closest(&mut collisions);
         Ok(collisions)
     }
+}
+
+/// Puts the closest first, in whatever order the threads ended.
+fn sort_by_closest(collisions: &mut [Collision]) {
+    collisions
+        .sort_by_key(|(closest, start)| (closest.to_bits(), start.inputs().map(f64::to_bits)));
 }
 
 /// The cell of these speeds, which is violated if one of `collisions` lies in it.

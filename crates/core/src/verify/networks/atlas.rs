@@ -187,6 +187,7 @@ impl<'a> Atlas<'a> {
             let plane = if is_bounded && !clause.is_empty() {
                 clauses.select(simd, &goals[output], &[0], bounds);
                 clauses.rule_out(simd, bounds, sides);
+                assert!(!bounds.is_late(), "a bound that was cut short must never rule out");
                 if clauses.open.is_empty() {
                     continue;
                 }

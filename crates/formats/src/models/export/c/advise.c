@@ -64,7 +64,8 @@ int acasxu_costs(int previous, double tau, const double input[5], double costs[5
         if (costs[i] < costs[best])
             best = i;
     }
-    return best;
+    /* Where the costs overflow, no advisory is the lowest. */
+    return costs[best] < HUGE_VAL ? best : -1;
 }
 
 int acasxu_advise(int previous, double tau, const double input[5])

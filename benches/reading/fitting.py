@@ -61,7 +61,8 @@ def fit_lightgbm(job: Job) -> Function:
 
 
 def fit_catboost(job: Job) -> Function:
-    settings = {"loss_function": "MultiClass" if job.classifies else "MultiRMSE", "verbose": 0}
+    loss = "MultiClass" if job.classifies else "MultiRMSE"
+    settings: dict[str, object] = {"loss_function": loss, "verbose": 0}
     settings |= {"iterations": job.between(3, 25), "depth": job.between(2, 6), "thread_count": 1}
     settings |= {"learning_rate": 0.5, "border_count": 64, "allow_writing_files": False}
     model = catboost.CatBoost(settings).fit(job.inputs, job.targets)

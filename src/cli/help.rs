@@ -17,7 +17,7 @@ const GROUPS: [(&str, &str); 5] = [
 const BRIEF: [(&str, &str); 14] = [
     ("run", "json regions config out networks samples set last dry-run force demo executor"),
     ("verify", "json raw violations region property timeout"),
-    ("simulate", "encounters count noise delay rows json search output"),
+    ("simulate", "encounters count noise guard json search output"),
     ("reach", "v-own v-int guard timeout json rows output"),
     ("plot", "output property region psi show over width"),
     ("evaluate", "region json config out networks regions samples set last demo"),

@@ -112,7 +112,7 @@ fn a_flag_that_would_not_be_used_is_refused() {
         ("verify mine --tree-order spread", "--tree-order"),
         ("plot --outputs scores -o a.png", "--outputs"),
         ("plot mine --vnnlib-units physical", "--vnnlib-units"),
-        ("simulate demo --v-own 100,200", "--search"),
+        ("simulate demo --tau 1,2", "--search"),
         ("simulate demo --regions 1_1", "--regions"),
         ("simulate --demo --width 3in", "--width"),
         ("property phi1 --units physical", "--units"),

@@ -109,7 +109,9 @@ fn rows(model: &Model, region: Region, count: usize) -> Vec<Row> {
 }
 
 fn load(path: std::path::PathBuf) -> Model {
-    acasxu::load_model(&path, &ImportOptions::default()).unwrap().model
+    acasxu::load_model(&path, &ImportOptions { all_trees: true, ..Default::default() })
+        .unwrap()
+        .model
 }
 
 /// It alerts from a theta of 0 on, by the threshold that a repair would use.

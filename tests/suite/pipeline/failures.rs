@@ -76,7 +76,7 @@ fn a_run_writes_through_a_link_and_never_over_a_file_that_it_imports() {
     lab.edit("pipeline.toml", "'ready.json'", "'data/models/mine/1_1.acasxu'");
     lab.run("--regions 1_1");
     let swapped = "--set model.mine.advisory_order=[COC,WR,WL,SR,SL]";
-    lab.acasxu(&format!("run --demo --regions 1_1 {swapped}")).fails_with(&["would replace"]);
+    lab.acasxu(&format!("run --demo --regions 1_1 {swapped}")).fails_with(&["are not as stated"]);
     assert!(lab.files("data/models/mine") == before);
 }
 

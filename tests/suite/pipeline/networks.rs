@@ -47,7 +47,7 @@ fn a_command_may_write_a_network() {
     lab.acasxu("train --demo --regions 1_1").exits(0);
     lab.acasxu("convert data/models/net/1_1.acasxu -o net.onnx").exits(0);
     let command =
-        r#"--set model.own.learner=command --set model.own.command=["cp","net.onnx","{model}"]"#;
+        r#"--set model.own.learner=command --set 'model.own.command=["cp","net.onnx","{model}"]'"#;
     lab.acasxu(&format!("evaluate --demo --regions 1_1 {command}")).exits(0);
     let results = lab.results();
     let counts =

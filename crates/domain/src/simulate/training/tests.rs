@@ -79,5 +79,5 @@ fn no_round_flies_an_encounter_of_a_test_set_or_of_another_round() {
         all.extend(round.starts(&mut round.stream(&[0])));
     }
     let speeds: HashSet<u64> = all.iter().map(|each: &Encounter| each.v_own.to_bits()).collect();
-    assert_eq!(speeds.len(), 7 * 300);
+    assert_eq!(speeds.len(), (EncounterSet::ALL.len() + 3) * 300);
 }

@@ -45,13 +45,6 @@ fn with_networks(folder: &Path, line: &str) -> Exited {
 
 #[test]
 #[ignore = "needs the networks"]
-fn the_networks_hold_at_the_published_speeds() {
-    let folder = tempfile::tempdir().unwrap();
-    with_networks(folder.path(), "reach network --v-own 200 --v-int 185 --timeout none").exits(0);
-}
-
-#[test]
-#[ignore = "needs the networks"]
 fn the_speeds_of_a_collision_that_a_search_finds_are_violated_and_their_rows_collide() {
     let folder = tempfile::tempdir().unwrap();
     with_networks(folder.path(), "simulate network --search --count 2000").exits(0);

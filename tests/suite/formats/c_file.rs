@@ -51,7 +51,8 @@ impl<'a> Compiled<'a> {
         for ((row, found), costs) in rows.iter().zip(self.run(rows).1).zip(costs.chunks(5)) {
             let is_same = |(a, b): (&f64, &f64)| a == b || a.is_nan() && b.is_nan();
             assert!(found[1..6].iter().zip(costs).all(is_same), "{row:?}: {found:?}, {costs:?}");
-            assert_eq!(found[0], lowest(costs) as f64, "{row:?}");
+            let advisory = Some(lowest(costs)).filter(|&best| costs[best] < f64::INFINITY);
+            assert_eq!(found[0], advisory.map_or(-1.0, |best| best as f64), "{row:?}");
         }
     }
 }

@@ -122,9 +122,9 @@ fn freshly_exported_onnx_graphs_are_reproduced() {
             assert_reproduces(&model, &expected, "", row[2].parse().unwrap());
         }
     }
-    for (name, is_doubted) in [("physical", true), ("standardised", true), ("normalised", false)] {
+    for (name, is_refused) in [("physical", true), ("normalised", false)] {
         let shown = folder.run("inspect", &[&folder.path(&format!("on_{name}.onnx"))], "").stdout;
-        assert_eq!(shown.contains("unclear"), is_doubted, "{shown}");
+        assert_eq!(shown.contains("not usable"), is_refused, "{shown}");
     }
     for name in ["broadcast", "reordered", "softmax_over_rows", "padded", "by_highest", "whole"] {
         let model = folder.path(&format!("not_dense_{name}.onnx"));

@@ -1,4 +1,4 @@
-"""Write ONNX graphs that give the tanh of each input, each in an awkward way."""
+"""Write ONNX graphs that give the tanh of each negated input, each in an awkward way."""
 
 import sys
 from pathlib import Path
@@ -15,7 +15,7 @@ def save(
 ) -> None:
     """Save a graph that takes `x`, computes `t`, and ends in nodes that give `y`."""
     graph = helper.make_graph(
-        [helper.make_node("Tanh", ["x"], ["t"]), *last],
+        [helper.make_node("Neg", ["x"], ["n"]), helper.make_node("Tanh", ["n"], ["t"]), *last],
         name,
         [helper.make_tensor_value_info("x", kind, shape)],
         [helper.make_tensor_value_info("y", kind, None)],

@@ -78,7 +78,7 @@ fn the_runtime_takes_graphs_that_the_kernel_does_not() {
     let rows = some_rows(7);
     let means = [19791.091, 0.0, 0.0, 650.0, 600.0];
     let ranges = [60261.0, std::f64::consts::TAU, std::f64::consts::TAU, 1100.0, 1200.0];
-    let cost = |(i, x): (usize, &f64)| ((x - means[i % 5]) / ranges[i % 5]).tanh() * 373.95 + 7.519;
+    let cost = |(i, x): (usize, &f64)| ((means[i % 5] - x) / ranges[i % 5]).tanh() * 373.95 + 7.519;
     let expected: Vec<f64> = rows.iter().enumerate().map(cost).collect();
     for name in ["batched.onnx", "double.onnx", "flat.onnx", "one_row.onnx", "mixes_rows.onnx"] {
         let found = load(name, Backend::Ort).unwrap().predict_rows(&rows).unwrap();

@@ -131,7 +131,8 @@ fn a_changed_network_of_the_users_reruns_its_region() {
     lab.write("own/3_3.onnx", published(SECOND));
     let run = "run --set networks.files=own/{region}.onnx";
     lab.acasxu(run).exits(0);
-    lab.write("own/3_3.onnx", published(FIRST));
+    // The same network with a description added.
+    lab.write("own/3_3.onnx", [&published(SECOND)[..], b"\x32\x03new"].concat());
     let ran = lab.acasxu(run).exits(0);
     assert_has(&ran.stderr, &["sample in region 3_3: the oracle of 3_3 changed"]);
     assert!(steps(&ran).iter().all(|step| step.contains("3_3")));

@@ -132,7 +132,15 @@ impl Check<'_> {
                 && (own.alertness() > (other.alertness() - 0.05).max(0.55) || own.are_like_costs())
         };
         let fits = is_better(own, other) || is_better(&own.negated(), &other.negated());
-        Ok(if is_plausible && fits { physical } else { normalised })
+        if is_plausible && fits {
+            return Ok(physical);
+        }
+        // No classifier turns whenever the sky is clear, but a poor one of feet may seem to.
+        let is_classifier = normalised.adapter.outputs == Outputs::Scores;
+        if is_classifier && other.clear_share() < 0.05 && own.clear_share() > 0.9 {
+            return Err(refusal::between(&normalised.adapter, &physical.adapter));
+        }
+        Ok(normalised)
     }
 
     /// The other orders and units of the inputs that nothing rules out, the likeliest first.

@@ -51,9 +51,12 @@ fn z3_confirms_both_kinds_of_verdict() {
         fs::write(folder.path().join("model.json"), vote_file(&trees)).unwrap();
         fs::write(folder.path().join("p.toml"), &property).unwrap();
 
-        let ours = run(&folder, "verify model.json -p p.toml --vnncomp".split(' '));
-        run(&folder, "property p.toml --to smtlib --model model.json -o query.smt2".split(' '))
-            .exits(0);
+        // Random trees may happen to fit ACAS Xu better under another reading.
+        let reading = "--outputs costs --normalised-costs=false --advisory-order COC,WL,WR,SL,SR \
+                       --input-order rho,theta,psi,v_own,v_int --input-units ft,rad,rad,ft/s,ft/s";
+        let ask = |line: &str| run(&folder, format!("{line} {reading}").split(' '));
+        let ours = ask("verify model.json -p p.toml --vnncomp");
+        ask("property p.toml --to smtlib --model model.json -o query.smt2").exits(0);
         let theirs = Exited::of(Command::new("z3").arg(folder.path().join("query.smt2")));
         assert_eq!(ours.stdout.lines().next(), Some(theirs.stdout.trim()), "{property}");
         counts[usize::from(theirs.stdout.trim() == "sat")] += 1;

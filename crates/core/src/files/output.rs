@@ -21,7 +21,7 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     write_with(path, |file| file.write_all(content.as_ref()))
 }
 
-/// As [`write`], for content too large to hold in memory.
+/// As [`write()`], for content too large to hold in memory.
 pub fn write_with(
     path: &Path,
     fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,

@@ -23,6 +23,9 @@ const OPTIONAL: [&str; 5] = ["id", "tau", "tau_rate", "intruder_turn", "seconds"
 const OUTCOME: [&str; 7] =
     ["id", "model", "least_separation", "least_step", "closest", "advisories", "encounters"];
 
+/// What else a search says of a collision, in JSON and in Python.
+const MORE_OUTCOME: [&str; 2] = ["alert_seconds", "reversed"];
+
 /// A column with one of these words in its name was meant to change the flight.
 const FLIGHT_WORDS: &str = "tau turn turning turnrate omega yaw rate duration second seconds sec \
     secs s time t steps horizon length end previous prev pra delay noise accel acceleration";
@@ -125,7 +128,8 @@ impl Layout {
                     return Err(named_twice(name));
                 }
                 Some((name, unit)) => layout.optional.push((name, place, unit)),
-                None => unread.extend(Some(&**heading).filter(|name| !OUTCOME.contains(name))),
+                None if OUTCOME.iter().chain(&MORE_OUTCOME).any(|name| heading == name) => {}
+                None => unread.push(&**heading),
             }
         }
         if !unread.is_empty() {

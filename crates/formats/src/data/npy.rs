@@ -18,7 +18,7 @@ pub fn write(
     values.try_for_each(|value| file.write_all(&value.to_le_bytes()))
 }
 
-/// The values in a file that [`write`] made.
+/// The values in a file that [`write()`] made.
 pub fn values(file: &[u8]) -> Option<Vec<f32>> {
     let (length, rest) = file.strip_prefix(MAGIC)?.split_first_chunk()?;
     let values = rest.get(usize::from(u16::from_le_bytes(*length))..)?;

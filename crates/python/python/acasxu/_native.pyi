@@ -13,6 +13,7 @@ __all__ = [
     "Model",
     "Picture",
     "Property",
+    "Reached",
     "check",
     "check_not_a_total",
     "check_units",

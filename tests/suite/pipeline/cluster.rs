@@ -158,7 +158,7 @@ impl Drop for Slurm {
 }
 
 #[test]
-#[ignore = "needs slurm-wlm and munge"]
+#[ignore = "needs slurm-wlm, munge and libnss-wrapper"]
 fn slurm_makes_the_models_of_a_local_run_though_a_task_is_killed() {
     let site = "partition = 'batch'\ncpus = 1\noptions = ['--mem-per-cpu 500M', '--nice 5']";
     let lab = Lab::new(&format!("{SCRIPTED}[slurm]\n{site}"));

@@ -52,6 +52,9 @@ pub struct Results {
     /// The words that say so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notice: Option<String>,
+    /// If the run is a point of a sweep, its values, such as `model.paper.depth=6, seed=2`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub point: Option<String>,
     /// The seed of every random draw.
     pub seed: u64,
     /// The settings as TOML, with defaults and flags filled in.
@@ -138,6 +141,15 @@ impl Results {
         Some(format!("{made}, and this is {RELEASE}. `acasxu run` does that work again."))
     }
 
+    /// What a page on them is called. `kind` is such as `study`.
+    pub(crate) fn title(&self, kind: &str) -> String {
+        let point = self.point.as_ref().map_or(String::new(), |point| format!(" at {point}"));
+        match self.demo {
+            true => format!("Demo {kind}{point} (not ACAS Xu)"),
+            false => format!("ACAS Xu {kind}{point}"),
+        }
+    }
+
     /// What tables call the property of this name.
     pub(crate) fn property_label(&self, name: &str) -> String {
         let is_published = self.properties.iter().any(|each| each.name == name && each.published);
@@ -213,6 +225,9 @@ pub struct PropertyRecord {
     pub name: String,
     /// What it asks, in words.
     pub description: String,
+    /// Its boxes and its unsafe condition, as `acasxu property` prints them. A long one is cut short.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub statement: String,
     /// The file that states it, unless it is built in.
     pub file: Option<String>,
     /// Whether it is the paper's property of that name, unchanged.

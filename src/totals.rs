@@ -107,6 +107,15 @@ impl Totals {
         }
     }
 
+    /// The model's NMACs in 100,000 encounters.
+    pub fn nmac_rate(&self) -> Option<f64> {
+        in_100_000(self.nmacs?, self.encounters?)
+    }
+
+    pub fn oracle_nmac_rate(&self) -> Option<f64> {
+        in_100_000(self.oracle_nmacs?, self.encounters?)
+    }
+
     /// Each figure under its name, in order.
     pub fn named(&self) -> IndexMap<String, Option<f64>> {
         let text = serde_json::to_string(self);
@@ -125,6 +134,11 @@ pub(crate) fn flown(results: &Results, name: &str) -> [u64; 3] {
 /// The encounters of a policy that flew every set. An oracle always does.
 pub(crate) fn most_flown(results: &Results) -> u64 {
     results.simulations.iter().map(|each| flown(results, &each.model)[0]).max().unwrap_or(0)
+}
+
+/// NMACs as a rate, in which different counts of encounters can be compared.
+pub(crate) fn in_100_000(nmacs: u64, encounters: u64) -> Option<f64> {
+    (encounters > 0).then(|| 1e5 * nmacs as f64 / encounters as f64)
 }
 
 pub(crate) fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {

@@ -13,8 +13,12 @@ const PRINT_CELLS = 1200;
 const MOST_SCREEN_CELLS = 800;
 // The pictures are laid out for their room, so that their type is as large in any window.
 const PIXELS_TO_A_POINT = 2.1;
+// A picture that is too high at any width is shrunk, if this much is enough.
+const LEAST_SCALE = 0.8;
 // Browsers refuse to change the address as often as a slider moves.
 const ADDRESS_DELAY_MS = 150;
+// A pointer that moves less than this between its press and its release has clicked.
+const DRAG_PIXELS = 5;
 
 let view;
 // What the server makes of the view: the controls' values, the pictures and the flight.
@@ -23,6 +27,8 @@ let state = null;
 let dragged = null;
 let pointer = null;
 let wantsScroll = false;
+// What the address had that does not fit this run, in words.
+let leftOut = "";
 
 const unitOf = (name) => UNITS[name] ?? ["", 1];
 const isShare = (share) => share >= 0 && share <= 1;
@@ -54,19 +60,37 @@ function latestOnly(job) {
 
 // Drawing
 
+const toPoints = (pixels) => `${Math.min(Math.max(Math.floor(pixels / PIXELS_TO_A_POINT), 144), 1400)}pt`;
+
+// The height in which a picture is seen whole, with its axes and its legend.
+function roomFor(figure) {
+  const top = (element) => element.getBoundingClientRect().top;
+  const isBesideControls = byId("stage").offsetLeft > byId("controls").offsetWidth;
+  const abovePage = isBesideControls ? top(byId("stage")) + scrollY : 0;
+  const aboveFigure = top(byId("pictures")) - top(byId("stage")) + figure.querySelector("figcaption").offsetHeight;
+  const room = innerHeight - abovePage - aboveFigure - 4;
+  // Above the tracks, the maps of the present second must leave room for them.
+  return getComputedStyle(figure).order < 0 ? 0.45 * room : room;
+}
+
 async function drawFigure(figure, query) {
   const name = figure.dataset.picture;
   for (const link of all("a", figure)) {
     link.href = `${name}.${link.dataset.format}?${withKeys(query, { cells: PRINT_CELLS })}`;
     link.download = `${state.pictures[name]}.${link.dataset.format}`;
   }
-  const points = Math.min(Math.max(Math.round(figure.clientWidth / PIXELS_TO_A_POINT), 144), 1400);
   const cells = Math.max(Math.min(figure.clientWidth, MOST_SCREEN_CELLS), 300);
   const fitted = withKeys(new URLSearchParams({ cells }), Object.fromEntries(query));
-  fitted.set("width", `${points}pt`);
+  fitted.set("width", toPoints((name === "witness" ? byId("pictures") : figure).clientWidth));
+  const room = roomFor(figure);
+  fitted.set("height", toPoints(room));
   if (dragged) fitted.set("extent", dragged);
   const svg = await (await ask(`${name}.svg`, fitted)).text();
-  byId(name).replaceChildren(new DOMParser().parseFromString(svg, "image/svg+xml").documentElement);
+  const picture = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+  const [width, height] = ["width", "height"].map((side) => parseFloat(picture.getAttribute(side)) * PIXELS_TO_A_POINT);
+  const shrink = room / height;
+  picture.style.width = `${shrink >= LEAST_SCALE ? width * Math.min(shrink, 1) : width}px`;
+  byId(name).replaceChildren(picture);
   byId(name).dataset.view = query;
 }
 
@@ -92,16 +116,43 @@ function showValue({ id, dataset }, value) {
   document.querySelector(`output[for=${id}]`).textContent = `${+(+value).toFixed(1)}${dataset.unit}`;
 }
 
+// Takes out of the address what the server left out, and puts back a clock that is past the end.
+function correct(query) {
+  const [before, unfit] = [`${query}`, Object.entries(state.unfit)];
+  if (unfit.length > 0) {
+    const lines = unfit.map(([key, why]) => `${key}=${query.get(key)}: ${why}.`);
+    leftOut = ["These parts of the address do not fit this run, and were left out:", ...lines].join("\n");
+  }
+  for (const [key] of unfit) query.delete(key);
+  if (query.get("second") > state.controls.second) query.set("second", state.controls.second);
+  if (before === `${query}`) return;
+  view = new URLSearchParams(query);
+  if (addressTimer === null) history.replaceState(null, "", `?${view}`);
+}
+
+function showError(failure) {
+  const words = [leftOut, failure].filter(Boolean).join("\n");
+  byId("error").firstChild.textContent = `${words}\n`;
+  byId("error").hidden = !words;
+}
+
 const draw = latestOnly(async () => {
   const query = new URLSearchParams(view);
   let failure = "";
   try {
     state = await (await ask("view", query)).json();
     // A slider that has moved on since must not be pulled back.
-    if (`${query}` === `${view}`) showControls();
+    if (`${query}` === `${view}`) {
+      correct(query);
+      showControls();
+    }
+    showError("");
     for (const figure of figures) figure.hidden = !(figure.dataset.picture in state.pictures);
     const shown = figures.filter((figure) => !figure.hidden);
-    const outcomes = await Promise.allSettled(shown.map((figure) => drawFigure(figure, query)));
+    // The slices of a witness take the width that they need, and the map gets the rest.
+    const first = state.pictures.witness && drawFigure(shown.shift(), query);
+    await Promise.allSettled([first]);
+    const outcomes = await Promise.allSettled([first, ...shown.map((figure) => drawFigure(figure, query))]);
     failure = outcomes.find((outcome) => outcome.reason)?.reason.message ?? "";
   } catch (error) {
     failure = error.message;
@@ -109,8 +160,7 @@ const draw = latestOnly(async () => {
   for (const figure of figures) {
     figure.classList.toggle("stale", byId(figure.dataset.picture).dataset.view !== `${query}`);
   }
-  byId("error").textContent = failure;
-  byId("error").hidden = !failure;
+  showError(failure);
   // A link may have been chosen while an earlier view was being drawn.
   if (wantsScroll && `${query}` === `${view}`) {
     const { top } = byId("stage").getBoundingClientRect();
@@ -206,6 +256,7 @@ function readAddress() {
   clearTimeout(addressTimer);
   addressTimer = null;
   view = new URLSearchParams(location.search);
+  leftOut = "";
   draw();
 }
 
@@ -214,6 +265,9 @@ function change(keys) {
   for (const name of view.has("witness") && state ? ["region", "a", "b", "psi", "v_own", "v_int", "reach"] : []) {
     if (!view.has(name)) view.set(name, state.controls[name]);
   }
+  // The model that violates stays beside the one that is chosen to compare with it.
+  if ("b" in keys && view.get("b") === (state?.violator ?? "")) view.set("a", state.violator);
+  leftOut = "";
   for (const [name, value] of Object.entries(keys)) {
     view.set(name, value + unitOf(name)[0]);
     // A witness lies in one slice of one region.
@@ -232,12 +286,12 @@ addEventListener("input", ({ target }) => {
   change({ [target.name]: target.value });
 });
 
-byId("lists").addEventListener("click", (event) => {
-  const link = event.target.closest("a");
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='?']");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   writeAddress();
-  history.pushState(null, "", link.search);
+  history.pushState(null, "", link.href);
   wantsScroll = true;
   readAddress();
 });
@@ -278,9 +332,12 @@ byId("pictures").addEventListener("pointerdown", (start) => {
   const panel = isHandle ? 0 : all(".tracks").indexOf(start.target);
   if (panel < 0 || start.button !== 0 || !state?.flight || (!isHandle && start.pointerType === "touch")) return;
   start.preventDefault();
-  const [x0, x1, y0, y1] = (dragged = state.flight.extent);
+  const { extent } = state.flight;
+  const [x0, x1, y0, y1] = extent;
   const ended = new AbortController();
   const follow = (event) => {
+    if (!dragged && Math.hypot(event.x - start.x, event.y - start.y) < DRAG_PIXELS) return;
+    dragged = extent;
     const { across, up } = sharesOf(all(".tracks")[panel], event);
     const [x, y] = [x0 + across * (x1 - x0), y0 + up * (y1 - y0)];
     moveHandle(event);
@@ -289,18 +346,20 @@ byId("pictures").addEventListener("pointerdown", (start) => {
   };
   const release = () => {
     ended.abort();
+    if (!dragged) return;
     dragged = null;
     draw();
   };
   addEventListener("pointermove", follow, { signal: ended.signal });
   for (const type of ["pointerup", "pointercancel"]) addEventListener(type, release, { signal: ended.signal });
-  if (!isHandle) follow(start);
 });
 
-let drawnWidth = innerWidth;
+let drawnSize = [innerWidth, innerHeight];
 addEventListener("resize", () => {
-  if (drawnWidth !== innerWidth) draw();
-  drawnWidth = innerWidth;
+  // A phone's address bar changes the height a little as the page scrolls.
+  if (drawnSize[0] === innerWidth && Math.abs(drawnSize[1] - innerHeight) < 80) return;
+  drawnSize = [innerWidth, innerHeight];
+  draw();
 });
 addEventListener("popstate", readAddress);
 wantsScroll = /[?&](witness|view)=/.test(location.search);

@@ -64,21 +64,35 @@ impl Explorer {
     fn picture(&self, name: &str, query: &str) -> Result<Option<Picture>> {
         let view = || self.view(query);
         Ok(Some(match name {
-            "map" => plot::draw_map(&view()?.map()?, &self.policies)?,
+            "map" => {
+                let mut view = view()?;
+                if let Some(verdict) = view.witness_in_view().and(view.witness.clone()) {
+                    let (property, model) = (&verdict.property, &verdict.model);
+                    let property = self.results.property_label(property);
+                    view.add_remark(&format!("The ring is where {model} violates {property}."));
+                }
+                plot::draw_map(&view.map()?, &self.policies)?
+            }
             "witness" => self.witness_map(&view()?)?,
             "encounter" => {
-                let view = view()?;
-                self.encounter(&view, &self.courses(&view)?).draw(&view.layout)
+                let mut view = view()?;
+                let courses = self.fly(&mut view)?;
+                self.encounter(&view, &courses).draw(&view.layout)
             }
             "moment" => {
-                let view = view()?;
-                plot::moment_map(&self.courses(&view)?, view.second, &self.policies, &view.layout)?
+                let mut view = view()?;
+                let courses = self.fly(&mut view)?;
+                view.add_remark(&self.encounter(&view, &courses).notes().join(" "));
+                // On the page, the legend of the flight serves both.
+                view.layout.no_legend = !view.is_saved();
+                plot::moment_map(&courses, view.second, &self.policies, &view.layout)?
             }
             _ => return Ok(None),
         }))
     }
 
-    fn courses(&self, view: &View) -> Result<Vec<Course>> {
+    /// The flight of each model. The view's clock is put back to their end if it is past that.
+    fn fly(&self, view: &mut View) -> Result<Vec<Course>> {
         view.start.check()?;
         let regions = Source::list("", vec![(String::new(), view.start)]).regions(&self.conditions);
         let fly = |policy: &Policy| {
@@ -89,7 +103,10 @@ impl Explorer {
             )
         };
         let named = |name: &String| self.policies.iter().find(|policy| policy.name == *name);
-        view.models.iter().filter_map(named).map(fly).collect()
+        let courses: Vec<Course> =
+            view.models.iter().filter_map(named).map(fly).collect::<Result<_>>()?;
+        view.second = view.second.min(courses.iter().map(Course::last_second).max().unwrap_or(0));
+        Ok(courses)
     }
 
     fn encounter<'a>(&'a self, view: &'a View, courses: &'a [Course]) -> EncounterPicture<'a> {
@@ -122,33 +139,32 @@ impl Explorer {
         work(WitnessMap::new(&violation, view.zoom)?)
     }
 
-    /// The model that the witness is against comes first, or else the second.
     fn witness_map(&self, view: &View) -> Result<Picture> {
         let region = view.witness.as_ref().and_then(|verdict| verdict.region);
-        let mut loaded = Vec::new();
-        for name in view.models.iter().rev() {
+        let (names, mut loaded) = (view.models_at_witness(), Vec::new());
+        for name in &names {
             loaded.extend(
                 plot::model_of(&self.policies, name, region)?.map(|model| (name.as_str(), model)),
             );
         }
-        loaded.sort_by_key(|(name, _)| view.witness.as_ref().is_none_or(|v| v.model != *name));
         let shown: Vec<_> = loaded.iter().map(|(name, model)| (*name, &model.model)).collect();
         self.around_witness(view, |slices| slices.draw(&shown, &view.layout))
     }
 
     fn reading(&self, query: &str) -> Result<Reading> {
-        let view = self.view(query)?;
-        let (ref picture, panel, shares) = view.pointer;
-        let (mut names, mut region) = (&view.models[..], Some(view.region));
+        let mut view = self.view(query)?;
+        let (picture, panel, shares) = view.pointer.clone();
+        let (mut names, mut region) = (view.models.clone(), Some(view.region));
         let mut named = &Input::ALL[..2];
         let input = match picture.as_str() {
             "witness" => {
                 (region, named) = (view.witness.as_ref().and_then(|v| v.region), &Input::ALL);
+                names = view.models_at_witness();
                 self.around_witness(&view, |slices| Ok(slices.input_at(panel, shares)))?
             }
             "moment" => {
-                let courses = self.courses(&view)?;
-                names = names.get(panel..=panel).unwrap_or_default();
+                let courses = self.fly(&mut view)?;
+                names = Vec::from_iter(names.into_iter().nth(panel));
                 region = courses.get(panel).map(|course| course.moment(view.second).region);
                 plot::moment_input(&courses, view.second, panel, shares)
             }
@@ -158,7 +174,7 @@ impl Explorer {
             return Ok(Reading { place: "Outside the domain".to_owned(), models: Vec::new() });
         };
         let mut models = Vec::new();
-        for name in names {
+        for name in &names {
             let Some(model) = plot::model_of(&self.policies, name, region)? else { continue };
             let costs = plot::costs(&model, &[input])?[0];
             models.push(ModelReading {

@@ -1,7 +1,7 @@
 //! The explorer's one page.
 
 use acasxu_core::{Error, Result};
-use acasxu_domain::{Advisory, Region, numbers};
+use acasxu_domain::{Advisory, Region, Simulation, numbers};
 use acasxu_plot as plot;
 use askama::Template;
 
@@ -17,6 +17,8 @@ pub(super) const STYLE: &str =
 #[derive(Template)]
 #[template(path = "explore.html")]
 struct ExplorerPage<'a> {
+    title: String,
+    has_oracle: bool,
     notice: Option<&'a str>,
     /// Which release made the results, if another did.
     release: Option<String>,
@@ -35,7 +37,9 @@ pub(super) fn render(Explorer { results, policies, .. }: &Explorer) -> Result<St
         let label = format!("{property} in {}, {}", verdict.region?, verdict.model);
         Some((links::witness_query(verdict)?, label))
     });
-    let encounters = results.simulations.iter().flat_map(|flown| {
+    // The explorer has no guard, so a guarded policy would not fly here as it did in the run.
+    let can_fly = |flown: &&Simulation| policies.iter().any(|each| each.name() == flown.model);
+    let encounters = results.simulations.iter().filter(can_fly).flat_map(|flown| {
         flown.worst.iter().take(CLOSEST_LISTED).map(move |call| {
             let (name, set) = (plot::model_label(&flown.model, results.demo), &flown.encounters);
             let label = format!(
@@ -47,6 +51,8 @@ pub(super) fn render(Explorer { results, policies, .. }: &Explorer) -> Result<St
         })
     });
     let page = ExplorerPage {
+        title: results.title("explorer"),
+        has_oracle: results.has_oracle(),
         notice: results.demo.then_some(plot::DEMO_NOTICE),
         release: results.release_note(),
         regions: results.regions(),

@@ -141,7 +141,7 @@ fn route(url: &str, explorer: &Explorer) -> Result<Reply> {
         "/" => Reply::found("text/html; charset=utf-8", page::render(explorer)?),
         "/explore.js" => Reply::found("text/javascript; charset=utf-8", page::SCRIPT),
         "/explore.css" => Reply::found("text/css; charset=utf-8", page::STYLE),
-        "/view" => Reply::json(&State::of(explorer, &explorer.view(query)?)?)?,
+        "/view" => Reply::json(&State::of_what_fits(explorer, query)?)?,
         "/costs" => Reply::json(&explorer.reading(query)?)?,
         _ => picture(path, query, explorer)?
             .unwrap_or_else(|| Reply::refusal(404, "there is no such page")),

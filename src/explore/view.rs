@@ -9,6 +9,7 @@ use acasxu_core::{Error, Interval, Result};
 use acasxu_domain::acas::units::{Dimension, Quantity};
 use acasxu_domain::{Encounter, Input, Region};
 use acasxu_plot::{self as plot, Layout, List, Map, MapSettings};
+use indexmap::IndexSet;
 
 use super::links;
 use crate::results::{Results, VerdictRecord};
@@ -82,16 +83,21 @@ impl View {
         keys.add(query);
         let witness = keys.read("witness", |name| {
             let is_named = |v: &&VerdictRecord| links::witness_name(v).is_some_and(|n| n == name);
-            results
-                .all_verdicts()
-                .find(is_named)
-                .ok_or_else(|| unfit(name, "a witness of this run"))
+            results.all_verdicts().find(is_named).ok_or_else(|| {
+                Error::new(format!("this run has no witness “{name}”"))
+                    .fix("choose one from the list")
+            })
         })?;
         keys.add(&witness.and_then(links::witness_query).unwrap_or_default());
         keys.add(query);
 
         let no_run = || Error::new("the run has no model").fix("train one with `acasxu run`");
-        let first_region = *results.regions().first().ok_or_else(no_run)?;
+        let regions = results.regions();
+        let region = keys.read("region", |text| {
+            Some(text.parse()?).filter(|region| regions.contains(region)).ok_or_else(|| {
+                Error::new(format!("this run has no region {text}")).fix("choose one from the list")
+            })
+        })?;
         let (a, b) = (names.first().ok_or_else(no_run)?, &names[names.len().min(2) - 1]);
         let is_flight = keys.text("view", "") == "encounter";
         let share = |key| Ok::<_, Error>(keys.number(key, 0.0..=1.0)?.unwrap_or(0.5));
@@ -100,7 +106,7 @@ impl View {
         let first = if asked == acasxu_domain::NETWORK { a.to_owned() } else { asked };
         let mut view = Self {
             is_flight,
-            region: keys.read("region", str::parse)?.unwrap_or(first_region),
+            region: region.or(regions.first().copied()).ok_or_else(no_run)?,
             models: vec![first, keys.text("b", b)],
             witness: witness.cloned(),
             zoom: keys.number("zoom", 1.0..=1000.0)?.unwrap_or(1.0),
@@ -111,7 +117,11 @@ impl View {
             start: start(&keys, is_flight)?,
             second: keys.number("second", 0..=1_000_000)?.unwrap_or(0),
             extent: keys.read("extent", extent)?,
-            layout: Layout { width: keys.read("width", Layout::parse_width)?, ..Layout::default() },
+            layout: Layout {
+                width: keys.read("width", Layout::parse_width)?,
+                height: keys.read("height", Layout::parse_width)?,
+                ..Layout::default()
+            },
             pointer: (
                 keys.text("picture", "map"),
                 keys.number("panel", 0..=99)?.unwrap_or(0),
@@ -121,10 +131,30 @@ impl View {
         };
         view.models.dedup();
         if let Some(unknown) = view.models.iter().find(|name| !names.contains(name)) {
-            return Err(Error::new(format!("there is no model `{unknown}`"))
+            return Err(Error::new(format!("this run has no model “{unknown}”"))
                 .fix(format!("use one of: {}", names.join(", "))));
         }
+        // A picture that is saved leaves the page, which said which run it is of.
+        view.layout.remark = view.is_saved().then(|| match &results.point {
+            Some(point) => format!("From the run with seed {}, at {point}.", results.seed),
+            None => format!("From the run with seed {}.", results.seed),
+        });
         Ok(view)
+    }
+
+    /// Fails if it states a map or an encounter that there cannot be.
+    pub fn check(&self) -> Result<()> {
+        if self.is_flight { self.start.check() } else { self.map().map(drop) }
+    }
+
+    /// Whether its pictures are for a file, and not fitted to a window.
+    pub fn is_saved(&self) -> bool {
+        self.layout.height.is_none()
+    }
+
+    /// Says `words` at the top of its pictures, if they are saved.
+    pub fn add_remark(&mut self, words: &str) {
+        self.layout.remark.iter_mut().for_each(|remark| *remark = format!("{words} {remark}"));
     }
 
     /// The input of its witness, unless the maps are of another region or slice.
@@ -136,6 +166,13 @@ impl View {
             (domain.nearest(input[at]) - shown[at]).abs() < 1e-6 * domain.width()
         };
         (!self.is_flight && links::FIXED.iter().all(is_same)).then_some(input)
+    }
+
+    /// The models in the picture of the witness. The one that violates is always there, and first.
+    pub fn models_at_witness(&self) -> Vec<String> {
+        let violator = self.witness.iter().map(|verdict| &verdict.model);
+        let names = IndexSet::<_>::from_iter(violator.chain(self.models.iter().rev()));
+        names.into_iter().cloned().collect()
     }
 
     pub fn map(&self) -> Result<Map> {

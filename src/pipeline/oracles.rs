@@ -7,10 +7,12 @@ use acasxu_core::{Error, Model, Predictor, Result};
 use acasxu_domain::acas::networks::{self, Fetcher, Mirror};
 use acasxu_domain::acas::oracle::{self, Backend};
 use acasxu_domain::{Advisory, Input, ModelSource, NETWORK, Policy, Region};
+use acasxu_formats::models::native;
 
 use super::config::{Config, REGION, for_region};
 use super::event::{Event, Observer};
 use super::store::{Hashes, Inputs};
+use crate::operations::native_bytes;
 use crate::results::Failure;
 
 enum Origin {
@@ -125,6 +127,18 @@ impl Oracles {
     /// As dense layers if it can be read so. A proof about those is true on either backend.
     pub fn load_for_proofs(&self, region: Region) -> Result<Model> {
         self.load_on(region, Backend::Native).or_else(|_| self.load(region))
+    }
+
+    /// The content and the extension of one file that holds a region's oracle, with all its weights.
+    pub fn copy(&self, region: Region) -> Result<(Vec<u8>, &'static str)> {
+        let path = self.locate(region, &|_: Event<'_>| {})?;
+        let path = path.ok_or_else(|| Error::new("this oracle has no file"))?;
+        let source = ModelSource::file(path, Default::default()).cached();
+        let model = source.load_for(Some(region))?;
+        Ok(match (model.core().ensemble(), &source.load()?.reading) {
+            (None, Some(file)) => (file.bytes.clone(), file.extension),
+            _ => (native_bytes(&model, Some(region), model.demo)?, native::EXTENSION),
+        })
     }
 
     /// Whether a file stands in the place of a region's network, or the user said that one does.

@@ -8,7 +8,7 @@ use acasxu_domain::acas::specification;
 
 use super::event::Observer;
 use super::last::{self, RESULTS};
-use super::steps::Plan;
+use super::steps::{self, Plan};
 use super::store::Folder;
 use super::study::Study;
 use crate::report;
@@ -23,12 +23,20 @@ const TABLES: &str = "tables";
 pub(super) fn gather(study: &Study) -> Result<Results> {
     let built_in = specification::built_in();
     let describe =
-        |Specification { property, description, regions, .. }: &Specification| PropertyRecord {
-            name: property.name().into(),
-            description: description.clone(),
-            file: study.property_paths.get(property.name()).map(|path| path.display().to_string()),
-            published: built_in.iter().any(|it| it.property == *property && it.regions == *regions),
-            regions: regions.clone(),
+        |given @ Specification { property, description, regions, .. }: &Specification| {
+            PropertyRecord {
+                name: property.name().into(),
+                description: description.clone(),
+                statement: report::property_text::statement(given),
+                file: study
+                    .property_paths
+                    .get(property.name())
+                    .map(|path| path.display().to_string()),
+                published: built_in
+                    .iter()
+                    .any(|it| it.property == *property && it.regions == *regions),
+                regions: regions.clone(),
+            }
         };
     let mut results = Results {
         format_version: results::FORMAT_VERSION,
@@ -46,6 +54,10 @@ pub(super) fn gather(study: &Study) -> Result<Results> {
     results.verdicts.sort_by_key(|verdict| order(&verdict.model));
     let regions = BTreeSet::from_iter([results.regions(), study.regions.clone()].concat());
     results.config = study.config.text(&Vec::from_iter(regions));
+    // A point of a sweep is still that when its reports are written again with its own settings.
+    let earlier = study.request.stored.as_ref().and_then(|_| last::results(&study.folder).ok());
+    let same = earlier.filter(|earlier| earlier.config == results.config);
+    results.point = study.point.clone().or(same.and_then(|earlier| earlier.point));
     Ok(results)
 }
 
@@ -72,6 +84,7 @@ pub(super) fn exist(study: &Study) -> bool {
 pub(super) fn write(study: &Study, results: &Results, observer: Observer) -> Result<()> {
     let json = serde_json::to_string_pretty(results).map_err(Error::new)? + "\n";
     last::remember(last::RUN, &study.request, &study.folder)?;
+    steps::copy_properties(study, observer)?;
     study.folder.write(RESULTS, json.as_bytes(), observer)?;
     write_documents(study, results, observer)
 }

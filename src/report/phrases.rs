@@ -16,6 +16,14 @@ pub(crate) fn region_list(regions: &[Region]) -> String {
     }
 }
 
+/// Such as `a, b and c`.
+pub(crate) fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    match &Vec::from_iter(items.into_iter().map(|item| item.to_string()))[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        few => few.concat(),
+    }
+}
+
 /// What a model's inputs and outputs are called.
 #[derive(Clone, Copy)]
 pub(crate) enum Wording {

@@ -1,6 +1,6 @@
 //! How a property was read, as text.
 
-use acasxu_core::InputBox;
+use acasxu_core::{InputBox, Property};
 use acasxu_domain::acas::specification::inequality;
 use acasxu_domain::{Region, Specification};
 
@@ -32,18 +32,33 @@ pub fn describe(specification: &Specification) -> String {
     let Specification { property, regions, description, .. } = specification;
     let mut lines = vec![format!("{}: {description}", property.name())];
     lines.push(format!("  regions  {}", region_list(regions)));
+    lines.extend(cases(property).iter().map(|line| format!("  {line}")));
+    lines.join("\n")
+}
+
+/// The boxes and the unsafe condition, as far as a report has room for them.
+pub(crate) fn statement(specification: &Specification) -> String {
+    const MOST_LINES: usize = 12;
+    let mut lines = cases(&specification.property);
+    if lines.len() > MOST_LINES + 1 {
+        let more = lines.split_off(MOST_LINES).len();
+        lines.push(format!("and {more} more lines, which `acasxu property` prints"));
+    }
+    lines.join("\n")
+}
+
+fn cases(property: &Property) -> Vec<String> {
+    let mut lines = Vec::new();
     for alike in property.cases().chunk_by(|a, b| a.violation == b.violation) {
-        lines.extend(
-            alike.iter().map(|case| format!("  box      {}", phrases::sides(&case.inputs))),
-        );
+        lines.extend(alike.iter().map(|case| format!("box      {}", phrases::sides(&case.inputs))));
         for (number, clause) in alike[0].violation.clauses.iter().enumerate() {
             let all: Vec<String> = clause.iter().map(inequality).collect();
             lines.push(format!(
-                "  {:<9}{}",
+                "{:<9}{}",
                 if number == 0 { "unsafe" } else { "or" },
                 all.join(" and ")
             ));
         }
     }
-    lines.join("\n")
+    lines
 }

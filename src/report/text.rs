@@ -26,8 +26,7 @@ pub(crate) fn tables(results: &Results) -> Vec<(String, Table)> {
 }
 
 pub(crate) fn summary(results: &Results) -> String {
-    let title = if results.demo { "Demo study (not ACAS Xu)" } else { "ACAS Xu study" };
-    let mut parts = vec![format!("# {title}")];
+    let mut parts = vec![format!("# {}", markdown::text(&results.title("study")))];
     parts.extend(results.notice.iter().map(|notice| format!("**{notice}**")));
     parts.push(format!(
         "acasxu {}, seed {}, {}. The properties are sanity checks, not a safety case, and nothing \

@@ -99,9 +99,10 @@ impl Explorer {
         Self::start_with(folder, "--demo")
     }
 
-    pub fn start_with(folder: &Path, flag: &str) -> Self {
+    pub fn start_with(folder: &Path, flags: &str) -> Self {
         let mut command = acasxu(folder);
-        command.args(["explore", flag, "--port", "0"]).stdout(Stdio::piped()).stderr(Stdio::null());
+        command.args(["explore", "--port", "0"]).args(flags.split(' '));
+        command.stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn().unwrap();
         let home = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let address = home.split('/').nth(2).unwrap().to_owned();

@@ -35,6 +35,10 @@ impl Section {
 
 impl Figure {
     pub fn draw(&self, layout: &Layout) -> Result<Picture> {
+        layout.fitted(|layout| self.draw_across(layout))
+    }
+
+    fn draw_across(&self, layout: &Layout) -> Result<Picture> {
         let mut page = Page::start(&self.heading, layout, self.width);
         let mut scale: f64 = 0.0;
         for (place, section) in self.sections.iter().enumerate() {

@@ -52,6 +52,7 @@ impl MapSettings {
             title: text(&self.title),
             subtitle: text(&self.subtitle),
             no_legend: self.legend == Some(false),
+            ..Layout::default()
         })
     }
 }

@@ -4,7 +4,7 @@ use acasxu_core::{OutputKind, Result, limits};
 use acasxu_domain::{Input, NETWORK, Policy};
 
 use super::content::{Content, View, colour_bar, fill, panel};
-use super::draw::{ColourBar, Format, ONE_COLUMN, Picture};
+use super::draw::{ColourBar, Format, Layout, ONE_COLUMN, Picture};
 use super::extent::settled;
 use super::figure::{Figure, Section};
 use super::map::{Map, Slice};
@@ -16,6 +16,7 @@ use super::words;
 
 /// Refuses a map of these models that could not be saved in `formats`. No model is read for it.
 pub fn check_map(map: &Map, names: &[String], formats: &[Format]) -> Result<()> {
+    let map = &map.clone().laid_out(&Layout { height: None, ..map.layout.clone() });
     let sheet = Sheet::plan(map, map.chosen(names)?, false);
     let cells = |plane: &Plane| plane.x.cells * plane.y.cells;
     if formats.contains(&Format::Csv) {
@@ -122,6 +123,7 @@ impl<'a> Sheet<'a> {
         let is_tall = self.map.plane.aspect() > 0.8;
         let usual = match self.map.over[..] {
             [] if is_tall && !matches!(group.len(), 2 | 4) => 3,
+            [] if group.len() > 2 && self.map.layout.is_landscape() => 2,
             [] if !is_tall && group.len() <= 4 => 1,
             [_] if !self.is_by_view(group) => group.len(),
             [_] if self.slices.len().is_multiple_of(3) || self.slices.len() == 5 => 3,

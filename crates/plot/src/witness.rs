@@ -36,13 +36,14 @@ pub struct WitnessMap<'a> {
     scene: Scene<'a>,
     /// Each with its title. They suit the model that violates, whichever is drawn on them.
     slices: Vec<(&'static str, Plane)>,
+    zoom: f64,
 }
 
 impl<'a> WitnessMap<'a> {
     /// With a `zoom` above 1, each slice shows that many times less around the witness.
     pub fn new(violation: &'a Violation<'a>, zoom: f64) -> Result<Self> {
         let scene = Scene::of(violation.model, violation.property, violation.input)?;
-        Ok(Self { violation, slices: scene.slices(zoom)?, scene })
+        Ok(Self { violation, slices: scene.slices(zoom)?, scene, zoom })
     }
 
     /// The input at these shares of a panel, counted through all the models that are drawn.
@@ -59,7 +60,7 @@ impl<'a> WitnessMap<'a> {
             let panel = |(title, plane): &(&str, Plane)| self.scene.panel(title, plane, model);
             Ok(Section {
                 heading: words::requirement(property, name, &witness, &costs[0]),
-                columns: 2,
+                columns: if layout.is_landscape() { self.slices.len() } else { 2 },
                 panels: self.slices.iter().map(panel).collect::<Result<_>>()?,
                 bars: Vec::new(),
             })
@@ -72,6 +73,7 @@ impl<'a> WitnessMap<'a> {
         let mut notes = Vec::from_iter(context.as_deref().map(words::capitalised));
         notes.push(format!("The witness: {}", words::inputs(Input::ALL.into_iter(), &witness)));
         notes.push("Each slice keeps the other inputs at the witness.".into());
+        notes.extend((self.zoom > 1.0).then(|| format!("The zoom is {}×.", self.zoom)));
         notes.extend(words::provenance(models.iter().map(|model| model.0).chain([name])));
         let heading = words::heading(title, vec![notes.join(" ")], demo);
         Figure { heading, width: ONE_COLUMN, sections }.draw(layout)

@@ -12,6 +12,7 @@ use crate::operations::flight_pictures::encounter_title;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;
+use crate::report::phrases;
 use crate::results::Results;
 
 pub(super) fn tasks(study: &Study) -> impl Iterator<Item = Task<'_>> {
@@ -62,11 +63,14 @@ impl Action for Draw<'_> {
             ("separation".to_owned(), plot::separation_chart(&simulations, demo, layout)),
             ("nmacs".to_owned(), plot::nmac_map(&simulations, demo, layout)?),
         ];
-        let mut worst: Vec<(&str, &CloseCall, Vec<Course>)> = Vec::new();
+        // An encounter that is the worst for several policies is drawn once.
+        let mut worst: Vec<(Vec<&str>, &CloseCall, Vec<Course>)> = Vec::new();
         for each in &simulations {
-            let is_new = |call: &&CloseCall| worst.iter().all(|other| other.1.id != call.id);
-            let call = each.worst.first().filter(is_new);
-            worst.extend(call.map(|call| (each.model.as_str(), call, Vec::new())));
+            let Some(call) = each.worst.first() else { continue };
+            match worst.iter_mut().find(|other| other.1.id == call.id) {
+                Some((names, ..)) => names.push(&each.model),
+                None => worst.push((vec![&each.model], call, Vec::new())),
+            }
         }
         // One policy at a time, as each may have 45 models.
         for name in &self.names {
@@ -75,11 +79,11 @@ impl Action for Draw<'_> {
                 courses.push(Course::fly(&policy, &call.start, conditions)?);
             }
         }
-        for (name, call, courses) in &worst {
-            let label = plot::model_label(name, demo);
-            let title = format!("{}: the worst for {label}", encounter_title(set, &call.id));
+        for (names, call, courses) in &worst {
+            let labels = phrases::listed(names.iter().map(|name| plot::model_label(name, demo)));
+            let title = format!("{}: the worst for {labels}", encounter_title(set, &call.id));
             let picture = EncounterPicture::new(title, &call.start, conditions, courses, demo);
-            pictures.push((format!("worst-{name}"), picture.draw(layout)));
+            pictures.push((format!("worst-{}", names[0]), picture.draw(layout)));
         }
 
         let (folder, mut files) =

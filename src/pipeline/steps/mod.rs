@@ -3,6 +3,7 @@
 //! A new kind is a file with an [`Action`](task::Action), and a line in `plan::all_tasks`.
 
 mod child;
+mod evidence;
 mod task;
 mod visited;
 mod work;
@@ -28,6 +29,7 @@ mod runner;
 #[cfg(test)]
 mod tests;
 
+pub(super) use evidence::copy_properties;
 pub(super) use footprint::regions_at_once;
 pub(super) use model::check_sources;
 pub(super) use plan::Plan;

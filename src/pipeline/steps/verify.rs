@@ -3,11 +3,11 @@
 use std::slice;
 
 use acasxu_core::{
-    Engine, Model, Outcome, Property, Provable, Result, StopReason, Verdict, VerifyOptions,
+    Engine, Outcome, Property, Provable, Result, StopReason, Verdict, VerifyOptions,
 };
-use acasxu_domain::{ImportOptions, Region};
-use acasxu_plot::{self as plot, Violation};
+use acasxu_domain::Region;
 
+use super::evidence::{self, Evidence};
 use super::proofs::Proofs;
 use super::task::{Action, Done, Task};
 use super::work::Work;
@@ -16,7 +16,7 @@ use crate::pipeline::config::ModelSettings;
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Budget, Entry, Inputs, Journal, Key, Product, Written};
 use crate::pipeline::study::Study;
-use crate::results::{Answer, ModelRecord, Results, VerdictRecord};
+use crate::results::{Answer, Results, VerdictRecord};
 
 pub(super) fn tasks<'a>(
     study: &'a Study,
@@ -83,58 +83,23 @@ impl Action for Verify<'_> {
         };
         let (Checked { mut record, outcome, .. }, mut files) =
             Proofs { name, region }.verify(work, &model, property, &request)?;
-        let drawn = record.witness.as_ref().map(|witness| self.draw(work, &model, &witness.input));
-        files.extend(drawn.transpose()?.unwrap_or_default());
-        record.map = files.keys().find(|name| name.ends_with(".svg")).cloned();
         let stored = work.journal.model(name, region);
+        // Only a network is stored as it came.
+        let reading = study.import_options(name).filter(|_| stored.trees.is_none());
+        let (model, file, search, outcome) = (&**model, &stored.file, &request.search, &outcome);
+        let evidence = Evidence { model, file, reading, region, property, search, outcome };
+        files.extend(evidence.add_to(&mut record, work)?);
         record.peak_bytes = super::footprint::of_verifying(study, &stored, region, property.name());
-        Ok(done(study, record, &outcome, files))
+        Ok(done(study, record, outcome, files))
     }
 
     fn report(&self, study: &Study, entry: Entry, results: &mut Results) {
         if let Product::Verdict(record, _) = entry.product {
-            let command = self.command(study, results);
-            let notes = self.model(results).map(|model| model.notes.clone()).unwrap_or_default();
-            let record = with_fault(*record, self.property);
-            results.verdicts.push(VerdictRecord { command, notes, ..record });
+            let model = results.models_named(self.name).find(|model| model.region == self.region);
+            let notes = model.map(|model| model.notes.clone()).unwrap_or_default();
+            let record = evidence::completed(*record, study, self.property);
+            results.verdicts.push(VerdictRecord { notes, ..record });
         }
-    }
-}
-
-impl Verify<'_> {
-    fn draw(&self, work: &Work<'_>, model: &Model, input: &[f64]) -> Result<Written> {
-        let Self { name, region, property } = *self;
-        let stem = plot::witness_stem(name, region, property.name());
-        let names = ["svg", "png", "pdf"].map(|end| format!("maps/witnesses/{stem}.{end}"));
-        let (region, demo) = (Some(region), work.study.request.demo);
-        let picture = plot::witness_map(&Violation { name, model, region, property, input, demo })?;
-        work.study.folder.write_through(&names, work.observer, |paths| {
-            paths.iter().try_for_each(|path| picture.write(path))
-        })
-    }
-
-    fn model<'r>(&self, results: &'r Results) -> Option<&'r ModelRecord> {
-        results.models.iter().rfind(|m| m.name == self.name && m.region == self.region)
-    }
-
-    /// The command that gives the verdict again, when it is run in the output folder.
-    fn command(&self, study: &Study, results: &Results) -> Option<String> {
-        let model = self.model(results)?;
-        // A stored network needs the options that it was imported with.
-        let options = study.import_options(self.name).filter(|_| model.trees.is_none());
-        if options.is_some_and(|options| *options != ImportOptions::default()) {
-            return None;
-        }
-        let name = self.property.name();
-        let property = match study.property_paths.get(name) {
-            Some(path) if !results.properties.iter().any(|p| p.name == name && p.published) => {
-                std::path::absolute(path).ok()?.to_str()?.to_owned()
-            }
-            _ => name.to_owned(),
-        };
-        let region = self.region.to_string();
-        let words = ["acasxu", "verify", &model.file, "--region", &region, "--property", &property];
-        shlex::try_join(words).ok()
     }
 }
 
@@ -156,15 +121,6 @@ pub(super) fn done(
 pub(super) fn has_more_budget(study: &Study, gave: &Product) -> Option<&'static str> {
     let Product::Verdict(_, Some(spent)) = gave else { return None };
     budget(study).exceeds(spent).then_some("it was unknown, and the budget has grown")
-}
-
-/// Says at the witness what `property` requires, and what the model gives.
-pub(super) fn with_fault(mut record: VerdictRecord, property: &Property) -> VerdictRecord {
-    if let Some(witness) = &mut record.witness {
-        witness.fault =
-            plot::requirement(property, &record.model, &witness.input, &witness.costs());
-    }
-    record
 }
 
 fn budget(study: &Study) -> Budget {

@@ -5,11 +5,12 @@ use std::slice;
 use acasxu_core::{Property, Provable, Result, VerifyOptions};
 use acasxu_domain::{NETWORK, Region};
 
+use super::evidence::{self, COPIES, Evidence};
 use super::proofs::Proofs;
 use super::task::{Action, Done, Task};
-use super::verify::{done, has_more_budget, with_fault};
+use super::verify::{done, has_more_budget};
 use super::work::Work;
-use crate::operations::VerifyRequest;
+use crate::operations::{Checked, VerifyRequest};
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product};
 use crate::pipeline::study::Study;
@@ -55,23 +56,30 @@ impl Action for VerifyOracle<'_> {
     }
 
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
-        let (study, region) = (work.study, self.region);
-        let oracle = study.oracles.load_for_proofs(region)?;
+        let (&Self { region, property }, study) = (self, work.study);
+        let model = &study.oracles.load_for_proofs(region)?;
         let settings = study.config.verify_options().with_cancel(study.request.cancel.clone());
         // A graph that can only be searched would spend the whole timeout on every property.
-        let timeout = settings.timeout.filter(|_| Provable::of(&oracle).is_some());
+        let timeout = settings.timeout.filter(|_| Provable::of(model).is_some());
         // Without the study's seed, the points of a sweep share these verdicts.
         let search = VerifyOptions { timeout, seed: 0, ..settings };
         let request =
             VerifyRequest { name: NETWORK, region: Some(region), search, ..Default::default() };
         let proofs = Proofs { name: NETWORK, region };
-        let (checked, files) = proofs.verify(work, &oracle, self.property, &request)?;
-        Ok(done(study, checked.record, &checked.outcome, files))
+        let (Checked { mut record, ref outcome, .. }, mut files) =
+            proofs.verify(work, model, property, &request)?;
+        let (bytes, extension) = study.oracles.copy(region)?;
+        let file = &format!("{COPIES}/oracles/{region}.{extension}");
+        files.insert(file.clone(), study.folder.write(file, &bytes, work.observer)?);
+        let (reading, search) = (None, &request.search);
+        let evidence = Evidence { model, file, reading, region, property, search, outcome };
+        files.extend(evidence.add_to(&mut record, work)?);
+        Ok(done(study, record, outcome, files))
     }
 
-    fn report(&self, _: &Study, entry: Entry, results: &mut Results) {
+    fn report(&self, study: &Study, entry: Entry, results: &mut Results) {
         if let Product::Verdict(record, _) = entry.product {
-            results.oracle_verdicts.push(with_fault(*record, self.property));
+            results.oracle_verdicts.push(evidence::completed(*record, study, self.property));
         }
     }
 }

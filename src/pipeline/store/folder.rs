@@ -99,9 +99,8 @@ impl Folder {
         // What cannot be cleared away does no harm.
         let _ = fs::remove_dir_all(self.state("scratch"));
         remove_drafts(&self.root, 0);
-        for inner in
-            ["models", "library-models", "maps", "proofs", "samples", "sweep", "tables", STATE]
-        {
+        let inner = "copies library-models maps models proofs samples sweep tables".split(' ');
+        for inner in inner.chain([STATE]) {
             remove_drafts(&self.path(inner), 4);
         }
         Ok(lock)

@@ -3,14 +3,18 @@
 use std::path::Path;
 
 use base64::Engine;
+use indexmap::IndexMap;
 
 /// With the tables, this keeps a report under 10 MB, which mail servers take.
 const BUDGET_BYTES: usize = 8_000_000;
+/// The extension and the media type of each format that a page can show.
+const SHOWN: [(&str, &str); 2] = [("svg", "image/svg+xml"), ("png", "image/png")];
 
 pub(super) struct Picture {
-    /// Its file, relative to the report.
-    pub file: String,
-    /// A `data:` address that holds it, unless it is missing or there was no room.
+    /// Its files without their extensions, relative to the report.
+    pub stem: String,
+    pub extensions: Vec<String>,
+    /// A `data:` address that holds it, unless a page cannot show its files or there was no room.
     pub address: Option<String>,
 }
 
@@ -24,29 +28,38 @@ impl<'a> Album<'a> {
         Self { out, room: BUDGET_BYTES }
     }
 
-    /// One picture for each map: its SVG if it has one, as that is smaller and sharper.
-    pub fn maps(&mut self, files: &[String]) -> Vec<Picture> {
-        let has_svg = |stem: &str| files.contains(&format!("{stem}.svg"));
-        let is_best = |file: &&String| {
-            file.ends_with(".svg") || file.strip_suffix(".png").is_some_and(|stem| !has_svg(stem))
+    /// One picture for each stem among `files`.
+    pub fn pictures(&mut self, files: &[String]) -> Vec<Picture> {
+        let mut stems: IndexMap<&str, Vec<String>> = IndexMap::new();
+        for (stem, extension) in files.iter().filter_map(|file| file.rsplit_once('.')) {
+            stems.entry(stem).or_default().push(extension.into());
+        }
+        let picture = |(stem, extensions): (&str, Vec<String>)| {
+            // An SVG is smaller and sharper.
+            let mut shown = SHOWN.iter().filter(|(end, _)| extensions.iter().any(|it| it == end));
+            let address = shown.find_map(|(end, kind)| self.embed(&format!("{stem}.{end}"), kind));
+            Picture { stem: stem.into(), extensions, address }
         };
-        files.iter().filter(is_best).map(|file| self.picture(file)).collect()
+        stems.into_iter().map(picture).collect()
     }
 
-    pub fn picture(&mut self, file: &str) -> Picture {
-        let media_type = if file.ends_with(".svg") { "image/svg+xml" } else { "image/png" };
+    /// The picture in this `svg`, with the files beside it that hold it too.
+    pub fn in_all_formats(&mut self, svg: &str) -> Option<Picture> {
+        let others = ["png", "pdf"].map(|end| format!("{}.{end}", svg.trim_end_matches(".svg")));
+        let others = others.into_iter().filter(|file| self.out.join(file).is_file());
+        self.pictures(&Vec::from_iter([svg.into()].into_iter().chain(others))).into_iter().next()
+    }
+
+    fn embed(&mut self, file: &str, media_type: &str) -> Option<String> {
         // Results that someone sent may name any file of the user's.
         let is_picture = |bytes: &Vec<u8>| {
             [&b"\x89PNG"[..], b"<svg"].iter().any(|start| bytes.starts_with(start))
         };
         let path = self.out.join(file);
         let bytes = path.is_file().then(|| acasxu_core::files::read_stored(&path).ok()).flatten();
-        let address = bytes.filter(is_picture).and_then(|bytes| {
-            let encoded = base64::engine::general_purpose::STANDARD.encode(bytes);
-            self.room = self.room.checked_sub(encoded.len())?;
-            Some(format!("data:{media_type};base64,{encoded}"))
-        });
-        Picture { file: file.to_owned(), address }
+        let encoded = base64::engine::general_purpose::STANDARD.encode(bytes.filter(is_picture)?);
+        self.room = self.room.checked_sub(encoded.len())?;
+        Some(format!("data:{media_type};base64,{encoded}"))
     }
 }
 
@@ -59,7 +72,7 @@ mod tests {
         let out = tempfile::tempdir().unwrap();
         std::fs::write(out.path().join("map.svg"), "<svg".repeat(BUDGET_BYTES / 8)).unwrap();
         let mut album = Album::new(out.path());
-        assert!(album.picture("map.svg").address.is_some());
-        assert!(album.picture("map.svg").address.is_none());
+        assert!(album.pictures(&["map.svg".into()])[0].address.is_some());
+        assert!(album.pictures(&["map.svg".into()])[0].address.is_none());
     }
 }

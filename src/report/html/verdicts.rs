@@ -25,7 +25,7 @@ impl Mark {
     pub const KEY: [(Self, &'static str); 4] = [
         (Self::HOLDS, "no input in the property’s box violates it"),
         (Self::VACUOUS, "it holds, but says nothing of what the model learned"),
-        (Self::VIOLATED, "there is a witness, confirmed by plain prediction"),
+        (Self::VIOLATED, "there is a witness, and running the model on it confirms that"),
         (Self::UNKNOWN, "the search ended with neither a proof nor a witness"),
     ];
 
@@ -76,7 +76,7 @@ impl<'a> Card<'a> {
                 facts: facts(verdict, results),
                 inputs: inputs.map(|(input, &x)| (input, x, plot::quantity(input, x))).collect(),
                 outputs: outputs(verdict),
-                picture: verdict.map.as_deref().map(|file| album.picture(file)),
+                picture: verdict.map.as_deref().and_then(|svg| album.in_all_formats(svg)),
                 command: verdict.command.as_deref(),
                 check: verdict.proof.as_deref().and_then(check_command),
             }
@@ -128,7 +128,6 @@ fn facts(verdict: &VerdictRecord, results: &Results) -> Vec<String> {
             false => format!("The {oracle} meets the property at the witness."),
         }),
         of_oracle.and_then(|other| match (other.model == verdict.model, other.verdict) {
-            (true, Answer::Violated) => Some("The explorer draws its map.".into()),
             (false, Answer::Holds) => Some(format!("It holds for the {oracle} of this region.")),
             (false, Answer::Violated) => {
                 Some(format!("The {oracle} of this region has a witness against it."))

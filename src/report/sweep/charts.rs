@@ -28,7 +28,7 @@ const GAINS: [Figure; 2] = [
         name: "nmacs",
         words: "Near mid-air collisions",
         axis: "NMACs in 100,000",
-        of: |all| rate(all.nmacs, all),
+        of: Totals::nmac_rate,
     },
 ];
 
@@ -52,10 +52,6 @@ const COSTS: [Figure; 3] = [
         of: |all| (all.verdicts.count() > 0).then_some(all.verify_seconds),
     },
 ];
-
-fn rate(nmacs: Option<u64>, totals: &Totals) -> Option<f64> {
-    Some(1e5 * nmacs? as f64 / totals.encounters? as f64)
-}
 
 /// A chart, with the stem of its files and what it shows.
 pub(crate) struct Drawn {
@@ -134,7 +130,7 @@ fn marks(setting: &Setting<'_>, x: &Figure, y: &Figure, shows_seeds: bool) -> Ve
 
 /// The oracle's NMACs, unless the settings change them.
 fn oracle_rate(settings: &[Setting<'_>], demo: bool) -> Option<(f64, String)> {
-    let mut each = settings.iter().filter_map(|one| one.spread(|all| rate(all.oracle_nmacs, all)));
+    let mut each = settings.iter().filter_map(|one| one.spread(Totals::oracle_nmac_rate));
     let Spread { mean, .. } = each.next().filter(|first| each.all(|other| other == *first))?;
     Some((mean, plot::model_label(NETWORK, demo).into()))
 }

@@ -7,8 +7,10 @@ use base64::Engine;
 use indexmap::IndexSet;
 
 use super::charts::Drawn;
+use crate::report::html::gaps::Gaps;
+use crate::report::html::terms::{self, Explained};
 use crate::report::{self, Table, latex, markdown};
-use crate::results::{DEMO_NOTICE, Failure};
+use crate::results::{DEMO_NOTICE, Failure, Results};
 use crate::sweep::{Point, SweepResults, Values, words};
 
 type Named = (&'static str, Table);
@@ -78,6 +80,12 @@ struct SweepPage<'a> {
     tables: &'a [Named],
     /// Each chart, and its SVG in Base64.
     charts: Vec<(&'a Drawn, String)>,
+    /// Each property once, as the first point that has it states it.
+    properties: Vec<Explained<'a>>,
+    sets: Vec<(&'a str, &'static str)>,
+    /// Why a table or a chart is missing.
+    gaps: Vec<String>,
+    has_oracle: bool,
     /// Where the charts' files are.
     folder: &'a str,
     /// The values of each point, its folder, and each model's accuracy and violations.
@@ -93,7 +101,15 @@ pub(crate) fn page(
     let encoded =
         |chart: &Drawn| base64::engine::general_purpose::STANDARD.encode(chart.picture.svg());
     let notice = results.demo.then(|| DEMO_NOTICE.into());
+    let each = || results.points.iter().map(|point| &point.results);
+    let mut seen = IndexSet::new();
+    let mut properties = Vec::from_iter(each().flat_map(terms::properties));
+    properties.retain(|property| seen.insert(property.label.clone()));
     let page = SweepPage {
+        properties,
+        sets: terms::sets(each()),
+        gaps: gaps(results, tables),
+        has_oracle: each().any(Results::has_oracle),
         results,
         title: title(results),
         warnings: notice.into_iter().chain(failures(results)).chain(caveats(results)).collect(),
@@ -107,6 +123,28 @@ pub(crate) fn page(
             .collect(),
     };
     page.render().map_err(Error::new)
+}
+
+fn gaps(results: &SweepResults, tables: &[Named]) -> Vec<String> {
+    let has = |wanted| tables.iter().any(|(name, _)| *name == wanted);
+    let why = match (has("models"), has("verdicts"), has("seeds"), has("changes")) {
+        (false, ..) => {
+            return vec![
+                "No model is finished at any point, so there is nothing to compare.".into(),
+            ];
+        }
+        (_, false, ..) => {
+            Some("There are no verdicts, as no property applies in the sweep’s regions.")
+        }
+        (.., false, _) => Some(
+            "Each setting ran with one seed, so there is no spread over seeds. \
+             `--vary seed=1,2,3` gives one.",
+        ),
+        (.., false) => Some("No verdict changes with the seed."),
+        _ => None,
+    };
+    let flights = results.points.iter().flat_map(|point| Gaps::of(&point.results).flights());
+    Vec::from_iter(IndexSet::<_>::from_iter(why.map(String::from).into_iter().chain(flights)))
 }
 
 fn rows(point: &Point) -> Vec<[String; 3]> {

@@ -177,14 +177,28 @@ impl Over<'_> {
     fn models(&self) -> Table {
         type Column = (&'static str, fn(&Totals) -> Option<f64>, fn(f64) -> String);
         let rate = |rate| numbers::rate(Some(rate));
+        let trials = self.settings.iter().flat_map(|setting| &setting.trials);
+        let flown: IndexSet<u64> = trials.filter_map(|trial| trial.totals.encounters).collect();
+        let [nmacs, oracle_nmacs]: [Column; 2] = match flown.len() {
+            ..=1 => [
+                ("NMACs", |of| of.nmacs.map(|count| count as f64), numbers::count),
+                ("oracle NMACs", |of| of.oracle_nmacs.map(|count| count as f64), numbers::count),
+            ],
+            _ => [
+                ("NMACs in 100,000", Totals::nmac_rate, numbers::short),
+                ("oracle NMACs in 100,000", Totals::oracle_nmac_rate, numbers::short),
+            ],
+        };
         let mut columns: Vec<Column> = vec![
             ("same alert", |of| of.same_alert, rate),
             ("accuracy", |of| of.accuracy, rate),
-            ("NMACs", |of| of.nmacs.map(|count| count as f64), numbers::count),
-            ("oracle NMACs", |of| of.oracle_nmacs.map(|count| count as f64), numbers::count),
+            nmacs,
+            oracle_nmacs,
+            ("encounters", |of| of.encounters.map(|count| count as f64), numbers::count),
             ("train s", |of| of.train_seconds, numbers::seconds),
             ("verify s", |of| Some(of.verify_seconds), numbers::seconds),
         ];
+        columns.retain(|column| column.0 != "encounters" || flown.len() > 1);
         columns.retain(|column| self.settings.iter().any(|each| each.spread(column.1).is_some()));
         let title = match self.has_seeds() {
             false => "Models".into(),
@@ -205,15 +219,16 @@ impl Over<'_> {
              model's training time includes its original's."
                 .into(),
         );
-        let trials = self.settings.iter().flat_map(|setting| &setting.trials);
-        let flown: IndexSet<u64> = trials.filter_map(|trial| trial.totals.encounters).collect();
-        if !flown.is_empty() {
-            let counts = Vec::from_iter(flown.iter().map(numbers::count)).join(" or ");
-            table.notes.push(format!(
-                "NMACs are near mid-air collisions in {counts} simulated encounters, beside the \
-                 oracle's in the same ones."
-            ));
-        }
+        table.notes.extend(flown.first().map(|count| match flown.len() {
+            1 => format!(
+                "NMACs are near mid-air collisions in {} simulated encounters, beside the \
+                 oracle's in the same ones.",
+                numbers::count(count)
+            ),
+            _ => "NMACs are near mid-air collisions in simulated encounters, beside the oracle's in \
+                  the same ones. They are given as rates, since the numbers of encounters differ."
+                .into(),
+        }));
         table
     }
 

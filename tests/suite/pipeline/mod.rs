@@ -12,7 +12,7 @@ mod failures;
 mod fetch;
 mod installed;
 mod kept;
-mod lab;
+pub mod lab;
 mod last;
 #[cfg(unix)]
 mod learner_settings;

@@ -1,6 +1,5 @@
 //! `acasxu explore`.
 
-use super::browser::Browser;
 use super::demo_run;
 use crate::support::{Explorer, run};
 
@@ -52,55 +51,4 @@ fn the_costs_under_the_pointer_are_those_that_predict_gives() {
 fn there_is_nothing_to_explore_before_a_run() {
     let folder = tempfile::tempdir().unwrap();
     run(&folder, ["explore", "--demo"]).fails_with(&["acasxu run"]);
-}
-
-#[test]
-#[ignore = "needs Chromium"]
-fn the_explorer_follows_the_mouse_in_a_browser() {
-    let folder = demo_run();
-    let explorer = Explorer::start(folder.path());
-    let home = explorer.home.clone();
-    let mut page = Browser::open(&home);
-    page.wait_for("$$('#map .panel').length == 3");
-    let cells = "$('#map image').getAttribute('xlink:href')";
-    let head_on = page.eval(cells);
-
-    page.mouse("mousePressed", "#psi", (0.98, 0.5));
-    page.mouse("mouseMoved", "#psi", (0.75, 0.5));
-    page.mouse("mouseReleased", "#psi", (0.75, 0.5));
-    let heading: i32 = page.eval("$('#psi').value").as_str().unwrap().parse().unwrap();
-    assert!((80..110).contains(&heading), "{heading}");
-    page.wait_for(&format!("$('#map').textContent.includes('{heading}°')"));
-    let crossing = page.eval(cells);
-    assert_ne!(crossing, head_on);
-
-    page.wait_for(&format!("location.search.includes('psi={heading}deg')"));
-    let bookmark = page.eval("location.href");
-    page.visit(bookmark.as_str().unwrap());
-    page.wait_for("$('#map image')");
-    assert_eq!(page.eval(cells), crossing);
-    assert_eq!(page.text("output[for=psi]"), format!("{heading}°"));
-
-    page.mouse("mouseMoved", "#map .panel", (0.5, 0.25));
-    page.wait_for("$$('#reading tbody td').length == 12 && $('#reading').checkVisibility()");
-    let place = page.text("#reading caption");
-    let theta: f64 = place.split("θ = ").nth(1).unwrap().trim_end_matches('°').parse().unwrap();
-    assert!((theta - 90.0).abs() < 2.0, "{place}");
-
-    page.click("#witnesses li:last-child a");
-    page.wait_for("$('#witness svg')?.checkVisibility() && $('#map .witness')");
-    assert_eq!(page.eval("$('[name=region]').value"), "2_9");
-    assert_eq!(page.eval("$('#witness title').textContent.includes('violates turns')"), true);
-
-    page.click("#save-png");
-    let name = page.eval("$('#save-png').download");
-    assert!(name.as_str().unwrap().starts_with("map-2_9-network-small-advisory-psi"), "{name}");
-    page.wait_for_file(name.as_str().unwrap(), b"\x89PNG");
-
-    assert_eq!(page.errors, [""; 0]);
-    page.requests.retain(|url| !url.starts_with(&home) && !url.starts_with("data:"));
-    assert_eq!(page.requests, [""; 0]);
-
-    page.visit(&format!("{home}?v_own=5"));
-    page.wait_for("$('#error').textContent.includes('outside the domain')");
 }

@@ -1,8 +1,7 @@
-//! Pictures of flights: from `acasxu simulate`, in the report and in the explorer.
+//! Pictures of flights: from `acasxu simulate` and in the report.
 
-use super::browser::Browser;
 use super::{flown_run, read, results};
-use crate::support::{Explorer, run};
+use crate::support::run;
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(' ')
@@ -63,44 +62,4 @@ fn the_report_has_the_nmacs_and_each_worst_encounter() {
     }
     assert!(all.contains(&format!("Encounter {} of", small["worst"][0]["id"].as_str().unwrap())));
     assert!(all.contains("Where the NMACs lie") && all.contains("How close the aircraft came"));
-}
-
-#[test]
-#[ignore = "needs Chromium"]
-fn an_encounter_is_stepped_through_and_its_intruder_dragged_in_a_browser() {
-    let folder = flown_run();
-    let explorer = Explorer::start(folder.path());
-    let mut page = Browser::open(&explorer.home);
-    page.wait_for("$('#map svg')");
-    page.click("#encounters a");
-    page.wait_until_drawn(&["encounter", "moment"]);
-    let closest = results(&folder)["simulations"][0]["worst"][0]["closest"].as_f64().unwrap();
-    let shown = page.eval("$('#encounter').textContent.replaceAll(',', '')");
-    assert!(shown.as_str().unwrap().contains(&format!(" {}\u{a0}ft", closest as u64)), "{shown}");
-
-    page.click("#closest");
-    page.click("#earlier");
-    page.wait_until_drawn(&["encounter", "moment"]);
-    let second = page.eval("$('#second').valueAsNumber");
-    assert!(second.as_u64().unwrap() > 10);
-    assert_eq!(page.eval("$('#moment title').textContent.match(/\\d+/)[0] - 0"), second);
-    assert_eq!(page.eval("$$('#moment .panel').length"), 2);
-    page.mouse("mouseMoved", "#moment .panel", (0.7, 0.5));
-    page.wait_for("$('#reading').checkVisibility() && $$('#reading tbody tr').length == 1");
-
-    // Own aircraft heads along x, so an intruder above it is on its left.
-    page.visit(&format!("{}?view=encounter", explorer.home));
-    page.wait_for("$('#handle').checkVisibility()");
-    page.mouse("mousePressed", "#handle", (0.5, 0.5));
-    page.mouse("mouseMoved", "#encounter .tracks", (0.8, 0.1));
-    page.wait_for("$('#theta').value > 5");
-    page.wait_until_drawn(&["encounter"]);
-    let apart = "(([a, b]) => Math.hypot(a.x + a.width / 2 - b.x - b.width / 2, \
-        a.y + a.height / 2 - b.y - b.height / 2))\
-        (['#handle', '#encounter .intruder'].map(it => $(it).getBoundingClientRect()))";
-    assert!(page.eval(apart).as_f64().unwrap() < 4.0, "the intruder is under the pointer");
-    page.mouse("mouseReleased", "#handle", (0.5, 0.5));
-    page.eval("history.back()");
-    page.wait_for("$('#theta').value == 0 && location.search == '?view=encounter'");
-    assert_eq!(page.errors, [""; 0]);
 }

@@ -1,10 +1,10 @@
 //! Maps, the report and the explorer.
 
-mod browser;
+mod cards;
 mod command;
 mod explorer;
-mod explorer_page;
 mod flights;
+mod pages;
 mod paper;
 mod report;
 
@@ -39,12 +39,20 @@ fn demo_run() -> TempDir {
 
 /// The same in the five regions that flights need, with a repaired model too.
 fn flown_run() -> TempDir {
-    run_with(&format!(
-        "regions = '*_1'{CONFIG}[model.repaired]\nfrom = 'small'\n[simulate]\ncount = 60"
-    ))
+    run_with(&flown_config())
+}
+
+fn flown_config() -> String {
+    format!("regions = '*_1'{CONFIG}[model.repaired]\nfrom = 'small'\n[simulate]\ncount = 60")
 }
 
 fn run_with(config: &str) -> TempDir {
+    let folder = folder_with(config);
+    run(&folder, ["run", "--demo"]).exits(0);
+    folder
+}
+
+fn folder_with(config: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
     std::fs::create_dir(folder.path().join("properties")).unwrap();
@@ -58,7 +66,6 @@ fn run_with(config: &str) -> TempDir {
         let sides = format!("rho = {rho}\npsi = [0.5, 0.6]\nv_own = [300, 400]\nv_int = [0, 50]");
         write(&format!("properties/{name}.toml"), &format!("{head}\n[[box]]\n{sides}\n"));
     }
-    run(&folder, ["run", "--demo"]).exits(0);
     folder
 }
 

@@ -10,6 +10,8 @@ use super::shape::Rect;
 
 /// The width of a figure for one column of a paper. Two units make a point.
 pub(crate) const ONE_COLUMN: f64 = 480.0;
+/// No picture is narrowed beyond this to fit a window.
+const NARROWEST: f64 = 288.0;
 pub(crate) const MARGIN: f64 = 8.0;
 
 /// What a user may choose of any picture. An empty text leaves its line out.
@@ -17,8 +19,12 @@ pub(crate) const MARGIN: f64 = 8.0;
 pub struct Layout {
     /// In units. The panels grow or shrink to fill it, and the type keeps its size.
     pub width: Option<f64>,
+    /// The height of a window, in units. A picture that would be higher is drawn narrower.
+    pub height: Option<f64>,
     pub title: Option<String>,
     pub subtitle: Option<String>,
+    /// A paragraph after the subtitle.
+    pub remark: Option<String>,
     pub no_legend: bool,
 }
 
@@ -36,6 +42,29 @@ impl Layout {
             Error::new(format!("`{text}` is not a width that can be drawn"))
                 .fix("give 2in to 40in with its unit, such as 3.3in, 84mm or 240pt")
         })
+    }
+
+    /// Whether it is for a wide window, where panels are larger in a row than in a column.
+    pub(crate) fn is_landscape(&self) -> bool {
+        self.height.is_some_and(|height| self.width >= Some(height.max(1.4 * ONE_COLUMN)))
+    }
+
+    /// What `draw` gives at a width that keeps it to the height, or else the lowest that was tried.
+    pub(crate) fn fitted(&self, draw: impl Fn(&Self) -> Result<Picture>) -> Result<Picture> {
+        let (mut best, room) = (draw(self)?, self.height.unwrap_or(f64::INFINITY));
+        // The height grows with the width nearly in a line, so a few secants find it. Each aims low.
+        let mut slope = best.size.1 / best.size.0;
+        while best.size.1 > room && best.size.0 > NARROWEST {
+            let (wide, high) = best.size;
+            let width = (wide - (high - room + 12.0) / slope).floor().max(NARROWEST);
+            match draw(&Self { width: Some(width), ..self.clone() }) {
+                Ok(next) if next.size.1 < high => best = next,
+                // Its words or its panels need another row.
+                _ => break,
+            }
+            slope = ((high - best.size.1) / (wide - width)).max(0.3);
+        }
+        Ok(best)
     }
 }
 
@@ -68,8 +97,13 @@ impl<'a> Page<'a> {
         page.paragraph(layout.title.as_ref().unwrap_or(&heading.title), Type::TITLE);
         page.paragraph(heading.warning.unwrap_or(""), Type::WARNING);
         let notes = layout.subtitle.as_ref().map_or(&heading.notes[..], std::slice::from_ref);
-        notes.iter().for_each(|note| page.paragraph(note, Type::NOTE));
+        notes.iter().chain(&layout.remark).for_each(|note| page.paragraph(note, Type::NOTE));
         page
+    }
+
+    /// Whether it is to fit a window, where height is scarce.
+    pub fn is_compact(&self) -> bool {
+        self.layout.height.is_some()
     }
 
     pub fn paragraph(&mut self, text: &str, style: Type) {

@@ -64,12 +64,23 @@ impl Course {
         times.min_by(|&a, &b| self.range(a).total_cmp(&self.range(b))).unwrap_or(0.0)
     }
 
+    /// The whole second nearest to that.
+    pub fn closest_second(&self) -> usize {
+        self.closest_time().round() as usize
+    }
+
+    /// The distance at that time.
+    pub fn closest_feet(&self) -> f64 {
+        let counted = self.trace.outcome.closest;
+        if counted.is_finite() { counted } else { self.range(self.closest_time()) }
+    }
+
     /// Such as `NMAC, 212 ft at 54 s`.
     pub fn outcome(&self) -> String {
-        let (outcome, time) = (self.trace.outcome, self.closest_time());
-        let feet = if outcome.closest.is_finite() { outcome.closest } else { self.range(time) };
+        let (outcome, second) = (self.trace.outcome, self.closest_second());
         // Rounded down, so that no NMAC reads as 500 ft.
-        let approach = format!("{}\u{a0}ft at\u{a0}{time:.0}\u{a0}s", numbers::count(feet as u64));
+        let feet = numbers::count(self.closest_feet() as u64);
+        let approach = format!("{feet}\u{a0}ft at\u{a0}{second}\u{a0}s");
         match outcome.closest {
             _ if outcome.is_nmac() => format!("NMAC, {approach}"),
             f64::INFINITY => format!("{approach}, out of plane"),

@@ -74,6 +74,8 @@ pub fn moment_map(
         vec![note.into()],
         models::is_demo(policies),
     );
-    let section = Section { heading: None, columns: panels.len().min(2), panels, bars: Vec::new() };
+    let is_upright = layout.height.zip(layout.width).is_some_and(|(high, wide)| high > 1.5 * wide);
+    let columns = if is_upright { 1 } else { panels.len().min(2) };
+    let section = Section { heading: None, columns, panels, bars: Vec::new() };
     Figure { heading, width: ONE_COLUMN, sections: vec![section] }.draw(layout)
 }

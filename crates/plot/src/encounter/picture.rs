@@ -14,6 +14,7 @@ use super::tracks::{self, DOT_SECONDS, Extent};
 
 /// The least room for one policy's panels, with the gap to the next.
 const COLUMN: f64 = 150.0;
+const COMPACT_COLUMN: f64 = 125.0;
 const GAP: f64 = 14.0;
 
 pub struct EncounterPicture<'a> {
@@ -46,6 +47,10 @@ impl<'a> EncounterPicture<'a> {
     }
 
     pub fn draw(&self, layout: &Layout) -> Picture {
+        layout.fitted(|layout| Ok(self.draw_across(layout))).expect("it can be drawn at any width")
+    }
+
+    fn draw_across(&self, layout: &Layout) -> Picture {
         let heading = words::heading(&self.title, self.notes(), self.demo);
         let usual = ONE_COLUMN.max(60.0 + 210.0 * self.courses.len().min(4) as f64);
         let mut page = Page::start(&heading, layout, usual);
@@ -55,7 +60,8 @@ impl<'a> EncounterPicture<'a> {
         let probe = |height| tracks::axes(Rect { height, ..page.rest(0.0) }, extent).y_labels();
         let labels = [60.0, 120.0, 400.0].map(probe).into_iter().fold(34.0, f64::max);
         let area = page.rest((MARGIN + AXIS_TITLE + labels).ceil());
-        let most = (((area.width + GAP) / COLUMN) as usize).max(1);
+        let column = if page.is_compact() { COMPACT_COLUMN } else { COLUMN };
+        let most = (((area.width + GAP) / column) as usize).max(1);
         let rows = self.courses.len().div_ceil(most);
         // One policy has its close-up beside its tracks, where there is room.
         let is_beside = self.courses.len() == 1 && most > 1;
@@ -87,7 +93,8 @@ impl<'a> EncounterPicture<'a> {
                 page.canvas.lines(&["Closest approach".into()], above, Type::SMALL);
                 continue;
             }
-            let (y, height) = (page.top, (0.5 * width).clamp(92.0, 130.0));
+            let y = page.top;
+            let height = if page.is_compact() { 76.0 } else { (0.5 * width).clamp(92.0, 130.0) };
             for (column, course) in row.iter().enumerate() {
                 tracks::draw_closest(&mut page.canvas, Rect { y, height, ..frame(column) }, course);
             }
@@ -113,8 +120,9 @@ impl<'a> EncounterPicture<'a> {
         texts.into_iter().flat_map(lines).collect()
     }
 
-    fn notes(&self) -> Vec<String> {
-        let Encounter { tau, tau_rate, intruder_turn, .. } = *self.start;
+    /// All that the flights depend on, in words.
+    pub fn notes(&self) -> Vec<String> {
+        let Encounter { tau, tau_rate, intruder_turn, seconds, .. } = *self.start;
         let inputs = words::inputs(Input::ALL.into_iter(), &self.start.inputs());
         let mut sentences = vec![format!("At the start: {inputs}")];
         sentences.extend((tau > 0).then(|| match tau_rate {
@@ -125,7 +133,11 @@ impl<'a> EncounterPicture<'a> {
             let side = if intruder_turn > 0.0 { "left" } else { "right" };
             format!("The intruder turns {side} at {:.2}°/s.", intruder_turn.abs().to_degrees())
         }));
+        sentences.extend(seconds.map(|seconds| format!("It is flown for {seconds}\u{a0}s.")));
         sentences.extend(words::conditions(self.conditions));
+        let Conditions { noise, seed, .. } = self.conditions;
+        let is_noisy = noise.iter().any(|&size| size > 0.0);
+        sentences.extend(is_noisy.then(|| format!("The seed of the noise is {seed}.")));
         sentences.extend(words::provenance(self.courses.iter().map(|course| &*course.name)));
         vec![sentences.join(" ")]
     }

@@ -27,8 +27,9 @@ pub(super) fn draw(
     let (lo, hi) = ranges.fold((0.2f64, 2.0f64), |(lo, hi), at| (lo.min(at), hi.max(at)));
     let end = courses.iter().map(Course::last_second).max().unwrap_or(0).max(1);
     let area = page.rest(left);
+    let height = if page.is_compact() { 0.7 * RANGE_HEIGHT } else { RANGE_HEIGHT };
     let axes = Axes {
-        frame: Rect { y: area.y + 6.0, width: area.width - 8.0, height: RANGE_HEIGHT, ..area },
+        frame: Rect { y: area.y + 6.0, width: area.width - 8.0, height, ..area },
         x: Ruler { range: Interval::new(0.0, end as f64), spacing: Spacing::Decimal },
         y: Ruler {
             range: Interval::new(lo.log10() - 0.15, hi.log10() + 0.2),

@@ -4,8 +4,12 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use crate::support::Exited;
 
 /// Chromium reads commands from descriptor 3 and answers on 4. As root it has no sandbox.
 const START: &str = r#"[ "$(id -u)" = 0 ] && set -- --no-sandbox "$@"
@@ -28,7 +32,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    pub fn open(url: &str) -> Self {
+    pub fn start() -> Self {
         let profile = tempfile::tempdir().unwrap();
         let mut process = Command::new("sh")
             .args(["-c", START, "sh"])
@@ -52,14 +56,16 @@ impl Browser {
         for domain in ["Runtime", "Log", "Network"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
-        browser.visit(url);
         browser
     }
 
     pub fn visit(&mut self, url: &str) {
-        self.eval("window.isOldPage = true");
-        self.call("Page.navigate", json!({"url": url}));
-        self.wait_for("!window.isOldPage && document.readyState == 'complete'");
+        // By way of a blank page, since an address that differs only after # loads nothing.
+        for url in ["about:blank", url] {
+            self.eval("window.isOldPage = true");
+            self.call("Page.navigate", json!({"url": url}));
+            self.wait_for("!window.isOldPage && document.readyState == 'complete'");
+        }
     }
 
     fn send(&mut self, method: &str, params: Value) -> std::io::Result<()> {
@@ -108,6 +114,11 @@ impl Browser {
         answer["result"]["value"].take()
     }
 
+    #[track_caller]
+    pub fn strings(&mut self, expression: &str) -> Vec<String> {
+        serde_json::from_value(self.eval(expression)).unwrap()
+    }
+
     /// The visible text of an element.
     #[track_caller]
     pub fn text(&mut self, selector: &str) -> String {
@@ -141,6 +152,19 @@ impl Browser {
         let size =
             json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
         self.call("Emulation.setDeviceMetricsOverride", size);
+    }
+
+    /// The text of the page as it prints on A4, with a line for each row of a table.
+    pub fn printed(&mut self) -> String {
+        let pdf = self.call("Page.printToPDF", json!({"paperWidth": 8.27, "paperHeight": 11.69}));
+        let file = self.profile.path().join("printed.pdf");
+        std::fs::write(&file, STANDARD.decode(pdf["data"].as_str().unwrap()).unwrap()).unwrap();
+        Exited::of(Command::new("pdftotext").arg("-layout").arg(file).arg("-")).exits(0).stdout
+    }
+
+    /// Lays the page out as for `print`, or with no `medium` as usual.
+    pub fn lay_out_for(&mut self, medium: &str) {
+        self.call("Emulation.setEmulatedMedia", json!({"media": medium}));
     }
 
     pub fn press(&mut self, key: &str, code: u32) {

@@ -51,6 +51,13 @@ def commands(language: str, body: str, offset: int) -> Iterator[Command]:
         yield command
 
 
+def made_small(command: str, flags: str) -> str:
+    """The command with these flags, in place of any values that it gives them itself."""
+    for flag in set(re.findall(r"--[\w-]+", flags)) - {"--set"}:
+        command = re.sub(rf" {flag} \S+", "", command)
+    return f"{command} {flags}"
+
+
 def matches(shown: str, printed: str, numbers_vary: bool) -> bool:
     """Whether the two agree but for spacing, blank lines, durations and what `…` leaves out."""
 
@@ -108,7 +115,7 @@ def run_page(page: Path, folder: Path, update: bool, counts: Counter[str]) -> It
 
         for command in work:
             counts["run"] += 1
-            done = shell(f"{command.text} {tag.get('small', '')}", folder)
+            done = shell(made_small(command.text, tag.get("small", "")), folder)
             printed = done.stderr if done.returncode == 2 else done.stdout
             if done.returncode != command.exit_code:
                 ending = "\n".join((done.stdout + done.stderr).splitlines()[-15:])

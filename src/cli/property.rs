@@ -86,6 +86,7 @@ pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
         }
         (None, all, _) => all.iter().map(describe).collect::<Vec<_>>().join("\n\n"),
         (Some(Format::Smtlib), [one], Some(name)) => {
+            one.property.check_is_boxed("an export")?;
             let policy = args.models.open(name)?;
             let model = policy.load_single()?.1;
             policy.tell(&model.notes, &mut notes);

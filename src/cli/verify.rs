@@ -1,13 +1,14 @@
 //! `acasxu verify`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use acasxu_core::Result;
+use acasxu_core::{Error, Result};
+use acasxu_domain::Policy;
 
 use super::flags::{FOR_PIPELINE, Flags, NEEDS_MODEL};
 use super::model_options::{MODEL_HELP, ModelOptions, Reading};
 use super::{Exit, output, progress, run};
-use crate::operations::{Search, Verification, Verify};
+use crate::operations::{Search, Verification, Verify, is_network_name};
 use crate::pipeline::{Stage, StageOptions};
 use crate::report::{policy_tables, verdict_text};
 use crate::results::{Answer, DEMO_NOTICE, VerdictRecord};
@@ -24,10 +25,11 @@ Examples:
   acasxu verify model.json -p phi9 --violations         how much of the box violates, and how badly
   acasxu verify model.json --proof proofs               then check them with `acasxu-check proofs`
   acasxu verify model.json -p prop_7.vnnlib --vnncomp   sat or unsat, then the witness
-  acasxu verify any.onnx -p query.vnnlib --raw          any model, in its own units")]
+  acasxu verify any.onnx -p query.vnnlib --raw          any model, in its own units
+  acasxu verify f=old.onnx g=new.onnx -p close.vnnlib   two networks that a VNN-LIB 2.0 query declares")]
 pub(super) struct Args {
-    #[arg(help = MODEL_HELP)]
-    model: Option<PathBuf>,
+    #[arg(help = format!("{MODEL_HELP}. For a query about several networks, NAME=MODEL for each"))]
+    model: Vec<PathBuf>,
 
     /// Print the verdicts as JSON
     #[arg(long, conflicts_with = "vnncomp")]
@@ -52,10 +54,25 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
-    let Some(name) = &args.model else { return verify_study(args, flags) };
+    if args.model.is_empty() {
+        return verify_study(args, flags);
+    }
     flags.refuse::<StageOptions>(&["force", "fail-on-violation"], FOR_PIPELINE)?;
-    let (policy, oracle) = args.models.open_with_oracle(name, args.oracle.as_deref())?;
-    let mut request = Verify { oracle, ..args.request };
+    let (policy, oracle, networks) = match &args.model[..] {
+        [only] if named(only).is_none() => {
+            let (policy, oracle) = args.models.open_with_oracle(only, args.oracle.as_deref())?;
+            (policy, oracle, Vec::new())
+        }
+        several => {
+            let networks = open_named(several, &args.models)?;
+            let oracle = args
+                .oracle
+                .as_deref()
+                .map(|name| args.models.lookup.find(name, &Default::default()));
+            (networks[0].1.clone(), args.models.lookup.oracle(oracle.transpose()?), networks)
+        }
+    };
+    let mut request = Verify { oracle, networks, ..args.request };
     request.library.config = args.models.lookup.config;
     let found = progress::count("regions", |control| request.run(&policy, control))?;
     output::notes(&found.notes);
@@ -65,6 +82,24 @@ pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
         None => print_text(&policy.given_as, &found, args.stats)?,
     }
     Ok(Exit::of_verdicts(found.records()))
+}
+
+/// The two sides of `f=model.onnx`. A path that exists is never taken apart.
+fn named(given: &Path) -> Option<(String, PathBuf)> {
+    let (name, model) = given.to_str().filter(|_| !given.exists())?.split_once('=')?;
+    is_network_name(name).then(|| (name.into(), model.into()))
+}
+
+fn open_named(given: &[PathBuf], models: &ModelOptions) -> Result<Vec<(String, Policy)>> {
+    let each = given.iter().map(|given| {
+        named(given).ok_or_else(|| {
+            Error::new(format!("there are several models, and `{}` has no name", given.display()))
+                .fix("give one model, or for a VNN-LIB 2.0 query the names that it declares: `f=A.onnx g=B.onnx`")
+        })
+    });
+    let (names, paths): (Vec<_>, Vec<_>) = each.collect::<Result<_>>()?;
+    let policies = models.find_all(&paths)?.into_iter().map(|policy| models.lookup.narrow(policy));
+    names.into_iter().zip(policies).map(|(name, policy)| Ok((name, policy?))).collect()
 }
 
 fn print_text(name: &str, found: &Verification, with_stats: bool) -> Result<()> {

@@ -164,11 +164,15 @@ fn parameters(file: &NetworkFile) -> usize {
 fn of_network(file: &NetworkFile) -> Facts {
     let network = match &file.network {
         Ok(network) => {
-            let layers = network.dense().map_or(&[][..], |dense| dense.layers());
+            let layers = network.graph().map_or(&[][..], |graph| graph.layers());
             let widths = layers.iter().map(|layer| layer.biases.len());
             let widths: Vec<usize> = [network.inputs()].into_iter().chain(widths).collect();
             let scaling = if network.has_units() { ", with its own scaling" } else { "" };
-            format!("dense layers of widths {}{scaling}", listed(&widths))
+            let kind = match network.graph().is_some_and(|graph| !graph.is_chain()) {
+                true => "a piecewise linear graph, laid out as layers",
+                false => "dense layers",
+            };
+            format!("{kind} of widths {}{scaling}", listed(&widths))
         }
         Err(graph) => format!("has {}, so ONNX Runtime runs it", graph.obstacle),
     };

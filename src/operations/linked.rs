@@ -126,8 +126,14 @@ impl Linked {
             }
             Ok(Case { inputs: inputs.clone(), violation: Condition { clauses } })
         };
-        let cases = property.cases().iter().map(case).collect::<Result<_>>()?;
-        Property::from_cases(property.name().into(), cases, self.scores.outputs())
+        let cases: Vec<Case> = property.cases().iter().map(case).collect::<Result<_>>()?;
+        let polytopes =
+            property.polytopes().iter().cloned().chain(std::iter::repeat(Default::default()));
+        Property::from_related_cases(
+            property.name().into(),
+            cases.into_iter().zip(polytopes).collect(),
+            self.scores.outputs(),
+        )
     }
 
     fn is_softmax(&self) -> bool {

@@ -41,6 +41,7 @@
 //! ```
 
 mod c_file;
+mod comparison;
 mod control;
 mod convert;
 mod destination;
@@ -75,6 +76,7 @@ pub use acasxu_domain::acas::policy::Notes;
 pub use acasxu_domain::acas::sampler::Samples;
 pub use acasxu_formats::Target as ModelFormat;
 pub use acasxu_plot::{Layout, MapSettings, Picture};
+pub use comparison::is_network_name;
 pub use control::Control;
 pub use convert::{Conversions, Convert, Converted};
 pub use evaluate::{Evaluate, EvaluationRecord, Evaluations, evaluate};

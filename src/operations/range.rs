@@ -203,6 +203,7 @@ fn terms(sum: &str) -> Result<Vec<(usize, f64)>> {
 
 /// The boxes of `properties`, or else the domain, with `sides` such as `rho=1500..1800` put in.
 fn boxes(properties: &[Specification], sides: &[String]) -> Result<Vec<RangeBox>> {
+    properties.iter().try_for_each(|each| each.property.check_is_boxed("a range"))?;
     let mut set: Vec<(usize, Side)> = Vec::new();
     for given in sides {
         let (name, range) = given.split_once('=').ok_or_else(|| {

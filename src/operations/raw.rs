@@ -1,6 +1,6 @@
 //! Any model against VNN-LIB queries, each in its own units and with no meaning from ACAS Xu.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -26,15 +26,19 @@ const ASK_ABOUT_SCORES: &str = "ask about the scores before it, and add --output
 /// The queries in the VNN-LIB files, or folders of them, that `sources` name.
 pub(super) fn queries(sources: &[PropertySource]) -> Result<Vec<Query>> {
     let needs_file = || Error::new("--raw needs a VNN-LIB file").fix("name it with --property");
-    let mut queries = Vec::new();
+    let files = files_of(sources)?.filter(|files| !files.is_empty()).ok_or_else(needs_file)?;
+    files.iter().map(|file| read_query(file).map_err(|error| error.in_file(file))).collect()
+}
+
+/// The files that `sources` name, alone or by their folders. `None` if one is no name at all.
+pub(super) fn files_of(sources: &[PropertySource]) -> Result<Option<Vec<PathBuf>>> {
+    let mut files = Vec::new();
     for source in sources {
-        let PropertySource::Named(name) = source else { return Err(needs_file()) };
+        let PropertySource::Named(name) = source else { return Ok(None) };
         let path = Path::new(name);
-        for file in if path.is_dir() { property_files(path)? } else { vec![path.to_owned()] } {
-            queries.push(read_query(&file).map_err(|error| error.in_file(&file))?);
-        }
+        files.extend(if path.is_dir() { property_files(path)? } else { vec![path.to_owned()] });
     }
-    if queries.is_empty() { Err(needs_file()) } else { Ok(queries) }
+    Ok(Some(files))
 }
 
 /// A model whose outputs are those that its own library gives.
@@ -45,27 +49,35 @@ pub(super) struct RawModel {
 }
 
 impl RawModel {
-    pub fn load(source: &ModelSource, queries: &[Query]) -> Result<Self> {
+    /// The model that stands for this `network` of each of `queries`.
+    pub fn load(source: &ModelSource, queries: &[Query], network: usize) -> Result<Self> {
         let mut content = source.content()?.1;
         let notes = std::mem::take(content.notes());
-        let shape = [queries[0].property.inputs(), queries[0].property.outputs()];
+        let whole = [queries[0].property.inputs(), queries[0].property.outputs()];
+        let shape = queries[0].networks.get(network).map_or(whole, vnnlib::Network::shape);
         let wants_scores = source.options.outputs == Some(Outputs::Scores);
         let types = match &content {
             Content::Trees(source) => source.types,
             Content::Network(file) => file.types,
         };
-        let checked = types
-            .iter()
-            .try_for_each(|&types| queries.iter().try_for_each(|query| query.check_types(types)));
+        let checked = types.iter().try_for_each(|&types| {
+            queries.iter().try_for_each(|query| query.check_types(network, types))
+        });
         let read = checked.and_then(|()| match content {
             Content::Trees(source) => trees(*source, shape[1], wants_scores),
-            Content::Network(file) => network(&file, shape, wants_scores),
+            Content::Network(file) => self::network(&file, shape, wants_scores),
         });
         let (model, linked) = read.map_err(|error| source.locate(error))?;
         Ok(Self { loaded: LoadedModel { notes, ..model.into() }, linked: linked.map(Arc::new) })
     }
 
-    fn whole(&self) -> Model {
+    /// A `model` whose outputs are meant as they are.
+    pub fn of(model: Model) -> Self {
+        Self { loaded: model.into(), linked: None }
+    }
+
+    /// The model with its link.
+    pub fn whole(&self) -> Model {
         self.linked.clone().map_or_else(|| self.loaded.model.clone(), |all| Model::Function(all))
     }
 
@@ -135,7 +147,7 @@ impl RawModel {
             *vacuous = None;
             return Ok(checked);
         }
-        let Some(trees) = self.loaded.ensemble() else {
+        let Some(trees) = self.loaded.ensemble().filter(|_| !property.relates_inputs()) else {
             checked.outcome = engines::falsify(&self.whole(), property, &deadline.rest())?;
             request.search.cancel.check()?;
             return Ok(checked);
@@ -193,7 +205,7 @@ fn check_but_for(policy: &Policy, allowed: Option<Outputs>) -> Result<()> {
     Ok(())
 }
 
-fn read_query(path: &Path) -> Result<Query> {
+pub(super) fn read_query(path: &Path) -> Result<Query> {
     let fix = "--raw needs a VNN-LIB file; other properties are about ACAS Xu, so leave it out";
     if !path.exists() {
         return Err(Error::new("there is no such file").fix(fix));

@@ -7,6 +7,7 @@ use acasxu_core::{
 };
 use acasxu_domain::Region;
 use acasxu_domain::acas::specification::is_phi1;
+use acasxu_formats::properties::vnnlib::Network;
 
 use super::proofs::{ProofFolder, ProofWriter};
 use crate::results::{Answer, VerdictRecord, ViolationRecord, WitnessRecord};
@@ -39,6 +40,9 @@ pub struct Checked {
     pub outcome: Outcome,
     /// Where the property is violated, if that was measured.
     pub violations: Option<Violations>,
+    /// The networks that the property compares, if there are several. A witness has the inputs of
+    /// one after another, and their outputs in the same order.
+    pub networks: Vec<Network>,
 }
 
 /// Proves or refutes `property` for a model of any kind.
@@ -74,6 +78,9 @@ pub(crate) fn verify_and_prove(
         return verify_and_prove(&model.in_region(region)?, property, request, writer);
     }
     model.check_has_region()?;
+    if request.measure.is_some() {
+        property.check_is_boxed("a list of violations")?;
+    }
     let measure = request.measure.as_ref().map(Deadline::starting_now);
     let is_wanted = writer.is_some_and(|writer| writer.model.is_ok());
     let (outcome, proof) = match Provable::of(model) {
@@ -104,7 +111,7 @@ pub(crate) fn verify_and_prove(
     let writer = writer.filter(|_| record.verdict == Answer::Holds);
     let file = writer.map(|writer| writer.file(property, proof)).transpose();
     record.no_proof = file.as_ref().err().map(|&why| why.into());
-    Ok((Checked { record, outcome, violations }, file.unwrap_or_default()))
+    Ok((Checked { record, outcome, violations, networks: Vec::new() }, file.unwrap_or_default()))
 }
 
 pub(super) fn unknown(reason: StopReason) -> Verdict {

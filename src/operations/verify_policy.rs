@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use acasxu_core::{Error, Predictor, Property, Provable, Result, StopReason, Verdict, files};
+use acasxu_core::{
+    Error, Model, Predictor, Property, Provable, Result, StopReason, Verdict, files,
+};
 use acasxu_domain::acas::specification::Units;
 use acasxu_domain::{Input, LoadedModel, Notes, Policy, Region, Specification};
 use acasxu_formats::Shortest;
@@ -55,6 +57,12 @@ pub struct Verify {
     #[serde(skip)]
     pub oracle: Oracle,
 
+    /// The model for each network that VNN-LIB 2.0 queries declare, by its name. The policy that the
+    /// request is run on is the first of them.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub networks: Vec<(String, Policy)>,
+
     /// Where properties are found by name.
     #[command(flatten)]
     #[serde(flatten)]
@@ -88,6 +96,7 @@ impl Verify {
     pub fn run(&self, policy: &Policy, control: &Control) -> Result<Verification> {
         let _outputs = files::reserve(&self.boxes);
         let found = match self.raw {
+            _ if let Some(files) = self.comparisons()? => self.compare(policy, &files, control)?,
             true => self.run_raw(policy, control)?,
             false => self.run_acas_xu(&policy.placed()?, control)?,
         };
@@ -154,33 +163,34 @@ impl Verify {
     }
 
     fn run_raw(&self, policy: &Policy, control: &Control) -> Result<Verification> {
-        let PropertyLibrary { properties, vnnlib_units, .. } = &self.library;
-        if self.oracle.policy.is_some() || properties.is_some() || vnnlib_units.is_some() {
-            return Err(Error::new("--oracle, --properties and --vnnlib-units are about ACAS Xu")
-                .fix("leave them out, or leave out --raw"));
-        }
+        self.check_raw()?;
         raw::check_for_queries(policy)?;
         let (queries, source) = (raw::queries(&self.property)?, policy.single()?.1);
         self.check_count(queries.len())?;
         self.check_names(queries.iter().map(|query| &query.property))?;
-        let raw = raw::RawModel::load(source, &queries)?;
+        let raw = raw::RawModel::load(source, &queries, 0)?;
         let model = &raw.loaded;
         let proofs = self.proof.as_ref().map(|at| ProofFolder::raw(at, model)).transpose()?;
         let each = |query: &_, request: &VerifyRequest| raw.verify(query, request);
         let verdicts = self.check(policy, (None, model), (&queries, each), proofs, control);
         let verdicts = verdicts.map_err(|error| source.locate(error))?;
-        let (verdict, mut notes) = (&verdicts[0].outcome.verdict, Notes::new());
-        let witness = match verdict {
-            Verdict::Violated(found) => Some([&found.input[..], &found.output]),
-            _ => None,
-        };
-        let vnncomp = self.vnncomp.then(|| answer(verdict, witness, &queries[0].tensors));
+        let vnncomp = self.vnncomp.then(|| raw_answer(&verdicts[0], &queries[0].tensors));
+        let mut notes = Notes::new();
         policy.tell(&model.notes, &mut notes);
         let raw_inputs = Some(model.inputs());
         Ok(Verification { verdicts, raw_inputs, vnncomp, notes, ..Default::default() })
     }
 
-    fn check_count(&self, queries: usize) -> Result<()> {
+    pub(super) fn check_raw(&self) -> Result<()> {
+        let PropertyLibrary { properties, vnnlib_units, .. } = &self.library;
+        if self.oracle.policy.is_some() || properties.is_some() || vnnlib_units.is_some() {
+            return Err(Error::new("--oracle, --properties and --vnnlib-units are about ACAS Xu")
+                .fix("leave them out, or leave out --raw"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_count(&self, queries: usize) -> Result<()> {
         if self.vnncomp && queries != 1 {
             return Err(Error::new("--vnncomp answers one property of one model")
                 .fix("name it with --property"));
@@ -236,14 +246,14 @@ impl Verify {
 
     /// VNN-COMP's answer, in the units of the property's file. A witness that no longer violates
     /// the property once it is rounded to those is no answer, and the verdict becomes unknown.
-    fn answer(
+    pub(super) fn answer(
         &self,
         asked: &Specification,
-        model: &LoadedModel,
+        model: &Model,
         found: &mut Checked,
     ) -> Result<String> {
         let units = asked.vnnlib_units.or(self.library.vnnlib_units).unwrap_or(Units::Normalised);
-        let written = |input| asked.witness_as_written(&model.model, input, units);
+        let written = |input| asked.witness_as_written(model, input, units);
         let witness = found.record.witness.as_ref().map(|at| written(&at.input)).transpose()?;
         if witness.as_ref().is_some_and(|witness| !witness.is_confirmed) {
             let Checked { record, outcome, .. } = found;
@@ -255,6 +265,15 @@ impl Verify {
         let witness = witness.map(|witness| [&witness.input[..], &witness.output]);
         Ok(answer(&found.outcome.verdict, witness, asked.tensors()))
     }
+}
+
+/// The answer to a query about a model in its own units, which declared these `tensors`.
+pub(super) fn raw_answer(checked: &Checked, tensors: &[Tensor]) -> String {
+    let witness = match &checked.outcome.verdict {
+        Verdict::Violated(found) => Some([&found.input[..], &found.output]),
+        _ => None,
+    };
+    answer(&checked.outcome.verdict, witness, tensors)
 }
 
 /// The answer to a query that declared these `tensors`. A `witness` is an input and its outputs.

@@ -1,7 +1,7 @@
 //! How a property was read, as text.
 
 use acasxu_core::{InputBox, Property};
-use acasxu_domain::acas::specification::inequality;
+use acasxu_domain::acas::specification::{constraint, inequality};
 use acasxu_domain::{Region, Specification};
 
 use super::phrases;
@@ -49,8 +49,13 @@ pub(crate) fn statement(specification: &Specification) -> String {
 
 fn cases(property: &Property) -> Vec<String> {
     let mut lines = Vec::new();
-    for alike in property.cases().chunk_by(|a, b| a.violation == b.violation) {
-        lines.extend(alike.iter().map(|case| format!("box      {}", phrases::sides(&case.inputs))));
+    let mut polytopes = property.polytopes().iter();
+    for alike in property.full_cases().chunk_by(|a, b| a.violation == b.violation) {
+        for case in alike {
+            lines.push(format!("box      {}", phrases::sides(&case.inputs)));
+            let constraints = polytopes.next().into_iter().flat_map(|own| own.constraints());
+            lines.extend(constraints.map(|each| format!("where    {}", constraint(each))));
+        }
         for (number, clause) in alike[0].violation.clauses.iter().enumerate() {
             let all: Vec<String> = clause.iter().map(inequality).collect();
             lines.push(format!(

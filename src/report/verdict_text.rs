@@ -3,6 +3,7 @@
 use acasxu_core::{Interval, Stats, Violations};
 use acasxu_domain::numbers::{between, counted, duration, percent, precise, precise_share};
 use acasxu_formats::Shortest;
+use acasxu_formats::properties::vnnlib::Network;
 
 use super::phrases;
 use super::phrases::Wording;
@@ -12,7 +13,7 @@ use crate::results::{Answer, VerdictRecord};
 /// One of the verdicts of `found`, with its witness and its figures.
 pub fn verdict(checked: &Checked, found: &Verification, with_stats: bool) -> String {
     let wording = found.raw_inputs.map_or(Wording::AcasXu, |_| Wording::Numbered);
-    let Checked { record, violations, .. } = checked;
+    let Checked { record, violations, networks, .. } = checked;
     let VerdictRecord { property, verdict, reason, .. } = record;
     let region = record.region.filter(|_| found.is_per_region).map(|at| format!(" in {at}"));
     let region = region.unwrap_or_default();
@@ -33,9 +34,15 @@ pub fn verdict(checked: &Checked, found: &Verification, with_stats: bool) -> Str
         add("proved", format!("at least {} of the box", percent(share)));
     }
     if let Some(witness) = &record.witness {
-        add("witness", wording.input(&witness.input));
-        let tie = if witness.tie { ", a tie" } else { "" };
-        add("outputs", format!("{}{tie}", wording.outputs(&witness.costs())));
+        let (costs, tie) = (witness.costs(), if witness.tie { ", a tie" } else { "" });
+        if networks.is_empty() {
+            add("witness", wording.input(&witness.input));
+            add("outputs", format!("{}{tie}", wording.outputs(&costs)));
+        }
+        for Network { name, inputs, outputs, .. } in networks {
+            add("witness", format!("{name}: {}", wording.input(&witness.input[inputs.clone()])));
+            add("outputs", format!("{name}: {}{tie}", wording.outputs(&costs[outputs.clone()])));
+        }
         match witness.oracle_violates {
             Some(true) => add("oracle", "violates it there too".into()),
             Some(false) => add("oracle", "meets it there".into()),

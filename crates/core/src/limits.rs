@@ -22,6 +22,10 @@ pub const WEIGHTS: Limit = Limit { what: "weights in an ONNX network", max: 100_
 pub const LINE_BYTES: Limit = Limit { what: "bytes in a row of a table", max: 16 << 20 };
 pub const CLAUSES: Limit = Limit { what: "clauses in a property", max: 10_000 };
 pub const COMPARISONS: Limit = Limit { what: "comparisons in a property", max: 5_000_000 };
+pub const CONSTRAINTS: Limit =
+    Limit { what: "constraints between the inputs of a box", max: 2_000 };
+pub const RELATED_INPUTS: Limit =
+    Limit { what: "inputs in a property that relates them", max: 2_000 };
 pub(crate) const PIECES: Limit = Limit { what: "pieces of overlapping boxes", max: 200_000 };
 pub(crate) const PATCH_BOXES: Limit = Limit { what: "boxes in a repair", max: 500_000 };
 pub const SAMPLES: Limit = Limit { what: "samples", max: 500_000_000 };

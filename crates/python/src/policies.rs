@@ -26,6 +26,8 @@ pub enum Given {
     PerRegion(Vec<(String, Given)>),
 }
 
+type Networks = Vec<(String, Policy)>;
+
 /// The keywords that say where models are, and how to read them.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -65,6 +67,32 @@ impl Opener {
         let oracle = self.lookup.oracle(oracle.transpose()?);
         let policy = self.find(given, &self.reading.clone(), caller)?;
         Ok((self.lookup.narrow(policy)?, oracle))
+    }
+
+    /// The same, and the model for each network of a query, if `given` is a dict of their names.
+    pub fn open_networks(
+        &mut self,
+        given: Given,
+        oracle: Option<Given>,
+        caller: &Caller,
+    ) -> Result<(Policy, Oracle, Networks)> {
+        match given {
+            Given::PerRegion(each)
+                if each.first().is_some_and(|(name, _)| operations::is_network_name(name)) =>
+            {
+                let (names, given): (Vec<_>, Vec<_>) = each.into_iter().unzip();
+                let policies =
+                    self.find_all(given, caller)?.into_iter().map(|it| self.lookup.narrow(it));
+                let policies = policies.collect::<Result<Vec<_>>>()?;
+                let oracle =
+                    oracle.map(|oracle| self.find(oracle, &ImportOptions::default(), caller));
+                let oracle = self.lookup.oracle(oracle.transpose()?);
+                Ok((policies[0].clone(), oracle, names.into_iter().zip(policies).collect()))
+            }
+            one => self
+                .open_with_oracle(one, oracle, caller)
+                .map(|(policy, oracle)| (policy, oracle, Vec::new())),
+        }
     }
 
     /// The policies that were `given`, each with all its regions.

@@ -33,8 +33,8 @@ pub fn verify<'py>(
     let (py, mut opener) = (opening.py(), keywords::read::<Opener>(opening)?);
     let request = Verify { property: sources(properties), ..keywords::read(request)? };
     let found = work::run(py, |caller| {
-        let (policy, oracle) = opener.open_with_oracle(given, oracle, caller)?;
-        Verify { oracle, ..request }.run(&policy, &caller.control())
+        let (policy, oracle, networks) = opener.open_networks(given, oracle, caller)?;
+        Verify { oracle, networks, ..request }.run(&policy, &caller.control())
     })?;
     let each = |checked: &Checked| {
         Ok((object(py, &checked.record)?, verdict_text::verdict(checked, &found, with_stats)))

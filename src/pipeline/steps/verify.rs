@@ -66,7 +66,7 @@ impl Action for Verify<'_> {
         let search = study.config.verify_options().with_cancel(study.request.cancel.clone());
         // The budget is in nodes alone, so that the bounds are the same on every machine.
         let nodes = Some(study.config.verify.measure_nodes.0)
-            .filter(|&n| n > 0 && Provable::of(&model).is_some());
+            .filter(|&n| n > 0 && Provable::of(&model).is_some() && !property.relates_inputs());
         let measure = nodes.map(|_| VerifyOptions {
             engine: Engine::Fast,
             timeout: None,

@@ -103,12 +103,14 @@ fn meaning(property: &Property) -> String {
         let terms = list(terms, |(output, weight)| format!("({output}, {weight:?})"));
         format!("Inequality {{ terms: {terms}, bound: {bound:?}, strict: {strict} }}")
     };
-    list(property.cases(), |case| {
+    let constraints = property.polytopes().iter().map(|own| list(own.constraints(), inequality));
+    let cases = list(property.full_cases(), |case| {
         let sides =
             list(&case.inputs, |x| format!("Interval {{ lo: {:?}, hi: {:?} }}", x.lo, x.hi));
         let clauses = list(&case.violation.clauses, |clause| list(clause, inequality));
         format!(
             "Case {{ inputs: InputBox({sides}), violation: Condition {{ clauses: {clauses} }} }}"
         )
-    })
+    });
+    cases + &String::from_iter(constraints)
 }

@@ -2,6 +2,7 @@
 
 mod derived;
 pub mod ensemble;
+mod joint;
 pub mod network;
 mod predictor;
 mod scaling;

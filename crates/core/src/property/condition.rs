@@ -108,12 +108,15 @@ impl Condition {
     }
 
     /// The same condition for a model with these absent outputs, with no mention of them left.
+    /// A term past the end of `absent` is an input, which is always there.
     pub fn without_absent(&self, absent: &[bool]) -> Self {
+        let is_absent = |output: usize| absent.get(output) == Some(&true);
         let simplify = |clause: &Vec<Inequality>| {
             let mut open = Vec::new();
             for part in clause {
-                let sign = part.absent_weight_sign(|output| absent[output]);
-                let terms: Vec<_> = part.terms.iter().copied().filter(|t| !absent[t.0]).collect();
+                let sign = part.absent_weight_sign(is_absent);
+                let terms: Vec<_> =
+                    part.terms.iter().copied().filter(|t| !is_absent(t.0)).collect();
                 if sign.is_eq() && !terms.is_empty() {
                     open.push(Inequality { terms, ..*part });
                 } else if !part.accepts(sign.then(0.0.partial_cmp(&part.bound)?)) {

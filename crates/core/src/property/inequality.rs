@@ -92,6 +92,23 @@ impl Inequality {
         compare_exactly(weights.map(|&(_, weight)| (weight, 1.0)), 0.0)
     }
 
+    /// An inequality on the first `outputs` alone that is met wherever this one is, if its later
+    /// terms are inputs within `inputs`.
+    pub(crate) fn for_inputs_in(&self, outputs: usize, inputs: &[Interval]) -> Self {
+        let (terms, given): (Vec<_>, Vec<_>) = self.terms.iter().partition(|term| term.0 < outputs);
+        let products = given.iter().map(|&(at, weight): &(usize, f64)| {
+            (weight, if weight > 0.0 { inputs[at - outputs].lo } else { inputs[at - outputs].hi })
+        });
+        let mut bound = self.bound - products.clone().map(|(w, x)| w * x).sum::<f64>();
+        let size = self.bound.abs() + products.clone().map(|(w, x)| (w * x).abs()).sum::<f64>();
+        if !size.is_finite() {
+            return Self { terms, bound: f64::MAX, strict: false };
+        } else if compare_exactly(products.chain([(1.0, bound)]), self.bound).is_lt() {
+            bound += (size + f64::MIN_POSITIVE) * (given.len() + 4) as f64 * f64::EPSILON;
+        }
+        Self { terms, bound: bound.min(f64::MAX), strict: self.strict }
+    }
+
     /// Whether it only asks which of two outputs is lower, which scores can answer as costs do.
     pub fn is_comparison(&self) -> bool {
         matches!(self.terms[..], [(_, a), (_, b)] if a == -b) && self.bound == 0.0

@@ -87,6 +87,7 @@ pub fn repair(
 ) -> Result<Repair> {
     for property in properties {
         property.check_fits(model.inputs(), model.outputs())?;
+        property.check_is_boxed("a repair")?;
     }
     let deadline = Deadline::for_each_of(properties.len(), options);
     // The patches depend on the order of the search, which must not vary with the user's engine.

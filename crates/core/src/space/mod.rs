@@ -4,6 +4,7 @@ mod circle;
 mod curve;
 mod index;
 mod merge;
+pub(crate) mod simplex;
 
 pub use circle::{Circle, product};
 pub use curve::z_order;

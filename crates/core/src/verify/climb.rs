@@ -4,7 +4,7 @@ use rand::Rng;
 
 use crate::error::Result;
 use crate::model::Predictor;
-use crate::property::Case;
+use crate::property::{Case, Interior};
 use crate::random::Random;
 use crate::space::Interval;
 
@@ -23,6 +23,8 @@ pub(super) struct Peak {
 pub(super) struct Climb<'a> {
     model: &'a dyn Predictor,
     case: &'a Case,
+    /// If set, only its points are tried, and in the case's condition the inputs follow the outputs.
+    pub interior: Option<&'a Interior<'a>>,
     random: Random,
     pub best: Option<Peak>,
     /// The last step that helped, which is worth repeating along a ridge.
@@ -33,7 +35,8 @@ pub(super) struct Climb<'a> {
 
 impl<'a> Climb<'a> {
     pub fn new(model: &'a dyn Predictor, case: &'a Case, random: Random) -> Self {
-        Self { model, case, random, best: None, stride: vec![0.0; case.inputs.len()], reach: 0.5 }
+        let stride = vec![0.0; case.inputs.len()];
+        Self { model, case, interior: None, random, best: None, stride, reach: 0.5 }
     }
 
     /// Predicts up to `samples` inputs, of which the first `scattered` lie anywhere in the box,
@@ -49,7 +52,11 @@ impl<'a> Climb<'a> {
             let (count, is_local) = (BATCH.min(samples - done), done >= scattered);
             let mut rows = Vec::with_capacity(count as usize * self.stride.len());
             (0..count).for_each(|_| self.draw(is_local, &mut rows));
-            let helped = self.consider(&rows)?;
+            if let Some(interior) = self.interior {
+                let points = rows.chunks(self.stride.len()).filter_map(|row| interior.near(row));
+                rows = points.flatten().collect();
+            }
+            let helped = !rows.is_empty() && self.consider(&rows)?;
             if is_local {
                 self.reach = (self.reach * if helped { 2.0 } else { 0.4 }).clamp(1e-9, 0.5);
             }
@@ -69,6 +76,8 @@ impl<'a> Climb<'a> {
         for (input, output) in
             rows.chunks(self.stride.len()).zip(outputs.chunks(self.model.outputs()))
         {
+            let row = self.interior.map(|_| [output, input].concat());
+            let output = row.as_deref().unwrap_or(output);
             let margin = self.case.violation.margin(output);
             let is_unsafe = self.case.violation.is_met(output);
             let is_better = |best: &Peak| (is_unsafe, margin) > (best.is_unsafe, best.margin);

@@ -10,7 +10,7 @@ use super::vacuity;
 use super::verdict::{Outcome, Stats, StopReason, Undecided, Verdict, Witness};
 use crate::error::Result;
 use crate::model::{Model, Predictor};
-use crate::property::Property;
+use crate::property::{Interior, Property};
 use crate::random;
 
 /// The samples of a search that has no budget.
@@ -36,7 +36,9 @@ pub fn falsify(model: &Model, property: &Property, options: &VerifyOptions) -> R
     let (kind, absent) = (model.kind(), &model.absent());
     let start = Instant::now();
     property.check_fits(model.inputs(), model.outputs())?;
-    let (budget, cases) = (Budget::starting_now(options), property.cases());
+    let (budget, cases) = (Budget::starting_now(options), property.full_cases());
+    let polytopes = property.polytopes().iter().zip(cases);
+    let interiors = Vec::from_iter(polytopes.map(|(own, case)| Interior::new(own, &case.inputs)));
     // No search can help if no outputs of this model are unsafe.
     let is_hopeless = cases.iter().all(|case| {
         case.violation.without_absent(absent).without_contradictions().clauses.is_empty()
@@ -49,6 +51,7 @@ pub fn falsify(model: &Model, property: &Property, options: &VerifyOptions) -> R
         // A short scatter starts climbs on many hills; a long one finds small ones on a plain.
         let scattered = quota * [4, 1, 12, 1][turn as usize % 4] / 16;
         let mut climb = Climb::new(model, case, random::stream(options.seed, &[number]));
+        climb.interior = interiors.get(number as usize % cases.len());
         let is_over = |climb: &Climb| climb.has_witness() || budget.is_late();
         let nodes = climb.run(quota, scattered, is_over)?;
         Ok((nodes, climb.best.filter(|best| best.is_unsafe)))

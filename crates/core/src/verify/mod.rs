@@ -13,6 +13,7 @@ mod options;
 mod proof;
 mod provable;
 mod query;
+mod related;
 mod robustness;
 mod search;
 #[cfg(test)]

@@ -52,9 +52,11 @@ impl<'a> Provable<'a> {
                 Model::Network(_) => "a graph that needs ONNX Runtime",
                 _ => "a function",
             };
-            Error::new(format!("it is {what}, and {purpose} needs trees or dense ReLU layers"))
-                .of_kind(ErrorKind::Unsupported)
-                .fix("use such a model; this one can still be searched for violations")
+            Error::new(format!(
+                "it is {what}, and {purpose} needs trees or a piecewise linear network"
+            ))
+            .of_kind(ErrorKind::Unsupported)
+            .fix("use such a model; this one can still be searched for violations")
         })
     }
 
@@ -138,7 +140,7 @@ impl<'a> Provable<'a> {
         let VerifyOptions { engine, tree_order, seed, .. } = *options;
         let model = match self {
             Self::Trees(ensemble) => ensemble,
-            Self::Network(network) => return network.search(cases, aim, seed, budget),
+            Self::Network(network) => return network.search(cases, &[], aim, seed, budget),
             Self::Derived(model) => {
                 let core = self.core();
                 let search = &|cases: &[Case], aim, budget: &mut Budget| {

@@ -4,14 +4,16 @@ use std::time::{Duration, Instant};
 
 use super::deadline::Deadline;
 use super::measure::Measure;
+use super::networks::Network;
 use super::options::{Budget, VerifyOptions};
 use super::proof::{NoProof, Proof};
 use super::provable::Provable;
+use super::related;
 use super::search::{Aim, Found, search};
 use super::trees::checker::{Check, Checker};
 use super::trees::vote::VoteCell;
 use super::vacuity;
-use super::verdict::{Outcome, Undecided, Verdict, Witness};
+use super::verdict::{Outcome, StopReason, Undecided, Verdict, Witness};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::ensemble::Ensemble;
 use crate::property::{Case, Property};
@@ -51,8 +53,17 @@ pub fn prove(
     let start = Instant::now();
     property.check_fits(model.inputs(), model.outputs())?;
     let mut query = Query::new(model, options);
-    query.budget.is_traced = is_wanted;
-    let mut found = query.first_unsafe(property.cases());
+    // The checker knows only plain chains in which every neuron rounds. So the proof of any other
+    // network comes from a second search, and the verdict does not depend on it.
+    let as_checked = match model {
+        Provable::Network(network) if is_wanted => network.model.as_checked(),
+        _ => None,
+    };
+    query.budget.is_traced = is_wanted && as_checked.is_none() && !property.relates_inputs();
+    let mut found = match property.relates_inputs() {
+        true => related::search_related(&mut query, property),
+        false => query.first_unsafe(property.cases()),
+    };
     if found.stopped.is_some() {
         let timeout = options.timeout.map(|_| TIME_TO_MEASURE);
         let deadline = Deadline::starting_now(&VerifyOptions { timeout, ..options.clone() });
@@ -63,8 +74,23 @@ pub fn prove(
         property.witness_is_a_tie(input, output).ok_or_else(|| engine_fault(input))
     })?;
     let vacuous = vacuity::reason(model.kind(), &model.absent(), property, &verdict);
-    let proof = (is_wanted && verdict == Verdict::Holds)
-        .then(|| Proof::new(found.trace, property.cases(), &model.absent()));
+    let proof = (is_wanted && verdict == Verdict::Holds).then(|| {
+        if property.relates_inputs() {
+            return Err("the checker takes only boxes, with no constraints between inputs");
+        } else if let Some(chain) = as_checked.as_ref().and_then(Network::new) {
+            query.model = Provable::Network(chain);
+            (query.budget.is_traced, query.budget.nodes) = (true, options.node_budget.unwrap_or(u64::MAX));
+            let again = query.first_unsafe(property.cases());
+            found.trace = match again.stopped {
+                None if again.unsafe_boxes.is_empty() => again.trace,
+                None | Some(StopReason::Rounding) => {
+                    return Err("it rests on a step that does not round, and the checker lets every step round");
+                }
+                _ => return Err("the budget ran out in a search with the checker's looser bounds"),
+            };
+        }
+        Proof::new(found.trace, property.cases(), &model.absent())
+    });
     Ok((Outcome { vacuous, ..Outcome::new(verdict, found.stats, start) }, proof))
 }
 

@@ -14,12 +14,12 @@ pub(super) fn reason(
 ) -> Option<String> {
     let cannot_fail =
         |case: &Case| case.violation.clone().without_contradictions().clauses.is_empty();
-    if property.cases().iter().all(cannot_fail) {
+    if property.full_cases().iter().all(cannot_fail) {
         return Some("no outputs at all could violate it".to_owned());
     }
     let counts =
         |case: &&Case| !matches!(verdict, Verdict::Violated(w) if !case.inputs.contains(&w.input));
-    property.cases().iter().filter(counts).find_map(|case| {
+    property.full_cases().iter().filter(counts).find_map(|case| {
         let rest = case.violation.without_absent(absent);
         if rest.clauses.is_empty() || rest.clauses.iter().any(Vec::is_empty) {
             Some("it follows from an advisory that the model can never give".to_owned())

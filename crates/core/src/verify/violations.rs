@@ -54,6 +54,7 @@ pub fn violations<'a>(
 ) -> Result<Violations> {
     let model = model.into();
     property.check_fits(model.inputs(), model.outputs())?;
+    property.check_is_boxed("a list of violations")?;
     let deadline = Deadline::starting_now(options);
     let worst = |options| maximum_margin(&mut Query::new(model, &options), property.cases(), 0.0);
     let (mut found, first_turn) = (worst(deadline.part(3))?, deadline.part(2).timeout);

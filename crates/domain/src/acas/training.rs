@@ -209,7 +209,9 @@ fn around_violations(model: &Model, property: &Property) -> Result<Vec<InputBox>
     let options = VerifyOptions::default().with_node_budget(SEARCH_NODES);
     let found = match verify(model, property, &options)?.verdict {
         // Boxes fill a network's slanted violations slowly, and it learns well from their surroundings.
-        Verdict::Violated(Witness { input, .. }) if !model.is_decided_exactly() => {
+        Verdict::Violated(Witness { input, .. })
+            if !model.is_decided_exactly() || property.relates_inputs() =>
+        {
             let own = property.boxes().filter(|sides| sides.contains(&input));
             return Ok(own.take(1).flat_map(|sides| nested(&input, sides)).collect());
         }

@@ -165,7 +165,7 @@ impl NetworkFile {
 
     pub fn dense(&self) -> Result<&NetworkModel> {
         self.network.as_ref().map_err(|OtherGraph { obstacle, .. }| {
-            unsupported(format!("the graph has {obstacle}, so it is not dense ReLU layers"))
+            unsupported(format!("the graph has {obstacle}, so it is not piecewise linear layers"))
                 .fix("for an oracle, run it on ONNX Runtime with `backend = \"ort\"`")
         })
     }

@@ -2,10 +2,8 @@
 
 use acasxu_core::model::Scaling;
 use acasxu_core::model::ensemble::{self, Precision, Summation, damaged};
-use acasxu_core::model::network::Layer;
-use acasxu_core::{
-    Ensemble, Interval, NetworkModel, Node, OutputKind, Predictor, Result, Split, Tree,
-};
+use acasxu_core::model::network::{Activation, GraphBuilder, NeuronId};
+use acasxu_core::{Ensemble, Interval, Node, OutputKind, Predictor, Result, Split, Tree};
 use serde::Deserialize;
 
 use super::content::{Content, Names, NetworkFile, ReadOptions};
@@ -59,24 +57,45 @@ struct TreeShape {
     first_output: usize,
 }
 
+/// Its values are numbered: the inputs, and then what each step gives.
 #[derive(Deserialize)]
 struct Network {
-    layers: Vec<LayerShape>,
+    inputs: usize,
+    steps: Vec<NetworkStep>,
+    outputs: Vec<usize>,
     is_classifier: bool,
     /// Whether a classifier gives the logarithms of its probabilities.
     gives_logarithms: bool,
     is_double: bool,
 }
 
-/// Its array has a row for each output: the weights, and then the bias.
 #[derive(Deserialize)]
-struct LayerShape {
-    inputs: usize,
-    relu: bool,
+struct NetworkStep {
+    kind: StepKind,
+    values: Vec<usize>,
+}
+
+/// Unless it says otherwise, the array of a step has one number for each of its values.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StepKind {
+    /// The array has a row of weights for each sum.
+    Multiply,
+    Shift,
+    Scale,
+    /// The array has the means, the factors and the biases.
+    Normalise,
+    /// Of the first half of the values and the second. There is no array.
+    Add,
+    Subtract,
+    /// The array has the slopes below zero.
+    Leak,
+    /// The array has the floors and the ceilings.
+    Clip,
 }
 
 impl Parts {
-    /// The model, given the bytes of its `file`, or else an array for each tree or layer.
+    /// The model, given the bytes of its `file`, or else an array for each tree or step.
     pub fn read(self, file: Vec<u8>, arrays: &[Vec<f64>], how: ReadOptions) -> Result<Content> {
         let names = Names { inputs: self.input_names, classes: self.labels };
         let body = match self.body {
@@ -127,18 +146,34 @@ impl TreeShape {
 
 impl Network {
     fn read(self, arrays: &[Vec<f64>]) -> Result<Content> {
-        let layer = |(&LayerShape { inputs, relu }, array): (&LayerShape, &Vec<f64>)| {
-            let rows = array.chunks_exact(inputs + 1);
-            let weights = rows.clone().flat_map(|row| &row[..inputs]).copied().collect();
-            Layer { inputs, weights, biases: rows.map(|row| row[inputs]).collect(), relu }
+        let mut builder = GraphBuilder::new(self.inputs)?;
+        let mut all = Vec::from_iter(0..self.inputs as NeuronId);
+        let neurons = |all: &[NeuronId], values: &[usize]| {
+            let found = values.iter().map(|&value| all.get(value).copied());
+            found.collect::<Option<Vec<_>>>().ok_or_else(|| damaged("a step takes a later value"))
         };
-        let layers = self.layers.iter().zip(arrays).map(layer);
-        let (network, precision) = match self.is_double {
-            true => (NetworkModel::of_double_layers(layers.collect())?, Precision::Double),
-            false => {
-                (NetworkModel::of_layers(layers.map(|l| l.rounded()).collect())?, Precision::Single)
-            }
-        };
+        for (NetworkStep { kind, values }, array) in self.steps.iter().zip(arrays) {
+            let values = neurons(&all, values)?;
+            let (first, second) = values.split_at(values.len() / 2);
+            let row = |at: usize| array.chunks(values.len().max(1)).nth(at).unwrap_or_default();
+            all.extend(match kind {
+                StepKind::Multiply => builder.multiply(&values, array),
+                StepKind::Shift => builder.shift(&values, array),
+                StepKind::Scale => builder.scale(&values, array),
+                StepKind::Normalise => builder.normalise(&values, [0, 1, 2].map(row)),
+                StepKind::Add => builder.add(first, second, false),
+                StepKind::Subtract => builder.add(first, second, true),
+                StepKind::Leak => {
+                    builder.activate(&values, array.iter().copied().map(Activation::Leaky))
+                }
+                StepKind::Clip => {
+                    let limits = row(0).iter().zip(row(1));
+                    builder.activate(&values, limits.map(|(&lo, &hi)| Activation::Clip(lo, hi)))
+                }
+            }?);
+        }
+        let network = builder.finish(&neurons(&all, &self.outputs)?, self.is_double)?;
+        let precision = if self.is_double { Precision::Double } else { Precision::Single };
         let link = if self.gives_logarithms { Link::LogSoftmax } else { Link::Softmax };
         Ok(Content::Network(Box::new(NetworkFile {
             gives_scores: self.is_classifier,

@@ -68,7 +68,7 @@ impl ModelCopy {
     }
 }
 
-const OTHER_KIND: NoProof = "the checker takes only trees or dense layers on the property's inputs";
+const OTHER_KIND: NoProof = "the checker takes only trees or ReLU layers on the property's inputs";
 
 fn require(is_true: bool, otherwise: NoProof) -> Result<(), NoProof> {
     if is_true { Ok(()) } else { Err(otherwise) }

@@ -113,6 +113,9 @@ def verify(
     One property of one model gives a `Verdict`. Otherwise it is a table, which for a whole policy
     has each region's verdicts. The budget is for each property. A witness is tried on the `oracle`
     too, which is the region's network if that is at hand.
+
+    For a VNN-LIB 2.0 file that declares several networks, `model` is a dict by their names, such as
+    `{"f": old, "g": new}`. A witness then lists one network after another.
     """
     if isinstance(property, list | tuple) and not property:
         return Verdicts([])

@@ -1,20 +1,43 @@
-//! A chain of dense layers.
+//! A piecewise linear graph, laid out as dense layers that each read only the one before.
+//!
+//! A value that skips a layer is copied by a neuron of it. A plain chain of ReLU layers is the case
+//! with no such copies, and no activations but the layers' own.
 
+use std::sync::OnceLock;
+
+use super::activation::Activation;
 use super::kernel;
-use super::layer::Layer;
+use super::layer::{Layer, Traits};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
+/// The rows that go through a graph at once, since the values between its parts are kept.
+const ROWS_AT_ONCE: usize = 128;
+
 /// A network of dense layers, evaluated in `f32`. A row's outputs are the same bits on every
 /// processor and in any batch.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct DenseNetwork {
     layers: Vec<Layer>,
+    traits: Vec<Traits>,
     packed: Vec<kernel::Packed>,
+    chain: OnceLock<Option<Box<Self>>>,
+}
+
+impl PartialEq for DenseNetwork {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.layers, &self.traits) == (&other.layers, &other.traits)
+    }
 }
 
 impl DenseNetwork {
-    pub fn new(layers: Vec<Layer>) -> Result<Self> {
+    /// A plain chain.
+    pub fn new(mut layers: Vec<Layer>) -> Result<Self> {
+        let traits = layers.iter_mut().map(Traits::of).collect();
+        Self::with_traits(layers, traits)
+    }
+
+    pub(super) fn with_traits(layers: Vec<Layer>, traits: Vec<Traits>) -> Result<Self> {
         let (Some(first), Some(last)) = (layers.first(), layers.last()) else {
             return Err(damaged("the network has no layers"));
         };
@@ -35,11 +58,82 @@ impl DenseNetwork {
             }
             width = layer.biases.len();
         }
-        Ok(Self { packed: layers.iter().map(kernel::Packed::new).collect(), layers })
+        if !traits.iter().flat_map(|each| &each.activations).all(|each| each.is_usable()) {
+            return Err(damaged("an activation has a slope or a limit that is not finite"));
+        }
+        Ok(Self::of_fitting(layers, traits))
     }
 
+    /// For layers that are known to fit each other.
+    pub(super) fn of_fitting(layers: Vec<Layer>, traits: Vec<Traits>) -> Self {
+        let packed = layers.iter().map(kernel::Packed::new).collect();
+        Self { layers, traits, packed, chain: OnceLock::new() }
+    }
+
+    /// Unless it [is a chain](Self::is_chain), they mean nothing without their [`Self::traits`].
     pub fn layers(&self) -> &[Layer] {
         &self.layers
+    }
+
+    /// One for each layer.
+    pub fn traits(&self) -> &[Traits] {
+        &self.traits
+    }
+
+    /// Whether each layer has a ReLU on all its neurons or on none, and no other activation.
+    pub fn is_chain(&self) -> bool {
+        self.traits.iter().all(|each| each.activations.is_empty())
+    }
+
+    /// A plain chain with the same outputs, unless it has an activation other than ReLU.
+    pub(super) fn as_chain(&self) -> Option<&Self> {
+        if self.is_chain() {
+            return Some(self);
+        }
+        self.chain.get_or_init(|| self.rectified().map(Box::new)).as_deref()
+    }
+
+    /// A linear neuron beside ReLUs becomes two ReLUs, as `x = relu(x) - relu(-x)` exactly.
+    fn rectified(&self) -> Option<Self> {
+        // Each neuron of the last new layer, as an old one and a sign.
+        let plain = |count: usize| Vec::from_iter((0..count).map(|index| (index, 1.0f32)));
+        let (mut sources, mut layers, mut size) = (plain(self.inputs()), Vec::new(), 0);
+        for (old, Traits { activations, .. }) in self.layers.iter().zip(&self.traits) {
+            let mut neurons = plain(if activations.is_empty() { old.biases.len() } else { 0 });
+            for (index, activation) in activations.iter().enumerate() {
+                match activation {
+                    Activation::Relu => neurons.push((index, 1.0)),
+                    Activation::Identity => neurons.extend([(index, 1.0), (index, -1.0)]),
+                    _ => return None,
+                }
+            }
+            size += neurons.len() * sources.len();
+            limits::WEIGHTS.check(size).ok()?;
+            let row = |&(index, sign): &(usize, f32)| {
+                sources.iter().map(move |&(source, own)| sign * own * old.row(index)[source])
+            };
+            layers.push(Layer {
+                inputs: sources.len(),
+                weights: neurons.iter().flat_map(row).collect(),
+                biases: neurons.iter().map(|&(index, sign)| sign * old.biases[index]).collect(),
+                relu: old.relu || !activations.is_empty(),
+            });
+            sources = neurons;
+        }
+        if sources.len() > self.outputs() {
+            let mut last = Layer::zeros(sources.len(), self.outputs());
+            for (column, &(output, sign)) in sources.iter().enumerate() {
+                last.weights[output * sources.len() + column] = sign;
+            }
+            layers.push(last);
+        }
+        Some(Self::without_traits(layers))
+    }
+
+    /// The chain of `layers`, in which every neuron is taken to round.
+    pub(super) fn without_traits(layers: Vec<Layer>) -> Self {
+        let traits = vec![Traits::default(); layers.len()];
+        Self::of_fitting(layers, traits)
     }
 
     /// How many weights and biases it has.
@@ -57,7 +151,25 @@ impl DenseNetwork {
 
     /// The outputs for `rows`, row after row.
     pub fn run(&self, rows: &[f32]) -> Vec<f32> {
-        kernel::run(&self.packed, rows)
+        if self.is_chain() {
+            return kernel::run(&self.packed, rows);
+        }
+        let mut outputs = Vec::with_capacity(rows.len() / self.inputs() * self.outputs());
+        for rows in rows.chunks(ROWS_AT_ONCE * self.inputs()) {
+            let (mut values, mut rest) = (rows.to_vec(), &self.packed[..]);
+            // The kernel has only ReLU, so it runs up to each layer with other activations.
+            for part in self.traits.split_inclusive(|each| !each.activations.is_empty()) {
+                let own;
+                (own, rest) = rest.split_at(part.len());
+                values = kernel::run(own, &values);
+                let activations = part[part.len() - 1].activations.iter().cycle();
+                for (value, activation) in values.iter_mut().zip(activations) {
+                    *value = activation.at(f64::from(*value)) as f32;
+                }
+            }
+            outputs.append(&mut values);
+        }
+        outputs
     }
 }
 

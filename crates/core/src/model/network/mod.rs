@@ -1,8 +1,11 @@
-//! Neural networks: dense ReLU layers on our own kernel, and any ONNX graph on ONNX Runtime.
+//! Neural networks: piecewise linear graphs on our own kernel, and any ONNX graph on ONNX Runtime.
 
+mod activation;
 mod batch_dimension;
+mod builder;
 mod dense;
 mod double;
+mod joint;
 mod kernel;
 mod layer;
 pub mod protobuf;
@@ -14,10 +17,14 @@ use super::predictor::{OutputKind, Predictor};
 use super::scaling::Scaling;
 use crate::error::Result;
 use crate::space::Interval;
+pub use activation::Activation;
+pub use builder::{GraphBuilder, NeuronId};
 pub use dense::DenseNetwork;
 use dense::damaged;
 use double::DoubleLayer;
-pub use layer::Layer;
+use joint::Joint;
+pub use joint::Tie;
+pub use layer::{Layer, Traits};
 use runtime::RuntimeGraph;
 
 /// A neural network, with the order and the units of its inputs and outputs.
@@ -43,6 +50,8 @@ enum Body {
     /// those: their allowance for rounding covers that of each weight and each input.
     Double(Arc<(Vec<DoubleLayer>, DenseNetwork)>),
     Graph(Arc<RuntimeGraph>),
+    /// Several networks side by side. An input that is tied to another has no port.
+    Joint(Arc<Joint>),
 }
 
 /// Joins one input or output of a network to its place in the model's row.
@@ -90,8 +99,21 @@ impl NetworkModel {
 
     /// Dense layers that compute in double precision.
     pub fn of_double_layers(layers: Vec<Layer<f64>>) -> Result<Self> {
-        let single = DenseNetwork::new(layers.iter().map(Layer::rounded).collect())?;
+        let traits = vec![Traits::default(); layers.len()];
+        Self::of_graph_layers(layers, traits, true)
+    }
+
+    fn of_graph_layers(
+        layers: Vec<Layer<f64>>,
+        traits: Vec<Traits>,
+        is_double: bool,
+    ) -> Result<Self> {
+        let single =
+            DenseNetwork::with_traits(layers.iter().map(Layer::rounded).collect(), traits)?;
         let (shape, parameters) = ([single.inputs(), single.outputs()], single.parameters());
+        if !is_double {
+            return Ok(Self::new(Body::Dense(Arc::new(single)), shape, parameters));
+        }
         let double = layers.into_iter().map(DoubleLayer::new).collect();
         Ok(Self::new(Body::Double(Arc::new((double, single))), shape, parameters))
     }
@@ -138,26 +160,43 @@ impl NetworkModel {
 
     /// Dense layers with one more output before their own, which is always zero.
     pub fn with_zero_output_first(&self) -> Result<Self> {
-        let mut layers = match &self.body {
-            Body::Dense(network) => network.layers().iter().map(Layer::widened).collect(),
-            Body::Double(both) => Vec::from_iter(both.0.iter().map(DoubleLayer::layer)),
-            Body::Graph(_) => return Err(damaged("only dense layers can gain an output")),
+        let (mut layers, mut traits): (Vec<_>, _) = match &self.body {
+            Body::Dense(own) => {
+                (own.layers().iter().map(Layer::widened).collect(), own.traits().to_vec())
+            }
+            Body::Double(both) => {
+                (both.0.iter().map(DoubleLayer::layer).collect(), both.1.traits().to_vec())
+            }
+            _ => return Err(damaged("only dense layers can gain an output")),
         };
-        if let Some(last) = layers.last_mut() {
+        if let (Some(last), Some(traits)) = (layers.last_mut(), traits.last_mut()) {
+            let zero = (if last.relu { Activation::Relu } else { Activation::Identity }, false);
+            let own = (0..last.biases.len()).map(|index| traits.neuron(last, index));
+            let neurons = [zero].into_iter().chain(own).collect();
             last.weights.splice(..0, vec![0.0; last.inputs]);
             last.biases.insert(0, 0.0);
+            *traits = Traits::new(last, neurons);
         }
-        let wider = match self.body {
-            Body::Double(_) => Self::of_double_layers(layers)?,
-            _ => Self::of_layers(layers.iter().map(Layer::rounded).collect())?,
-        };
+        let wider = Self::of_graph_layers(layers, traits, matches!(self.body, Body::Double(_)))?;
         Ok(Self { input_ports: self.input_ports.clone(), has_units: self.has_units, ..wider })
     }
 
     /// The same layers in single precision, if they compute in double.
     pub fn in_single_precision(&self) -> Option<Self> {
         let Body::Double(both) = &self.body else { return None };
-        Some(Self { body: Body::Dense(Arc::new(both.1.clone())), ..self.clone() })
+        let mut traits = both.1.traits().to_vec();
+        let activations = traits.iter_mut().flat_map(|each| &mut each.activations);
+        activations.for_each(|each| *each = each.in_single_precision());
+        let single = DenseNetwork::of_fitting(both.1.layers().to_vec(), traits);
+        Some(Self { body: Body::Dense(Arc::new(single)), ..self.clone() })
+    }
+
+    /// What the proof checker takes it for, if that differs: a chain in which every neuron rounds.
+    pub(crate) fn as_checked(&self) -> Option<Self> {
+        let is_plain = self.graph()?.traits().iter().all(|each| *each == Traits::default());
+        let chain =
+            DenseNetwork::without_traits(self.dense().filter(|_| !is_plain)?.layers().into());
+        Some(Self { body: Body::Dense(Arc::new(chain)), ..self.clone() })
     }
 
     /// Gives each input a new position, and a further scaling.
@@ -182,11 +221,17 @@ impl NetworkModel {
         self.parameters
     }
 
-    /// The weights, unless it needs ONNX Runtime.
+    /// Its layers as a plain chain, if it is one network whose only activation is ReLU.
     pub fn dense(&self) -> Option<&DenseNetwork> {
+        self.graph().filter(|_| !matches!(self.body, Body::Joint(_)))?.as_chain()
+    }
+
+    /// Its layers with their traits, unless it needs ONNX Runtime.
+    pub fn graph(&self) -> Option<&DenseNetwork> {
         match &self.body {
             Body::Dense(network) => Some(network),
             Body::Double(both) => Some(&both.1),
+            Body::Joint(joint) => Some(&joint.graph),
             Body::Graph(_) => None,
         }
     }
@@ -241,7 +286,8 @@ impl NetworkModel {
 
 impl Predictor for NetworkModel {
     fn inputs(&self) -> usize {
-        self.input_ports.len()
+        let Body::Joint(joint) = &self.body else { return self.input_ports.len() };
+        joint.inputs()
     }
 
     fn outputs(&self) -> usize {
@@ -252,8 +298,11 @@ impl Predictor for NetworkModel {
         match &self.body {
             Body::Dense(network) => self.through(rows, |x| x as f32, |rows| Ok(network.run(rows))),
             Body::Double(both) => {
-                self.through(rows, |x| x, |rows| Ok(double::run(&both.0, self.inputs(), rows)))
+                let run =
+                    |rows: &[f64]| Ok(double::run(&both.0, both.1.traits(), self.inputs(), rows));
+                self.through(rows, |x| x, run)
             }
+            Body::Joint(joint) => joint.predict_rows(rows),
             Body::Graph(graph) => self.through(rows, |x| x, |rows| graph.run(rows)),
         }
     }

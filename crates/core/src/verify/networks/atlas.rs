@@ -69,7 +69,7 @@ struct Question {
 impl<'a> Atlas<'a> {
     /// `wins` has one clause for each output, or none if it is absent.
     pub fn new(network: Network<'a>, wins: &[Condition], domain: &InputBox) -> Self {
-        let neurons: usize = network.layers.iter().map(|layer| layer.biases.len()).sum();
+        let neurons: usize = network.layers.layers().iter().map(|layer| layer.biases.len()).sum();
         Self {
             network,
             goals: wins.iter().map(|it| Goal::new(it, network.model.output_ports())).collect(),

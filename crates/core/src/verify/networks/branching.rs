@@ -40,7 +40,7 @@ impl SplitScores {
         let inherited = &mut self.inherited[..inputs];
         for stage in stages {
             let lines = stage.relaxations.iter().zip(stage.slopes.chunks_exact(inputs));
-            for (line, slopes) in lines.filter(|(line, _)| line.intercept > 0.0) {
+            for (line, slopes) in lines.filter(|(line, _)| line.gap > 0.0) {
                 let [lo, hi] = stage.bounds(line.place);
                 let linear: f32 = slopes.iter().zip(widths).map(|(a, b)| a * b).sum();
                 let (rest, mut total) = ((hi - lo - linear).max(0.0), 0.0);
@@ -48,7 +48,7 @@ impl SplitScores {
                     parts[input] = slopes[input] * widths[input] + rest * inherited[input];
                     total += parts[input];
                 }
-                let gap = if total > 0.0 { line.intercept / total } else { 0.0 };
+                let gap = if total > 0.0 { line.gap / total } else { 0.0 };
                 for input in 0..inputs {
                     score[input] += gap * line.coefficients.0[lane].abs() * parts[input];
                     gaps[input] += gap * parts[input];

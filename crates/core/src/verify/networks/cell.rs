@@ -46,6 +46,7 @@ pub(super) struct NetworkCell<'a> {
     sides: Vec<[f32; 2]>,
     inherited: Arc<Inheritance>,
     random: u64,
+    is_root: bool,
 }
 
 impl Subproblem for NetworkCell<'_> {
@@ -69,6 +70,14 @@ impl Subproblem for NetworkCell<'_> {
             return Finding::Unsafe(self.inputs());
         }
         let work = &mut *problem.workspace();
+        // One cell of a large network may take all the time there is, and a climb takes little.
+        if std::mem::take(&mut self.is_root)
+            && work.bounds.budget.is_some()
+            && problem.aim == Aim::Witness
+            && let Some(witness) = problem.climb(self.random, &work.bounds)
+        {
+            return Finding::Unsafe(witness);
+        }
         let finding = match self.bound(work) {
             Bounded::Empty => Finding::Safe,
             Bounded::Late => Finding::Unsure(self.inputs()),
@@ -91,7 +100,7 @@ impl<'a> NetworkCell<'a> {
             constraints: Vec::new(),
             best: Sample { input: middle(&sides), distance: f32::INFINITY },
         };
-        Self { problem, sides, inherited: Arc::new(inherited), random }
+        Self { problem, sides, inherited: Arc::new(inherited), random, is_root: true }
     }
 
     /// Shrinks the cell around its unsafe inputs. It is `Empty` if there are none.
@@ -107,13 +116,20 @@ impl<'a> NetworkCell<'a> {
         {
             return Bounded::Empty;
         }
+        let walls = &cell.problem.walls;
+        if !walls.iter().chain(walls.iter().rev()).all(|wall| wall.shrink(&mut cell.sides)) {
+            return Bounded::Empty;
+        }
+        work.bounds.walls.clear();
+        work.bounds.walls.extend(walls.iter().filter(|it| !it.is_clear_of(&cell.sides)).cloned());
         let (layers, constraint) =
             (cell.problem.network.layers, constraints.first().map(Arc::as_ref));
         match work.bounds.compute(simd, layers, known, &cell.sides, constraint) {
             Bounded::Yes => {}
             other => return other,
         }
-        work.clauses.select(simd, &cell.problem.goal, open, &work.bounds);
+        let fewer = cell.problem.not_ruled_out(open, &work.bounds);
+        work.clauses.select(simd, &cell.problem.goal, fewer.as_ref().unwrap_or(open), &work.bounds);
         work.clauses.rule_out(simd, &mut work.bounds, &cell.sides);
         if work.bounds.is_late() {
             return Bounded::Late;
@@ -127,12 +143,6 @@ impl<'a> NetworkCell<'a> {
 
     fn with_bounds(mut self, work: &mut Workspace) -> Finding<Self> {
         let (problem, Workspace { bounds, clauses, .. }) = (self.problem, &mut *work);
-        // A last ReLU gives exactly zero, which a linear bound with its allowance cannot show.
-        if problem.network.ends_in_relu()
-            && problem.violation.over(&problem.network.outputs(bounds)) == Some(false)
-        {
-            return Finding::Safe;
-        }
         if problem.aim == Aim::Everything && dispatch!(is_met(clauses, bounds, &self.sides)) {
             return Finding::Unsafe(self.inputs());
         }
@@ -205,7 +215,10 @@ impl<'a> NetworkCell<'a> {
             best.distance = f32::INFINITY;
         }
         points.draw(&cell.sides, &clauses.suspect, &best.input, &mut cell.random);
-        for (stage, layer) in bounds.stages.iter().zip(cell.problem.network.layers) {
+        if !bounds.walls.is_empty() {
+            points.confine(&bounds.walls, &cell.sides, &clauses.suspect);
+        }
+        for (stage, layer) in bounds.stages.iter().zip(cell.problem.network.layers.layers()) {
             points.advance(simd, stage, layer.relu);
         }
         points.advance(simd, &clauses.top, false);
@@ -250,7 +263,7 @@ impl<'a> NetworkCell<'a> {
         let mut half = |side| {
             let (mut sides, inherited) = (self.sides.clone(), Arc::clone(&inherited));
             sides[input] = side;
-            Self { problem: self.problem, sides, inherited, random: next(&mut self.random) }
+            Self { sides, inherited, random: next(&mut self.random), ..self }
         };
         let (low, high) = (half([lo, cut]), half([cut.next_up(), hi]));
         Finding::Split(if inherited.best.input[input] > cut {

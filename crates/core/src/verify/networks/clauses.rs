@@ -11,6 +11,7 @@ use super::mixer::Mixer;
 use super::plane::Plane;
 use super::stage::{Neuron, Stage};
 use super::substitution::Seed;
+use crate::model::network::Traits;
 use crate::simd::{LANES, Lanes, Simd};
 
 /// What is left of a cell once its clauses are bounded. The memory serves cell after cell.
@@ -55,7 +56,12 @@ impl Clauses {
         let longest = self.places.iter().map(|(_, places)| places.len()).max().unwrap_or(0);
         // The last cell may have had another goal.
         self.top.live.clear();
-        self.top.select(&goal.layer, &bounds.stages[bounds.stages.len() - 1].live, &self.rows);
+        self.top.select(
+            &goal.layer,
+            &Traits::default(),
+            &bounds.stages[bounds.stages.len() - 1].live,
+            &self.rows,
+        );
         self.top.enclose(simd, &bounds.values, longest + 1);
         for (noise, row) in cast_slice_mut::<_, f32>(&mut self.top.noise).iter_mut().zip(&self.rows)
         {
@@ -91,7 +97,10 @@ impl Clauses {
             if !planes.iter().all(|plane| plane.shrink(&mut self.own)) {
                 continue;
             }
-            self.mixer.mix(planes.iter(), &self.own);
+            match &bounds.walls[..] {
+                [] => self.mixer.mix(planes.iter(), &self.own),
+                walls => self.mixer.mix_within(planes, walls, &self.own),
+            }
             let alone = self.mixer.weights.iter().position(|&weight| weight == 1.0);
             let lane = alone.filter(|_| lanes_are_rows).map(|at| places.start + at);
             if lane.is_none() {
@@ -103,6 +112,9 @@ impl Clauses {
             }
             let lane = lane.unwrap_or(0);
             bounds.substitution.copy_to(lane, &mut self.mixed);
+            if !bounds.walls.is_empty() {
+                self.mixed.add(&bounds.walls, &self.mixer.multiples, sides);
+            }
             if !self.mixed.shrink(&mut self.own) {
                 continue;
             }

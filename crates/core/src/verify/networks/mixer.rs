@@ -1,6 +1,10 @@
 //! Mixing the inequalities of a clause, where no one of them rules a cell out.
 
+use std::sync::Arc;
+
 use super::plane::Plane;
+use crate::space::Interval;
+use crate::space::simplex::minimise;
 
 /// Finds weights for several planes under which their sum stays highest over a box.
 ///
@@ -10,6 +14,8 @@ use super::plane::Plane;
 pub(super) struct Mixer {
     /// One for each plane. They add up to 1.
     pub weights: Vec<f32>,
+    /// One for each wall, if there are any. None is negative.
+    pub multiples: Vec<f64>,
     /// Roughly the input where the highest plane is lowest.
     pub lowest_at: Vec<f32>,
     /// A row for each plane, and a column for each variable outside the basis, then the values.
@@ -29,6 +35,29 @@ enum Variable {
 }
 
 impl Mixer {
+    /// As [`Self::mix`], for the part of the box within `walls`. If that seems to be empty, the
+    /// weights are zero, and the multiples of the walls show it.
+    pub fn mix_within(&mut self, planes: &[Plane], walls: &[Arc<Plane>], sides: &[[f32; 2]]) {
+        let (mut rows, mut reach) = (Vec::new(), 1e-30_f64);
+        let all = planes.iter().map(|it| (it, -1.0)).chain(walls.iter().map(|it| (&**it, 0.0)));
+        for (plane, height) in all {
+            rows.extend(plane.slopes.iter().chain(&[height, plane.offset]).map(|&x| f64::from(x)));
+            reach =
+                reach.max((-height * (plane.at_centre(sides).abs() + plane.rise(sides))).into());
+        }
+        // The last variable is the height of the highest plane.
+        let ranges = sides.iter().map(|side| side.map(f64::from).into());
+        let ranges = Vec::from_iter(ranges.chain([Interval::new(-2.0 * reach, 2.0 * reach)]));
+        let costs = Vec::from_iter(sides.iter().map(|_| 0.0).chain([1.0]));
+        let found = minimise(&costs, &rows, &ranges);
+        let (weights, multiples) = found.multipliers.split_at(planes.len());
+        let total = weights.iter().sum::<f64>();
+        let total = if total > 0.0 { total } else { multiples.iter().sum::<f64>().max(1e-300) };
+        self.weights = weights.iter().map(|weight| (weight / total) as f32).collect();
+        self.multiples = multiples.iter().map(|multiple| multiple / total).collect();
+        self.lowest_at = found.point[..sides.len()].iter().map(|&x| x as f32).collect();
+    }
+
     #[inline(always)]
     pub fn mix<'a>(&mut self, planes: impl Iterator<Item = &'a Plane>, sides: &[[f32; 2]]) {
         let (inputs, width) = (sides.len(), sides.len() + 2);

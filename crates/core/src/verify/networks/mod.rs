@@ -1,4 +1,4 @@
-//! The engine for dense ReLU networks: branch and bound on the inputs, with linear bounds.
+//! The engine for piecewise linear networks: branch and bound on the inputs, with linear bounds.
 //!
 //! It works on the `f32` values that the network is given. Every bound allows for the network's
 //! rounding, in any order of summation, and for its own. `docs/verdicts.md` has the model.
@@ -13,10 +13,12 @@ mod mixer;
 mod plane;
 mod points;
 mod problem;
+mod relaxation;
 mod stage;
 mod substitution;
 #[cfg(test)]
 pub(super) mod tests;
+mod walls;
 
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
@@ -25,8 +27,8 @@ use super::options::Budget;
 use super::search::{Aim, Found, search};
 use super::verdict::StopReason;
 use crate::model::Predictor;
-use crate::model::network::{Layer, NetworkModel};
-use crate::property::Case;
+use crate::model::network::{DenseNetwork, NetworkModel};
+use crate::property::{Case, Interior, Polytope};
 use crate::random;
 use crate::simd::{Simd, dispatch};
 use crate::space::{InputBox, Interval};
@@ -39,33 +41,55 @@ use problem::{Problem, Workspace};
 /// Below this many parameters a cell takes milliseconds, and only the search looks at the clock.
 const SLOW_PARAMETERS: usize = 100_000;
 
-/// A network of dense layers.
+/// A piecewise linear network.
 #[derive(Clone, Copy)]
 pub struct Network<'a> {
     pub model: &'a NetworkModel,
-    layers: &'a [Layer],
+    layers: &'a DenseNetwork,
 }
 
 impl<'a> Network<'a> {
     /// `None` if it needs ONNX Runtime.
     pub fn new(model: &'a NetworkModel) -> Option<Self> {
-        Some(Self { model, layers: model.dense()?.layers() })
+        Some(Self { model, layers: model.graph()? })
     }
 
     pub fn predict(self, input: &[f64]) -> Vec<f64> {
         self.model.predict_rows(input).expect("dense layers never fail")
     }
 
-    pub(super) fn search(self, cases: &[Case], aim: Aim, seed: u64, budget: &mut Budget) -> Found {
+    /// If there are `polytopes`, each case applies only within its own, and the aim is a witness.
+    pub(super) fn search(
+        self,
+        cases: &[Case],
+        polytopes: &[Polytope],
+        aim: Aim,
+        seed: u64,
+        budget: &mut Budget,
+    ) -> Found {
         let threads = if budget.parallel { rayon::current_num_threads() } else { 0 };
         let workspace = |_| Mutex::new(Workspace { bounds: self.bounds(budget), ..<_>::default() });
         let workspaces = Vec::from_iter((0..=threads).map(workspace));
         let (absent, is_too_large) = (self.model.absent(), AtomicBool::new(false));
-        let problems = Vec::from_iter(cases.iter().map(|case| {
+        let problems = Vec::from_iter(cases.iter().enumerate().map(|(number, case)| {
             let violation = case.violation.without_absent(&absent).without_contradictions();
             let goal = Goal::new(&violation, self.model.output_ports());
             let (is_too_large, workspaces) = (&is_too_large, &workspaces[..]);
-            Problem { network: self, case, violation, goal, aim, is_too_large, workspaces }
+            let polytope = polytopes.get(number);
+            let interior = polytope.map(|own| Interior::new(own, &case.inputs));
+            let walls = polytope.map(|own| walls::walls(self, own, &self.sides(&case.inputs)));
+            let walls = walls.unwrap_or_default();
+            Problem {
+                network: self,
+                case,
+                violation,
+                goal,
+                interior,
+                walls,
+                aim,
+                is_too_large,
+                workspaces,
+            }
         }));
         let roots = problems.iter().zip(0..).map(|(problem, number)| {
             NetworkCell::new(
@@ -88,7 +112,7 @@ impl<'a> Network<'a> {
     /// Empty bounds, which watch the time of `budget` if they are slow to work out.
     fn bounds(self, budget: &Budget) -> Bounds {
         let mut bounds = Bounds::default();
-        bounds.budget = (self.model.parameters() >= SLOW_PARAMETERS).then(|| budget.clone());
+        bounds.budget = (self.layers.parameters() >= SLOW_PARAMETERS).then(|| budget.clone());
         bounds
     }
 
@@ -122,8 +146,11 @@ impl<'a> Network<'a> {
         sides.collect()
     }
 
-    fn ends_in_relu(self) -> bool {
-        self.layers.last().is_some_and(|layer| layer.relu)
+    /// Whether its last layer can give a value that is known without any allowance.
+    fn ends_sharply(self) -> bool {
+        let (layers, traits) = (self.layers.layers(), self.layers.traits());
+        let (last, traits) = (&layers[layers.len() - 1], &traits[layers.len() - 1]);
+        last.relu || !traits.activations.is_empty() || !traits.is_exact.is_empty()
     }
 
     /// The model's outputs within `bounds`.
@@ -150,12 +177,12 @@ impl<'a> Network<'a> {
 fn bound_last_layer<S: Simd>(
     simd: S,
     bounds: &mut Bounds,
-    layers: &[Layer],
+    layers: &DenseNetwork,
     sides: &[[f32; 2]],
 ) -> Bounded {
     let bounded = bounds.compute(simd, layers, &Known::nothing(layers), sides, None);
     if bounded == Bounded::Yes {
-        bounds.tighten_last(simd, layers[layers.len() - 1].relu, sides);
+        bounds.tighten_last(simd, layers.layers().last().is_some_and(|last| last.relu), sides);
     }
     bounded
 }

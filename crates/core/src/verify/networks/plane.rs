@@ -1,5 +1,7 @@
 //! Linear lower bounds on the inputs, and shrinking a box by them.
 
+use std::sync::Arc;
+
 /// `slopes · input + offset`.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Plane {
@@ -25,6 +27,27 @@ impl Plane {
     #[inline(always)]
     pub fn is_clear_of(&self, sides: &[[f32; 2]]) -> bool {
         self.at_centre(sides) + self.rise(sides) < 0.0
+    }
+
+    /// Adds `multiples` of `walls`, none of them negative. Within `sides` it is then at most the
+    /// exact sum, and so still at most zero wherever all of them are.
+    pub fn add(&mut self, walls: &[Arc<Self>], multiples: &[f64], sides: &[[f32; 2]]) {
+        let sum = |own: f32, of_wall: &dyn Fn(&Self) -> f32| {
+            let terms = walls.iter().zip(multiples).map(|(wall, m)| m * f64::from(of_wall(wall)));
+            let (sum, size) = terms
+                .fold((own.into(), own.abs().into()), |(sum, size): (f64, f64), term| {
+                    (sum + term, size + term.abs())
+                });
+            // Far more than double precision loses.
+            (sum, size * 1e-10)
+        };
+        let (offset, mut lost) = sum(self.offset, &|wall| wall.offset);
+        for (input, (slope, [lo, hi])) in self.slopes.iter_mut().zip(sides).enumerate() {
+            let (exact, error) = sum(*slope, &|wall| wall.slopes[input]);
+            *slope = exact as f32;
+            lost += ((exact - f64::from(*slope)).abs() + error) * f64::from(lo.abs().max(hi.abs()));
+        }
+        self.offset = ((offset - lost) as f32).next_down();
     }
 
     /// Shrinks a box around the inputs where this is at most zero. Returns whether any are left.

@@ -1,7 +1,13 @@
 //! Trying eight inputs of a cell at once, in the hope of a witness.
 
+use std::sync::Arc;
+
+use super::plane::Plane;
 use super::stage::Stage;
 use crate::simd::{LANES, Lanes, Simd, Vector};
+
+/// How often a point is projected onto each wall that it is beyond.
+const PROJECTIONS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Points {
@@ -29,6 +35,32 @@ impl Points {
         self.values.clone_from(&self.inputs);
     }
 
+    /// Moves each point to within `walls`, roughly, or else to `suspect`, which is.
+    pub fn confine(&mut self, walls: &[Arc<Plane>], sides: &[[f32; 2]], suspect: &[f32]) {
+        for lane in 0..LANES {
+            let mut point = self.input(lane);
+            let height = |wall: &Plane, point: &[f32]| {
+                wall.offset + wall.slopes.iter().zip(point).map(|(a, x)| a * x).sum::<f32>()
+            };
+            for wall in walls.iter().cycle().take(PROJECTIONS * walls.len()) {
+                let excess = height(wall, &point);
+                if excess > 0.0 {
+                    let along =
+                        wall.slopes.iter().zip(sides).map(|(a, [lo, hi])| a * (hi - lo).powi(2));
+                    let length: f32 = along.clone().zip(&wall.slopes).map(|(a, b)| a * b).sum();
+                    for ((x, step), &[lo, hi]) in point.iter_mut().zip(along).zip(sides) {
+                        *x = (*x - excess * step / length).max(lo).min(hi);
+                    }
+                }
+            }
+            let is_within =
+                walls.iter().all(|wall| height(wall, &point) <= 1e-4 * wall.rise(sides));
+            let chosen = if is_within { &point[..] } else { suspect };
+            self.inputs.iter_mut().zip(chosen).for_each(|(all, &x)| all.0[lane] = x);
+        }
+        self.values.clone_from(&self.inputs);
+    }
+
     /// Takes the values through one more stage.
     #[inline(always)]
     pub fn advance<S: Simd>(&mut self, simd: S, stage: &Stage, relu: bool) {
@@ -50,6 +82,9 @@ impl Points {
             self.spare.extend_from_slice(&block);
         }
         self.spare.truncate(stage.live.len());
+        for (value, activation) in self.spare.iter_mut().zip(&stage.activations) {
+            value.0 = value.0.map(|sum| activation.at(sum.into()) as f32);
+        }
         std::mem::swap(&mut self.values, &mut self.spare);
     }
 

@@ -2,7 +2,8 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use crate::model::network::Layer;
+use super::relaxation::{Relaxation, Twins};
+use crate::model::network::{Activation, Layer, Traits};
 use crate::simd::{LANES, Lanes, Simd, Vector};
 
 /// One rounding changes a value by at most this share of it: 2⁻²⁴.
@@ -16,7 +17,7 @@ pub(super) const TINY: f32 = 1.0 / (1u64 << 60) as f32;
 /// inputs of a network that computes in double precision.
 const EXTRA_ROUNDINGS: f32 = 3.0;
 
-/// Bounds on a neuron before its ReLU.
+/// Bounds on a neuron before its activation.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Neuron {
     pub index: u32,
@@ -27,39 +28,6 @@ pub(super) struct Neuron {
 impl Neuron {
     pub fn unbounded(index: u32) -> Self {
         Self { index, lo: f32::NEG_INFINITY, hi: f32::INFINITY }
-    }
-}
-
-/// Lines around the ReLU of a neuron that is not known to be on.
-#[derive(Clone, Copy)]
-pub(super) struct Relaxation {
-    /// The neuron's place among those of the stage.
-    pub place: usize,
-    /// The lower line goes through zero.
-    pub lower_slope: f32,
-    pub upper_slope: f32,
-    pub intercept: f32,
-    /// The neuron's coefficient in each of the bounds that were last substituted.
-    pub coefficients: Lanes,
-}
-
-impl Relaxation {
-    fn new(place: usize, lo: f32, hi: f32) -> Self {
-        let off = Self {
-            place,
-            lower_slope: 0.0,
-            upper_slope: 0.0,
-            intercept: 0.0,
-            coefficients: Lanes::ZERO,
-        };
-        if hi <= 0.0 {
-            return off;
-        }
-        let upper_slope = hi / (hi - lo);
-        // The line clears both ends however its slope, and a product with that, are rounded.
-        let intercept = -lo * upper_slope + 8.0 * UNIT * (hi - lo) + TINY;
-        // Most neurons of a trained network are off, so the flat line is favoured.
-        Self { lower_slope: f32::from(hi > -1.5 * lo), upper_slope, intercept, ..off }
     }
 }
 
@@ -80,6 +48,11 @@ pub(super) struct Stage {
     pub relaxations: Vec<Relaxation>,
     /// For each of `relaxations`, how steeply its neuron follows each input.
     pub slopes: Vec<f32>,
+    /// That of each neuron, unless the layer is plain.
+    pub activations: Vec<Activation>,
+    pub twins: Vec<Twins>,
+    /// The place of each exact neuron, and the column of its term unless that is off.
+    exact: Vec<(usize, Option<usize>)>,
 }
 
 impl Stage {
@@ -89,7 +62,7 @@ impl Stage {
     }
 
     /// Keeps the weights from `sources` to `neurons`. Neighbouring cells mostly share them.
-    pub fn select(&mut self, layer: &Layer, sources: &[u32], neurons: &[Neuron]) {
+    pub fn select(&mut self, layer: &Layer, traits: &Traits, sources: &[u32], neurons: &[Neuron]) {
         let indices = neurons.iter().map(|neuron| neuron.index);
         if !neurons.is_empty()
             && self.sources == sources
@@ -106,6 +79,8 @@ impl Stage {
         }
         self.weights.clear();
         self.weights.resize(blocks * columns, Lanes::ZERO);
+        self.activations.clear();
+        self.exact.clear();
         for (place, &index) in self.live.iter().enumerate() {
             let row = &layer.weights[index as usize * layer.inputs..][..layer.inputs];
             let (block, lane) = (place / LANES, place % LANES);
@@ -117,6 +92,14 @@ impl Stage {
             }
             weights[columns - 1].0[lane] = layer.biases[index as usize];
             self.roundings[block].0[lane] = terms as f32 + EXTRA_ROUNDINGS;
+            self.activations.extend(traits.activations.get(index as usize));
+            if traits.is_exact.get(index as usize) == Some(&true) {
+                let column = sources.iter().position(|&source| row[source as usize] != 0.0);
+                self.exact.push((place, column));
+                if layer.biases[index as usize] == 0.0 && row.iter().any(|w| w.abs() == 1.0) {
+                    self.roundings[block].0[lane] = 0.0;
+                }
+            }
         }
     }
 
@@ -147,7 +130,28 @@ impl Stage {
             self.hi[block] = (hi + (own + own)).store();
             self.noise[block] = simd.splat(depth as f32).mul_add(rounding, own).store();
         }
+        if !self.exact.is_empty() {
+            self.narrow_exact(values);
+        }
         largest.store().0.into_iter().fold(0.0, f32::max)
+    }
+
+    /// An exact neuron is monotone in its one source, rounding included, so it needs no allowance.
+    fn narrow_exact(&mut self, values: &[[f32; 2]]) {
+        for number in 0..self.exact.len() {
+            let (place, column) = self.exact[number];
+            let weights = &self.weights[place / LANES * values.len()..][..values.len()];
+            let [weight, bias] =
+                [column.unwrap_or(0), values.len() - 1].map(|at| weights[at].0[place % LANES]);
+            let ends = column.map_or([0.0; 2], |column| values[column]);
+            let sums = ends.map(|x| [weight * x + bias, weight.mul_add(x, bias)]);
+            let sums = sums.as_flattened().iter().copied();
+            let (lo, hi) = (
+                sums.clone().fold(f32::INFINITY, f32::min),
+                sums.fold(f32::NEG_INFINITY, f32::max),
+            );
+            self.narrow(place, lo, hi);
+        }
     }
 
     pub fn bounds(&self, place: usize) -> [f32; 2] {
@@ -163,13 +167,16 @@ impl Stage {
         *most = if hi < *most { hi } else { *most };
     }
 
-    /// Draws the lines around a neuron's ReLU, unless it is on. Returns whether it did.
+    /// Draws the lines around a neuron's activation, unless that passes its sum on. Returns whether
+    /// it did. In a plain layer the activation is taken to be a ReLU.
     #[inline(always)]
     pub fn relax(&mut self, place: usize) -> bool {
         let [lo, hi] = self.bounds(place);
-        if lo < 0.0 {
-            self.relaxations.push(Relaxation::new(place, lo, hi));
-        }
-        lo < 0.0
+        let lines = match self.activations.get(place) {
+            None => (lo < 0.0).then(|| Relaxation::of_relu(place, lo, hi)),
+            Some(&activation) => Relaxation::new(place, activation, lo, hi),
+        };
+        self.relaxations.extend(lines);
+        lines.is_some()
     }
 }

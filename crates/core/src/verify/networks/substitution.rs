@@ -9,9 +9,6 @@ use super::plane::Plane;
 use super::stage::{Stage, TINY, UNIT};
 use crate::simd::{LANES, Lanes, Simd, Vector};
 
-/// How many multiples of a constraint are tried. Each costs as much as there are inputs.
-const BENDS: usize = 16;
-
 /// A neuron's place in its stage, and its weight in each of eight sums.
 pub(super) type Seed = (usize, Lanes);
 
@@ -23,6 +20,8 @@ pub(super) struct Substitution {
     /// The part of the offset that allows for rounding.
     pub allowance: Lanes,
     spare: Vec<Lanes>,
+    /// For each pair of twins in a stage, what they have in common and its slope.
+    shared: Vec<[Lanes; 2]>,
 }
 
 impl Substitution {
@@ -31,7 +30,7 @@ impl Substitution {
         neurons.min(LANES) + neurons.div_ceil(LANES)
     }
 
-    /// Bounds sums of the neurons of `top`, before their ReLU. `below` are the stages under it.
+    /// Bounds sums of the neurons of `top`, before their activation. `below` are the stages under it.
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, below: &mut [Stage], top: &Stage, seeds: &[Seed]) {
         // A frame of its own: inlined at every use, it overflows the stack of a debug build.
@@ -62,13 +61,42 @@ impl Substitution {
         let mut partial_sums = constant.abs();
         let mut additions = seeds.len() + 8;
         for stage in below.iter_mut().rev() {
+            self.shared.clear();
+            for twins in &stage.twins {
+                let places = twins.lines.map(|line| stage.relaxations[line].place);
+                let both = self.slopes.get_disjoint_mut(places).expect("twins are two neurons");
+                let [common, slope, cost] = twins.take(both);
+                self.shared.push([common, slope]);
+                gaps = gaps - simd.load(&cost);
+                additions += 4;
+            }
+            let is_plain = stage.activations.is_empty();
             for line in &mut stage.relaxations {
                 line.coefficients = self.slopes[line.place];
                 let coefficient = simd.load(&line.coefficients);
                 let slope =
                     coefficient.by_sign(simd.splat(line.upper_slope), simd.splat(line.lower_slope));
                 self.slopes[line.place] = (coefficient * slope).store();
-                gaps = coefficient.min(zero).mul_add(simd.splat(line.intercept), gaps);
+                if is_plain {
+                    gaps = coefficient.min(zero).mul_add(simd.splat(line.intercept), gaps);
+                } else {
+                    // These intercepts have either sign.
+                    let (upper, lower) =
+                        (simd.splat(line.intercept), simd.splat(line.lower_intercept));
+                    constant = coefficient.mul_add(coefficient.by_sign(upper, lower), constant);
+                    partial_sums = partial_sums + constant.abs();
+                    additions += 1;
+                }
+            }
+            for (twins, [common, slope]) in stage.twins.iter().zip(&self.shared) {
+                for (line, sign) in [(twins.lines[0], 1.0), (twins.lines[1], -1.0)] {
+                    let line = &mut stage.relaxations[line];
+                    let sum = &mut self.slopes[line.place];
+                    *sum = simd.load(slope).mul_add(simd.splat(sign), simd.load(sum)).store();
+                    let own = simd.load(&line.coefficients).abs();
+                    line.coefficients =
+                        simd.load(common).mul_add(simd.splat(twins.looseness), own).store();
+                }
             }
             noise = noise + self.through_weights(simd, stage);
             constant = constant + simd.load(&self.slopes.pop().unwrap_or_default());
@@ -109,9 +137,16 @@ impl Substitution {
     }
 
     /// Adds to each bound the multiple of `constraint` that raises its least value most. The bounds are
-    /// then true where `constraint` is at most zero.
+    /// then true where `constraint` is at most zero. Each of the `bends` that are tried costs as much
+    /// as there are inputs.
     #[inline(always)]
-    pub fn lean_on<S: Simd>(&mut self, simd: S, constraint: &Plane, sides: &[[f32; 2]]) {
+    pub fn lean_on<S: Simd>(
+        &mut self,
+        simd: S,
+        constraint: &Plane,
+        sides: &[[f32; 2]],
+        bends: usize,
+    ) {
         let zero = simd.splat(0.0);
         let centre = simd.splat(constraint.at_centre(sides));
         let (mut best, mut multiple) = (zero, zero);
@@ -119,10 +154,8 @@ impl Substitution {
             best = simd.load(slope).abs().mul_add(simd.splat(0.5 * (lo - hi)), best);
         }
         // The least value bends only where a slope becomes zero.
-        for (slope, &along) in self.slopes.iter().zip(&constraint.slopes).take(BENDS) {
-            if along == 0.0 {
-                continue;
-            }
+        let places = self.slopes.iter().zip(&constraint.slopes);
+        for (slope, &along) in places.filter(|(_, along)| **along != 0.0).take(bends) {
             let tried = (simd.load(slope) * simd.splat(-1.0 / along)).max(zero);
             let mut value = tried * centre;
             for ((slope, &along), &[lo, hi]) in

@@ -14,7 +14,7 @@ pub use sentence::weighted_sum;
 pub use side::Side;
 pub use vnnlib_export::to_vnnlib;
 pub use vnnlib_file::Units;
-pub use wording::{inequality, required_and_given};
+pub use wording::{constraint, inequality, required_and_given};
 
 use acasxu_core::{Error, ErrorKind, Interval, Property, Result, files};
 use acasxu_formats::properties::vnnlib;
@@ -84,7 +84,8 @@ pub fn is_phi1(property: &Property) -> bool {
     let is_near = |a: f64, b: f64| (a - b).abs() <= 1e-5 * b.abs().max(1.0);
     let mut sides = case.inputs.iter().zip(own.inputs.iter());
     let mut bounds = case.violation.inequalities().zip(own.violation.inequalities());
-    case.violation.inequalities().count() == 1
+    !property.relates_inputs()
+        && case.violation.inequalities().count() == 1
         && bounds.all(|(a, b)| a.terms == b.terms && is_near(a.bound, b.bound))
         && sides.all(|(a, b)| is_near(a.lo, b.lo) && is_near(a.hi, b.hi))
 }
@@ -129,9 +130,23 @@ fn read(path: &Path, units: Option<Units>) -> Result<Specification> {
     parse(&canonical_name(&stem(path)), &files::read_text(path)?, units)
 }
 
+/// A VNN-LIB file that may declare several networks. Its property then has five inputs and five
+/// costs for each, and suits nothing but a verdict on those models side by side.
+pub fn read_comparison(path: &Path, units: Option<Units>) -> Result<Specification> {
+    let read =
+        files::read_text(path).and_then(|text| vnnlib_file::parse(&stem(path), &text, units));
+    read.map_err(|error| error.in_file(path))
+}
+
 pub fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Specification> {
     if vnnlib::recognises(text) {
-        return vnnlib_file::parse(name, text, units);
+        let read = vnnlib_file::parse(name, text, units)?;
+        if let [_, _, ..] = read.networks() {
+            return Err(Error::new("it declares several networks, and this takes properties of one")
+                .of_kind(ErrorKind::Unsupported)
+                .fix("give it to `acasxu verify f=MODEL g=MODEL --property FILE`, with the names that it declares"));
+        }
+        return Ok(read);
     }
     toml_file::parse(name, text).map_err(|error| {
         let Some(language) = text.lines().find_map(other_language) else { return error };

@@ -16,6 +16,7 @@ pub fn to_vnnlib(
     units: Units,
     notes: &mut Vec<String>,
 ) -> Result<String> {
+    property.check_is_boxed("an export")?;
     let name = property.name();
     let converted = convert(property, units, outward_side, closed_inequality)?;
     if regions.len() < Region::all().count() {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use acasxu_core::model::Scaling;
-use acasxu_core::property::{Case, Inequality};
+use acasxu_core::property::{Case, Inequality, Interior, Polytope};
 use acasxu_core::space::{last_float_where, product};
 use acasxu_core::{Error, InputBox, Interval, Predictor, Property, Result};
 use acasxu_formats::properties::vnnlib;
@@ -52,6 +52,11 @@ impl Specification {
         self.written.as_ref().map_or(&[], |query| &query.tensors)
     }
 
+    /// The networks that its file declared, if that is VNN-LIB 2.0.
+    pub fn networks(&self) -> &[vnnlib::Network] {
+        self.written.as_ref().map_or(&[], |query| &query.networks)
+    }
+
     /// Refuses a VNN-LIB file for a model whose scores were negated, unless its `Y` are known to
     /// be costs: it is a published property, or it states its units, as our exports do.
     pub fn check_sign(&self, model: &LoadedModel) -> Result<()> {
@@ -85,13 +90,13 @@ impl Specification {
         witness: &[f64],
         units: Units,
     ) -> Result<WrittenWitness> {
-        let scalings = Input::ALL.map(|input| units.scaling(input.scaling()));
+        let scalings =
+            Vec::from_iter(each_input().take(witness.len()).map(|it| units.scaling(it.scaling())));
         let costs = model.predict_rows(witness)?;
-        let mut cases = self.property.cases().iter();
-        let violated =
-            cases.position(|case| case.inputs.contains(witness) && case.violation.is_met(&costs));
-        let written =
-            self.written.as_ref().zip(violated).map(|(all, at)| &all.property.cases()[at].inputs);
+        let violated = self.property.violated_cases(witness, &costs).next();
+        let written = self.written.as_ref().zip(violated).map(|(all, at)| (&all.property, at));
+        let polytope = written.and_then(|(own, at)| own.polytopes().get(at));
+        let written = written.map(|(own, at)| &own.cases()[at].inputs);
         // A float either way, in case the change of units crosses a threshold.
         let nearby = |(input, &x): (usize, &f64)| {
             let x = scalings[input].normalised(x);
@@ -105,12 +110,23 @@ impl Specification {
         let replay = |input: Vec<f64>| -> Result<WrittenWitness> {
             let at = Vec::from_iter(scalings.iter().zip(&input).map(|(&s, &x)| physical(s, x)));
             let costs = model.predict_rows(&at)?;
-            let is_confirmed =
-                violated.is_some_and(|at| self.property.cases()[at].violation.is_met(&costs));
+            let row = self.property.row(&at, &costs);
+            let is_confirmed = violated
+                .is_some_and(|at| self.property.full_cases()[at].violation.is_met(&row))
+                && polytope.is_none_or(|own| own.contains(&input));
             let output = costs.iter().map(|&cost| units.scaling(COST_SCALING).normalised(cost));
             Ok(WrittenWitness { input, output: output.collect(), is_confirmed })
         };
-        let candidates = product(&Vec::from_iter(witness.iter().enumerate().map(nearby)));
+        let mut sides: Vec<Vec<Interval>> = witness.iter().enumerate().map(nearby).collect();
+        sides.iter_mut().skip(Input::COUNT).for_each(|side| side.truncate(1));
+        let mut candidates = product(&sides);
+        if let Some((polytope, inputs)) = polytope.zip(written) {
+            let interior = Interior::new(polytope, inputs);
+            for candidate in &mut candidates {
+                let near = interior.near(&candidate.middle());
+                near.into_iter().for_each(|near| *candidate = InputBox::point(&near));
+            }
+        }
         for candidate in &candidates {
             let replayed = replay(candidate.middle())?;
             if replayed.is_confirmed {
@@ -130,6 +146,12 @@ impl fmt::Display for Units {
     }
 }
 
+/// The inputs of one model after another.
+fn each_input() -> impl Iterator<Item = Input> + Clone {
+    Input::ALL.into_iter().cycle()
+}
+
+/// If the file declares several networks, the property has five inputs and five costs for each.
 pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Specification> {
     let comments = || text.lines().filter_map(|line| Some(line.trim().strip_prefix(';')?.trim()));
     let stated = comments().rfind(|&line| [PHYSICAL_MARK, "units: normalised"].contains(&line));
@@ -137,16 +159,25 @@ pub(super) fn parse(name: &str, text: &str, units: Option<Units>) -> Result<Spec
     let is_stated = units.is_some() || stated.is_some();
     let units = units.unwrap_or(if marked { Units::Physical } else { Units::Normalised });
     let written = vnnlib::parse(name, text)?;
-    let (inputs, outputs) = (written.property.inputs(), written.property.outputs());
-    if (inputs, outputs) != (Input::COUNT, Advisory::COUNT) {
+    let whole = [written.property.inputs(), written.property.outputs()];
+    let mut shapes = written
+        .networks
+        .iter()
+        .map(vnnlib::Network::shape)
+        .chain(written.networks.is_empty().then_some(whole));
+    if let Some([inputs, outputs]) = shapes.find(|&shape| shape != [Input::COUNT, Advisory::COUNT])
+    {
         return Err(Error::new(format!("it declares {inputs} inputs and {outputs} outputs"))
             .fix("an ACAS Xu property has five of each; for any other model, use `verify --raw`"));
     }
     if !is_stated {
         check_looks_normalised(&written.property)?;
     }
-    let property = convert(&written.property, units, physical_side, physical_inequality)?;
-    let sides = || property.boxes().flat_map(|inputs| Input::ALL.into_iter().zip(inputs.iter()));
+    let property = match written.property.relates_inputs() {
+        true => physical_relations(&written.property, units)?,
+        false => convert(&written.property, units, physical_side, physical_inequality)?,
+    };
+    let sides = || property.boxes().flat_map(|inputs| each_input().zip(inputs.iter()));
     for (input, &side) in sides().filter(|side| side.0.circle().is_some()) {
         if units == Units::Physical {
             check_radians(input, side, [side.lo, side.hi])
@@ -228,6 +259,34 @@ fn physical_inequality(scaling: Scaling, inequality: &Inequality) -> Inequality 
     Inequality { bound, ..inequality.clone() }
 }
 
+/// A property that relates inputs, in physical units. Each weight and each bound is rounded.
+fn physical_relations(property: &Property, units: Units) -> Result<Property> {
+    let of_input = |at: usize| units.scaling(Input::ALL[at % Input::COUNT].scaling());
+    // `first` is the number of the first input among the terms.
+    let converted = |part: &Inequality, first: usize| {
+        let of_cost = units.scaling(COST_SCALING);
+        let scaling = |at: usize| at.checked_sub(first).map_or(of_cost, of_input);
+        // Terms that share their units keep their weights, so a tie stays one.
+        let unit = scaling(part.terms[0].0).range;
+        let weighted = |&(at, weight): &(usize, f64)| (at, weight * (unit / scaling(at).range));
+        let terms = Vec::from_iter(part.terms.iter().map(weighted));
+        let mean: f64 = terms.iter().map(|&(at, weight)| weight * scaling(at).mean).sum();
+        Inequality { terms, bound: part.bound.mul_add(unit, mean), strict: part.strict }
+    };
+    let case = |(case, polytope): (&Case, &Polytope)| {
+        let mut case = case.clone();
+        for (at, side) in case.inputs.iter_mut().enumerate() {
+            *side = physical_side(of_input(at), *side);
+        }
+        let parts = case.violation.clauses.iter_mut().flatten();
+        parts.for_each(|part| *part = converted(part, property.outputs()));
+        let constraints = polytope.constraints().iter().map(|each| converted(each, 0));
+        (case, Polytope::new(constraints.collect(), &[]))
+    };
+    let cases = property.full_cases().iter().zip(property.polytopes()).map(case).collect();
+    Property::from_related_cases(property.name().to_owned(), cases, property.outputs())
+}
+
 pub(super) fn convert(
     property: &Property,
     units: Units,
@@ -236,7 +295,7 @@ pub(super) fn convert(
 ) -> Result<Property> {
     let mut cases = property.cases().to_vec();
     for Case { inputs, violation } in &mut cases {
-        for (input, side) in Input::ALL.into_iter().zip(inputs.iter_mut()) {
+        for (input, side) in each_input().zip(inputs.iter_mut()) {
             *side = change_side(units.scaling(input.scaling()), *side);
         }
         for inequality in violation.clauses.iter_mut().flatten() {

@@ -4,7 +4,7 @@ use acasxu_core::Property;
 use acasxu_core::property::{Condition, Inequality};
 use acasxu_formats::Shortest;
 
-use crate::acas::Advisory;
+use crate::acas::{Advisory, Input};
 
 /// Such as `SL` and `gives WR`. It is `None` if the property does not cover `input`.
 pub fn required_and_given(
@@ -12,8 +12,9 @@ pub fn required_and_given(
     input: &[f64],
     costs: &[f64],
 ) -> Option<(String, String)> {
-    let covering = property.cases().iter().filter(|case| case.inputs.contains(input));
-    let unsafe_if = &covering.min_by_key(|case| !case.violation.is_met(costs))?.violation;
+    let covering = property.cases().iter().position(|case| case.inputs.contains(input));
+    let case = property.violated_cases(input, costs).next().or(covering)?;
+    let (unsafe_if, row) = (&property.full_cases()[case].violation, property.row(input, costs));
     let sharing = |cost: f64| names(|advisory| costs[advisory.index()] == cost, "and");
     if let Some(is_allowed) = allowed_at(unsafe_if, 0) {
         let lowest = costs[Advisory::chosen(costs).index()];
@@ -33,7 +34,7 @@ pub fn required_and_given(
         let highest = sharing(costs.iter().copied().fold(f64::NEG_INFINITY, f64::max));
         return Some((format!("that {barred} is not the worst"), format!("ranks {highest} worst")));
     }
-    let is_met = |clause: &&Vec<Inequality>| clause.iter().all(|part| part.is_met(costs));
+    let is_met = |clause: &&Vec<Inequality>| clause.iter().all(|part| part.is_met(&row));
     let clause = unsafe_if.clauses.iter().find(is_met).or(unsafe_if.clauses.first())?;
     let ways_out: Vec<String> = clause.iter().map(|part| inequality(&part.negated())).collect();
     let is_named = |advisory: &Advisory| {
@@ -50,9 +51,8 @@ pub fn required_and_given(
 /// Which advisories may stand at this place in the order of costs, if nothing else matters.
 fn allowed_at(unsafe_if: &Condition, place: usize) -> Option<[bool; Advisory::COUNT]> {
     const N: usize = Advisory::COUNT;
-    let compares_two = |part: &Inequality| {
-        matches!(part.terms[..], [(_, a), (_, b)] if a == -b) && part.bound == 0.0
-    };
+    let compares_two =
+        |part: &Inequality| part.is_comparison() && part.terms.iter().all(|term| term.0 < N);
     if !unsafe_if.inequalities().all(compares_two) {
         return None;
     }
@@ -80,8 +80,20 @@ fn names(is_named: impl Fn(Advisory) -> bool, and: &str) -> String {
     }
 }
 
+/// An inequality on costs, which the inputs follow.
 pub fn inequality(inequality: &Inequality) -> String {
-    let name = |output: usize| Advisory::ALL[output];
+    worded(inequality, |at| match at.checked_sub(Advisory::COUNT) {
+        Some(input) => Input::ALL[input].to_string(),
+        None => Advisory::ALL[at].to_string(),
+    })
+}
+
+/// An inequality on inputs.
+pub fn constraint(inequality: &Inequality) -> String {
+    worded(inequality, |input| Input::ALL[input].to_string())
+}
+
+fn worded(inequality: &Inequality, name: impl Fn(usize) -> String) -> String {
     let (bound, equal) = (inequality.bound, if inequality.strict { "" } else { "=" });
     match inequality.terms[..] {
         [(only, -1.0)] => format!("{} >{equal} {}", name(only), Shortest(0.0 - bound)),
@@ -90,7 +102,7 @@ pub fn inequality(inequality: &Inequality) -> String {
         }
         ref terms => {
             let term = |&(output, weight): &(usize, f64)| match weight {
-                1.0 => name(output).to_string(),
+                1.0 => name(output),
                 weight => format!("{}*{}", Shortest(weight), name(output)),
             };
             let sum = terms.iter().map(term).collect::<Vec<_>>().join(" + ");

@@ -49,6 +49,7 @@ pub fn retrain(
     options: &VerifyOptions,
 ) -> Result<Retrained> {
     let Model::Network(network) = original.core() else { unreachable!("trees are patched") };
+    properties.iter().try_for_each(|property| property.check_is_boxed("a repair"))?;
     let deadline = Deadline::for_each_of(properties.len(), options);
     let witnesses = vec![Vec::new(); properties.len()];
     let mut found = Retrained { model: original.clone(), rounds: 0, witnesses };

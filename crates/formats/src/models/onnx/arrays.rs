@@ -2,10 +2,11 @@
 
 use super::proto::Operator;
 
-/// Numbers in row-major order.
-pub(super) struct Array {
+/// Numbers or neurons in row-major order.
+#[derive(Clone)]
+pub(super) struct Array<T = f64> {
     pub shape: Vec<usize>,
-    pub values: Vec<f64>,
+    pub values: Vec<T>,
 }
 
 /// How many values a shape holds.
@@ -22,10 +23,41 @@ impl Array {
         self.values.iter_mut().for_each(|value| *value = change(*value));
         self
     }
+}
+
+impl<T: Copy + Default> Array<T> {
+    /// With only these `places` along `axis`, in this order.
+    pub fn picked(&self, axis: usize, places: &[usize]) -> Self {
+        let (inner, mut shape) = (size(&self.shape[axis + 1..]), self.shape.clone());
+        let blocks = self.values.chunks(inner * shape[axis]);
+        let values =
+            blocks.flat_map(|block| places.iter().flat_map(|at| &block[at * inner..][..inner]));
+        shape[axis] = places.len();
+        Self { shape, values: values.copied().collect() }
+    }
+
+    /// `parts` one after another along `axis`, if their other axes agree.
+    pub fn joined(parts: &[Self], axis: usize) -> Option<Self> {
+        let mut shape = parts.first()?.shape.clone();
+        let fits = |part: &Self| {
+            let is_same = |at: usize| at == axis || part.shape[at] == shape[at];
+            part.shape.len() == shape.len() && (0..shape.len()).all(is_same)
+        };
+        (axis < shape.len() && parts.iter().all(fits)).then_some(())?;
+        shape[axis] = parts.iter().map(|part| part.shape[axis]).sum();
+        let mut values = Vec::new();
+        for (block, part) in
+            (0..size(&shape[..axis])).flat_map(|at| parts.iter().map(move |it| (at, it)))
+        {
+            let length = size(&part.shape[axis..]);
+            values.extend(&part.values[block * length..][..length]);
+        }
+        Some(Self { shape, values })
+    }
 
     /// Its value for each place of `shape`, by NumPy's broadcasting, unless that would need more
     /// places. `shape` gains the leading axes that it lacks.
-    pub fn spread(&self, shape: &mut Vec<usize>) -> Option<Vec<f64>> {
+    pub fn spread(&self, shape: &mut Vec<usize>) -> Option<Vec<T>> {
         let rank = shape.len().max(self.shape.len());
         let padded = |shape: &[usize]| [&vec![1; rank - shape.len()][..], shape].concat();
         let (own, wanted) = (padded(&self.shape), padded(shape));
@@ -42,7 +74,7 @@ impl Array {
         let shape: Vec<usize> = order.iter().map(|&axis| self.shape[axis]).collect();
         if let (&[rows, columns], [1, 0]) = (&self.shape[..], order) {
             // A few rows at a time, so that a large matrix is read and written in whole lines.
-            let mut values = vec![0.0; self.values.len()];
+            let mut values = vec![T::default(); self.values.len()];
             for first in (0..rows).step_by(32) {
                 for (column, turned) in values.chunks_exact_mut(rows).enumerate() {
                     for (value, row) in turned[first..].iter_mut().zip(first..first + 32) {
@@ -57,7 +89,7 @@ impl Array {
     }
 
     /// The values for `shape`, where a step along each axis is that many places in our own.
-    fn gathered(&self, shape: &[usize], strides: Vec<usize>) -> Vec<f64> {
+    fn gathered(&self, shape: &[usize], strides: Vec<usize>) -> Vec<T> {
         let value = |mut at: usize| {
             let mut place = 0;
             for (length, stride) in shape.iter().zip(&strides).rev() {

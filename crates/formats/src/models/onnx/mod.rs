@@ -2,12 +2,13 @@
 
 mod arrays;
 mod classes;
+mod convolution;
 mod ending;
 pub(super) mod export;
 pub(super) mod external;
 mod graph;
-mod heads;
 mod layers;
+mod moves;
 mod network;
 mod operators;
 pub(super) mod own_network;

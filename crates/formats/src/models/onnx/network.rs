@@ -1,15 +1,15 @@
-//! An ONNX graph as a network: dense ReLU layers where it can be shown to be those.
+//! An ONNX graph as a network: sums and piecewise linear activations, where it can be shown to be.
+
+use std::collections::HashMap;
 
 use acasxu_core::model::ensemble::damaged;
-use acasxu_core::model::network::Layer;
-use acasxu_core::{NetworkModel, Result, limits};
+use acasxu_core::{ErrorKind, NetworkModel, Result, limits};
 use prost::Message;
 
 use super::arrays::size;
 use super::classes::Ending;
 use super::ending::{self, Given};
 use super::graph::Graph;
-use super::heads;
 use super::layers::Layers;
 use super::operators::NEWEST_OPSET;
 use super::proto::{self, BFLOAT16, DOUBLE, FLOAT, FLOAT16, Operator};
@@ -17,10 +17,9 @@ use super::row::Row;
 use crate::models::content::{NetworkFile, OtherGraph};
 use crate::models::link::Link;
 
-/// The operators from the input to an output, each with the value that it takes on the way.
-type Path<'a> = Vec<(&'a str, &'a Operator)>;
+const TOO_LARGE: &str = "too many values to lay out as dense layers";
 
-/// What keeps a graph from being dense layers, and how many operators were followed up to it.
+/// What keeps a graph from our own kernel, and how many operators were followed up to it.
 struct Obstacle(String, usize);
 
 type Attempt<T> = Result<std::result::Result<T, Obstacle>>;
@@ -58,17 +57,13 @@ fn best_attempt(graph: &Graph) -> Attempt<Dense> {
     if graph.opset > NEWEST_OPSET {
         return Ok(Err(Obstacle(format!("version {} of ONNX's operators", graph.opset), 0)));
     }
-    let mut paths = Vec::new();
-    for output in &graph.stored.output {
-        limits::OUTPUTS.check(paths.len() + 1)?;
-        match path_to(graph, &output.name)? {
-            Ok(path) => paths.push(path),
-            Err(obstacle) => return Ok(Err(obstacle)),
-        }
+    limits::OUTPUTS.check(graph.stored.output.len())?;
+    if graph.stored.output.is_empty() {
+        return Err(damaged("the graph has no output"));
     }
-    let mut best = None;
-    for row in first_rows(graph, paths.first().ok_or_else(|| damaged("the graph has no output"))?) {
-        match attempt(&row, &paths)? {
+    let (steps, mut best) = (steps(graph)?, None);
+    for row in first_rows(graph, &steps) {
+        match attempt(row, &steps)? {
             Ok(dense) => return Ok(Ok(dense)),
             Err(new) => best = best.filter(|Obstacle(_, far)| *far >= new.1).or(Some(new)),
         }
@@ -76,29 +71,40 @@ fn best_attempt(graph: &Graph) -> Attempt<Dense> {
     Ok(Err(best.unwrap_or(Obstacle("an input of no usable shape".into(), 0))))
 }
 
-fn path_to<'a>(graph: &Graph<'a>, mut value: &'a str) -> Attempt<Path<'a>> {
-    let mut path = Vec::new();
-    while value != graph.input {
-        if path.len() > graph.stored.node.len() {
-            return Err(damaged("the graph has a cycle"));
+/// The operators between the input and the outputs, each after those whose values it takes.
+fn steps<'a>(graph: &Graph<'a>) -> Result<Vec<&'a Operator>> {
+    let all = &graph.stored.node;
+    let makers =
+        all.iter().zip(0..).flat_map(|(it, at)| it.output.iter().map(move |name| (&**name, at)));
+    let makers: HashMap<&str, usize> =
+        makers.filter(|(name, _)| !name.is_empty() && *name != graph.input).collect();
+    // For each operator that has been reached, whether all that it takes has been dealt with.
+    let (mut is_done, mut steps) = (vec![None; all.len()], Vec::new());
+    let outputs = graph.stored.output.iter().rev().filter_map(|output| makers.get(&*output.name));
+    let mut pending = Vec::from_iter(outputs.map(|&at| (at, false)));
+    while let Some((at, is_ready)) = pending.pop() {
+        match (is_done[at], is_ready) {
+            (_, true) => {
+                is_done[at] = Some(true);
+                steps.extend(
+                    all[at].output.iter().any(|name| graph.varies(name)).then_some(&all[at]),
+                );
+            }
+            (Some(true), _) => {}
+            (Some(false), _) => return Err(damaged("the graph has a cycle")),
+            (None, _) => {
+                is_done[at] = Some(false);
+                pending.push((at, true));
+                let inputs = all[at].input.iter().rev().filter_map(|name| makers.get(&**name));
+                pending.extend(inputs.map(|&at| (at, false)));
+            }
         }
-        let Some(operator) = graph.maker(value).filter(|_| graph.varies(value)) else {
-            return Ok(Err(Obstacle("an output that no chain of layers gives".into(), 0)));
-        };
-        let mut varying = operator.input.iter().filter(|input| graph.varies(input));
-        value = match (varying.next(), varying.next(), ending::paired(graph, operator)) {
-            (.., Some(probability)) => probability,
-            (Some(only), None, _) => only,
-            _ => return Ok(Err(Obstacle(format!("{} that joins two paths", named(operator)), 0))),
-        };
-        path.push((value, operator));
     }
-    path.reverse();
-    Ok(Ok(path))
+    Ok(steps)
 }
 
 /// The shapes that one row may have, the likeliest first.
-fn first_rows<'a>(graph: &'a Graph<'a>, path: &Path) -> Vec<Row<'a>> {
+fn first_rows<'a>(graph: &'a Graph<'a>, steps: &[&Operator]) -> Vec<Row<'a>> {
     let whole: Vec<usize> = graph.input_shape.iter().map(|length| length.unwrap_or(1)).collect();
     let mut shapes = vec![(whole.clone(), 1)];
     if let [batch, row @ ..] = &whole[..]
@@ -107,8 +113,8 @@ fn first_rows<'a>(graph: &'a Graph<'a>, path: &Path) -> Vec<Row<'a>> {
         shapes.insert(0, ([&[1], row].concat(), *batch));
     }
     // Where the input's width is left open, the first matrix tells it.
-    let first = path.iter().find(|(_, operator)| matches!(&*operator.op_type, "MatMul" | "Gemm"));
-    if let Some((_, first)) = first.filter(|_| graph.inputs.is_none()) {
+    let first = steps.iter().find(|operator| matches!(&*operator.op_type, "MatMul" | "Gemm"));
+    if let Some(first) = first.filter(|_| graph.inputs.is_none()) {
         let matrix = Row::new(graph, Vec::new(), 1).argument(first, 1).ok().flatten();
         let lengths = matrix.into_iter().flat_map(|matrix| matrix.shape);
         shapes.extend(lengths.map(|width| (vec![1, width], 1)));
@@ -118,88 +124,111 @@ fn first_rows<'a>(graph: &'a Graph<'a>, path: &Path) -> Vec<Row<'a>> {
     shapes.into_iter().map(|(shape, batch)| Row::new(graph, shape, batch)).collect()
 }
 
-fn attempt<'a>(first: &Row<'a>, paths: &[Path<'a>]) -> Attempt<Dense> {
-    // Each chain of layers, with the operators that it stands for.
-    let mut chains: Vec<(&[(&str, &Operator)], Layers)> = Vec::new();
-    let mut outputs = Vec::new();
-    for path in paths {
-        let ends_there = |(body, layers): &(&[(&str, &Operator)], Layers)| {
-            let is_same =
-                |((_, a), (_, b)): (&(_, &Operator), &(_, &Operator))| std::ptr::eq(*a, *b);
-            let next = path.get(body.len());
-            body.len() <= path.len()
-                && body.iter().zip(path).all(is_same)
-                && next.is_none_or(|(_, operator)| ending::starts_at(operator, &layers.row))
-        };
-        let chain = chains.iter().position(ends_there).unwrap_or(chains.len());
-        if chain == chains.len() {
-            let spent = chains.iter().map(|(_, layers)| layers.weights).max().unwrap_or(0);
-            let (mut layers, mut taken) = (Layers::new(first.clone(), spent), 0);
-            for &(value, operator) in path {
-                if ending::starts_at(operator, &layers.row) {
-                    break;
-                } else if layers.take(value, operator)?.is_none() {
-                    return Ok(Err(Obstacle(named(operator), taken)));
-                }
-                taken += 1;
-            }
-            chains.push((&path[..taken], layers));
-        }
-        let (body, layers) = &chains[chain];
-        let (mut row, mut given) = (layers.row.clone(), Given::Scores(None));
-        for &(value, operator) in &path[body.len()..] {
-            row.arrive(value);
-            if given.take(&mut row, value, operator)?.is_none() {
-                return Ok(Err(Obstacle(named(operator), body.len())));
-            }
-        }
-        outputs.push(given);
-    }
-    joined(first.graph, chains.into_iter().map(|(_, layers)| layers).collect(), &outputs)
+/// A value that comes after the sums and activations.
+#[derive(Clone)]
+struct Ended<'a> {
+    /// The last value that had neurons.
+    scores: &'a str,
+    shape: Vec<usize>,
+    given: Given,
 }
 
-/// One network from the `chains` that lead to the graph's `outputs`.
-fn joined(graph: &Graph, mut chains: Vec<Layers>, outputs: &[Given]) -> Attempt<Dense> {
-    let stop = |obstacle: &str| Ok(Err(Obstacle(obstacle.into(), usize::MAX)));
-    let are_plain = outputs.iter().all(|&given| given == Given::Scores(None));
-    if chains.len() > 1 && !(are_plain && chains.len() == outputs.len()) {
-        return stop("several outputs that are not all plain sums");
-    }
-    for chain in &mut chains {
-        if chain.finish()?.is_none() {
-            return stop("no layer");
+fn attempt<'a>(first: Row<'a>, steps: &[&'a Operator]) -> Attempt<Dense> {
+    let (graph, mut layers) = (first.graph, Layers::new(first)?);
+    let mut ended: HashMap<&str, Ended> = HashMap::new();
+    for (taken, &operator) in steps.iter().enumerate() {
+        let stop = |obstacle| Ok(Err(Obstacle(obstacle, taken)));
+        let paired = ending::paired(graph, operator).filter(|p| ended.contains_key(p));
+        let mut varying =
+            operator.input.iter().map(String::as_str).filter(|name| graph.varies(name));
+        let Some(value) = paired.or(varying.next()) else { return stop(named(operator)) };
+        let is_joined = paired.is_none() && varying.next().is_some();
+        let so_far = match (layers.neurons_of(value), ended.get(value)) {
+            (Some(neurons), _) => {
+                let shape = neurons.shape.clone();
+                layers.row.shape.clone_from(&shape);
+                let ends = ending::starts_at(operator, &layers.row);
+                ends.then_some(Ended { scores: value, shape, given: Given::Scores(None) })
+            }
+            (None, None) => return stop(named(operator)),
+            (None, so_far) => so_far.cloned(),
+        };
+        if let Some(Ended { scores, shape, mut given }) = so_far {
+            // The `1 - p` of a pair is taken together with its `Concat`.
+            let users = graph.users(&operator.output[0]);
+            if operator.op_type == "Sub"
+                && users.iter().any(|it| ending::paired(graph, it).is_some())
+            {
+                continue;
+            }
+            layers.row.shape = shape;
+            if is_joined || given.take(&mut layers.row, value, operator)?.is_none() {
+                return stop(named(operator));
+            }
+            layers.row.arrive(&operator.output[0]);
+            ended.insert(
+                &operator.output[0],
+                Ended { scores, shape: layers.row.shape.clone(), given },
+            );
+            continue;
+        }
+        match layers.take(operator) {
+            Ok(Some(())) => {}
+            Ok(None) if is_joined => {
+                return stop(format!("{} that joins two paths", named(operator)));
+            }
+            Ok(None) => return stop(named(operator)),
+            Err(error) if error.kind() == ErrorKind::TooLarge && layers.has_grown => {
+                return stop(TOO_LARGE.into());
+            }
+            Err(error) => return Err(error),
         }
     }
-    let is_double = chains.iter().any(|chain| chain.adds_in_double);
-    if is_double && chains.iter().any(|chain| chain.was_single) {
-        return stop("steps in both single and double precision");
+    joined(layers, &ended)
+}
+
+/// One network for all the outputs of the graph.
+fn joined(mut layers: Layers, ended: &HashMap<&str, Ended>) -> Attempt<Dense> {
+    let (graph, mut outputs) = (layers.row.graph, Vec::new());
+    let stop = |obstacle: &str| Ok(Err(Obstacle(obstacle.into(), usize::MAX)));
+    for output in &graph.stored.output {
+        let own = ended.get(&*output.name).map(|it| (it.scores, it.given));
+        let (scores, given) = own.unwrap_or((&output.name, Given::Scores(None)));
+        let Some(neurons) = layers.neurons_of(scores) else {
+            return stop("an output that no layers give");
+        };
+        outputs.push((&neurons.values[..], given));
     }
-    let mut links = outputs.iter().filter_map(|&given| match given {
+    let plain = outputs.iter().filter(|(_, given)| *given == Given::Scores(None)).count();
+    let neurons = match outputs[0].0 {
+        first if plain <= 1 && outputs.iter().all(|(own, _)| *own == first) => first.to_vec(),
+        _ if plain == outputs.len() => {
+            limits::OUTPUTS.check(outputs.iter().map(|(own, _)| own.len()).sum::<usize>())?;
+            outputs.iter().flat_map(|(own, _)| *own).copied().collect()
+        }
+        _ => return stop("several outputs that are not all plain sums"),
+    };
+    let mut links = outputs.iter().filter_map(|&(_, given)| match given {
         Given::Scores(link) => Some(link),
         Given::Label => None,
     });
     let first = links.next().flatten();
     let link = match links.all(|link| link == first) {
         true => first,
-        false if chains[0].row.width() == 1 => return stop("several outputs of one score"),
+        false if neurons.len() == 1 => return stop("several outputs of one score"),
         false => Some(Link::Other("several outputs of the same scores")),
     };
-    let mut input_factors = chains[0].input_factors.take();
-    let mut all = chains.into_iter().map(|chain| chain.layers);
-    let first = all.next().expect("there is an output");
-    let mut layers = all.try_fold(first, heads::beside)?;
-    if !graph.columns.is_sorted() {
-        let Layer { weights, inputs, .. } = &mut layers[0];
-        for row in weights.chunks_mut(*inputs).chain(input_factors.as_deref_mut()) {
-            let joined = row.to_vec();
-            graph.columns.iter().zip(joined).for_each(|(&input, value)| row[input] = value);
-        }
+    let (mut input_factors, has_grown) = (layers.input_factors.take(), layers.has_grown);
+    if let Some(factors) = &mut input_factors {
+        let joined = factors.clone();
+        graph.columns.iter().zip(joined).for_each(|(&input, factor)| factors[input] = factor);
     }
-    let network = match is_double {
-        true => NetworkModel::of_double_layers(layers)?,
-        false => NetworkModel::of_layers(layers.into_iter().map(|each| each.rounded()).collect())?,
-    };
-    Ok(Ok(Dense { network, input_factors, link }))
+    match layers.finish(&neurons) {
+        Ok(Some(network)) => Ok(Ok(Dense { network, input_factors, link })),
+        Ok(None) => stop("steps in both single and double precision"),
+        Err(error) if error.kind() == ErrorKind::TooLarge && has_grown => stop(TOO_LARGE),
+        Err(error) => Err(error),
+    }
 }
 
 fn named(operator: &Operator) -> String {

@@ -105,6 +105,21 @@ impl<'a> Row<'a> {
         self.constant(need!(operator.input.get(place)), &Cell::new(LONGEST_DETOUR))
     }
 
+    /// The whole numbers that `operator` is given as the attribute `name`, or later in this `place`.
+    /// The list is empty if it is given neither way.
+    pub fn numbers(
+        &self,
+        operator: &Operator,
+        name: &str,
+        place: usize,
+    ) -> Result<Option<Vec<i64>>> {
+        if operator.input.get(place).is_none_or(String::is_empty) {
+            return Ok(Some(operator.ints(name).to_vec()));
+        }
+        let list = need!(self.argument(operator, place)?);
+        Ok(Some(list.values.iter().map(|&n| n as i64).collect()))
+    }
+
     /// The axes or the shape that `operator` is given: an attribute, or later its second input.
     fn setting(&self, operator: &Operator, steps: &Cell<usize>) -> Result<Option<Vec<i64>>> {
         let takes_one = matches!(&*operator.op_type, "Reshape" | "Squeeze" | "Unsqueeze");

@@ -4,13 +4,14 @@
 
 mod answer;
 mod expression;
+mod names;
 mod read;
 mod write;
 
 use std::ops::Range;
 
 pub use answer::{Reply, answer};
-pub use read::{parse, recognises};
+pub use read::{network_names, parse, recognises};
 pub use write::{condition, is_plain, joined, write};
 
 use acasxu_core::model::ensemble::Precision;
@@ -22,6 +23,26 @@ pub struct Query {
     pub property: Property,
     /// In the order of their declarations. Version 1.0 has none.
     pub tensors: Vec<Tensor>,
+    /// The same. The inputs of the property are theirs, one after another, and so are its outputs.
+    pub networks: Vec<Network>,
+}
+
+/// A network that version 2.0 declares.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Network {
+    pub name: String,
+    pub inputs: Range<usize>,
+    pub outputs: Range<usize>,
+    tensors: Range<usize>,
+    /// The position of the first network that is this very one, if that is another.
+    pub equal_to: Option<usize>,
+}
+
+impl Network {
+    /// How many inputs and outputs it has.
+    pub fn shape(&self) -> [usize; 2] {
+        [self.inputs.len(), self.outputs.len()]
+    }
 }
 
 /// Some neighbouring inputs or outputs, which version 2.0 declares together.
@@ -48,9 +69,11 @@ impl Query {
         input.iter().enumerate().map(each).collect()
     }
 
-    /// Refuses a declaration that contradicts the types of a graph's inputs and outputs.
-    pub fn check_types(&self, [input, output]: [Precision; 2]) -> Result<()> {
-        for Tensor { declaration, is_input, precision, .. } in &self.tensors {
+    /// Refuses a declaration that contradicts the types of the inputs and outputs of the graph for
+    /// one of its networks.
+    pub fn check_types(&self, network: usize, [input, output]: [Precision; 2]) -> Result<()> {
+        let own = self.networks.get(network).map_or(0..0, |network| network.tensors.clone());
+        for Tensor { declaration, is_input, precision, .. } in &self.tensors[own] {
             let own = if *is_input { input } else { output };
             if precision.is_some_and(|declared| declared != own) {
                 let own = if own == Precision::Single { "float32" } else { "float64" };

@@ -1,20 +1,33 @@
-//! Reading VNN-LIB 1.0, and the part of 2.0 that speaks of one network.
+//! Reading VNN-LIB 1.0 and 2.0.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
-use acasxu_core::model::ensemble::Precision;
-use acasxu_core::property::{Case, Condition, Inequality};
+use acasxu_core::property::{Case, Condition, Inequality, Polytope};
 use acasxu_core::space::last_float_where;
 use acasxu_core::{Error, InputBox, Interval, Property, Relation, Result, limits};
 
 use super::expression::{self, Expression};
-use super::{Query, Tensor, is_single};
+use super::names::{Names, Variable};
+use super::{Query, is_single};
 
-const SUPPORTED: &str = "use `and`, `or` and `not` over bounds on single inputs and linear \
-                         comparisons of outputs, for one network";
+const SUPPORTED: &str = "use `and`, `or` and `not` over linear comparisons of inputs and outputs";
+
+/// Until all outputs are declared, an input counts as an output with this added to its number.
+const FIRST_INPUT: usize = limits::OUTPUTS.max as usize;
 
 pub fn recognises(text: &str) -> bool {
     text.trim_start().starts_with([';', '('])
+}
+
+/// The names of the networks that `text` declares, if it is VNN-LIB at all.
+pub fn network_names(text: &str) -> Vec<String> {
+    let commands = text.contains("declare-network").then(|| expression::parse(text).ok());
+    let name = |command: &Expression| match command.call()? {
+        ("declare-network", [name, ..]) => Some(name.word.clone()),
+        _ => None,
+    };
+    commands.iter().flatten().flatten().filter_map(name).collect()
 }
 
 pub fn parse(name: &str, text: &str) -> Result<Query> {
@@ -34,7 +47,9 @@ fn read(name: &str, text: &str) -> Result<Query> {
             Some(("declare-fun", [name, arguments, kind])) if arguments.items.is_empty() => {
                 names.declare_const(&name.word, &kind.word)
             }
-            Some(("declare-network", [_, parts @ ..])) => names.declare_network(parts),
+            Some(("declare-network", [name, parts @ ..])) => {
+                names.declare_network(&name.word, parts)
+            }
             Some(("vnnlib-version" | "set-logic" | "set-info" | "check-sat" | "get-model", _)) => {
                 Ok(())
             }
@@ -44,59 +59,93 @@ fn read(name: &str, text: &str) -> Result<Query> {
         .map_err(|error| error.at_line(command.line))?;
     }
     let singles = Vec::from_iter((0..names.inputs).map(|at| is_single(&names.tensors, true, at)));
-    let (mut cases, mut places) = (Vec::<Case>::new(), HashMap::new());
-    for alternative in all_of(asserted)? {
-        let Some(inputs) = alternative.inputs(&singles)? else { continue };
-        if alternative.outputs.is_empty() {
+    let (mut cases, mut places) = (Vec::<(Case, Polytope)>::new(), HashMap::new());
+    for Alternative { bounds, constraints, mut outputs } in all_of(asserted)? {
+        let inputs = box_of(&bounds, &singles);
+        let key = (inputs.bits(), Vec::from_iter(constraints.iter().map(bits)));
+        let place = match places.entry(key) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                let region = region(inputs, constraints, &singles)?;
+                let violation = Condition { clauses: Vec::new() };
+                let place = region.is_some().then_some(cases.len());
+                cases.extend(
+                    region.map(|(inputs, polytope)| (Case { inputs, violation }, polytope)),
+                );
+                *new.insert(place)
+            }
+        };
+        let Some(place) = place else { continue };
+        if outputs.is_empty() {
             return Err(Error::new("some inputs are called unsafe whatever the outputs are")
                 .fix("assert which outputs are unsafe; the file may have been cut short"));
         }
-        let place = *places.entry(inputs.bits()).or_insert(cases.len());
-        if place == cases.len() {
-            cases.push(Case { inputs, violation: Condition { clauses: Vec::new() } });
-        }
-        let clauses = &mut cases[place].violation.clauses;
-        clauses.push(alternative.outputs);
+        let terms = outputs.iter_mut().flat_map(|part| &mut part.terms);
+        terms
+            .filter(|term| term.0 >= FIRST_INPUT)
+            .for_each(|term| term.0 -= FIRST_INPUT - names.outputs);
+        let clauses = &mut cases[place].0.violation.clauses;
+        clauses.push(outputs);
         limits::CLAUSES.check(clauses.len())?;
     }
     if cases.is_empty() {
         return Err(Error::new("no input meets the bounds, so the property says nothing")
-            .fix("make each lower bound at most the upper one"));
+            .fix("make each lower bound at most the upper one, and let the constraints agree"));
     }
-    let property = Property::from_cases(name.to_owned(), cases, names.outputs)?;
-    Ok(Query { property, tensors: names.tensors })
+    let property = Property::from_related_cases(name.to_owned(), cases, names.outputs)?;
+    Ok(Query { property, tensors: names.tensors, networks: names.networks })
 }
 
 /// One way to be unsafe: all of these bounds and inequalities are met.
 #[derive(Clone, Default)]
 struct Alternative {
     bounds: Vec<(usize, Interval)>,
+    /// On several inputs.
+    constraints: Vec<Inequality>,
+    /// On outputs, and perhaps on inputs too.
     outputs: Vec<Inequality>,
 }
 
 impl Alternative {
-    /// Its box, unless that is empty. The inputs that are `singles` take only `f32` values.
-    fn inputs(&self, singles: &[bool]) -> Result<Option<InputBox>> {
-        let everything = Interval::new(f64::NEG_INFINITY, f64::INFINITY);
-        let mut inputs = InputBox::new(vec![everything; singles.len()]);
-        for &(input, bound) in &self.bounds {
-            inputs[input] = inputs[input].intersect(bound);
-        }
-        for (side, _) in inputs.iter_mut().zip(singles).filter(|(_, is_single)| **is_single) {
-            let (lo, hi) = (side.lo as f32, side.hi as f32);
-            side.lo = f64::from(if f64::from(lo) < side.lo { lo.next_up() } else { lo }) + 0.0;
-            side.hi = f64::from(if f64::from(hi) > side.hi { hi.next_down() } else { hi });
-        }
-        if inputs.is_empty() {
-            return Ok(None);
-        }
-        match inputs.iter().position(|side| side.lo.is_infinite() || side.hi.is_infinite()) {
-            Some(input) => {
-                Err(Error::new(format!("input {input} lacks a lower or an upper bound"))
-                    .fix("assert both for every input"))
-            }
-            None => Ok(Some(inputs)),
-        }
+    fn size(&self) -> usize {
+        let constraints = self.constraints.iter().map(|each| each.terms.len()).sum::<usize>();
+        self.bounds.len() + constraints + self.outputs.len()
+    }
+}
+
+/// A key that equal inequalities share.
+fn bits(Inequality { terms, bound, strict }: &Inequality) -> (Vec<(usize, u64)>, u64, bool) {
+    (terms.iter().map(|term| (term.0, term.1.to_bits())).collect(), bound.to_bits(), *strict)
+}
+
+/// The box within `bounds`. The inputs that are `singles` take only `f32` values.
+fn box_of(bounds: &[(usize, Interval)], singles: &[bool]) -> InputBox {
+    let everything = Interval::new(f64::NEG_INFINITY, f64::INFINITY);
+    let mut inputs = InputBox::new(vec![everything; singles.len()]);
+    for &(input, bound) in bounds {
+        inputs[input] = inputs[input].intersect(bound);
+    }
+    Polytope::new(Vec::new(), singles).narrow(&mut inputs);
+    inputs
+}
+
+/// The polytope of `constraints` and a box around its part of `inputs`, unless that is empty.
+fn region(
+    mut inputs: InputBox,
+    constraints: Vec<Inequality>,
+    singles: &[bool],
+) -> Result<Option<(InputBox, Polytope)>> {
+    limits::CONSTRAINTS.check(constraints.len())?;
+    let is_related = !constraints.is_empty();
+    limits::RELATED_INPUTS.check(if is_related { inputs.len() } else { 0 })?;
+    let polytope = Polytope::new(constraints, singles);
+    if inputs.is_empty() || is_related && !polytope.enclose(&mut inputs) {
+        return Ok(None);
+    }
+    match inputs.iter().position(|side| side.lo.is_infinite() || side.hi.is_infinite()) {
+        Some(input) => Err(Error::new(format!("input {input} lacks a lower or an upper bound"))
+            .fix("assert both for every input")),
+        None => Ok(Some((inputs, polytope))),
     }
 }
 
@@ -104,13 +153,12 @@ fn all_of(parts: Vec<Vec<Alternative>>) -> Result<Vec<Alternative>> {
     let mut all = vec![Alternative::default()];
     for part in parts {
         let count = all.len().saturating_mul(part.len());
-        let longest = |list: &[Alternative]| {
-            list.iter().map(|each| each.bounds.len() + each.outputs.len()).max().unwrap_or(0)
-        };
+        let longest = |list: &[Alternative]| list.iter().map(Alternative::size).max().unwrap_or(0);
         limits::COMPARISONS.check(count * (longest(&all) + longest(&part)))?;
         all = all.into_iter().flat_map(|have| std::iter::repeat_n(have, part.len())).collect();
         for (have, more) in all.iter_mut().zip(part.iter().cycle()) {
             have.bounds.extend_from_slice(&more.bounds);
+            have.constraints.extend_from_slice(&more.constraints);
             have.outputs.extend_from_slice(&more.outputs);
         }
     }
@@ -118,15 +166,9 @@ fn all_of(parts: Vec<Vec<Alternative>>) -> Result<Vec<Alternative>> {
 }
 
 fn any_of(parts: Vec<Vec<Alternative>>) -> Result<Vec<Alternative>> {
-    let sizes = parts.iter().flatten().map(|each| each.bounds.len() + each.outputs.len());
+    let sizes = parts.iter().flatten().map(Alternative::size);
     limits::COMPARISONS.check(sizes.sum::<usize>())?;
     Ok(parts.concat())
-}
-
-#[derive(Clone, Copy)]
-enum Variable {
-    Input(usize),
-    Output(usize),
 }
 
 /// A weighted sum of variables, and a constant.
@@ -145,107 +187,32 @@ impl Sum {
 
     /// What it takes for the sum to have this relation to zero.
     fn compared(&self, relation: Relation) -> Result<Alternative> {
-        let output = |&(name, weight): &(Variable, f64)| match name {
-            Variable::Output(output) => Some((output, weight)),
-            Variable::Input(_) => None,
-        };
-        let bound = 0.0 - self.constant;
-        if let Some(terms) = self.terms.iter().map(output).collect::<Option<Vec<_>>>() {
-            let outputs = vec![relation.inequality(&terms, bound)?];
-            return Ok(Alternative { bounds: Vec::new(), outputs });
+        limits::RELATED_INPUTS
+            .check(self.terms.iter().filter(|it| matches!(it.0, Variable::Input(_))).count())?;
+        let numbered = self.terms.iter().map(|&(name, weight)| match name {
+            Variable::Output(output) => (output, weight),
+            Variable::Input(input) => (FIRST_INPUT + input, weight),
+        });
+        let mut inequality = relation.inequality(&Vec::from_iter(numbered), 0.0 - self.constant)?;
+        if inequality.terms.iter().any(|term| term.0 < FIRST_INPUT) {
+            return Ok(Alternative { outputs: vec![inequality], ..Default::default() });
         }
-        let [(Variable::Input(input), weight)] = self.terms[..] else {
-            return Err(Error::new("an input is compared with another variable"));
-        };
-        let inequality = relation.inequality(&[(0, weight)], bound)?;
+        inequality.terms.iter_mut().for_each(|term| term.0 -= FIRST_INPUT);
+        if inequality.terms.len() > 1 {
+            return Ok(Alternative { constraints: vec![inequality], ..Default::default() });
+        }
+        let input = std::mem::take(&mut inequality.terms[0].0);
         let is_upper = inequality.terms[0].1 > 0.0;
         let last = last_float_where(|x| inequality.is_met(&[x]) == is_upper);
         let side = match is_upper {
             true => Interval::new(f64::NEG_INFINITY, last),
             false => Interval::new(last.next_up() + 0.0, f64::INFINITY),
         };
-        Ok(Alternative { bounds: vec![(input, side)], outputs: Vec::new() })
+        Ok(Alternative { bounds: vec![(input, side)], ..Default::default() })
     }
-}
-
-/// The variables declared so far.
-#[derive(Default)]
-struct Names {
-    variables: HashMap<String, Variable>,
-    inputs: usize,
-    outputs: usize,
-    tensors: Vec<Tensor>,
 }
 
 impl Names {
-    fn declare(&mut self, name: String, variable: Variable) -> Result<()> {
-        match variable {
-            Variable::Input(input) => {
-                limits::INPUTS.check(input.saturating_add(1))?;
-                self.inputs = self.inputs.max(input + 1);
-            }
-            Variable::Output(output) => {
-                limits::OUTPUTS.check(output.saturating_add(1))?;
-                self.outputs = self.outputs.max(output + 1);
-            }
-        }
-        self.variables.insert(name, variable);
-        Ok(())
-    }
-
-    fn declare_const(&mut self, name: &str, kind: &str) -> Result<()> {
-        if !kind.eq_ignore_ascii_case("real") {
-            return Err(unknown_type(name, kind).fix("declare it as Real"));
-        }
-        let numbered = name.split_once('_').and_then(|(kind, n)| Some((kind, n.parse().ok()?)));
-        match numbered {
-            Some(("X", number)) => self.declare(name.to_owned(), Variable::Input(number)),
-            Some(("Y", number)) => self.declare(name.to_owned(), Variable::Output(number)),
-            _ => Err(Error::new(format!("`{name}` is neither an input nor an output"))
-                .fix("name inputs X_0, X_1, … and outputs Y_0, Y_1, …")),
-        }
-    }
-
-    fn declare_network(&mut self, parts: &[Expression]) -> Result<()> {
-        if !self.variables.is_empty() {
-            return Err(Error::new("a second network is declared"));
-        }
-        for part in parts {
-            let (variable, first, tensor): (fn(usize) -> Variable, _, _) = match part.call() {
-                Some(("declare-input", tensor)) => (Variable::Input, self.inputs, tensor),
-                Some(("declare-output", tensor)) => (Variable::Output, self.outputs, tensor),
-                _ => return Err(part.error("a network can declare only inputs and outputs")),
-            };
-            let [name, kind, shape, in_graph @ ..] = tensor else {
-                return Err(part.error("a tensor needs a name, a type and a shape"));
-            };
-            let precision = match &*kind.word.to_lowercase() {
-                "real" => None,
-                "float32" => Some(Precision::Single),
-                "float64" => Some(Precision::Double),
-                _ => return Err(unknown_type(&name.word, &kind.word).at_line(part.line)),
-            };
-            if first > 0 && !in_graph.is_empty() {
-                return Err(part
-                    .error("tensors cannot be matched by their names in the graph")
-                    .fix(
-                        "declare them in the order of the graph's own, and leave those names out",
-                    ));
-            }
-            let names = elements(&name.word, &shape.word)?;
-            self.tensors.push(Tensor {
-                declaration: format!("{} {} {}", name.word, kind.word, shape.word),
-                is_input: matches!(variable(0), Variable::Input(_)),
-                elements: first..first + names.len(),
-                precision,
-            });
-            for (offset, element) in names.into_iter().enumerate() {
-                self.declare(element, variable(first + offset))?;
-            }
-        }
-        Ok(())
-    }
-
     /// The ways to meet `formula`, or to fail it if `negated`.
     fn formula(&self, formula: &Expression, negated: bool) -> Result<Vec<Alternative>> {
         let each = |parts: &[Expression]| -> Result<Vec<_>> {
@@ -318,30 +285,6 @@ impl Names {
     }
 }
 
-fn unknown_type(name: &str, kind: &str) -> Error {
-    Error::new(format!("`{name}` has the type `{kind:.40}`, which cannot be verified"))
-        .fix("declare it as float32, float64 or real, if the model takes all such numbers")
-}
-
-/// The names of a tensor's elements in row-major order: `X[0,0]`, `X[0,1]`, …
-fn elements(name: &str, shape: &str) -> Result<Vec<String>> {
-    let not_a_shape = || Error::new(format!("`{shape}` is not a shape")).fix("write it like [1,5]");
-    let sizes =
-        shape.strip_prefix('[').and_then(|s| s.strip_suffix(']')).ok_or_else(not_a_shape)?;
-    if sizes.is_empty() {
-        return Ok(vec![name.to_owned()]);
-    }
-    limits::NESTING.check(sizes.split(',').count())?;
-    let mut indices = vec![String::new()];
-    for size in sizes.split(',') {
-        let size: usize = size.parse().map_err(|_| not_a_shape())?;
-        limits::INPUTS.check(indices.len().saturating_mul(size))?;
-        let longer = |index: String| (0..size).map(move |last| format!("{index},{last}"));
-        indices = indices.into_iter().flat_map(longer).collect();
-    }
-    Ok(indices.iter().map(|index| format!("{name}[{}]", &index[1..])).collect())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -379,7 +322,6 @@ mod tests {
             (bounded.to_owned(), "whatever the outputs"),
             ("(assert (<= Y_0 1))".into(), "lacks a lower"),
             (format!("{bounded} (assert (>= X_0 2)) (assert (<= Y_0 1))"), "says nothing"),
-            (format!("{bounded} (assert (<= Y_0 X_0))"), "another variable"),
             (format!("{bounded}\n(assert (<= Y_7 1))"), "line 2: `Y_7` is neither"),
             (format!("{bounded} (assert (<= (* Y_0 Y_1) 1))"), "multiplied"),
             (format!("{bounded} (assert (<= Y_0 1)"), "never closed"),

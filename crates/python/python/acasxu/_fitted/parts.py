@@ -35,21 +35,35 @@ class Forest:
     """Whether a classifier's probabilities are a softmax or a sigmoid of the outputs."""
 
 
-@dataclass
-class Layer:
-    """A dense layer, with a row of weights for each output."""
-
-    weights: Floats
-    biases: Floats
-    relu: bool
+StepKind: TypeAlias = Literal[
+    "multiply", "shift", "scale", "normalise", "add", "subtract", "leak", "clip"
+]
 
 
 @dataclass
 class Network:
-    layers: list[Layer]
-    is_classifier: bool
+    """A piecewise linear graph. Its values are numbered: the inputs, then what each step gives."""
+
+    inputs: int
     is_double: bool
+    outputs: list[int] = field(default_factory=list)
+    is_classifier: bool = False
     gives_logarithms: bool = False
+    steps: list[tuple[StepKind, list[int], Floats]] = field(default_factory=list)
+    """What each does, to which values, and with which numbers."""
+    made: int = 0
+
+    def step(self, kind: StepKind, values: list[int], numbers: Floats) -> list[int]:
+        """Adds a step, and returns the values that it gives."""
+        count = len(values) // 2 if kind in ("add", "subtract") else len(values)
+        first = self.inputs + self.made
+        self.made += len(numbers) if kind == "multiply" else count
+        self.steps.append((kind, values, np.ascontiguousarray(numbers, float)))
+        return list(range(first, self.inputs + self.made))
+
+    def dense(self, values: list[int], weights: Floats, biases: Floats) -> list[int]:
+        """The same for a layer with a row of `weights` for each of its sums."""
+        return self.step("shift", self.step("multiply", values, weights), biases)
 
 
 Operation: TypeAlias = dict[Literal["add", "multiply", "divide"], list[float]]
@@ -77,12 +91,10 @@ class Parts:
                     for tree in trees
                 ]
                 body = {"forest": {**vars(self.body), "trees": shapes}}
-            case Network(layers):
-                arrays = [np.column_stack([layer.weights, layer.biases]) for layer in layers]
-                shapes = [
-                    {"inputs": layer.weights.shape[1], "relu": layer.relu} for layer in layers
-                ]
-                body = {"network": {**vars(self.body), "layers": shapes}}
+            case Network(steps=steps):
+                arrays = [numbers for _, _, numbers in steps]
+                kinds = [{"kind": kind, "values": values} for kind, values, _ in steps]
+                body = {"network": {**vars(self.body), "steps": kinds}}
             case _:
                 arrays, body = [], "file"
         file = self.body if isinstance(self.body, bytes) else b""

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _native
 from .._arrays import Floats
 from .._errors import UnsupportedError
-from .parts import Forest, Layer, Network, Operation, Parts, Scaling, Tree
+from .parts import Forest, Network, Operation, Parts, Scaling, Tree
 
 PROBES = 200
 ESTIMATORS = (
@@ -141,17 +141,20 @@ def perceptron(model: Any) -> Network:
             f"the network has `{activation}` activations, and only ReLU can be proved",
             'fit it with `activation="relu"`, or export it with skl2onnx to have it searched',
         )
-    layers = [
-        Layer(weights.T.astype(float), biases.astype(float), model.activation == "relu")
-        for weights, biases in zip(model.coefs_, model.intercepts_, strict=True)
-    ]
-    last = layers[-1]
-    last.relu = False
+    network = Network(len(model.coefs_[0]), model.coefs_[0].dtype != np.float32)
+    *hidden, (weights, biases) = zip(model.coefs_, model.intercepts_, strict=True)
+    values = list(range(network.inputs))
+    for own_weights, own_biases in hidden:
+        values = network.dense(values, own_weights.T, own_biases)
+        if model.activation == "relu":
+            values = network.step("leak", values, np.zeros(len(values)))
     if model.out_activation_ == "logistic":
         # The first of two classes scores zero, and so wins the tie.
-        last.weights = np.vstack([np.zeros_like(last.weights), last.weights])
-        last.biases = np.append(0.0, last.biases)
-    return Network(layers, hasattr(model, "classes_"), model.coefs_[0].dtype != np.float32)
+        weights = np.hstack([np.zeros_like(weights), weights])
+        biases = np.append(np.zeros_like(biases), biases)
+    network.outputs = network.dense(values, weights.T, biases)
+    network.is_classifier = hasattr(model, "classes_")
+    return network
 
 
 def steps(pipeline: Any) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 //! The engine against answers that are found without it.
 
+mod graphs;
 mod pieces;
 mod rounding;
 
@@ -59,13 +60,26 @@ fn a_planted_violation_is_never_proved_away() {
 /// Follows the cells that hold one input, with no witness allowed to end the search. Returns
 /// whether one is closed, or that input is lost in shrinking or halving.
 fn is_lost(model: &NetworkModel, sides: &[[f64; 2]], goal: &Condition, input: &[f64]) -> bool {
+    is_lost_within(model, sides, &Polytope::default(), goal, input)
+}
+
+fn is_lost_within(
+    model: &NetworkModel,
+    sides: &[[f64; 2]],
+    polytope: &Polytope,
+    goal: &Condition,
+    input: &[f64],
+) -> bool {
     let (network, never) = (Network::new(model).unwrap(), Condition { clauses: Vec::new() });
     let inputs = InputBox::new(sides.iter().map(|&side| side.into()));
+    let walls = walls::walls(network, polytope, &network.sides(&inputs));
     let problem = Problem {
         network,
         case: &Case { inputs, violation: never.clone() },
         violation: never,
         goal: Goal::new(goal, model.output_ports()),
+        interior: None,
+        walls,
         aim: Aim::Witness,
         is_too_large: &AtomicBool::new(false),
         workspaces: &[Mutex::default()],

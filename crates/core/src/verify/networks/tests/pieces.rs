@@ -1,19 +1,20 @@
 //! The engine against an enumeration of the linear pieces of networks with two inputs.
 
 use super::*;
+use crate::model::network::Layer;
 
 /// The two inputs, and the neurons of the latest layer there, in double precision.
 #[derive(Clone)]
-struct Vertex {
-    input: [f64; 2],
-    values: Vec<f64>,
+pub(super) struct Vertex {
+    pub input: [f64; 2],
+    pub values: Vec<f64>,
 }
 
 /// A convex polygon on which the network is linear.
-type Piece = Vec<Vertex>;
+pub(super) type Piece = Vec<Vertex>;
 
 /// The part of `piece` where `height`, which is linear on it, is at least zero.
-fn clipped(piece: &Piece, height: impl Fn(&[f64]) -> f64) -> Piece {
+pub(super) fn clipped(piece: &Piece, height: impl Fn(&[f64]) -> f64) -> Piece {
     let mut part = Vec::new();
     for (a, b) in piece.iter().zip(piece.iter().cycle().skip(1)) {
         let (from, to) = (height(&a.values), height(&b.values));

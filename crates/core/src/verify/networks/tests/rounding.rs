@@ -89,7 +89,7 @@ fn clamping_and_scaling_are_part_of_the_proof() {
     let above_nine = property(&model, &[[0.0, 100.0]], vec![vec![at_least(0, 9.0)]]);
     let found = violations(subject(&model), &above_nine, &VerifyOptions::default()).unwrap();
     assert!(found.share.contains(0.86) && found.share.width() < 1e-4, "{:?}", found.share);
-    assert!(found.worst_margin.contains(2.0) && found.worst_margin.width() < 1e-3);
+    assert!((found.worst_margin.lo - 2.0).abs() < 1e-9 && found.worst_margin.width() < 1e-3);
 
     // Beside this mean, outputs are rounded to whole numbers: 0.6 becomes 1.
     let mean = 2f64.powi(52);

@@ -1,7 +1,7 @@
 """Write seeded random ONNX graphs, and what ONNX Runtime computes for each.
 
-The operators are those that the reader takes for dense layers, in every spelling and on any axis,
-so that many graphs look like dense layers and are not.
+The operators are those that the reader takes for piecewise linear graphs, in every spelling and on
+any axis, so that many graphs look like those and are not.
 """
 
 import json
@@ -133,11 +133,75 @@ class Graph:
                 return self.node(operator, name), shape
         return self.node("Relu", name), shape
 
+    def bend(self, name: str, shape: list[int]) -> Value:
+        low, high = (self.constant(np.array(x, self.type)) for x in self.random.normal([-0.5, 0.5]))
+        match self.pick(["LeakyRelu", "PRelu", "Clip", "Abs", "Max", "Min"]):
+            case "LeakyRelu":
+                return self.node("LeakyRelu", name, **self.pick([{}, {"alpha": -0.3}])), shape
+            case "Clip" if self.opset < 11:
+                return self.node("Clip", name, **self.pick([{"max": 0.3}, {"min": -0.2}])), shape
+            case "Clip":
+                return self.node("Clip", name, *self.pick([[low], ["", high], [low, high]])), shape
+            case "Abs":
+                return self.node("Abs", name), shape
+            case operator:
+                own = [self.pick([1, length]) for length in shape[1:]]
+                return self.node(operator, name, self.weights(*own)), shape
+
+    def join(self, name: str, shape: list[int]) -> Value:
+        other, own = self.chain((name, shape), 2)
+        pair = self.pick([[name, other], [other, name]])
+        at = int(self.random.integers(len(shape)))
+        if own == shape and self.pick([False, True]):
+            return self.node(self.pick(["Add", "Sub", "Sum"]), *pair), shape
+        if len(own) != len(shape) or own[:at] + own[at + 1 :] != shape[:at] + shape[at + 1 :]:
+            pair, own = [self.pick([name, self.weights(*shape)]), name], shape
+        joined = self.node("Concat", *pair, axis=self.pick([at, at - len(shape)]))
+        return joined, [*shape[:at], shape[at] + own[at], *shape[at + 1 :]]
+
+    def choose(self, name: str, shape: list[int]) -> Value:
+        at = int(self.random.integers(len(shape)))
+        length, stated = shape[at], self.pick([at, at - len(shape)])
+        start, end = (int(n) for n in self.random.integers(-length, length + 2, 2))
+        step = self.pick([1, 1, 2, -1]) if self.opset >= 10 else 1
+        match self.pick(["Slice", "Slice", "Gather", "Split"]):
+            case "Slice" if count := len(range(length)[start:end:step]):
+                if self.opset < 10:
+                    name = self.node("Slice", name, starts=[start], ends=[end], axes=[at])
+                else:
+                    lists = (self.constant([n]) for n in (start, end, stated, step))
+                    name = self.node("Slice", name, *lists)
+            case "Split" if length > 1 and self.opset >= 13:
+                first = self.node("Split", name, self.constant([1, length - 1]), axis=stated)
+                self.nodes[-1].output.append(f"{first}_rest")
+                name, count = self.pick([(first, 1), (f"{first}_rest", length - 1)])
+            case _:
+                places = self.random.integers(-length, length, count := self.pick([1, 2, 3]))
+                name = self.node("Gather", name, self.constant(places), axis=stated)
+        return name, [*shape[:at], count, *shape[at + 1 :]]
+
+    def slide(self, name: str, shape: list[int]) -> Value:
+        if len(shape) < 3:
+            return self.with_axes("Unsqueeze", name, [1]), [shape[0], 1, *shape[1:]]
+        rank, groups = len(shape) - 2, self.pick([1, shape[1]])
+        kernel, strides, dilations = (self.random.integers(1, 3, rank) for _ in range(3))
+        settings: dict[str, Any] = {"group": groups, "strides": strides.tolist()}
+        if how := self.pick(["", "", "SAME_UPPER", "SAME_LOWER"]):
+            settings["auto_pad"], lengths = how, -(-np.array(shape[2:]) // strides)
+        else:
+            pads = np.array([self.random.integers(n, 3, rank) for n in self.pick([[0, 2], [2, 0]])])
+            settings |= {"pads": pads.ravel().tolist(), "dilations": dilations.tolist()}
+            lengths = (shape[2:] + pads.sum(axis=0) - dilations * (kernel - 1) - 1) // strides + 1
+        kernels = self.weights(2 * groups, shape[1] // groups, *kernel)
+        conv = self.node("Conv", name, kernels, self.weights(2 * groups), **settings)
+        return conv, [shape[0], 2 * groups, *lengths.tolist()]
+
     def element_type(self) -> int:
         return int(helper.np_dtype_to_tensor_dtype(np.dtype(self.type)))
 
     def chain(self, value: Value, most: int) -> Value:
         steps = [self.product, self.other] * 3 + [self.arithmetic, self.reshape, self.rearrange]
+        steps += [self.bend, self.bend, self.join, self.join, self.choose, self.slide]
         for _ in range(self.random.integers(1, most + 1)):
             value = self.pick(steps)(*value)
         return value

@@ -7,6 +7,7 @@ mod commands;
 mod exports;
 mod networks;
 mod properties;
+mod queries;
 mod reference;
 mod robustness;
 mod tables;

@@ -120,6 +120,14 @@ fn inputs_with_other_units_or_of_one_network_are_not_merged() {
     let apart = |by: f64| at_most(&[(0, -1.0), (1, 1.0)], -by);
     assert_eq!(verdict(&both, &property(&both, &ties, apart(1.9))).name(), "violated");
     assert_eq!(verdict(&both, &property(&both, &ties, apart(2.1))), Verdict::Holds);
+    let units = [10.0, 20.0].map(|mean| (Scaling { mean, range: 0.5 }, Interval::FINITE));
+    let shifted = Model::Network(difference().with_units(units, Scaling::NONE).unwrap());
+    let ordered = [Inequality::at_most(0, 1)];
+    assert_eq!(
+        verdict(&shifted, &property(&shifted, &ordered, at_least(0, 19.9))).name(),
+        "violated"
+    );
+    assert_eq!(verdict(&shifted, &property(&shifted, &ordered, at_least(0, 20.1))), Verdict::Holds);
     let (one, tie) = (Model::Network(difference()), equal(&[(0, 1.0), (1, -1.0)], 0.0));
     assert_eq!(verdict(&one, &property(&one, &tie, at_least(0, 0.01))), Verdict::Holds);
     assert_eq!(verdict(&one, &property(&one, &tie, at_least(0, -0.01))).name(), "violated");

@@ -196,7 +196,9 @@ class Reader:
         try:
             rows = [np.broadcast_to(floats(each), tuple(value.shape)).ravel() for each in constants]
         except ValueError as error:
-            raise UnsupportedError("a constant is larger than the value it meets", READABLE) from error
+            raise UnsupportedError(
+                "a constant is larger than the value it meets", READABLE
+            ) from error
         made = self.network.step(kind, value.flatten().tolist(), np.array(rows))
         return self.tensor(made, value.shape)
 
@@ -252,7 +254,9 @@ class Reader:
             case "hardtanh":
                 return self.each("clip", value, setting(1, "min_val", -1), setting(2, "max_val", 1))
             case "clamp" | "clip" | "clampmin":
-                return self.each("clip", value, setting(1, "min", -np.inf), setting(2, "max", np.inf))
+                return self.each(
+                    "clip", value, setting(1, "min", -np.inf), setting(2, "max", np.inf)
+                )
             case "clampmax":
                 return self.each("clip", value, -np.inf, setting(1, "max", np.inf))
             case "batchnorm1d" | "batchnorm2d":

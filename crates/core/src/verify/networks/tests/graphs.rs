@@ -69,7 +69,10 @@ impl Both<'_> {
             0 => hidden,
             1 => self.dense(&hidden, width),
             2 => {
-                return ([&hidden.0[1..], &inputs.0].concat(), [&hidden.1[1..], &inputs.1].concat());
+                return (
+                    [&hidden.0[1..], &inputs.0].concat(),
+                    [&hidden.1[1..], &inputs.1].concat(),
+                );
             }
             3 => {
                 return (

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import learning
 import proving_networks
+import proving_queries
 import verifying
 from harness import HERE, Bench
 
@@ -25,6 +26,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "networks": proving_networks.competition,
     "threads": proving_networks.threads,
     "marabou": proving_networks.marabou,
+    "queries": proving_queries.marabou,
     "boxes": proving_networks.boxes,
     "study": learning.study,
 }

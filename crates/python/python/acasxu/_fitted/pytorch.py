@@ -275,7 +275,7 @@ class Reader:
         raise unreadable(name)
 
     def convolution(self, name: str, part: Any, value: Any) -> Any:
-        """Its matrix is what it makes of each input alone, with each weight replaced by its place."""
+        """Its matrix is what it makes of each input alone, if each weight is its own number."""
         import torch
 
         places = torch.arange(1, part.weight.numel() + 1).double().reshape(part.weight.shape)

@@ -33,10 +33,8 @@ impl<'a> Scene<'a> {
         };
         let witness: Point = input.try_into().map_err(|_| stale())?;
         let costs = models::costs(model, &[witness])?[0];
-        let violated = |case: &&acasxu_core::property::Case| {
-            case.inputs.contains(&witness) && case.violation.is_met(&costs)
-        };
-        let inputs = &property.cases().iter().find(violated).ok_or_else(stale)?.inputs;
+        let violated = property.violated_cases(&witness, &costs).next().ok_or_else(stale)?;
+        let inputs = &property.cases()[violated].inputs;
         Ok(Self { model, property, witness, inputs })
     }
 

@@ -53,6 +53,10 @@ def sliding(own, x):
     return -nn.functional.hardtanh(hidden, -0.1, 0.2).transpose(1, 2).flatten(1).abs()
 
 
+def untraceable(own, x):
+    return own.first(x) + (5 if isinstance(x, torch.Tensor) else 0)
+
+
 def answers(module, rows):
     return np.array(module(torch.tensor(rows.tolist())).tolist())
 
@@ -74,10 +78,11 @@ def test_a_piecewise_linear_graph_gives_its_own_costs_and_is_proved(forward, sam
     module = Graph(forward).eval()
     model, expected = acasxu.load(module, **UNITS), answers(module, samples.inputs)
     assert np.allclose(model.predict(samples.inputs), expected, atol=1e-4)
-    (found,) = acasxu.output_range(model, "COC")
-    assert found.finished
+    (found,) = acasxu.output_range(model, "COC", node_budget=1000)
     assert found.bounds[0] <= expected[:, 0].min() <= expected[:, 0].max() <= found.bounds[1]
-    assert answers(module, found.highest_at[None])[0, 0] == pytest.approx(found.bounds[1], abs=1e-2)
+    highest = answers(module, found.highest_at[None])[0, 0]
+    for spare, verdict in [(0.01, "holds"), (-0.01, "violated")]:
+        assert acasxu.verify(model, acasxu.Property(f"COC < {highest + spare}")).verdict == verdict
 
 
 def test_two_modules_are_compared(tmp_path):
@@ -125,6 +130,7 @@ def test_after_a_softmax_the_highest_wins(samples):
     [
         (Written(), "eval"),
         (Graph(lambda own, x: own.first(x) * own.first(x)).eval(), "of two values"),
+        (Graph(untraceable).eval(), "as it was traced"),
         (nn.Sequential(nn.Linear(5, 5), nn.Tanh()), "tanh"),
         (nn.Sequential(nn.Linear(5, 5), nn.Softmax(dim=0)), "softmax"),
         (nn.Sequential(nn.Linear(5, 5), nn.Softmax(dim=1), nn.Linear(5, 5)), "softmax"),

@@ -115,21 +115,19 @@ fn a_graph_is_not_taken_for_the_function_that_it_resembles() {
         ("dropout", ["`Dropout`", "training mode"]),
         ("batch_norm", ["`BatchNormalization`", "training mode"]),
         ("half", ["float16", "float32"]),
-        ("reshape", ["`Transpose`", "needs ONNX Runtime"]),
         ("other_domain", ["`mine::Relu`", "needs ONNX Runtime"]),
     ] {
         query(&format!("{name}.onnx"), name).fails_with(&words);
     }
     assert!(witness(query("concat.onnx", "concat"))[0] >= 1.0);
+    assert!(witness(query("reshape.onnx", "reshape"))[0] >= 2.0);
 }
 
 #[test]
 #[ignore = "needs ONNX Runtime"]
 fn onnx_runtime_answers_for_what_is_not_dense_layers() {
-    for name in ["reshape", "other_domain"] {
-        let [model, query] = ["onnx", "vnnlib"].map(|kind| file(&format!("{name}.{kind}")));
-        witness(Folder::new().run("verify", &[&model, "-p".as_ref(), &query], "--raw --vnncomp"));
-    }
+    let [model, query] = ["onnx", "vnnlib"].map(|kind| file(&format!("other_domain.{kind}")));
+    witness(Folder::new().run("verify", &[&model, "-p".as_ref(), &query], "--raw --vnncomp"));
     assert_reproduces(&file("smooth.onnx"), &file("smooth.expected.csv"), "", 1e-6);
 }
 

@@ -178,7 +178,9 @@ fn a_constraint_keeps_its_meaning_in_physical_units_and_in_a_run() {
     // A cost of 1 is -0.01743 once it is normalised, so the intruder is slower than 339.1.
     let x = witness(verify("safe.json -p mixed.vnnlib --json"));
     assert!(x[3] <= x[4] && x[4] < 339.1, "{x:?}");
-    assert!(ask(&folder, "property order.vnnlib").exits(0).stdout.contains("where    v_own + "));
+    assert!(
+        ask(&folder, "property order.vnnlib").exits(0).stdout.contains("where    v_own <= v_int")
+    );
     for command in ["repair unsafe.json -o new.json", "range unsafe.json"] {
         let words = format!("{command} -p order.vnnlib --region 1_1 --outputs costs");
         ask(&folder, &words).fails_with(&["needs plain boxes"]);
@@ -201,4 +203,19 @@ fn a_constraint_keeps_its_meaning_in_physical_units_and_in_a_run() {
     // Only the constraint changes, and the stored verdict must not stand.
     write("order.vnnlib", &no_slower("(>= Y_0 Y_1)").replace("600)", "610)"));
     assert_eq!(verdicts(), ["violated", "violated"]);
+}
+
+/// One pair of speeds meets the constraint, and the change of units rounds it.
+#[test]
+fn a_constraint_that_only_touches_its_box_loses_no_input_to_the_change_of_units() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("trees.json"), slow_intruder(699.0)).unwrap();
+    for speed in [0.03125, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.375, 0.4, 0.45] {
+        let query = no_slower(&format!("(and (>= X_3 {speed}) (<= X_4 {speed}) (<= Y_0 40))"));
+        let query = query.replace("(+ (* 1100 X_3) 650) (+ (* 1200 X_4) 600)", "X_3 X_4");
+        std::fs::write(folder.path().join("corner.vnnlib"), query).unwrap();
+        let words = "verify trees.json -p corner.vnnlib --region 1_1 --outputs costs";
+        let printed = ask(&folder, words).stdout;
+        assert!(printed.contains(": violated") || printed.contains(": unknown"), "{printed}");
+    }
 }

@@ -18,6 +18,8 @@ const SHORT: usize = 8;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Polytope {
     constraints: Vec<Inequality>,
+    /// The same as proofs take them: each is looser by as much as it may have been rounded.
+    outer: Vec<Inequality>,
     /// For each constraint, whether it is one half of an equality.
     is_equality: Vec<bool>,
     /// Whether each input takes only `f32` values. It is empty if none does.
@@ -34,7 +36,19 @@ impl Polytope {
         };
         let is_equality = constraints.iter().map(is_equality).collect();
         let singles = if singles.contains(&true) { singles.to_vec() } else { Vec::new() };
-        Self { constraints, is_equality, singles }
+        Self { outer: constraints.clone(), constraints, is_equality, singles }
+    }
+
+    /// For constraints that were rounded, each by at most its one of `errors`. A proof then also
+    /// covers the inputs that miss them by no more.
+    pub fn rounded_by(mut self, errors: impl IntoIterator<Item = f64>) -> Self {
+        self.outer.iter_mut().zip(errors).for_each(|(each, error)| each.bound += error);
+        self
+    }
+
+    /// What a proof may assume of an input.
+    pub(crate) fn outer(&self) -> &[Inequality] {
+        &self.outer
     }
 
     pub fn constraints(&self) -> &[Inequality] {
@@ -82,9 +96,7 @@ impl Polytope {
         }
         for _ in 0..ROUNDS {
             let before = inputs.clone();
-            if inputs.is_empty()
-                || !self.constraints.iter().all(|each| self.narrow_by(each, inputs))
-            {
+            if inputs.is_empty() || !self.outer.iter().all(|each| self.narrow_by(each, inputs)) {
                 return false;
             } else if *inputs == before {
                 break;
@@ -183,13 +195,13 @@ impl Polytope {
         self.each().filter(cuts).count() > 1 && self.least(None, inputs).0 > 0.0
     }
 
-    /// At most the least value within `inputs` of a sum of `terms`, and whether no point seems to
-    /// meet the constraints.
+    /// At most the least value within `inputs` of an input times a weight, or else of zero, and
+    /// whether no point seems to meet the constraints.
     fn least(&self, term: Option<(usize, f64)>, inputs: &InputBox) -> (f64, bool) {
         let width = inputs.len() + 1;
         let (mut sum, mut rows) = (vec![0.0; width], vec![0.0; width * self.constraints.len()]);
         term.into_iter().for_each(|(at, weight)| sum[at] = weight);
-        for (row, each) in rows.chunks_exact_mut(width).zip(&self.constraints) {
+        for (row, each) in rows.chunks_exact_mut(width).zip(&self.outer) {
             each.terms.iter().for_each(|&(at, weight)| row[at] = weight);
             row[width - 1] = -each.bound;
         }

@@ -94,6 +94,12 @@ impl GraphBuilder {
         rows.map(|row| self.push(Neuron { weights: row.into(), ..first.clone() })).collect()
     }
 
+    /// Says that a runtime may compute `sums` from other numbers, as it does when it multiplies a
+    /// factor into their weights. None of them then counts as exact.
+    pub fn may_regroup(&mut self, sums: &[NeuronId]) {
+        sums.iter().for_each(|&id| self.neurons[id as usize].is_literal = false);
+    }
+
     /// A neuron for each of `values`, which is always that.
     pub fn constants(&mut self, values: &[f64]) -> Result<Vec<NeuronId>> {
         let zero = self.linear(Rc::default(), &[]);
@@ -114,8 +120,10 @@ impl GraphBuilder {
         let have_room =
             values.iter().all(|&id| self.get(id).is_linear() && self.get(id).bias == 0.0);
         let shifted = |(&id, &bias): (&NeuronId, &f64)| {
-            let neuron = if have_room { self.get(id).clone() } else { self.copy(id) };
-            self.push(Neuron { bias, ..neuron })
+            let own = self.get(id);
+            // A runtime may add a second constant to the first, before it adds either to the sum.
+            let copy = || Neuron { is_literal: !own.is_linear(), ..self.copy(id) };
+            self.push(Neuron { bias, ..if have_room { own.clone() } else { copy() } })
         };
         values.iter().zip(terms).map(shifted).collect()
     }
@@ -127,10 +135,11 @@ impl GraphBuilder {
         [means, factors, biases]: [&[f64]; 3],
     ) -> Result<Vec<NeuronId>> {
         let first = self.neurons.len();
-        let mut centred = values.to_vec();
-        if means.iter().any(|&mean| mean != 0.0) {
-            centred = self.shift(values, &Vec::from_iter(means.iter().map(|mean| -mean)))?;
-        }
+        // The allowance of one neuron would not cover the rounding of a runtime's own factor.
+        let centred = match means.iter().any(|&mean| mean != 0.0) {
+            true => self.shift(values, &Vec::from_iter(means.iter().map(|mean| -mean)))?,
+            false => self.scale(values, &vec![1.0; values.len()])?,
+        };
         let scaled = self.scale(&centred, factors)?;
         let normalised = self.shift(&scaled, biases)?;
         self.neurons[first..].iter_mut().for_each(|neuron| neuron.is_literal = false);

@@ -193,8 +193,9 @@ fn side_by_side(strands: &[Strand], inputs: usize, has_twins: bool) -> Option<De
                     neurons.push((Activation::Identity, true));
                     continue;
                 };
+                // Only copies of tied inputs share a column, and all their weights but one are zero.
                 for (&(column, sign), weight) in sources.iter().zip(own.row(index)) {
-                    row[column] = sign * weight;
+                    row[column] += sign * weight;
                 }
                 layer.biases[neurons.len()] = own.biases[index];
                 neurons.push(network.traits()[number].neuron(own, index));

@@ -31,5 +31,5 @@ pub(super) fn walls(network: Network, polytope: &Polytope, sides: &[[f32; 2]]) -
         (scale > 1e-200 && scale.is_finite() && offset.is_finite())
             .then(|| Arc::new(Plane { slopes, offset }))
     };
-    polytope.constraints().iter().filter_map(wall).collect()
+    polytope.outer().iter().filter_map(wall).collect()
 }

@@ -161,3 +161,28 @@ fn constraints_bound_inputs_together() {
     let beyond = [&diamond[..], &[at_most(&[(0, -1.0), (1, -3.0)], -3.1)]].concat();
     assert!(!Polytope::new(beyond, &[]).enclose(&mut inputs));
 }
+
+#[test]
+fn a_condition_may_name_both_of_two_tied_inputs() {
+    let both = Model::beside(vec![Model::Network(difference()); 2]);
+    // The outputs cancel, so the sum is 3 times the first input, and at most 12.
+    let sum = [(0, -1.0), (1, 1.0), (2, -2.0), (4, -1.0)];
+    let ties = [0, 1].map(|at| equal(&[(at, 1.0), (at + 2, -1.0)], 0.0)).concat();
+    for (bound, expected) in [(11.9, "violated"), (12.1, "holds")] {
+        assert_eq!(verdict(&both, &property(&both, &ties, at_most(&sum, -bound))).name(), expected);
+    }
+}
+
+/// A network is given an input that is rounded, and that may no longer meet the constraint.
+#[test]
+fn a_constraint_is_about_an_input_before_it_is_rounded() {
+    let model = Model::Network(difference());
+    for step in 1..40 {
+        let [x, y] = [1.0 + f64::from(step) / 41.0, 2.0 + f64::from(step) / 43.0];
+        let inputs = InputBox::new([Interval::new(x, 4.0), Interval::new(y, 4.0)]);
+        let case = Case { inputs, violation: Condition::of(at_least(0, -9.0)) };
+        let corner = Polytope::new(vec![at_most(&[(0, 1.0), (1, 1.0)], x + y + 1e-12)], &[]);
+        let asked = Property::from_related_cases("p".into(), vec![(case, corner)], 1).unwrap();
+        assert_ne!(verdict(&model, &asked), Verdict::Holds, "{step}");
+    }
+}

@@ -259,6 +259,35 @@ fn physical_inequality(scaling: Scaling, inequality: &Inequality) -> Inequality 
     Inequality { bound, ..inequality.clone() }
 }
 
+/// At most how far the sum of `physical` has moved from its bound within `inputs`, by rounding on
+/// its way from `written`. Where a constraint only touches a box, that could lose all the inputs.
+fn conversion_error(
+    [written, physical]: [&Inequality; 2],
+    scaling: impl Fn(usize) -> Scaling,
+    inputs: &InputBox,
+) -> f64 {
+    let adds_up = |products: &[(f64, f64)], bound| {
+        let (terms, values): (_, Vec<f64>) =
+            products.iter().enumerate().map(|(at, &(a, b))| ((at, a), b)).unzip();
+        Inequality { terms, bound, strict: false }.is_tied(&values)
+    };
+    let (unit, terms) = (scaling(written.terms[0].0).range, physical.terms.iter());
+    let means = terms.clone().map(|&(at, weight)| (weight, scaling(at).mean));
+    let constants = Vec::from_iter(means.chain([(written.bound, unit)]));
+    let is_kept = |(new, old): (&(usize, f64), &(usize, f64))| {
+        adds_up(&[(new.1, scaling(new.0).range), (-old.1, unit)], 0.0)
+    };
+    let is_finite = physical.check_finite().is_ok();
+    if !is_finite
+        || terms.clone().zip(&written.terms).all(is_kept) && adds_up(&constants, physical.bound)
+    {
+        return 0.0;
+    }
+    let largest = terms.map(|&(at, weight)| (weight, inputs[at].lo.abs().max(inputs[at].hi.abs())));
+    let size: f64 = largest.chain(constants).map(|(a, b)| (a * b).abs()).sum();
+    size * (written.terms.len() + 8) as f64 * f64::EPSILON
+}
+
 /// A property that relates inputs, in physical units. Each weight and each bound is rounded.
 fn physical_relations(property: &Property, units: Units) -> Result<Property> {
     let of_input = |at: usize| units.scaling(Input::ALL[at % Input::COUNT].scaling());
@@ -280,8 +309,11 @@ fn physical_relations(property: &Property, units: Units) -> Result<Property> {
         }
         let parts = case.violation.clauses.iter_mut().flatten();
         parts.for_each(|part| *part = converted(part, property.outputs()));
-        let constraints = polytope.constraints().iter().map(|each| converted(each, 0));
-        (case, Polytope::new(constraints.collect(), &[]))
+        let written = polytope.constraints();
+        let constraints = Vec::from_iter(written.iter().map(|each| converted(each, 0)));
+        let error = |pair: (_, _)| conversion_error(pair.into(), of_input, &case.inputs);
+        let errors = Vec::from_iter(written.iter().zip(&constraints).map(error));
+        (case, Polytope::new(constraints, &[]).rounded_by(errors))
     };
     let cases = property.full_cases().iter().zip(property.polytopes()).map(case).collect();
     Property::from_related_cases(property.name().to_owned(), cases, property.outputs())

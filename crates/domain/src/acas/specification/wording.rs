@@ -97,7 +97,8 @@ fn worded(inequality: &Inequality, name: impl Fn(usize) -> String) -> String {
     let (bound, equal) = (inequality.bound, if inequality.strict { "" } else { "=" });
     match inequality.terms[..] {
         [(only, -1.0)] => format!("{} >{equal} {}", name(only), Shortest(0.0 - bound)),
-        [(a, 1.0), (b, -1.0)] | [(b, -1.0), (a, 1.0)] if bound == 0.0 => {
+        [(a, weight), (b, _)] if inequality.is_comparison() => {
+            let (a, b) = if weight > 0.0 { (a, b) } else { (b, a) };
             format!("{} <{equal} {}", name(a), name(b))
         }
         ref terms => {

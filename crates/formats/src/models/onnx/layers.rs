@@ -271,6 +271,9 @@ impl<'a> Layers<'a> {
         let Array { shape, values } = matrix.map(|weight| alpha * weight);
         (self.has_matrix, self.adds_in_double) = (true, self.adds_in_double || self.is_double);
         self.neurons = self.builder.multiply(&self.neurons, &values)?;
+        if alpha != 1.0 {
+            self.builder.may_regroup(&self.neurons);
+        }
         self.row.shape[axis] = shape[0];
         Ok(Some(()))
     }
@@ -295,6 +298,8 @@ impl<'a> Layers<'a> {
             });
         }
         (self.has_matrix, self.adds_in_double) = (true, self.adds_in_double || self.is_double);
+        // ONNX Runtime folds a later factor or constant into a convolution.
+        self.builder.may_regroup(&outputs);
         (self.row.shape, self.neurons) = (convolution.shape, outputs);
         Ok(Some(()))
     }

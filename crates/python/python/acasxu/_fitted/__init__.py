@@ -9,13 +9,13 @@ from typing import Any
 from .. import _native
 from .._errors import InvalidError, UnsupportedError
 from . import pytorch, scikit_learn
-from .parts import Parts
+from .parts import Network, Parts
 
 __all__ = ["Parts", "is_known", "read", "scales_for_trees"]
 
 ACCEPTED = (
     "give a path, a fitted XGBoost, LightGBM, CatBoost or scikit-learn model, an ONNX ModelProto, "
-    "a PyTorch module of dense layers, or a function"
+    "a piecewise linear PyTorch module, or a function"
 )
 
 BOOSTERS = {"xgboost", "lightgbm", "catboost"}
@@ -36,6 +36,8 @@ def read(model: Any, all_trees: bool, in_single: bool = False) -> _native.Fitted
     fitted = parts.read(type(model).__name__, all_trees)
     if not isinstance(parts.body, bytes) and "sklearn" in libraries_of(model):
         scikit_learn.check_agreement(model, fitted)
+    elif isinstance(parts.body, Network):
+        pytorch.check_agreement(model, parts.body, fitted)
     return fitted
 
 

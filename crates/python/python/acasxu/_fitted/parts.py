@@ -46,6 +46,8 @@ class Network:
 
     inputs: int
     is_double: bool
+    shape: tuple[int, ...] = ()
+    """That of one row, if the library needs to know it."""
     outputs: list[int] = field(default_factory=list)
     is_classifier: bool = False
     gives_logarithms: bool = False

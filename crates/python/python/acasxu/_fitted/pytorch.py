@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _native
 from .._arrays import INPUTS, Floats
 from .._errors import InvalidError, UnsupportedError
 from .parts import Network, Parts, StepKind
@@ -28,6 +29,7 @@ MOVES = {
     *("reshape", "size", "split", "squeeze", "t", "transpose", "unbind", "unflatten", "unsqueeze"),
     "view",
 }
+PROBES = 40
 WIDEST_GUESS = 1024
 """The most values along one axis of an input whose shape has to be found by trying."""
 MOST_UNROLLED = 1 << 22
@@ -58,8 +60,34 @@ def take_apart(module: Any) -> Parts:
         )
     with torch.no_grad():
         shape = input_shape(traced, layers[0])
-        reader = Reader(traced, Network(int(np.prod(shape)), types == {"float64"}))
+        reader = Reader(traced, Network(int(np.prod(shape)), types == {"float64"}, shape))
         return Parts(reader.read(shape))
+
+
+def check_agreement(module: Any, network: Network, fitted: _native.Fitted) -> None:
+    """A trace follows only one way through `forward`, and a real tensor may take another."""
+    import torch
+
+    def answer(row: Floats) -> Floats:
+        given = module(torch.tensor(row.tolist()).reshape(1, *network.shape).to(weights))
+        heads = given if isinstance(given, tuple | list) else [given]
+        found = np.concatenate([floats(head).ravel() for head in heads])
+        return np.array([found.argmax()], float) if network.is_classifier else found
+
+    weighted = torch.nn.Linear | torch.nn.Conv1d | torch.nn.Conv2d
+    weights = next(each.weight for each in module.modules() if isinstance(each, weighted))
+    rows = np.random.default_rng(1).normal(size=(PROBES, network.inputs))
+    rows[::2] *= 100
+    with torch.no_grad():
+        theirs = np.array([answer(row) for row in rows])
+    ours = np.frombuffer(fitted.library_answers(rows)).reshape(PROBES, -1)
+    tolerance = 0 if network.is_classifier else 1e-2 * abs(theirs).max(axis=1, keepdims=True)
+    # Rounding may turn a near tie, or be all that is left where large sums cancel.
+    if ours.shape != theirs.shape or (abs(ours - theirs) > tolerance).any(axis=1).mean() > 0.25:
+        raise UnsupportedError(
+            "the module as it was traced does not give what it gives when it is called",
+            "save it with torch.onnx.export and load that file",
+        )
 
 
 def trace(module: Any) -> Any:
@@ -95,7 +123,8 @@ def input_shape(traced: Any, first: Any) -> tuple[int, ...]:
             return False
         return True
 
-    likely = [(len(INPUTS),), *([(first.in_features,)] if hasattr(first, "in_features") else [])]
+    likely: list[tuple[int, ...]] = [(len(INPUTS),)]
+    likely += [(first.in_features,)] if hasattr(first, "in_features") else []
     if not any(name_of(node.target) == "getitem" for node in traced.graph.nodes):
         likely.reverse()
     lengths = range(1, WIDEST_GUESS + 1)
@@ -154,7 +183,8 @@ class Reader:
 
         part = self.traced.get_submodule(node.target) if node.op == "call_module" else None
         called = node.target if part is None else type(part)
-        name, given = name_of(called), []
+        name = name_of(called)
+        given: list[Any] = []
         map_aggregate((arguments, keywords), given.append)
         tensors = [each for each in given if isinstance(each, torch.Tensor)]
         varying = [each for each in tensors if isinstance(each, self.kind)]
@@ -189,7 +219,7 @@ class Reader:
         if len(node.users) > 1 or axis not in (None, 1, -1) or scores.shape != (1, scores.numel()):
             raise UnsupportedError("its softmax does not run over the outputs", "use `dim=-1`")
         self.network.is_classifier, self.network.gives_logarithms = True, name != "softmax"
-        return scores
+        return scores.clone()
 
     def each(self, kind: StepKind, value: Any, *constants: Any) -> Any:
         """A step that acts on each value apart, with a number from each of `constants`."""

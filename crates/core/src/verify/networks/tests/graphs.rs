@@ -348,3 +348,16 @@ fn a_step_that_does_not_round_gets_no_allowance_and_no_proof() {
     let divided = ending(Activation::Clip(-0.5, 0.25), 1.0 + 1e-9, 0.0, false);
     assert_eq!(verdict(&divided, &square, above(0.25)).name(), "unknown");
 }
+
+/// ONNX Runtime folds a constant into the bias of a convolution before it.
+#[test]
+fn two_constants_may_be_added_to_each_other_first() {
+    let (small, mut builder) = (0.75 / (1 << 24) as f32, GraphBuilder::new(1).unwrap());
+    let first = builder.shift(&[0], &[small.into()]).unwrap();
+    let second = builder.shift(&first, &[1.0]).unwrap();
+    let model = builder.finish(&second, false).unwrap();
+    let folded = small + (small + 1.0);
+    assert_ne!(folded, small + small + 1.0);
+    let bounds = subject(&model).bound_outputs(&InputBox::point(&[small.into()]));
+    assert!(bounds[0].contains(folded.into()), "{bounds:?}");
+}

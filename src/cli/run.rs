@@ -79,6 +79,7 @@ pub(super) fn execute(
     json: bool,
     print_json: impl FnOnce(&Results) -> Result<()>,
 ) -> Result<Exit> {
+    acasxu_core::memory::keep_what_is_freed();
     let study = request.study()?;
     let outcome = match progress::show(|observer| request.run(&study, observer))? {
         Ending::Planned(lines) => return print_plan(&lines, json),

@@ -40,6 +40,7 @@ pub(super) fn run(Args { vary, stage, cluster, layout }: Args) -> Result<Exit> {
     let (options, json) = (&request.options, stage.json);
     let sweep = Sweep::new(request.request()?, &vary, layout.settings().layout()?)?;
     output::notes(sweep.notes());
+    acasxu_core::memory::keep_what_is_freed();
     if request.is_slurm() {
         let mut flags = Vec::from_iter(layout.words());
         flags.extend(options.fail_on_violation.then(|| "--fail-on-violation".into()));

@@ -33,10 +33,12 @@ impl Dataset {
     }
 
     /// Adds a row. Its label is the position of its lowest cost; of several, the first.
-    #[inline]
+    // In line, the widths of a caller's arrays are constants, and the copies are no calls.
+    #[inline(always)]
     pub fn push(&mut self, input: &[f32], costs: &[f32]) -> Result<()> {
+        let are_finite = |values: &[f32]| values.iter().fold(true, |all, x| all & x.is_finite());
         let fits = input.len() == self.inputs() && costs.len() == self.outputs();
-        if !fits || !input.iter().chain(costs).all(|value| value.is_finite()) {
+        if !fits || !are_finite(input) || !are_finite(costs) {
             return Err(Error::new(format!("the input {input:?} has the costs {costs:?}"))
                 .fix("every input and every cost must be one finite number"));
         }
@@ -99,11 +101,13 @@ impl Dataset {
     }
 
     /// The inputs of one row.
+    #[inline]
     pub fn row(&self, row: usize) -> &[f32] {
         &self.rows[row * self.inputs()..][..self.inputs()]
     }
 
     /// The costs of one row.
+    #[inline]
     pub fn costs(&self, row: usize) -> &[f32] {
         &self.costs[row * self.outputs()..][..self.outputs()]
     }

@@ -36,10 +36,13 @@ pub const PIXELS: Limit = Limit { what: "pixels", max: 100_000_000 };
 
 impl Limit {
     /// Refuses a `count` past the limit. Call it before allocating.
+    #[inline]
     pub fn check(self, count: impl TryInto<u64>) -> Result<()> {
-        if count.try_into().is_ok_and(|count| count <= self.max) {
-            return Ok(());
-        }
+        if count.try_into().is_ok_and(|count| count <= self.max) { Ok(()) } else { self.refuse() }
+    }
+
+    #[cold]
+    fn refuse(self) -> Result<()> {
         Err(Error::new(format!("more than {} {}, which is the limit", self.max, self.what))
             .of_kind(ErrorKind::TooLarge)
             .fix("check that the file or setting is what you meant, or use a smaller one"))

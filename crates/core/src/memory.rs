@@ -31,6 +31,27 @@ pub fn fits(bytes: u64) -> bool {
         || available().is_none_or(|free| bytes <= free) && bytes.try_into().is_ok_and(is_granted)
 }
 
+/// Has the allocator keep what is freed, for a program that goes on to ask for as much again.
+///
+/// Otherwise glibc hands each region's samples back to the system, and faulting the pages in anew
+/// takes a twentieth of a run.
+pub fn keep_what_is_freed() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    {
+        use std::ffi::c_int;
+
+        // SAFETY: this is its signature in malloc.h, and it takes any two numbers.
+        unsafe extern "C" {
+            safe fn mallopt(setting: c_int, value: c_int) -> c_int;
+        }
+        const M_TOP_PAD: c_int = -2;
+        const M_MMAP_THRESHOLD: c_int = -3;
+        mallopt(M_TOP_PAD, 64 << 20);
+        mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    }
+}
+
 /// What Linux has free, within the limit of a container or a cluster's job.
 fn available() -> Option<u64> {
     let free = stated("/proc/meminfo", "MemAvailable:")? + stated("/proc/meminfo", "SwapFree:")?;

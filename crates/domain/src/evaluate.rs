@@ -38,10 +38,11 @@ pub fn advisories(model: &dyn Predictor, kind: OutputKind, test: &Dataset) -> Re
         let start = Instant::now();
         let outputs = model.predict_rows(&rows)?;
         let seconds = start.elapsed().as_secs_f64();
-        let outputs = outputs.chunks(Advisory::COUNT);
+        let outputs = outputs.as_chunks::<{ Advisory::COUNT }>().0.iter();
         let truths = (batch * BATCH_ROWS..).map(|row| test.costs(row));
         let pairs = outputs.clone().zip(truths).flat_map(|(found, truth)| found.iter().zip(truth));
-        let error: f64 = pairs.map(|(found, &truth)| (found - f64::from(truth)).abs()).sum();
+        let errors = pairs.map(|(found, &truth)| (found - f64::from(truth)).abs());
+        let error: f64 = if kind == OutputKind::Costs { errors.sum() } else { 0.0 };
         Ok((outputs.map(|costs| lowest(costs) as u8).collect(), seconds, error))
     };
     let batches = test.rows().par_chunks(BATCH_ROWS * Input::COUNT).enumerate();

@@ -28,6 +28,7 @@ pub trait Predictor: Send + Sync {
 }
 
 /// The position of the lowest cost; of several, the first.
+#[inline]
 pub fn lowest(costs: &[f64]) -> usize {
     (1..costs.len()).fold(0, |best, next| if costs[next] < costs[best] { next } else { best })
 }

@@ -1,6 +1,6 @@
 //! A matrix of `float32` in NumPy's format, version 1.0.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
 
@@ -15,7 +15,10 @@ pub fn write(
     // The values start at byte 128, since NumPy wants them aligned.
     let header = format!("{header:<117}\n");
     file.write_all(&[MAGIC, &(header.len() as u16).to_le_bytes(), header.as_bytes()].concat())?;
-    values.try_for_each(|value| file.write_all(&value.to_le_bytes()))
+    // A buffer of a known type spares a dynamic call for each value.
+    let mut file = BufWriter::with_capacity(1 << 16, file);
+    values.try_for_each(|value| file.write_all(&value.to_le_bytes()))?;
+    file.flush()
 }
 
 /// The values in a file that [`write()`] made.

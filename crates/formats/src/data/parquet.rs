@@ -68,12 +68,12 @@ impl Thrift<'_> {
     }
 }
 
-/// Writes a table of this many `rows`. `cells` adds the little-endian bytes of some rows of a column.
+/// Writes a table of this many `rows`. `cells` fills in the little-endian bytes of some rows of a column.
 pub fn write(
     file: &mut dyn Write,
     columns: &[(&str, Kind)],
     rows: usize,
-    cells: impl Fn(usize, Range<usize>, &mut Vec<u8>),
+    cells: impl Fn(usize, Range<usize>, &mut [u8]),
 ) -> io::Result<()> {
     file.write_all(MAGIC)?;
     let (mut groups, mut offset, mut bytes) = (Vec::new(), MAGIC.len(), Vec::new());
@@ -84,7 +84,9 @@ pub fn write(
             bytes.clear();
             Struct(vec![(1, Int(0)), (2, Int(4 * count)), (3, Int(4 * count)), (5, Struct(page))])
                 .encode(&mut bytes);
-            cells(column, first..first + count, &mut bytes);
+            let header = bytes.len();
+            bytes.resize(header + 4 * count, 0);
+            cells(column, first..first + count, &mut bytes[header..]);
             file.write_all(&bytes)?;
             let (encodings, path) = (List(vec![Int(PLAIN)]), List(vec![Text(name)]));
             let what = [Int(kind as usize), encodings, path, Int(0)];

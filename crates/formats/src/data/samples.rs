@@ -7,6 +7,7 @@ use acasxu_core::{Dataset, Result, files};
 use serde::{Deserialize, Serialize};
 
 use super::parquet::{self, Kind};
+use crate::number::plain;
 
 const LABEL: &str = "advisory";
 
@@ -49,17 +50,26 @@ fn values(data: &Dataset, row: usize) -> impl Iterator<Item = f32> {
 }
 
 fn write_csv(file: &mut dyn Write, data: &Dataset) -> io::Result<()> {
-    let (mut csv, mut cell) = (csv::Writer::from_writer(file), Vec::new());
-    csv.write_record(data.names().chain([LABEL]))?;
+    let mut header = csv::Writer::from_writer(Vec::new());
+    header.write_record(data.names().chain([LABEL]))?;
+    let mut text = header.into_inner().map_err(|error| error.into_error())?;
+    let mut digits = zmij::Buffer::new();
     for row in 0..data.len() {
         for value in values(data, row) {
-            cell.clear();
-            write!(cell, "{value}")?;
-            csv.write_field(&cell)?;
+            match plain(value, &mut digits) {
+                Some(digits) => text.extend_from_slice(digits.as_bytes()),
+                None => write!(text, "{value}")?,
+            }
+            text.push(b',');
         }
-        csv.write_record(None::<&[u8]>)?;
+        text.pop();
+        text.push(b'\n');
+        if text.len() >= 1 << 16 {
+            file.write_all(&text)?;
+            text.clear();
+        }
     }
-    csv.flush()
+    file.write_all(&text)
 }
 
 fn write_npy(file: &mut dyn Write, data: &Dataset) -> io::Result<()> {
@@ -70,10 +80,15 @@ fn write_npy(file: &mut dyn Write, data: &Dataset) -> io::Result<()> {
 fn write_parquet(file: &mut dyn Write, data: &Dataset) -> io::Result<()> {
     let columns = data.names().map(|name| (name, Kind::Float)).chain([(LABEL, Kind::Int32)]);
     parquet::write(file, &Vec::from_iter(columns), data.len(), |column, rows, bytes| {
-        bytes.extend(rows.flat_map(|row| match column.checked_sub(data.inputs()) {
-            None => data.row(row)[column].to_le_bytes(),
-            Some(output) if output < data.outputs() => data.costs(row)[output].to_le_bytes(),
-            Some(_) => i32::from(data.labels()[row]).to_le_bytes(),
-        }));
+        let cells = bytes.as_chunks_mut().0.iter_mut().zip(rows);
+        match column.checked_sub(data.inputs()) {
+            None => cells.for_each(|(cell, row)| *cell = data.row(row)[column].to_le_bytes()),
+            Some(output) if output < data.outputs() => {
+                cells.for_each(|(cell, row)| *cell = data.costs(row)[output].to_le_bytes());
+            }
+            Some(_) => {
+                cells.for_each(|(cell, row)| *cell = i32::from(data.labels()[row]).to_le_bytes())
+            }
+        }
     })
 }

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use acasxu_core::model::ensemble::damaged;
 use acasxu_core::{Error, ErrorKind, Result};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{self, Deserialize, DeserializeOwned, Deserializer, Visitor};
 use serde_json::error::Category;
 
 /// The words that Python and XGBoost write for numbers that JSON lacks.
@@ -37,6 +36,7 @@ impl<'a> Json<'a> {
                     });
                     string = end.map_or("", |(end, _)| &text[at + 1..end]);
                 }
+                b'-' if text.as_bytes().get(at + 1).is_some_and(u8::is_ascii_digit) => {}
                 b'N' | b'n' | b'I' | b'i' | b'-' if at >= copied => {
                     if let Some(word) = NON_FINITE.iter().find(|word| text[at..].starts_with(*word))
                     {
@@ -83,17 +83,8 @@ pub(super) fn cut_short() -> Error {
 }
 
 /// A number that may be NaN or infinite, so that the error can name the tree that has it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(try_from = "Written")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Real(pub f64);
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a number")]
-enum Written {
-    Number(f64),
-    Word(String),
-    Null,
-}
 
 impl Real {
     /// The `f32` that was printed as this number.
@@ -110,17 +101,41 @@ impl Real {
     }
 }
 
-impl TryFrom<Written> for Real {
-    type Error = String;
+// An untagged enum would do the same, in several times as long.
+impl<'a> Deserialize<'a> for Real {
+    #[inline]
+    fn deserialize<D: Deserializer<'a>>(reader: D) -> Result<Self, D::Error> {
+        reader.deserialize_any(RealVisitor).map(Self)
+    }
+}
 
-    fn try_from(written: Written) -> Result<Self, String> {
-        match written {
-            Written::Number(value) => Ok(Self(value)),
-            Written::Word(word) => {
-                word.parse().map(Self).map_err(|_| format!("`{word:.40}` is not a number"))
-            }
-            Written::Null => Ok(Self(f64::NAN)),
-        }
+struct RealVisitor;
+
+impl Visitor<'_> for RealVisitor {
+    type Value = f64;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a number")
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<f64, E> {
+        Ok(value)
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<f64, E> {
+        Ok(value as f64)
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<f64, E> {
+        Ok(value as f64)
+    }
+
+    fn visit_str<E: de::Error>(self, word: &str) -> Result<f64, E> {
+        word.parse().map_err(|_| E::custom(format!("`{word:.40}` is not a number")))
+    }
+
+    fn visit_unit<E>(self) -> Result<f64, E> {
+        Ok(f64::NAN)
     }
 }
 

@@ -29,11 +29,15 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    #[inline(always)]
     fn take(&mut self, count: usize) -> Result<&'a [u8], Fault> {
-        self.ran_out = count > self.rest.len();
-        self.rest.split_off(..count).ok_or_else(|| Fault::custom("too few bytes"))
+        self.rest.split_off(..count).ok_or_else(|| {
+            self.ran_out = true;
+            Fault::custom("too few bytes")
+        })
     }
 
+    #[inline(always)]
     fn bytes<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
         self.take(N)?.try_into().map_err(Fault::custom)
     }
@@ -42,10 +46,12 @@ impl<'a> Reader<'a> {
         self.rest.strip_prefix(&[marker]).map(|rest| self.rest = rest).is_some()
     }
 
+    #[inline(always)]
     fn marker(&mut self) -> Result<u8, Fault> {
         self.given_type.take().map_or_else(|| Ok(self.take(1)?[0]), Ok)
     }
 
+    #[inline(always)]
     fn integer(&mut self, marker: u8) -> Result<i64, Fault> {
         Ok(match marker {
             b'i' => i8::from_be_bytes(self.bytes()?).into(),
@@ -85,6 +91,7 @@ impl<'a> Reader<'a> {
 impl<'a> de::Deserializer<'a> for &mut Reader<'a> {
     type Error = Fault;
 
+    #[inline(always)]
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.marker()? {
             b'Z' => visitor.visit_unit(),
@@ -107,10 +114,23 @@ impl<'a> de::Deserializer<'a> for &mut Reader<'a> {
         }
     }
 
+    /// An array of numbers of one size is passed over whole.
+    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let size = match (self.given_type, self.rest) {
+            (None, [b'[', b'$', b'i' | b'U', b'#', ..]) => 1,
+            (None, [b'[', b'$', b'l' | b'd', b'#', ..]) => 4,
+            _ => return self.deserialize_any(visitor),
+        };
+        self.take(4)?;
+        let count = self.length()?;
+        self.take(count.saturating_mul(size))?;
+        visitor.visit_unit()
+    }
+
     serde::forward_to_deserialize_any! {
         <W: Visitor<'a>>
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct
-        newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
+        newtype_struct seq tuple tuple_struct map struct enum identifier
     }
 }
 
@@ -124,6 +144,7 @@ struct Items<'r, 'a> {
 }
 
 impl Items<'_, '_> {
+    #[inline(always)]
     fn has_next(&mut self) -> bool {
         let more = match self.left {
             Some(left) => left > 0,
@@ -138,11 +159,16 @@ impl Items<'_, '_> {
 impl<'a> de::SeqAccess<'a> for Items<'_, 'a> {
     type Error = Fault;
 
+    #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'a>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Fault> {
         self.has_next().then(|| de::MapAccess::next_value_seed(self, seed)).transpose()
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        self.left
     }
 }
 
@@ -158,6 +184,7 @@ impl<'a> de::MapAccess<'a> for Items<'_, 'a> {
             .transpose()
     }
 
+    #[inline(always)]
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Fault> {
         self.reader.given_type = self.item_type;
         seed.deserialize(&mut *self.reader)

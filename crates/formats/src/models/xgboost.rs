@@ -267,7 +267,7 @@ impl StoredTree {
             None => &self.base_weights,
         };
         let rows_by_right_child = width > 1 && self.leaf_weights.is_some();
-        let node = |n: usize| {
+        let node = |n: usize| -> Result<Node> {
             let (left, right) = (self.left_children[n], self.right_children[n]);
             Ok(match left {
                 -1 if rows_by_right_child => Node::Leaf(position(right, "leaf")?),
@@ -280,7 +280,10 @@ impl StoredTree {
                 }
             })
         };
-        let nodes: Vec<Node> = (0..self.left_children.len()).map(node).collect::<Result<_>>()?;
+        let mut nodes = Vec::with_capacity(self.left_children.len());
+        for number in 0..self.left_children.len() {
+            nodes.push(node(number)?);
+        }
         let values: Vec<f64> = values.iter().map(|v| f64::from(v.single() * weight)).collect();
         Tree::new(&nodes, &values, width)
     }

@@ -2,6 +2,7 @@
 
 mod batch;
 mod equivalence;
+mod nodes;
 mod reachable;
 mod summation;
 mod ties;
@@ -112,7 +113,7 @@ impl Ensemble {
 
     fn check_sums(&self) -> Result<()> {
         let largest = |values: &[f64]| values.iter().map(|v| v.abs()).max_by(f64::total_cmp);
-        let leaves: f64 = self.trees.iter().filter_map(|tree| largest(tree.values())).sum();
+        let leaves: f64 = self.trees.iter().map(Tree::largest).sum();
         let mut size = leaves + largest(&self.summation.start).unwrap_or(0.0);
         let mut fits = size < LARGEST_SUM;
         // Otherwise adding a tree of zeros, as a repair does, would change an output.
@@ -185,10 +186,14 @@ impl Ensemble {
         sums
     }
 
-    /// Turns the sums of all leaves into outputs.
+    /// Turns the sums of all leaves into outputs, for one row or for several.
     pub fn finish(&self, sums: &mut [f64]) {
-        for (output, (sum, &absent)) in sums.iter_mut().zip(&self.absent).enumerate() {
-            *sum = if absent { f64::INFINITY } else { self.summation.finish(output, *sum) };
+        for (output, &absent) in self.absent.iter().enumerate() {
+            if absent || !self.summation.steps.is_empty() {
+                for sum in sums.iter_mut().skip(output).step_by(self.outputs()) {
+                    *sum = if absent { f64::INFINITY } else { self.summation.finish(output, *sum) };
+                }
+            }
         }
     }
 }

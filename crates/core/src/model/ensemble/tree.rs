@@ -1,6 +1,7 @@
 //! One decision tree, in flat arrays.
 
 use super::damaged;
+use super::nodes::{Nodes, Packed};
 use crate::error::Result;
 use crate::limits;
 
@@ -34,7 +35,7 @@ pub enum Shape {
     /// One split for each level. Split `i` sets bit `i` of the leaf's number when it goes high.
     Oblivious(Vec<Split>),
     /// Any binary tree, with its root first.
-    Nodes(Vec<Node>),
+    Nodes(Nodes),
 }
 
 /// A decision tree whose leaves add to one output, or to several that follow each other.
@@ -44,6 +45,8 @@ pub struct Tree {
     first_output: usize,
     width: usize,
     values: Vec<f64>,
+    /// The largest size of a value.
+    largest: f64,
 }
 
 impl Tree {
@@ -57,10 +60,13 @@ impl Tree {
     pub fn new(nodes: &[Node], values: &[f64], width: usize) -> Result<Self> {
         limits::OUTPUTS.check(width)?;
         let mut seen = vec![false; nodes.len()];
-        let mut kept = vec![Node::Leaf(0)];
-        let mut kept_values = Vec::new();
-        let mut pending = vec![(Self::ROOT, Self::ROOT, 0_usize)];
-        while let Some((from, to, depth)) = pending.pop() {
+        let mut kept = Vec::with_capacity(nodes.len());
+        kept.push(Packed::default());
+        let mut kept_values = Vec::with_capacity(values.len().min(nodes.len().div_ceil(2) * width));
+        let (mut leaves, rows) = (0, values.len() / width.max(1));
+        // The low side is followed at once, and the high side waits.
+        let (mut next, mut waiting) = (Some((Self::ROOT, Self::ROOT, 0_usize)), Vec::new());
+        while let Some((from, to, depth)) = next {
             limits::TREE_DEPTH.check(depth)?;
             let Some(&node) = nodes.get(from) else {
                 return Err(damaged(format!("a link leads to node {from}, which does not exist")));
@@ -68,24 +74,25 @@ impl Tree {
             if std::mem::replace(&mut seen[from], true) {
                 return Err(damaged(format!("node {from} is reached twice, as in a cycle")));
             }
-            kept[to] = match node {
+            next = match node {
                 Node::Branch { split, low, high } => {
-                    let first = kept.len();
-                    kept.extend([Node::Leaf(0); 2]);
-                    pending.extend([(high, first + 1, depth + 1), (low, first, depth + 1)]);
-                    Node::Branch { split, low: first, high: first + 1 }
+                    kept[to] = Packed::branch(split, kept.len());
+                    waiting.push((high, kept.len() + 1, depth + 1));
+                    kept.extend([Packed::default(); 2]);
+                    Some((low, kept.len() - 2, depth + 1))
                 }
-                Node::Leaf(row) => {
-                    let Some(row) = values.chunks_exact(width.max(1)).nth(row) else {
-                        return Err(damaged(format!("leaf {row} has no values")));
-                    };
+                Node::Leaf(row) if row < rows => {
                     limits::LEAF_VALUES.check(kept_values.len())?;
-                    kept_values.extend_from_slice(row);
-                    Node::Leaf(kept_values.len() / row.len() - 1)
+                    kept_values.extend(values[row * width..][..width].iter().copied());
+                    kept[to] = Packed::leaf(leaves);
+                    leaves += 1;
+                    waiting.pop()
                 }
+                Node::Leaf(row) => return Err(damaged(format!("leaf {row} has no values"))),
             };
         }
-        Self::checked(Shape::Nodes(kept), kept_values, width)
+        kept_values.shrink_to_fit();
+        Self::checked(Shape::Nodes(kept.into()), kept_values, width)
     }
 
     /// An oblivious tree: split `i` sets bit `i` of the leaf's number when it goes high.
@@ -102,13 +109,12 @@ impl Tree {
     }
 
     fn checked(shape: Shape, values: Vec<f64>, width: usize) -> Result<Self> {
-        let tree = Self { shape, first_output: 0, width, values };
         if width == 0 {
             return Err(damaged("the leaves have no values"));
         }
-        if let Some(value) = tree.values.iter().find(|value| !value.is_finite()) {
-            return Err(damaged(format!("a leaf value is {value}")));
-        }
+        let largest =
+            largest(&values).map_err(|value| damaged(format!("a leaf value is {value}")))?;
+        let tree = Self { shape, first_output: 0, width, values, largest };
         if tree.splits().any(|split| split.threshold.is_nan()) {
             return Err(damaged("a threshold is NaN"));
         }
@@ -131,9 +137,10 @@ impl Tree {
     }
 
     /// The node with this number, whatever the tree's shape.
+    #[inline]
     pub fn node(&self, number: usize) -> Node {
         match &self.shape {
-            Shape::Nodes(nodes) => nodes[number],
+            Shape::Nodes(nodes) => nodes.get(number),
             // Numbered as a heap, with the last split at the root so that the leaves are in order.
             Shape::Oblivious(splits) => {
                 match splits.iter().rev().nth((number + 1).ilog2() as usize) {
@@ -148,12 +155,12 @@ impl Tree {
 
     /// Every split as stored: one for each branch, or for each level of an oblivious tree.
     pub fn splits(&self) -> impl Iterator<Item = Split> {
-        let (levels, nodes): (&[Split], &[Node]) = match &self.shape {
-            Shape::Oblivious(splits) => (splits, &[]),
-            Shape::Nodes(nodes) => (&[], nodes),
+        let (levels, nodes) = match &self.shape {
+            Shape::Oblivious(splits) => (&splits[..], None),
+            Shape::Nodes(nodes) => (&[][..], Some(nodes.iter())),
         };
-        levels.iter().copied().chain(nodes.iter().filter_map(|node| match node {
-            Node::Branch { split, .. } => Some(*split),
+        levels.iter().copied().chain(nodes.into_iter().flatten().filter_map(|node| match node {
+            Node::Branch { split, .. } => Some(split),
             Node::Leaf(_) => None,
         }))
     }
@@ -162,13 +169,7 @@ impl Tree {
     pub fn map_splits(&mut self, mut change: impl FnMut(Split) -> Split) {
         match &mut self.shape {
             Shape::Oblivious(splits) => splits.iter_mut().for_each(|split| *split = change(*split)),
-            Shape::Nodes(nodes) => {
-                for node in nodes {
-                    if let Node::Branch { split, .. } = node {
-                        *split = change(*split);
-                    }
-                }
-            }
+            Shape::Nodes(nodes) => nodes.map_splits(change),
         }
     }
 
@@ -189,6 +190,11 @@ impl Tree {
             fill(leaf, row);
         }
         Ok(Self::checked(self.shape.clone(), values, outputs.len())?.for_output(outputs.start))
+    }
+
+    /// The largest size of any of its values.
+    pub(super) fn largest(&self) -> f64 {
+        self.largest
     }
 
     pub(super) fn negate(&mut self) {
@@ -235,14 +241,33 @@ impl Tree {
 
     /// The number of the leaf where `input` ends.
     pub fn leaf_of(&self, input: &[f64]) -> usize {
-        let mut number = Self::ROOT;
-        loop {
-            number = match self.node(number) {
-                Node::Leaf(leaf) => return leaf,
-                Node::Branch { split, low, .. } if input[split.input] <= split.threshold => low,
-                Node::Branch { high, .. } => high,
-            };
+        match &self.shape {
+            Shape::Nodes(nodes) => nodes.leaf_of(input),
+            Shape::Oblivious(splits) => {
+                let lows = splits.iter().rev().map(|split| input[split.input] <= split.threshold);
+                lows.fold(0, |leaf, goes_low| 2 * leaf + usize::from(!goes_low))
+            }
         }
+    }
+}
+
+/// The largest size among `values`, or else the first that is not finite.
+fn largest(values: &[f64]) -> Result<f64, f64> {
+    // Several running figures, so that vector instructions can keep them. A product with zero is
+    // NaN unless the value is finite.
+    let (mut most, mut zeros) = ([0.0_f64; 8], [0.0; 8]);
+    let (eights, rest) = values.as_chunks::<8>();
+    for eight in eights {
+        for lane in 0..8 {
+            most[lane] =
+                if most[lane] > eight[lane].abs() { most[lane] } else { eight[lane].abs() };
+            zeros[lane] += eight[lane] * 0.0;
+        }
+    }
+    let doubtful = if zeros == [0.0; 8] { rest } else { values };
+    match doubtful.iter().find(|value| !value.is_finite()) {
+        Some(&value) => Err(value),
+        None => Ok(most.iter().chain(rest).fold(0.0, |most, value| value.abs().max(most))),
     }
 }
 
@@ -274,5 +299,15 @@ mod tests {
         assert!(cause(&[branch(1, 7), Node::Leaf(0)], 0.0).contains("does not exist"));
         assert!(cause(&[Node::Leaf(1)], 0.0).contains("no values"));
         assert!(cause(&[Node::Leaf(0)], f64::NAN).contains("NaN"));
+    }
+
+    #[test]
+    fn the_largest_value_and_any_that_is_not_finite_are_found_in_every_place() {
+        for place in 0..19 {
+            let with =
+                |value| largest(&[&[1.0; 19][..place], &[value], &[-2.0; 19][place..]].concat());
+            assert_eq!([with(-3.0), with(f64::INFINITY)], [Ok(3.0), Err(f64::INFINITY)]);
+            assert!(with(f64::NAN).is_err());
+        }
     }
 }

@@ -14,21 +14,23 @@ pub struct Field<'a> {
 }
 
 pub fn fields(mut message: &[u8]) -> Option<Vec<Field<'_>>> {
-    let mut fields = Vec::new();
-    while !message.is_empty() {
-        let start = message;
-        let (number, kind) = decode_key(&mut message).ok()?;
-        let length = match kind {
-            WireType::Varint => decode_varint(&mut message).ok().map(|_| 0)?,
-            WireType::ThirtyTwoBit => 4,
-            WireType::SixtyFourBit => 8,
-            WireType::LengthDelimited => decode_varint(&mut message).ok()?.try_into().ok()?,
-            WireType::StartGroup | WireType::EndGroup => return None,
-        };
-        let content = message.split_off(..length)?;
-        fields.push(Field { number, whole: &start[..start.len() - message.len()], content });
-    }
-    Some(fields)
+    std::iter::from_fn(|| (!message.is_empty()).then(|| next_field(&mut message))).collect()
+}
+
+/// Takes the first field off `message`, unless it is broken or there is none.
+#[inline(always)]
+pub fn next_field<'a>(message: &mut &'a [u8]) -> Option<Field<'a>> {
+    let start = *message;
+    let (number, kind) = decode_key(message).ok()?;
+    let length = match kind {
+        WireType::Varint => message.iter().take(10).position(|&byte| byte < 0x80)? + 1,
+        WireType::ThirtyTwoBit => 4,
+        WireType::SixtyFourBit => 8,
+        WireType::LengthDelimited => decode_varint(message).ok()?.try_into().ok()?,
+        WireType::StartGroup | WireType::EndGroup => return None,
+    };
+    let content = message.split_off(..length)?;
+    Some(Field { number, whole: &start[..start.len() - message.len()], content })
 }
 
 pub fn append(number: u32, content: &[u8], message: &mut Vec<u8>) {

@@ -31,7 +31,10 @@ impl Borders {
             for rows in [&any_rows, &other_rows] {
                 // A handful of rows must not take half of the borders.
                 let weight = 1.0 / rows.len().max(bins) as f64;
-                values.extend(rows.iter().map(|&row| (data.row(row)[input], weight)));
+                // Plain numbers sort faster, and leave `quantiles` only two runs to merge.
+                let mut own = Vec::from_iter(rows.iter().map(|&row| data.row(row)[input]));
+                own.sort_unstable_by(f32::total_cmp);
+                values.extend(own.into_iter().map(|value| (value, weight)));
             }
             quantiles(values, bins)
         };

@@ -111,18 +111,32 @@ fn add_up<S: Simd>(
     let (first, last) = extent(simd, entries.bins);
     let mut found = Histograms::zeros(inputs, |i| first[i].into()..usize::from(last[i]) + 1);
     let origins: [usize; MAX_INPUTS] = std::array::from_fn(|input| found.place(input, 0));
-    let values = &mut found.values[..];
-    for (at, (bins, &place)) in entries.bins.iter().zip(&*entries.places).enumerate() {
+    // With the usual count, the loop over the inputs is unrolled.
+    match inputs {
+        5 => add_rows(simd, entries, pairs, &origins[..5], &mut found.values),
+        _ => add_rows(simd, entries, pairs, &origins[..inputs], &mut found.values),
+    }
+    found
+}
+
+#[inline(always)]
+fn add_rows<S: Simd>(
+    simd: S,
+    entries: &Entries<'_>,
+    pairs: &[GradientPair],
+    origins: &[usize],
+    values: &mut [GradientPair],
+) {
+    for (at, (&bins, &place)) in entries.bins.iter().zip(&*entries.places).enumerate() {
         if let Some(&later) = entries.places.get(at + LOOK_AHEAD) {
-            simd.prefetch(&pairs[later as usize]);
+            simd.prefetch(pairs.as_ptr().wrapping_add(later as usize));
         }
         let pair = pairs[place as usize].get(simd);
-        for (origin, &bin) in origins[..inputs].iter().zip(bins) {
+        for (origin, bin) in origins.iter().zip(bins) {
             let sums = &mut values[origin.wrapping_add(bin.into())];
             sums.set(sums.get(simd) + pair);
         }
     }
-    found
 }
 
 /// For each input, the lowest and the highest bin of `rows`; bin 0 if there are none.

@@ -124,7 +124,7 @@ impl Fitted {
             Split { input, threshold: borders.border(input, cut.bin).into() }
         };
         let mut values = Vec::with_capacity(self.values.len() * outputs.count());
-        values.extend(self.values.iter().flat_map(|scores| outputs.costs(scores)));
+        self.values.iter().for_each(|scores| values.extend(outputs.costs(scores)));
         match &self.structure {
             Structure::Oblivious(cuts) => {
                 Tree::oblivious(cuts.iter().map(split).collect(), values, outputs.count())

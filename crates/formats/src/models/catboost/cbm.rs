@@ -100,7 +100,7 @@ fn info(root: FlatTable) -> Result<Info> {
 }
 
 /// The arrays in which all trees lie one after another.
-struct Arrays {
+struct Arrays<'a> {
     splits: Vec<Split>,
     /// For each level of an oblivious tree, or each node of another, its place in `splits`.
     tests: Vec<usize>,
@@ -108,7 +108,7 @@ struct Arrays {
     steps: Vec<[usize; 2]>,
     /// For each node at which a path ends, where its values begin.
     node_values: Vec<usize>,
-    values: Vec<f64>,
+    values: &'a [[u8; 8]],
     outputs: usize,
 }
 
@@ -119,7 +119,7 @@ fn trees(stored: FlatTable, splits: Vec<Split>, outputs: usize) -> Result<Vec<Tr
         tests: stored.vector(field::TREE_SPLITS, index)?,
         steps: stored.vector(field::STEPS, step)?,
         node_values: stored.vector(field::NODE_VALUES, index)?,
-        values: stored.vector(field::LEAF_VALUES, f64::from_le_bytes)?,
+        values: stored.items(field::LEAF_VALUES)?.0,
         outputs,
     };
     let (mut first_test, mut first_value) = (0, 0);
@@ -140,7 +140,11 @@ fn part<T>(all: &[T], first: usize, count: usize) -> Result<&[T]> {
     part.ok_or_else(|| damaged("it refers to a split or a value that does not exist"))
 }
 
-impl Arrays {
+impl Arrays<'_> {
+    fn values(&self, first: usize, count: usize) -> Result<impl Iterator<Item = f64>> {
+        Ok(part(self.values, first, count)?.iter().copied().map(f64::from_le_bytes))
+    }
+
     fn split(&self, test: usize) -> Result<Split> {
         Ok(part(&self.splits, part(&self.tests, test, 1)?[0], 1)?[0])
     }
@@ -148,8 +152,8 @@ impl Arrays {
     fn oblivious(&self, first_test: usize, depth: usize, first_value: usize) -> Result<Tree> {
         limits::OBLIVIOUS_DEPTH.check(depth)?;
         let splits = (0..depth).map(|level| self.split(first_test + level));
-        let values = part(&self.values, first_value, self.outputs << depth)?;
-        Tree::oblivious(splits.collect::<Result<_>>()?, values.to_vec(), self.outputs)
+        let values = self.values(first_value, self.outputs << depth)?;
+        Tree::oblivious(splits.collect::<Result<_>>()?, values.collect(), self.outputs)
     }
 
     fn nested(&self, first: usize, size: usize) -> Result<Tree> {
@@ -162,7 +166,7 @@ impl Arrays {
         for (number, (&step, &first_value)) in steps.iter().zip(node_values).enumerate() {
             if step.contains(&0) {
                 nodes[size + number] = Node::Leaf(values.len() / self.outputs.max(1));
-                values.extend(part(&self.values, first_value, self.outputs)?);
+                values.extend(self.values(first_value, self.outputs)?);
             }
             if step.iter().any(|ahead| number + ahead >= size) {
                 return Err(damaged("a link leads to a node that does not exist"));

@@ -49,7 +49,7 @@ impl<'a> FlatTable<'a> {
     }
 
     /// The items of a vector, and where the first is stored.
-    fn items<const N: usize>(self, field: usize) -> Result<(&'a [[u8; N]], usize)> {
+    pub fn items<const N: usize>(self, field: usize) -> Result<(&'a [[u8; N]], usize)> {
         let Some(at) = self.field(field)? else { return Ok((&[], 0)) };
         let start = follow(self.buffer, at)?;
         let length = u32::from_le_bytes(bytes_at(self.buffer, start)?) as usize;

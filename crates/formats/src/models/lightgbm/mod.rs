@@ -89,7 +89,7 @@ struct Nodes {
 
 fn split(input: usize, stored: f64) -> Split {
     let as_read = |x: f64| if x.abs() <= NEAR_ZERO { 0.0 } else { x };
-    Split { input, threshold: threshold::exact(stored, |x, stored| as_read(x) <= stored) }
+    Split { input, threshold: threshold::exact(stored, stored, |x| as_read(x) <= stored) }
 }
 
 impl Nodes {

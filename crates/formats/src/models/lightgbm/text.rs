@@ -104,6 +104,7 @@ impl Block<'_> {
             Err(_) => Ok(branches + !child as usize),
         };
         let mut tree = Nodes::default();
+        tree.nodes.reserve(branches + leaves);
         for (n, &kind) in kinds.iter().enumerate() {
             if kind & CATEGORICAL != 0 {
                 return Err(categorical());

@@ -25,7 +25,7 @@ const ONE_FILE: &str = "keep the weights in the model's own folder, or save it a
 /// The files that hold the weights of the model at `path`, whose content is `bytes`.
 pub fn files(bytes: &[u8], path: &Path) -> Result<BTreeSet<PathBuf>> {
     // Few models have any, and decoding a large one takes long.
-    let may_have = super::recognises(bytes) && bytes.windows(8).any(|word| word == b"location");
+    let may_have = super::recognises(bytes) && memchr::memmem::find(bytes, b"location").is_some();
     let model = may_have.then(|| proto::Model::decode(bytes).ok()).flatten();
     let Some(graph) = model.and_then(|model| model.graph) else { return Ok(BTreeSet::new()) };
     let attributes = graph.node.iter().flat_map(|operator| &operator.attribute);
@@ -60,10 +60,10 @@ pub(crate) fn inlined(mut bytes: Vec<u8>, path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Changes every message that `path` leads to.
-fn edit_all(
-    message: &[u8],
+pub(super) fn edit_all<'a>(
+    message: &'a [u8],
     path: &[u32],
-    change: &mut dyn FnMut(&[u8]) -> Result<Vec<u8>>,
+    change: &mut dyn FnMut(&'a [u8]) -> Result<Vec<u8>>,
 ) -> Result<Vec<u8>> {
     let Some((&next, rest)) = path.split_first() else { return change(message) };
     let mut edited = Vec::with_capacity(message.len());

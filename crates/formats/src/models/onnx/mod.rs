@@ -20,6 +20,7 @@ mod tail;
 mod tensor;
 mod tree_lists;
 mod trees;
+mod wire_lists;
 
 use acasxu_core::model::ensemble::damaged;
 use acasxu_core::{Predictor, Result};
@@ -44,7 +45,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Content> {
             .fix("copy it again, or export it again")
     };
     size::check(std::io::Cursor::new(bytes))?;
-    let mut model = proto::Model::decode(bytes).map_err(|error| cut_short(&error))?;
+    let mut lists = wire_lists::WireLists::default();
+    let rest = lists.take_from(bytes);
+    let model = proto::Model::decode(rest.as_deref().unwrap_or(bytes));
+    let mut model = model.map_err(|error| cut_short(&error))?;
     operators::mark_foreign(&mut model);
     let Some(stored) = model.graph.as_ref().filter(|_| !model.opset_import.is_empty()) else {
         return Err(cut_short(&"it has no graph or no operator set"));
@@ -74,7 +78,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Content> {
     }
     let metadata = model.metadata_props.iter().find(|property| property.key == Metadata::KEY);
     let metadata = metadata.map(|property| super::json::parse(&property.value)).transpose()?;
-    let mut source = trees::read(&graph, first, metadata)?;
+    let mut source = trees::read(&graph, first, &lists, metadata)?;
     let (inputs, classes) = (source.ensemble.inputs(), source.classes());
     from_metadata(&model.metadata_props, &CLASS_KEYS, Some(classes), &mut source.labels);
     from_metadata(&model.metadata_props, &INPUT_KEYS, Some(inputs), &mut source.input_names);

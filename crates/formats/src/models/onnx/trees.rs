@@ -1,7 +1,5 @@
 //! What an ONNX tree operator computes, as ONNX Runtime does it on one thread.
 
-use std::collections::{HashMap, HashSet};
-
 use acasxu_core::model::ensemble::{Precision, Step, Summation, damaged};
 use acasxu_core::{Ensemble, Error, OutputKind, Result, Split, Tree, limits};
 
@@ -11,7 +9,8 @@ use super::proto::Operator;
 use super::row::Row;
 use super::scaler::Scaler;
 use super::tail::{self, OWN_FILE, Tail};
-use super::tree_lists;
+use super::tree_lists::{self, Listed};
+use super::wire_lists::WireLists;
 use crate::models::link::Link;
 use crate::models::source::{Meaning, Metadata, SourceModel, position, unsupported};
 
@@ -22,12 +21,13 @@ const TRANSFORMS: [&str; 5] = ["NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "P
 pub(super) fn read(
     graph: &Graph,
     operator: &Operator,
+    lists: &WireLists,
     ours: Option<Metadata>,
 ) -> Result<SourceModel> {
     let scaler = Scaler::before(graph, operator)?;
     tail::check_outputs(graph, operator)?;
     let transform = choice(operator, "post_transform", &TRANSFORMS, "NONE", &["SOFTMAX_ZERO"])?;
-    let trees = Trees { graph, operator, precision: scaler.precision, transform };
+    let trees = Trees { graph, operator, lists, precision: scaler.precision, transform };
     let source = match &*operator.op_type {
         "TreeEnsembleClassifier" => trees.classifier()?,
         _ => trees.regressor(ours.is_some())?,
@@ -73,6 +73,7 @@ fn missing_weights() -> Error {
 struct Trees<'a> {
     graph: &'a Graph<'a>,
     operator: &'a Operator,
+    lists: &'a WireLists<'a>,
     precision: Precision,
     transform: &'static str,
 }
@@ -111,16 +112,22 @@ impl Trees<'_> {
     fn regressor(&self, is_ours: bool) -> Result<SourceModel> {
         let Self { graph, operator, precision, .. } = *self;
         let is_indexed = operator.op_type == "TreeEnsemble";
-        let trees = match is_indexed {
-            true => tree_lists::indexed(operator, precision)?,
-            false => tree_lists::keyed(operator, "target", precision)?,
+        let Listed { trees, always_scored, .. } = match is_indexed {
+            true => {
+                Listed { trees: tree_lists::indexed(operator, precision)?, ..Listed::default() }
+            }
+            false => tree_lists::keyed(operator, self.lists, "target", precision)?,
         };
         let outputs = position(operator.int("n_targets").unwrap_or(1), "output")?;
         let aggregate =
             choice(operator, "aggregate_function", &AGGREGATES, "SUM", &["MIN", "MAX"])?;
         let divisor = if aggregate == "AVERAGE" { trees.len() } else { 1 };
-        let (base, scored) = (operator.reals("base_values")?, self.always_scored("target"));
-        if base.iter().zip(0..).any(|(&bias, output)| bias != 0.0 && !scored.contains(&output)) {
+        let base = operator.reals("base_values")?;
+        if base
+            .iter()
+            .zip(0..)
+            .any(|(&bias, output)| bias != 0.0 && !always_scored.contains(&output))
+        {
             return Err(missing_weights());
         }
         let mut ensemble = self.sum(trees, outputs, divisor, base)?;
@@ -136,45 +143,28 @@ impl Trees<'_> {
 
     fn classifier(&self) -> Result<SourceModel> {
         tail::check_after_classifier(self.graph, self.operator)?;
-        let trees = tree_lists::keyed(self.operator, "class", self.precision)?;
+        let listed = tree_lists::keyed(self.operator, self.lists, "class", self.precision)?;
         let (labels, base) = (Ending::of(self.graph).labels, self.operator.reals("base_values")?);
         let source = match self.operator.labels().len() {
-            2 => self.binary(trees, base)?,
-            classes => self.multiclass(trees, classes, base)?,
+            2 => self.binary(listed.trees, base)?,
+            classes => self.multiclass(listed, classes, base)?,
         };
         Ok(SourceModel { labels, ..source })
     }
 
-    fn multiclass(&self, trees: Vec<Tree>, classes: usize, base: Vec<f64>) -> Result<SourceModel> {
+    fn multiclass(&self, listed: Listed, classes: usize, base: Vec<f64>) -> Result<SourceModel> {
         // With no base value, a class that no leaf names has no score, and cannot win.
-        let named: HashSet<i64> = self.operator.ints("class_ids").iter().copied().collect();
+        let Listed { trees, named, always_scored } = listed;
         let has_base = !base.is_empty();
         let has_negative = trees.iter().flat_map(Tree::values).any(|&weight| weight < 0.0);
-        if !has_base && has_negative && !self.always_scored("class").is_superset(&named) {
+        if !has_base && has_negative && !always_scored.is_superset(&named) {
             return Err(missing_weights());
         }
         let ensemble = self.sum(trees, classes, 1, base)?;
-        let absent = (0..classes).map(|class| !has_base && !named.contains(&(class as i64)));
+        let absent = (0..classes).map(|class| !has_base && !named.contains(&class));
         let source =
             SourceModel::new(ensemble.with_absent(absent.collect())?, Meaning::ClassScores);
         Ok(SourceModel { link: self.link(), ..source })
-    }
-
-    /// The outputs that have a weight in every leaf of some tree. ONNX Runtime takes a missing
-    /// weight for no score at all, where the standard takes it for zero.
-    fn always_scored(&self, prefix: &str) -> HashSet<i64> {
-        let list =
-            |of: &str, name: &str| self.operator.ints(&format!("{of}_{name}")).iter().copied();
-        let mut leaves: HashMap<i64, usize> = HashMap::new();
-        for (tree, mode) in list("nodes", "treeids").zip(self.operator.texts("nodes_modes")) {
-            *leaves.entry(tree).or_default() += usize::from(mode == "LEAF");
-        }
-        let mut weights: HashMap<(i64, i64), usize> = HashMap::new();
-        for key in list(prefix, "treeids").zip(list(prefix, "ids")) {
-            *weights.entry(key).or_default() += 1;
-        }
-        let whole = weights.iter().filter(|((tree, _), count)| leaves.get(tree) <= Some(count));
-        whole.map(|(&(_, output), _)| output).collect()
     }
 
     /// One score decides between the two classes, however it is stored.

@@ -9,6 +9,7 @@ use fearless_simd::{mask32x16, u32x16};
 use super::ranks::{Test, Thresholds, Tile};
 use super::{BLOCK_ROWS, SPAN_BLOCKS};
 use crate::model::ensemble::Node;
+use crate::model::ensemble::nodes::Nodes;
 use crate::simd::Simd;
 
 /// Marks the number of a leaf, as against that of a branch.
@@ -21,18 +22,20 @@ pub(super) struct Branch {
 }
 
 /// The branches among `nodes`, in the same order.
-pub(super) fn branches(nodes: &[Node], thresholds: &Thresholds) -> Vec<Branch> {
+pub(super) fn branches(nodes: &Nodes, thresholds: &Thresholds) -> Vec<Branch> {
     let mut next = 0..;
-    let number = |node: &Node| match node {
+    let number = |node| match node {
         Node::Branch { .. } => next.next().unwrap_or_default(),
-        Node::Leaf(leaf) => LEAF | *leaf as u32,
+        Node::Leaf(leaf) => LEAF | leaf as u32,
     };
     let numbers: Vec<u32> = nodes.iter().map(number).collect();
-    let branch = |node: &Node| {
-        let Node::Branch { split, low, high } = *node else { return None };
+    let branch = |node| {
+        let Node::Branch { split, low, high } = node else { return None };
         Some(Branch { test: thresholds.test(split), children: [numbers[low], numbers[high]] })
     };
-    nodes.iter().filter_map(branch).collect()
+    let mut branches = Vec::with_capacity(numbers.len() / 2);
+    branches.extend(nodes.iter().filter_map(branch));
+    branches
 }
 
 /// Some rows of one block, as a bit for each, and the node that they have come to.

@@ -33,7 +33,7 @@ impl Group {
     /// All of `trees`, in order.
     pub fn all(trees: &[Tree], thresholds: &Thresholds) -> Vec<Self> {
         let splits = |tree: &Tree| match tree.shape() {
-            Shape::Nodes(nodes) if nodes.len() > 1 => {
+            Shape::Nodes(nodes) if tree.leaf_count() > 1 => {
                 Splits::Free(free::branches(nodes, thresholds))
             }
             _ => Splits::Oblivious(tree.splits().map(|split| thresholds.test(split)).collect()),

@@ -47,8 +47,13 @@ pub(super) fn predict(ensemble: &Ensemble, rows: &[f64]) -> Vec<f64> {
         for tile in plan.thresholds.rank(rows, inputs, plan.sorts_rows).tiles(tile_rows) {
             let mut sums = ensemble.summation().start.repeat(tile.order.len());
             dispatch_wide!(add_trees(ensemble, plan, &tile, &mut sums));
-            for (sums, &row) in sums.chunks_exact_mut(outputs).zip(tile.order) {
-                ensemble.finish(sums);
+            ensemble.finish(&mut sums);
+            if !plan.sorts_rows {
+                // Rows in their own order come a tile at a time.
+                found.copy_from_slice(&sums);
+                continue;
+            }
+            for (sums, &row) in sums.chunks_exact(outputs).zip(tile.order) {
                 found[row as usize * outputs..][..outputs].copy_from_slice(sums);
             }
         }

@@ -33,7 +33,7 @@ impl Trees {
 
     pub(super) fn plan(&self) -> &Plan {
         self.plan.get_or_init(|| {
-            let thresholds = Thresholds::new(self.iter().flat_map(Tree::splits).collect());
+            let thresholds = Thresholds::new(self.iter().flat_map(Tree::splits));
             let sorts_rows = self.iter().any(|tree| matches!(tree.shape(), Shape::Nodes(_)));
             Arc::new(Plan { groups: Group::all(self, &thresholds), thresholds, sorts_rows })
         })

@@ -1,7 +1,5 @@
 //! Inputs as ranks among the thresholds, which take a quarter of the room and compare as integers.
 
-use std::cmp::Ordering;
-
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, mask16x32};
 
@@ -11,7 +9,12 @@ use crate::simd::Simd;
 use crate::space::z_order;
 
 /// Sorted splits, in columns of one input each. An input with very many has several columns.
-pub(super) struct Thresholds(Vec<Vec<Split>>);
+pub(super) struct Thresholds(Vec<Column>);
+
+struct Column {
+    input: usize,
+    thresholds: Vec<f64>,
+}
 
 /// For each row of a block, how many of one column's thresholds it is above.
 #[derive(Clone, Copy)]
@@ -63,17 +66,21 @@ impl RankedRows {
     }
 }
 
-fn order(a: &Split, b: &Split) -> Ordering {
-    // Adding zero makes the two zeros one threshold.
-    a.input.cmp(&b.input).then((a.threshold + 0.0).total_cmp(&(b.threshold + 0.0)))
-}
-
 impl Thresholds {
-    pub fn new(mut splits: Vec<Split>) -> Self {
-        splits.sort_unstable_by(order);
-        splits.dedup();
-        let by_input = splits.chunk_by(|a, b| a.input == b.input);
-        Self(by_input.flat_map(|all| all.chunks(i16::MAX as usize)).map(Vec::from).collect())
+    pub fn new(splits: impl Iterator<Item = Split>) -> Self {
+        let mut by_input: Vec<Vec<f64>> = Vec::new();
+        splits.for_each(|Split { input, threshold }| {
+            by_input.resize_with(by_input.len().max(input + 1), Vec::new);
+            by_input[input].push(threshold);
+        });
+        let mut columns = Vec::new();
+        for (input, mut all) in by_input.into_iter().enumerate() {
+            all.sort_unstable_by(f64::total_cmp);
+            all.dedup();
+            let parts = all.chunks(i16::MAX as usize);
+            columns.extend(parts.map(|part| Column { input, thresholds: part.into() }));
+        }
+        Self(columns)
     }
 
     pub fn columns(&self) -> usize {
@@ -81,8 +88,9 @@ impl Thresholds {
     }
 
     pub fn test(&self, split: Split) -> Test {
-        let column = self.0.partition_point(|column| order(&column[0], &split).is_le()) - 1;
-        let rank = self.0[column].partition_point(|other| other.threshold < split.threshold);
+        let place = (split.input, split.threshold);
+        let column = self.0.partition_point(|own| (own.input, own.thresholds[0]) <= place) - 1;
+        let rank = self.0[column].thresholds.partition_point(|&other| other < split.threshold);
         Test { column: column as u32, rank: rank as i16 }
     }
 
@@ -107,7 +115,7 @@ impl Thresholds {
     fn order(&self, ranks: &[Vec<i16>], count: usize) -> Vec<u32> {
         let (mut bins, inputs) = (vec![[0; 8]; count], ranks.len().min(8));
         for (input, (column, ranks)) in self.0.iter().zip(ranks).enumerate().take(inputs) {
-            let scale = (256 << 16) / (column.len() as i32 + 1);
+            let scale = (256 << 16) / (column.thresholds.len() as i32 + 1);
             bins.iter_mut().zip(ranks).for_each(|(bins, &rank)| {
                 bins[input] = ((i32::from(rank) * scale) >> 16) as u8;
             });
@@ -117,17 +125,17 @@ impl Thresholds {
 }
 
 /// The rank of each row in one column.
-fn ranks_in(column: &[Split], rows: &[f64], inputs: usize) -> Vec<i16> {
+fn ranks_in(Column { input, thresholds }: &Column, rows: &[f64], inputs: usize) -> Vec<i16> {
     /// Binary searches side by side, so that none waits for its own loads.
     const SEARCHES: usize = 8;
     let ranks = |rows: &[f64]| {
-        let value = |row| *rows.get(row * inputs + column[0].input).unwrap_or(&0.0);
+        let value = |row| *rows.get(row * inputs + input).unwrap_or(&0.0);
         let values: [f64; SEARCHES] = std::array::from_fn(value);
-        let (mut ranks, mut open) = ([0; SEARCHES], column.len() + 1);
+        let (mut ranks, mut open) = ([0; SEARCHES], thresholds.len() + 1);
         while open > 1 {
             let half = open / 2;
             for (rank, value) in ranks.iter_mut().zip(&values) {
-                let low = *value <= column[*rank + half - 1].threshold;
+                let low = *value <= thresholds[*rank + half - 1];
                 *rank = std::hint::select_unpredictable(low, *rank, *rank + half);
             }
             open -= half;

@@ -159,7 +159,7 @@ impl Program {
                     Node::Leaf(leaf) => tree.leaf_count() - 1 + leaf,
                     Node::Branch { .. } => next_branch.next().unwrap_or_default(),
                 }));
-                Vec::from_iter(nodes.iter().filter_map(|&node| match node {
+                Vec::from_iter(nodes.iter().filter_map(|node| match node {
                     Node::Branch { split, low, high } => {
                         Some(branch(split, [links[low], links[high]]))
                     }

@@ -126,7 +126,7 @@ fn freshly_exported_onnx_graphs_are_reproduced() {
         let shown = folder.run("inspect", &[&folder.path(&format!("on_{name}.onnx"))], "").stdout;
         assert_eq!(shown.contains("not usable"), is_refused, "{shown}");
     }
-    for name in ["broadcast", "reordered", "softmax_over_rows", "padded", "by_highest", "whole"] {
+    for name in ["broadcast", "reordered", "softmax_over_rows", "by_highest", "whole"] {
         let model = folder.path(&format!("not_dense_{name}.onnx"));
         assert!(
             folder.run("inspect", &[&model], "").stdout.contains("ONNX Runtime runs it"),

@@ -41,4 +41,4 @@ pub(crate) use trees::reach::{bound_outputs, refine};
 pub use verdict::{Answer, Outcome, Stats, StopReason, Undecided, Verdict, Witness};
 pub use violations::{Listing, list};
 pub use violations::{Violations, violations};
-pub use winners::Winners;
+pub use winners::{Bits, Winners, each_bit};

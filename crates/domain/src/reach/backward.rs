@@ -1,211 +1,353 @@
 //! All states that may lead to a collision, found backward from the collisions.
 //!
-//! The plane is cut into square cells. For each cell, heading and previous advisory, a hull holds the
-//! places that may lead to a collision. If the hulls stop growing short of the models' range, no
+//! The plane is cut into square pixels. For each heading and previous advisory, a set of pixels holds
+//! the places that may lead to a collision. If the sets stop growing short of the models' range, no
 //! start beyond that range leads to one.
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 
-use acasxu_core::verify::Deadline;
+use acasxu_core::verify::{Deadline, Winners, each_bit};
 use acasxu_core::{Interval, Provable};
+use rustc_hash::FxHashMap;
 
-use super::advice::{Advice, Advisories, Proved, Sampled, bit};
-use super::geometry::{self, Area, Danger, HEADINGS, Slice};
-use super::hull::{CELL_UNITS, Hull, Position, Stored};
+use super::geometry::{self, Area, Danger, HEADINGS, Polar, Slice};
+use super::pixels::{BLOCK, BLOCKS, Blocks, Pixels, Position, Steps, TILE, corner_of_block};
 use crate::acas::{Advisory, Input};
-use crate::simulate::flight::NMAC_FEET;
 
-/// The edge of the collisions is followed to squares of this many units.
-const FINEST_SEED: i32 = 16;
+/// A proof is given up at this many tiles, which take 350 MB.
+const MOST_TILES: usize = 250_000;
 
-/// Just before a collision advisories change little, and are hardest to rule out. So the policy is
-/// not asked within the nearer of these two.
-const LATE_SECONDS: f64 = 3.0;
-const LATE_CELLS: f64 = 4.0;
+/// What one proof can take, with what it remembers of five models.
+pub(super) const MOST_BYTES: u64 = 1_000_000_000;
 
-/// A proof is given up at this many cells, which take about 250 MB.
-const MOST_CELLS: usize = 1_800_000;
+/// The effort of the questions rises by one in two seconds, this many times. Near a collision the
+/// states are many and a wrong yes soon dies out. Far from it they are few, and it may never.
+const RISES: u32 = 11;
 
-/// Most failures show within this many.
-const SAMPLED_CELLS: usize = 40_000;
+/// From this second on, each ends with so many steps from the furthest tile, to show a failure early.
+const FIRST_DIVE: u32 = 6;
+const DIVE_STEPS: usize = 100;
 
-/// A cell's position, and a heading.
-type Key = (Position, u8);
-
-/// What is known of a cell at one heading, for each previous advisory.
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    hulls: [Option<Stored>; Advisory::COUNT],
-    is_waiting: [bool; Advisory::COUNT],
-    settled: [Advisories; Advisory::COUNT],
-    possible: [Advisories; Advisory::COUNT],
+/// How finely a proof works. None of it bears on soundness.
+#[derive(Clone, Copy)]
+pub(super) struct Fineness {
+    /// The side of a pixel, in feet. A second's movements must differ by under 30 of them.
+    pub pixel: f64,
+    /// Into how many parts a weak turn of heading is cut.
+    pub parts: u32,
+    /// For this many seconds before a collision, every advisory is taken to be possible.
+    pub late: u32,
+    /// The effort of the first questions to the models.
+    pub effort: i32,
 }
 
 /// Why there is no proof.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Failure {
-    /// A chain of hulls reaches the edge of the range. It need not be a real flight.
+    /// A chain of pixels reaches the edge of the range. It need not be a real flight.
     Open,
     OutOfBudget,
 }
 
-/// Whether no start at these speeds leads to a collision. `models` has that of each previous advisory.
-/// Cells are `side` feet across, and a weak turn of heading is cut into `parts`.
+/// Shows that no start at these speeds leads to a collision. `models` has that of each previous advisory.
 pub(super) fn prove(
     models: &[Provable],
     speeds: [Interval; 2],
-    (side, parts): (f64, u32),
+    fineness: Fineness,
     deadline: &Deadline,
-) -> bool {
-    let close = |slice, advice: &mut dyn Advice, most| {
-        Backward::new(slice, side, advice).close(most, deadline)
-    };
-    let is_hopeless =
-        |slice| close(slice, &mut Sampled(models), SAMPLED_CELLS) == Err(Failure::Open);
-    let (slices, mut proved) = (|| Slice::all(speeds, parts), Proved::new(models, speeds));
-    !slices().any(is_hopeless)
-        && slices().all(|slice| close(slice, &mut proved, MOST_CELLS).is_ok())
+) -> Result<(), Failure> {
+    let mut models = winners(models, speeds);
+    let mut slices = Slice::all(speeds, fineness.parts);
+    slices.try_for_each(|slice| Backward::new(slice, fineness, &mut models, deadline).close())
 }
 
-pub(super) struct Backward<'a> {
+pub(super) fn winners<'a>(models: &[Provable<'a>], speeds: [Interval; 2]) -> Vec<Winners<'a>> {
+    let mut domain = Input::domain_box();
+    [domain[Input::OwnSpeed.index()], domain[Input::IntruderSpeed.index()]] = speeds;
+    models.iter().map(|&model| Winners::new(model, domain.clone())).collect()
+}
+
+/// A value for each advisory.
+type Each<T> = [T; Advisory::COUNT];
+
+/// A square of the plane, for all headings.
+struct Site {
+    position: Position,
+    /// The ranges and bearings of its blocks.
+    blocks: [Polar; BLOCKS],
+    tiles: [Option<u32>; HEADINGS],
+}
+
+/// What is known of a site at one heading.
+#[derive(Default)]
+struct Tile {
+    /// For each previous advisory, the places that may lead to a collision.
+    doomed: Each<Pixels>,
+    /// For each advisory, places from which it leads to those, if it is given there.
+    pending: Each<Pixels>,
+    /// For each previous advisory and each advisory, the blocks in which that may be given.
+    given: Each<Each<Blocks>>,
+    /// The same for the blocks in which it is proved not to be.
+    never: Each<Each<Blocks>>,
+    /// With how much effort `given` was found.
+    effort: Option<i32>,
+}
+
+/// A tile, as a heading and the number of a site.
+type Key = (u8, u32);
+
+pub(super) struct Backward<'a, 'b> {
     slice: Slice,
-    /// In feet.
-    unit: f64,
-    advice: &'a mut dyn Advice,
-    /// For each heading, the range within which every advisory is taken to be possible.
-    late: Vec<f64>,
-    cells: HashMap<Key, Cell>,
-    /// The hulls that have grown since they were stepped back from. The furthest goes first, so
-    /// that a failure shows early.
-    waiting: BinaryHeap<(i32, Key, Advisory)>,
+    fineness: Fineness,
+    models: &'a mut [Winners<'b>],
+    deadline: &'a Deadline,
+    /// For each heading and advisory, from where a second ends to where it began.
+    steps: Vec<Each<Steps>>,
+    /// Of the sites.
+    numbers: FxHashMap<Position, u32>,
+    sites: Vec<Site>,
+    tiles: Vec<Tile>,
+    /// Every tile with pending places is among these.
+    woken: Vec<Key>,
+    /// That of the next questions, or none while the models are not asked.
+    effort: Option<i32>,
 }
 
-impl<'a> Backward<'a> {
-    /// With cells that are `side` feet across.
-    pub fn new(slice: Slice, side: f64, advice: &'a mut dyn Advice) -> Self {
-        let unit = side / f64::from(CELL_UNITS);
-        let late = |heading| {
-            let [x, y] = slice.movement(heading, Advisory::ClearOfConflict).map(Interval::middle);
-            NMAC_FEET + (LATE_SECONDS * libm::hypot(x, y)).min(LATE_CELLS * side)
-        };
-        let late = (0..HEADINGS).map(late).collect();
-        Self { slice, unit, advice, late, cells: HashMap::new(), waiting: BinaryHeap::new() }
+impl<'a, 'b> Backward<'a, 'b> {
+    pub fn new(
+        slice: Slice,
+        fineness: Fineness,
+        models: &'a mut [Winners<'b>],
+        deadline: &'a Deadline,
+    ) -> Self {
+        let steps = |at| Advisory::ALL.map(|it| steps_back(slice, fineness.pixel, at, it));
+        Self {
+            slice,
+            fineness,
+            models,
+            deadline,
+            steps: (0..HEADINGS).map(steps).collect(),
+            numbers: FxHashMap::default(),
+            sites: Vec::new(),
+            tiles: Vec::new(),
+            woken: Vec::new(),
+            effort: None,
+        }
     }
 
-    /// Shows that no start beyond the models' range leads to a collision, in `most_cells`.
-    pub fn close(&mut self, most_cells: usize, deadline: &Deadline) -> Result<(), Failure> {
-        let each = |heading| Advisory::ALL.map(|advisory| self.slice.movement(heading, advisory));
-        let movements = Vec::from_iter((0..HEADINGS).map(|at| each(at).map(|by| self.steps(by))));
-        // Each heading is followed to its end before the next is begun, so that a failure shows early.
-        for first in 0..HEADINGS {
-            Advisory::ALL.into_iter().try_for_each(|advisory| self.seed(first, advisory))?;
-            loop {
-                if self.cells.len() > most_cells || deadline.is_past() {
-                    return Err(Failure::OutOfBudget);
-                }
-                let Some((_, key, advisory)) = self.waiting.pop() else { break };
-                let cell = self.cells.get_mut(&key).expect("a cell that waits exists");
-                cell.is_waiting[advisory.index()] = false;
-                let hull = cell.hulls[advisory.index()].expect("and has a hull").placed(key.0);
-                let heading = geometry::heading_before(key.1.into(), advisory);
-                for (position, part) in hull.before(movements[heading][advisory.index()]).parts() {
-                    self.add((position, heading as u8), part, advisory)?;
-                }
+    /// Shows that no start beyond the models' range leads to a collision.
+    fn close(&mut self) -> Result<(), Failure> {
+        self.seed_all()?;
+        let mut second = 0;
+        while !self.woken.is_empty() {
+            self.go_back(second)?;
+            second += 1;
+        }
+        Ok(())
+    }
+
+    pub fn seed_all(&mut self) -> Result<(), Failure> {
+        (0..HEADINGS).try_for_each(|heading| {
+            Advisory::ALL.into_iter().try_for_each(|advisory| self.seed(heading, advisory))
+        })
+    }
+
+    /// Dooms the states that may collide in this many seconds and one more. Call it from 0 upward.
+    pub fn go_back(&mut self, second: u32) -> Result<(), Failure> {
+        let (Fineness { late, effort, .. }, mut keys) =
+            (self.fineness, std::mem::take(&mut self.woken));
+        self.effort = second.checked_sub(late).map(|by| effort + (by / 2).min(RISES) as i32);
+        keys.sort_unstable();
+        keys.dedup();
+        // All are taken first, so that what they lead to waits for the next second.
+        let taken = Vec::from_iter(keys.iter().map(|&key| self.take_pending(key)));
+        keys.into_iter().zip(&taken).try_for_each(|(key, pending)| self.step(key, pending))?;
+        if second < FIRST_DIVE { Ok(()) } else { self.dive() }
+    }
+
+    /// Steps back from the furthest tiles only, out of their turn.
+    fn dive(&mut self) -> Result<(), Failure> {
+        let (mut furthest, mut seen) = (BinaryHeap::new(), 0);
+        for _ in 0..DIVE_STEPS {
+            let range = |key: Key| self.sites[key.1 as usize].blocks[BLOCKS / 3].range.hi as u32;
+            furthest.extend(self.woken[seen..].iter().map(|&key| (range(key), key)));
+            seen = self.woken.len();
+            let Some((_, key)) = furthest.pop() else { break };
+            let pending = self.take_pending(key);
+            self.step(key, &pending)?;
+        }
+        Ok(())
+    }
+
+    fn tile(&mut self, (heading, site): Key) -> &mut Tile {
+        let number =
+            self.sites[site as usize].tiles[usize::from(heading)].get_or_insert_with(|| {
+                self.tiles.push(Tile::default());
+                self.tiles.len() as u32 - 1
+            });
+        &mut self.tiles[*number as usize]
+    }
+
+    fn take_pending(&mut self, key: Key) -> Each<Pixels> {
+        std::mem::take(&mut self.tile(key).pending)
+    }
+
+    /// Dooms the `pending` places at which their advisory may be given, and goes a second back.
+    fn step(&mut self, key: Key, pending: &Each<Pixels>) -> Result<(), Failure> {
+        if self.tiles.len() > MOST_TILES || self.deadline.is_past() {
+            return Err(Failure::OutOfBudget);
+        }
+        let (effort, position) = (self.effort, self.sites[key.1 as usize].position);
+        let (tile, mut reached) = (self.tile(key), Vec::new());
+        if std::mem::replace(&mut tile.effort, effort) < effort {
+            tile.given = <_>::default();
+        }
+        for previous in Advisory::ALL {
+            let new = self.doom(key, previous.index(), pending);
+            if !new.is_empty() {
+                let before = geometry::heading_before(key.0.into(), previous);
+                self.steps[before][previous.index()].take(position, &new, &mut reached);
+                reached.drain(..).try_for_each(|(to, it)| self.add(to, before, previous, &it))?;
             }
         }
         Ok(())
+    }
+
+    /// Dooms them for one `previous` advisory. Returns those that were not doomed before.
+    fn doom(&mut self, key: Key, previous: usize, pending: &Each<Pixels>) -> Pixels {
+        let mut new = Pixels::default();
+        // What is known to be given goes first, and then what is likely to be, since that may leave
+        // nothing to ask about the others.
+        for may_ask in [false, true] {
+            let others = (0..Advisory::COUNT).rev().filter(|&other| other != previous);
+            for advisory in [previous].into_iter().chain(others) {
+                let tile = self.tile(key);
+                let [given, never] = [&tile.given, &tile.never].map(|it| it[previous][advisory]);
+                if !may_ask && given == 0 || pending[advisory].is_empty() {
+                    continue;
+                }
+                let fresh = pending[advisory].without(&tile.doomed[previous]);
+                let asked = if may_ask { fresh.blocks() & !(given | never) } else { 0 };
+                let found = if asked == 0 { 0 } else { self.ask(key, previous, advisory, asked) };
+                let (tile, fresh) = (self.tile(key), fresh.within(given | found));
+                tile.given[previous][advisory] |= found;
+                tile.never[previous][advisory] |= asked & !found;
+                tile.doomed[previous].add(&fresh);
+                new.add(&fresh);
+            }
+        }
+        new
+    }
+
+    /// Those of the `blocks` in which `advisory` may be given.
+    fn ask(&mut self, key: Key, previous: usize, advisory: usize, blocks: Blocks) -> Blocks {
+        let Some(effort) = self.effort else { return blocks };
+        let (view, site) = (self.slice.view(key.0.into()), &self.sites[key.1 as usize]);
+        // A block has up to four boxes, where both angles wrap.
+        let (mut boxes, mut owners) = (Vec::with_capacity(BLOCKS), [0; 4 * BLOCKS]);
+        // Next to ownship, a block is seen at every bearing.
+        let mut given = 0;
+        for block in each_bit(blocks) {
+            if site.blocks[block].range.lo < 1.0 {
+                given |= 1 << block;
+                continue;
+            }
+            for inputs in view.inputs(site.blocks[block]) {
+                owners[boxes.len()] = 1 << block;
+                boxes.push(inputs);
+            }
+        }
+        let found = self.models[previous].may_win(boxes.as_flattened(), advisory, effort);
+        each_bit(found).fold(given, |given, number| given | owners[number])
     }
 
     /// Adds the places from which a second of `advisory` collides.
     fn seed(&mut self, heading: usize, advisory: Advisory) -> Result<(), Failure> {
-        let danger = self.slice.danger(heading, advisory);
-        for (position, _) in self.steps(danger.hull()).parts() {
-            let mut hull = None;
-            self.enclose(&danger, Hull::of_cell(position), &mut hull);
-            hull.map_or(Ok(()), |hull| self.add((position, heading as u8), hull, advisory))?;
+        let side = self.fineness.pixel * f64::from(TILE);
+        let tiles = |it: Interval| (it.lo / side).floor() as i32..=(it.hi / side).floor() as i32;
+        for part in self.slice.parts(2.0 * self.fineness.pixel) {
+            let danger = part.danger(heading, advisory);
+            let [xs, ys] = danger.hull().map(tiles);
+            for position in xs.flat_map(|x| ys.clone().map(move |y| [x, y])) {
+                let pixels = self.enclose(&danger, position, [0; 2], TILE);
+                if !pixels.is_empty() {
+                    self.add(position, heading, advisory, &pixels)?;
+                }
+            }
         }
         Ok(())
     }
 
-    /// Widens `hull` to hold all of `danger` that lies in `square`.
-    fn enclose(&self, danger: &Danger, square: Hull, hull: &mut Option<Hull>) {
-        let (joined, sides) = (hull.unwrap_or(square).join(square), square.sides());
-        let half = (sides[0][1] - sides[0][0] + 1) / 2;
-        if *hull == Some(joined) {
-            return;
-        }
-        match danger.covers(self.area(square)) {
+    /// Pixels around all of `danger` that lies in one square of the tile at `position`.
+    fn enclose(&self, danger: &Danger, position: Position, corner: Position, side: i32) -> Pixels {
+        let mut pixels = Pixels::default();
+        match danger.covers(self.area(position, corner, side)) {
             Some(false) => {}
-            None if half >= FINEST_SEED => {
-                let [x, y] =
-                    sides.map(|[first, last]| [[first, first + half - 1], [first + half, last]]);
-                for quarter in [[x[0], y[0]], [x[1], y[1]], [x[0], y[1]], [x[1], y[0]]] {
-                    self.enclose(danger, Hull::of_box(quarter), hull);
+            None if side > 1 => {
+                let ([x, y], half) = (corner, side / 2);
+                for corner in [[x, y], [x + half, y], [x, y + half], [x + half, y + half]] {
+                    pixels.add(&self.enclose(danger, position, corner, half));
                 }
             }
-            _ => *hull = Some(joined),
+            _ => pixels = Pixels::square(corner, side),
         }
+        pixels
     }
 
-    /// Notes that `advisory` may lead to a collision from `part`, which lies in the cell of `key`.
-    fn add(&mut self, key: Key, part: Hull, advisory: Advisory) -> Result<(), Failure> {
-        // A flight's first collision, and each second before that, starts at 500 ft or more.
-        if geometry::range(self.area(part)).hi < NMAC_FEET {
-            return Ok(());
+    /// Notes that `advisory` may lead to a collision from these `pixels`.
+    fn add(
+        &mut self,
+        position: Position,
+        heading: usize,
+        advisory: Advisory,
+        pixels: &Pixels,
+    ) -> Result<(), Failure> {
+        let key = (heading as u8, self.site(position)?);
+        self.tile(key).pending[advisory.index()].add(pixels);
+        self.woken.push(key);
+        Ok(())
+    }
+
+    /// The number of the site at `position`, if all of it is within the models' range.
+    fn site(&mut self, position: Position) -> Result<u32, Failure> {
+        if let Some(&number) = self.numbers.get(&position) {
+            return Ok(number);
         }
-        let (area, part) = (self.area(Hull::of_cell(key.0)), part.stored(key.0));
-        if geometry::range(area).hi >= Input::Rho.domain().hi {
+        let polar = |block| Polar::of(self.area(position, corner_of_block(block), BLOCK));
+        let (blocks, number): ([Polar; BLOCKS], _) =
+            (std::array::from_fn(polar), self.sites.len() as u32);
+        if blocks.iter().any(|block| block.range.hi >= Input::Rho.domain().hi) {
             return Err(Failure::Open);
         }
-        let late = self.late[usize::from(key.1)];
-        let is_late = || geometry::range(area).lo < late;
-        let (cell, mut boxes) = (self.cells.entry(key).or_default(), None);
-        for (at, previous) in Advisory::ALL.into_iter().enumerate() {
-            let Some(hull) = cell.hulls[at].map_or(Some(part), |old| old.grown(part)) else {
-                continue;
-            };
-            if cell.settled[at] & bit(advisory) == 0 && is_late() {
-                cell.possible[at] |= bit(advisory);
-                cell.settled[at] |= bit(advisory);
-            } else if cell.settled[at] & bit(advisory) == 0 {
-                for inputs in &*boxes.get_or_insert_with(|| self.slice.inputs(area, key.1.into())) {
-                    cell.possible[at] |= self.advice.possible(previous, inputs, advisory);
-                }
-                cell.settled[at] |= self.advice.settles(advisory);
-            }
-            if cell.possible[at] & bit(advisory) != 0 {
-                cell.hulls[at] = Some(hull);
-                if !std::mem::replace(&mut cell.is_waiting[at], true) {
-                    let distance = key.0.iter().map(|&along| i32::from(along).pow(2)).sum();
-                    self.waiting.push((distance, key, previous));
-                }
-            }
-        }
-        Ok(())
+        self.sites.push(Site { position, blocks, tiles: [None; HEADINGS] });
+        self.numbers.insert(position, number);
+        Ok(number)
     }
 
-    /// Whole numbers of units that lie around `area`.
-    fn steps(&self, area: Area) -> Hull {
-        let units = |side: Interval| [(side.lo / self.unit).floor(), (side.hi / self.unit).ceil()];
-        Hull::of_box(area.map(|side| units(side).map(|end| end as i32)))
+    /// A square within the tile at `position`, with its edges.
+    fn area(&self, position: Position, corner: Position, side: i32) -> Area {
+        let feet = |pixels: i32| f64::from(pixels) * self.fineness.pixel;
+        let first = [0, 1].map(|axis| position[axis] * TILE + corner[axis]);
+        first.map(|first| Interval::new(feet(first), feet(first + side)))
     }
 
-    /// The box around `hull`. A unit square includes its edges.
-    fn area(&self, hull: Hull) -> Area {
-        let feet = |units: i32| f64::from(units) * self.unit;
-        hull.sides().map(|[first, last]| Interval::new(feet(first), feet(last + 1)))
-    }
-
-    /// Whether the hulls have this state.
+    /// Whether this state is doomed.
     #[cfg(test)]
-    pub fn has(&self, place: [f64; 2], heading: usize, previous: Advisory) -> bool {
-        let square = Hull::of_box(place.map(|feet| [(feet / self.unit).floor() as i32; 2]));
-        square.parts().any(|(position, _)| {
-            let hull = self
-                .cells
-                .get(&(position, heading as u8))
-                .and_then(|cell| cell.hulls[previous.index()]);
-            hull.is_some_and(|hull| hull.grown(square.stored(position)).is_none())
-        })
+    pub fn has(&mut self, place: [f64; 2], heading: usize, previous: Advisory) -> bool {
+        let pixel = place.map(|feet| (feet / self.fineness.pixel).floor() as i32);
+        let Ok(site) = self.site(pixel.map(|at| at.div_euclid(TILE))) else { return false };
+        let doomed = &self.tile((heading as u8, site)).doomed[previous.index()];
+        Pixels::square(pixel.map(|at| at.rem_euclid(TILE)), 1).without(doomed).is_empty()
     }
+}
+
+/// From the pixel in which a second of `advisory` ends to each in which it may begin, at `heading`.
+pub(super) fn steps_back(slice: Slice, pixel: f64, heading: usize, advisory: Advisory) -> Steps {
+    let back = |by: Interval| (-by.hi / pixel).floor() as i32..=(-by.lo / pixel).ceil() as i32;
+    let mut steps = Vec::new();
+    for part in slice.parts(pixel / 4.0) {
+        let [xs, ys] = part.movement(heading, advisory).map(back);
+        steps.extend(xs.flat_map(|x| ys.clone().map(move |y| [x, y])));
+    }
+    Steps::new(steps)
 }

@@ -6,7 +6,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use acasxu_core::{InputBox, Interval};
+use acasxu_core::Interval;
 
 use crate::acas::{Advisory, Input};
 use crate::simulate::flight::{NMAC_FEET, Vector, least_square};
@@ -73,16 +73,54 @@ impl Slice {
         Danger { movement: movement.map(Interval::middle), radius }
     }
 
-    /// Boxes around all that the policy may be given in `area`. An angle that wraps makes two.
-    pub fn inputs(&self, area: Area, heading: usize) -> Vec<InputBox> {
-        let (own, mut boxes) = (self.own_heading(heading), Vec::new());
-        let rho = range(area).intersect(Input::Rho.domain());
-        for theta in wrapped(less(bearing(area), own)) {
-            for psi in wrapped(less(self.intruder_heading, own)) {
-                boxes.push(InputBox::new([rho, theta, psi, self.v_own, self.v_int]));
-            }
+    pub fn view(&self, heading: usize) -> View {
+        let own = self.own_heading(heading);
+        View {
+            own,
+            psis: wrapped(less(self.intruder_heading, own)),
+            speeds: [self.v_own, self.v_int],
         }
-        boxes
+    }
+
+    /// The same, cut at own speeds so that each part has at most `width` of them. One box around a
+    /// slanting line of movements would be far wider than that line.
+    pub fn parts(self, width: f64) -> impl Iterator<Item = Self> {
+        let (all, count) = (self.v_own, (self.v_own.width() / width).ceil().max(1.0));
+        let end =
+            move |at: f64| if at < count { all.lo + all.width() * at / count } else { all.hi };
+        let parts = (0..count as u32).map(f64::from);
+        parts.map(move |at| Self { v_own: Interval::new(end(at), end(at + 1.0)), ..self })
+    }
+}
+
+/// What the policy is given at one heading of a slice.
+pub(super) struct View {
+    own: Interval,
+    psis: Wrapped,
+    speeds: [Interval; 2],
+}
+
+impl View {
+    /// Boxes around all that it may be given in `area`. An angle that wraps makes two.
+    pub fn inputs(&self, area: Polar) -> impl Iterator<Item = [Interval; Input::COUNT]> {
+        let ([v_own, v_int], rho) = (self.speeds, area.range.intersect(Input::Rho.domain()));
+        wrapped(less(area.bearing, self.own)).into_iter().flatten().flat_map(move |theta| {
+            self.psis.into_iter().flatten().map(move |psi| [rho, theta, psi, v_own, v_int])
+        })
+    }
+}
+
+/// Where an area lies, as seen from ownship.
+#[derive(Clone, Copy)]
+pub(super) struct Polar {
+    /// The ranges that may be sensed in it. The true ones are among them.
+    pub range: Interval,
+    bearing: Interval,
+}
+
+impl Polar {
+    pub fn of(area: Area) -> Self {
+        Self { range: range(area), bearing: bearing(area) }
     }
 }
 
@@ -117,8 +155,7 @@ impl Danger {
     }
 }
 
-/// The ranges that may be sensed in `area`. The true ones are among them.
-pub(super) fn range(area: Area) -> Interval {
+fn range(area: Area) -> Interval {
     let length = |[x, y]: Vector| (x * x + y * y).sqrt();
     let nearest = length(area.map(|side| side.nearest(0.0)));
     let furthest = length(area.map(|side| side.hi.max(-side.lo)));
@@ -137,11 +174,19 @@ fn bearing(area @ [x, y]: Area) -> Interval {
     moved(off.into_iter().fold(off[0], Interval::hull), libm::atan2(b, a))
 }
 
-/// The values within the domain that may be sensed for `angles`. At a half turn, both signs may.
-fn wrapped(angles: Interval) -> impl Iterator<Item = Interval> {
-    let angles = wider(angles, SENSED_RADIANS + ROUNDING_RADIANS);
-    let each = (-2..=2).map(move |circles| moved(angles, f64::from(circles) * TAU));
-    each.map(|side| side.intersect(Input::Theta.domain())).filter(|side| !side.is_empty())
+/// The parts of a range of angles that lie within the domain.
+type Wrapped = [Option<Interval>; 2];
+
+/// The values that may be sensed for `angles`. At a half turn, both signs may.
+fn wrapped(angles: Interval) -> Wrapped {
+    let (angles, all) = (wider(angles, SENSED_RADIANS + ROUNDING_RADIANS), Input::Theta.domain());
+    if angles.width() > PI {
+        return [Some(all), None];
+    }
+    // Its middle is brought within half a circle of zero, so only the end on that side can wrap.
+    let near = moved(angles, -TAU * f64::from((angles.middle() / TAU + 8.5) as i32 - 8));
+    let far = moved(near, -TAU.copysign(near.middle()));
+    [near, far].map(|side| Some(side.intersect(all)).filter(|side| !side.is_empty()))
 }
 
 /// A box around the vectors of these lengths and directions.

@@ -4,10 +4,10 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use acasxu_core::verify::{Answer, Deadline};
-use acasxu_core::{Cancel, Error, ErrorKind, Interval, Provable, Result, VerifyOptions};
+use acasxu_core::{Cancel, Error, ErrorKind, Interval, Provable, Result, VerifyOptions, memory};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::backward::prove;
+use super::backward::{Fineness, MOST_BYTES, prove};
 use super::guarded;
 use super::record::{self, SpeedCell, SpeedMap};
 use crate::Notes;
@@ -17,32 +17,35 @@ use crate::simulate::{Conditions, Encounter, EncounterSet};
 
 /// How finely one round works.
 #[derive(Clone, Copy)]
-struct Round {
+pub(super) struct Round {
     /// The cells of speeds are cut at the multiples of this.
     speed: f64,
-    /// The side of a cell of places, in feet.
-    side: f64,
-    /// Into how many parts a weak turn of heading is cut.
-    parts: u32,
-    /// How many encounters are searched in a cell that is not proved.
+    pub fineness: Fineness,
+    /// How many encounters are searched in each cell.
     searched: u64,
 }
 
-const ROUNDS: [Round; 7] = [
-    Round { speed: 200.0, side: 500.0, parts: 1, searched: 2000 },
-    Round { speed: 100.0, side: 500.0, parts: 1, searched: 1000 },
-    Round { speed: 50.0, side: 250.0, parts: 1, searched: 1500 },
-    Round { speed: 25.0, side: 250.0, parts: 1, searched: 1000 },
-    Round { speed: 12.5, side: 125.0, parts: 2, searched: 1000 },
-    Round { speed: 6.25, side: 125.0, parts: 4, searched: 2000 },
-    Round { speed: 3.125, side: 62.5, parts: 8, searched: 8000 },
+const fn round(speed: f64, pixel: f64, parts: u32, late: u32, effort: i32, searched: u64) -> Round {
+    Round { speed, fineness: Fineness { pixel, parts, late, effort }, searched }
+}
+
+/// The first is the coarsest at which the networks are proved.
+pub(super) const ROUNDS: [Round; 5] = [
+    round(50.0, 40.0, 1, 2, -3, 2000),
+    round(25.0, 24.0, 1, 2, -2, 2000),
+    round(12.5, 16.0, 1, 2, -2, 2000),
+    round(6.25, 12.0, 2, 1, 0, 4000),
+    round(3.125, 8.0, 4, 0, 2, 8000),
 ];
 
-/// A cell with a collision is cut no finer than this.
-const VIOLATED_SPEED: f64 = 50.0;
+/// Narrow ranges of speeds skip up to this many rounds, in which coarse pixels would save nothing.
+const MOST_SKIPPED: usize = 2;
 
 /// How many searches of all the speeds come before any proof.
 const FIRST_SEARCHES: u64 = 10;
+
+/// How many encounters are then searched in a cell that lies beside a collision.
+const SEARCHED_BESIDE: u64 = 6000;
 
 /// How close a flight came, and its start.
 type Collision = (f64, Encounter);
@@ -123,58 +126,43 @@ impl Survey<'_> {
             EncounterSet::Aimed.regions().into_iter().map(|at| self.policy.shaped_model(at));
         let models = models.collect::<Result<Vec<_>>>()?;
         let provable: Option<Vec<_>> = models.iter().map(|model| Provable::of(model)).collect();
-        let (mut done, mut open, mut collisions) =
-            (Vec::new(), vec![whole], self.search_first(&whole, deadline)?);
+        let fits = |round: &&Round| whole.speeds().iter().all(|side| side.width() <= round.speed);
+        let rounds = &ROUNDS[ROUNDS[1..=MOST_SKIPPED].iter().take_while(fits).count()..];
+        let mut collisions = self.search_first(&whole, rounds[0], deadline)?;
+        let (mut done, mut open, pool) = (Vec::new(), vec![whole], pool()?);
         let (decided, mut reason) =
             (Mutex::new(0.0), "the finest cells neither prove it nor show a collision");
-        for (number, round) in ROUNDS.into_iter().enumerate() {
-            if provable.is_none() && round.speed < VIOLATED_SPEED {
-                reason = "no collision was found, as only trees and dense networks can be proved";
-                break;
-            }
-            let is_final = |cell: &SpeedCell| match cell.verdict {
-                Answer::Violated => {
-                    cell.speeds().iter().all(|side| cut(*side, VIOLATED_SPEED).len() == 1)
-                }
-                verdict => verdict == Answer::Holds,
-            };
-            let (before, mut jobs) = (ROUNDS[number.saturating_sub(1)], Vec::new());
-            for cell in open {
-                let parts = divide(&cell, round.speed, &collisions);
-                let is_new = number == 0
-                    || parts.len() > 1
-                    || (before.side, before.parts) != (round.side, round.parts);
-                jobs.extend(
-                    parts.into_iter().map(|part| (part, provable.as_deref().filter(|_| is_new))),
-                );
-            }
+        for &round in rounds {
+            let mut jobs =
+                Vec::from_iter(open.iter().flat_map(|cell| divide(cell, round.speed, &collisions)));
             // Where ownship is the faster, proofs are likeliest and cheapest.
-            let lead = |cell: &SpeedCell| cell.v_own.lo - cell.v_int.hi / 2.0;
-            jobs.sort_by(|a, b| lead(&b.0).total_cmp(&lead(&a.0)));
-            let decide = |(mut cell, models): (SpeedCell, Option<&[Provable]>)| {
-                let found = self.decide(&mut cell, models, round, deadline)?;
+            let lead = |cell: &SpeedCell| cell.v_own.lo - 0.75 * cell.v_int.hi;
+            jobs.sort_by(|a, b| lead(b).total_cmp(&lead(a)));
+            let decide = |mut cell: SpeedCell| {
+                let found = self.decide(&mut cell, provable.as_deref(), round, deadline)?;
                 let mut decided = decided.lock().expect("progress does not panic");
-                *decided += if is_final(&cell) { cell.share(whole.speeds()) } else { 0.0 };
+                *decided += if is_open(&cell) { 0.0 } else { cell.share(whole.speeds()) };
                 (self.progress)(*decided);
                 Ok((cell, found))
             };
-            let tried: Vec<_> = jobs.into_iter().par_bridge().map(decide).collect::<Result<_>>()?;
+            let tried: Result<Vec<_>> =
+                pool.install(|| jobs.into_iter().par_bridge().map(decide).collect());
             self.cancel.check()?;
             open = Vec::new();
-            for (cell, found) in tried {
+            for (cell, found) in tried? {
                 collisions.extend(found);
-                if is_final(&cell) { done.push(cell) } else { open.push(cell) }
+                if is_open(&cell) { open.push(cell) } else { done.push(cell) }
             }
             sort_by_closest(&mut collisions);
             if deadline.is_past() {
                 reason = "the time ran out";
                 break;
+            } else if provable.is_none() {
+                reason = "no collision was found, as only trees and dense networks can be proved";
+                break;
             }
         }
-        for cell in open {
-            let step = if cell.verdict == Answer::Violated { VIOLATED_SPEED } else { f64::MAX };
-            done.extend(divide(&cell, step, &collisions));
-        }
+        done.extend(open.iter().map(|cell| with_collision(cell.speeds(), &collisions)));
         let mut proved = done.iter().filter(|cell| cell.verdict == Answer::Holds);
         if let Some(start) =
             proved.find_map(|cell| with_collision(cell.speeds(), &collisions).collision)
@@ -189,7 +177,7 @@ impl Survey<'_> {
         Ok((done, reason))
     }
 
-    /// Tries to prove an unknown cell, and then to refute it. Returns the collisions that it finds.
+    /// Tries to refute an unknown cell, and then to prove it. Returns the collisions that it finds.
     fn decide(
         &self,
         cell: &mut SpeedCell,
@@ -197,19 +185,16 @@ impl Survey<'_> {
         round: Round,
         deadline: &Deadline,
     ) -> Result<Vec<Collision>> {
-        let is_due = |cell: &SpeedCell| cell.verdict == Answer::Unknown && !deadline.is_past();
-        if is_due(cell)
-            && models.is_some_and(|models| {
-                prove(models, cell.speeds(), (round.side, round.parts), deadline)
-            })
-        {
-            cell.verdict = Answer::Holds;
-        }
-        if !is_due(cell) {
+        if !is_open(cell) || deadline.is_past() {
             return Ok(Vec::new());
         }
         let found = self.search(cell, round.searched, round.speed.to_bits())?;
         *cell = with_collision(cell.speeds(), &found);
+        let speeds = cell.speeds();
+        let is_proved = |models| prove(models, speeds, round.fineness, deadline).is_ok();
+        if is_open(cell) && models.is_some_and(is_proved) {
+            cell.verdict = Answer::Holds;
+        }
         Ok(found)
     }
 
@@ -224,16 +209,44 @@ impl Survey<'_> {
         })))
     }
 
-    /// Searches all of `whole`, so that long proofs keep no collision off the map.
-    fn search_first(&self, whole: &SpeedCell, deadline: &Deadline) -> Result<Vec<Collision>> {
-        let squares = divide(whole, VIOLATED_SPEED, &[]).len() as u64;
-        let mut collisions = Vec::new();
+    /// Searches all of `whole`, and then each cell beside one with a collision, so that long proofs
+    /// keep no collision off the map.
+    fn search_first(
+        &self,
+        whole: &SpeedCell,
+        round: Round,
+        deadline: &Deadline,
+    ) -> Result<Vec<Collision>> {
+        let (mut open, mut collisions) = (divide(whole, round.speed, &[]), Vec::new());
         for seed in (1..=FIRST_SEARCHES).take_while(|_| !deadline.is_past()) {
-            collisions.extend(self.search(whole, (40 * squares).min(20_000), seed)?);
+            collisions.extend(self.search(whole, (40 * open.len() as u64).min(20_000), seed)?);
+        }
+        let has_one = |cell: &mut SpeedCell| collisions.iter().any(|it| cell.contains(&it.1));
+        let mut violated = Vec::from_iter(open.extract_if(.., has_one));
+        while let Some(cell) = violated.pop() {
+            let beside = open.extract_if(.., |other| cell.touches(other));
+            for other in beside.take_while(|_| !deadline.is_past()) {
+                let found = self.search(&other, SEARCHED_BESIDE, 0)?;
+                violated.extend((!found.is_empty()).then_some(other));
+                collisions.extend(found);
+            }
         }
         sort_by_closest(&mut collisions);
         Ok(collisions)
     }
+}
+
+fn is_open(cell: &SpeedCell) -> bool {
+    cell.verdict == Answer::Unknown
+}
+
+/// The present number of threads, or as many as there is memory for.
+fn pool() -> Result<rayon::ThreadPool> {
+    let fits = |&threads: &usize| memory::fits(threads as u64 * MOST_BYTES);
+    let threads = (2..=rayon::current_num_threads()).rev().find(fits).unwrap_or(1);
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| {
+        Error::new(format!("{threads} threads cannot be started: {error}")).fix("use fewer threads")
+    })
 }
 
 /// Puts the closest first, in whatever order the threads ended.

@@ -55,6 +55,11 @@ impl SpeedCell {
         self.v_own.contains(start.v_own) && self.v_int.contains(start.v_int)
     }
 
+    /// Whether they share an edge or a corner.
+    pub(super) fn touches(&self, other: &Self) -> bool {
+        self.speeds().into_iter().zip(other.speeds()).all(|(a, b)| !a.intersect(b).is_empty())
+    }
+
     pub(super) fn speeds(&self) -> [Interval; 2] {
         [self.v_own, self.v_int]
     }

@@ -2,17 +2,19 @@
 
 use std::f64::consts::{PI, TAU};
 
+use acasxu_core::model::network::{Layer, NetworkModel};
 use acasxu_core::random::{self, Random};
 use acasxu_core::verify::{Answer, Deadline};
 use acasxu_core::{
-    Cancel, Ensemble, InputBox, Interval, Model, Node, OutputKind, Predictor, Provable, Split,
-    Tree, VerifyOptions,
+    Cancel, Ensemble, Interval, Model, Node, OutputKind, Predictor, Provable, Split, Tree,
+    VerifyOptions,
 };
 use rand::Rng;
 
-use super::advice::{Advice, Advisories, Proved};
-use super::backward::{Backward, prove};
-use super::geometry::{HEADINGS, Slice, heading_before};
+use super::backward::{Backward, Failure, Fineness, prove, steps_back, winners};
+use super::geometry::{HEADINGS, Polar, Slice, heading_before};
+use super::map::ROUNDS;
+use super::pixels::{Pixels, TILE};
 use super::{Survey, guarded};
 use crate::acas::Advisory::{ClearOfConflict, StrongLeft, StrongRight};
 use crate::acas::{Advisory, Input, Policy};
@@ -134,8 +136,21 @@ fn the_boxes_hold_each_second_that_the_simulator_flies() {
             let lo = at - within(Interval::new(0.0, size), &mut random);
             Interval::new(lo, lo + size)
         });
-        let boxes = slice.inputs(area, heading);
-        assert!(boxes.iter().any(|each| each.contains(&flown.moments[0].inputs)), "{number}");
+        let is_around = |sides: [Interval; 5]| {
+            sides.iter().zip(flown.moments[0].inputs).all(|(side, input)| side.contains(input))
+        };
+        assert!(slice.view(heading).inputs(Polar::of(area)).any(is_around), "{number}");
+        let pixel = [9.0, 16.0, 40.0][number % 3];
+        let [(tile, start), (from, end)] = [from, to].map(|place| {
+            let at = place.map(|feet| (feet / pixel).floor() as i32);
+            (at.map(|at| at.div_euclid(TILE)), Pixels::square(at.map(|at| at.rem_euclid(TILE)), 1))
+        });
+        let mut reached = Vec::new();
+        steps_back(slice, pixel, heading, advisory).take(from, &end, &mut reached);
+        assert!(
+            reached.iter().any(|it| it.0 == tile && start.without(&it.1).is_empty()),
+            "{number}"
+        );
     }
 }
 
@@ -170,32 +185,27 @@ fn no_deadline() -> Deadline {
     Deadline::starting_now(&VerifyOptions::default())
 }
 
-/// It gives no advisory beyond 3,500 ft, so that the hulls end there at any speeds.
-struct Near<'a>(Proved<'a>);
-
-impl Advice for Near<'_> {
-    fn possible(&mut self, previous: Advisory, inputs: &InputBox, asked: Advisory) -> Advisories {
-        if inputs[0].lo > 3500.0 { 0 } else { self.0.possible(previous, inputs, asked) }
-    }
-}
-
 #[test]
-fn the_hulls_have_every_state_on_the_way_to_a_collision() {
-    let (models, mut random) = (models(None), random::stream(3, &[]));
+fn the_pixels_have_every_state_on_the_way_to_a_collision() {
+    let (models, mut random, deadline) = (models(None), random::stream(3, &[]), no_deadline());
     for (v_int, parts) in [(20.0, 1), (410.0, 2)] {
         let speeds = [Interval::point(400.0), Interval::new(v_int, v_int + 1.0)];
-        let mut advice = Near(Proved::new(&provable(&models), speeds));
-        let mut backward =
-            Backward::new(Slice::all(speeds, parts).last().unwrap(), 500.0, &mut advice);
-        backward.close(usize::MAX, &no_deadline()).unwrap();
-        let (policy, mut checked) = (policy(&models), 0);
+        let mut winners = winners(&provable(&models), speeds);
+        let fineness = Fineness { parts, late: 0, ..ROUNDS[0].fineness };
+        let slice = Slice::all(speeds, parts).last().unwrap();
+        let mut backward = Backward::new(slice, fineness, &mut winners, &deadline);
+        backward.seed_all().unwrap();
+        (0..6).try_for_each(|second| backward.go_back(second)).unwrap();
+        let (policy, mut checked, mut spared) = (policy(&models), 0, 0);
         for _ in 0..6000 {
             let [v_own, v_int] = speeds.map(|side| within(side, &mut random));
             let (rho, psi) = (random.gen_range(500.0..3200.0), random.gen_range(-PI..PI));
             let theta = collision_bearing(psi, v_own, v_int) + random.gen_range(-0.4..0.4);
             let framed = Framed::new(psi, speeds, parts);
-            let flown = fly(&policy, [rho, theta, psi, v_own, v_int], 7);
+            let flown = fly(&policy, [rho, theta, psi, v_own, v_int], 6);
             let last = flown.moments.iter().position(|at| at.inputs[0] < 500.0);
+            let (place, heading) = framed.state(&flown.moments[0]);
+            spared += usize::from(!backward.has(place, heading, ClearOfConflict));
             let last = last.filter(|_| framed.part + 1 == parts as usize);
             for moment in &flown.moments[..last.unwrap_or(0)] {
                 let (place, heading) = framed.state(moment);
@@ -206,7 +216,7 @@ fn the_hulls_have_every_state_on_the_way_to_a_collision() {
                 checked += 1;
             }
         }
-        assert!(checked > 1000, "{checked}");
+        assert!(checked > 1000 && spared > 1000, "{checked} {spared}");
     }
 }
 
@@ -214,20 +224,77 @@ fn collision_bearing(psi: f64, v_own: f64, v_int: f64) -> f64 {
     (-v_int * psi.sin()).atan2(v_own - v_int * psi.cos())
 }
 
-#[test]
-fn a_needle_of_a_wrong_advisory_is_never_proved() {
+/// A flight from beyond the range, and its inputs when it first alerts. From there, a turn toward
+/// the intruder runs through it.
+fn first_alert(models: &[Model], psi: f64) -> ([f64; 5], [f64; 5]) {
+    let start = [61_000.0, (2600.0f64 / 61_000.0).asin(), psi, 400.5, 0.0];
+    let moments = fly(&policy(models), start, 200).moments;
+    let turning = moments.iter().position(|at| at.region.previous_advisory() == StrongRight);
+    (start, moments[turning.unwrap() - 1].inputs)
+}
+
+/// The proof must fail exactly if the flight from `start` collides.
+fn check_needle(models: &[Model], start: [f64; 5], is_safe: bool) {
+    assert_eq!(fly(&policy(models), start, 200).outcome.is_nmac(), !is_safe);
     let speeds = [Interval::new(400.0, 401.0), Interval::point(0.0)];
-    // From here a turn toward the intruder runs through it. A flight from beyond the range gets here.
-    let start = [61_000.0, (2600.0f64 / 61_000.0).asin(), 0.7, 400.5, 0.0];
-    let clean = fly(&policy(&models(None)), start, 200);
-    let at = clean.moments.iter().find(|moment| moment.inputs[0] <= 6500.0).unwrap().inputs;
-    let sides = Input::ALL.map(|input| (input, at[input.index()] - 1e-9, at[input.index()] + 1e-9));
-    // SL is cheaper than the right advisory, SR; or the two tie; or SL stays dearer.
-    for (by, is_safe) in [(3.0, false), (2.0, false), (1.99, true)] {
-        let models = models(Some(patch(&sides, favouring(StrongLeft, by))));
-        assert_eq!(fly(&policy(&models), start, 200).outcome.is_nmac(), !is_safe);
-        assert_eq!(prove(&provable(&models), speeds, (250.0, 1), &no_deadline()), is_safe);
+    let proved = prove(&provable(models), speeds, ROUNDS[0].fineness, &no_deadline());
+    assert_eq!(proved, if is_safe { Ok(()) } else { Err(Failure::Open) });
+}
+
+#[test]
+fn a_needle_of_a_wrong_advisory_in_trees_is_never_proved() {
+    // SL is cheaper than the right advisory, SR, where psi wraps; or the two tie; or SL stays dearer.
+    for (psi, by, is_safe) in [(-PI, 3.0, false), (0.7, 2.0, false), (0.7, 1.99, true)] {
+        let (start, at) = first_alert(&models(None), psi);
+        let sides = Input::ALL.map(|it| (it, at[it.index()] - 1e-9, at[it.index()] + 1e-9));
+        check_needle(&models(Some(patch(&sides, favouring(StrongLeft, by)))), start, is_safe);
     }
+}
+
+/// Networks that advise much as `models` do. In the one that begins an alert, the cost of SL dips
+/// `by` so much within a foot and 10⁻⁴ radians of `at`.
+fn networks(at: [f64; 5], by: f32) -> Vec<Model> {
+    let layer = |weights: Vec<f32>, biases: Vec<f32>, relu| Layer {
+        inputs: weights.len() / biases.len(),
+        weights,
+        biases,
+        relu,
+    };
+    let model = |previous| {
+        // The range, the bearing plus 4, and then how far three inputs are to each side of `at`.
+        let mut rows = vec![(0, 1e-3, 0.0), (1, 1.0, 4.0)];
+        for (input, steep) in [(0, 1.0), (1, 1e4), (2, 1e4)] {
+            rows.extend([steep, -steep].map(|slope| (input, slope, -slope * at[input] as f32)));
+        }
+        let row = |&(input, slope, _)| (0..5).map(move |at| if at == input { slope } else { 0.0 });
+        let first =
+            layer(rows.iter().flat_map(row).collect(), rows.iter().map(|it| it.2).collect(), true);
+        let mut weights = vec![0.0; 3 * 8];
+        (weights[0], weights[8 + 1]) = (1.0, 1.0);
+        weights[2 * 8 + 2..].fill(-1.0);
+        let dip = if previous == ClearOfConflict { -by } else { 0.0 };
+        let costs = Advisory::ALL.map(|advisory| match (previous, advisory) {
+            (_, ClearOfConflict) => ([0.0; 3], 0.0),
+            (StrongLeft | StrongRight, _) if advisory == previous => ([1.0, 0.0, 0.0], -6.5),
+            (StrongLeft | StrongRight, _) => ([0.0; 3], 9.0),
+            (_, StrongLeft) => ([1.0, 0.1, dip], -6.9),
+            (_, StrongRight) => ([1.0, -0.1, 0.0], -6.1),
+            _ => ([0.0; 3], 9.0),
+        });
+        let last =
+            layer(costs.iter().flat_map(|it| it.0).collect(), costs.map(|it| it.1).into(), false);
+        let layers = vec![first, layer(weights, vec![0.0, 0.0, 1.0], true), last];
+        Model::Network(NetworkModel::of_layers(layers).unwrap())
+    };
+    Advisory::ALL.map(model).to_vec()
+}
+
+#[test]
+fn a_needle_of_a_wrong_advisory_in_a_network_is_never_proved() {
+    let (start, at) = first_alert(&networks([0.0; 5], 0.0), 0.7);
+    // There, SL costs about 0.085 more than SR.
+    check_needle(&networks(at, 0.1), start, false);
+    check_needle(&networks(at, 0.0), start, true);
 }
 
 fn survey(policy: &Policy, speeds: [[f64; 2]; 2]) -> acasxu_core::Result<super::SpeedMap> {

@@ -3,17 +3,19 @@
 //! It works on the `f32` values that the network is given. Every bound allows for the network's
 //! rounding, in any order of summation, and for its own. `docs/verdicts.md` has the model.
 
-mod atlas;
 mod bounds;
 mod branching;
 mod cell;
 mod clauses;
+mod floors;
+mod folded;
 mod goal;
 mod mixer;
 mod plane;
 mod points;
 mod problem;
 mod relaxation;
+mod relaxed;
 mod stage;
 mod substitution;
 #[cfg(test)]
@@ -32,9 +34,9 @@ use crate::property::{Case, Interior, Polytope};
 use crate::random;
 use crate::simd::{Simd, dispatch};
 use crate::space::{InputBox, Interval};
-pub(super) use atlas::Atlas;
 use bounds::{Bounded, Bounds, Known};
 use cell::NetworkCell;
+pub(super) use floors::Floors;
 use goal::Goal;
 use problem::{Problem, Workspace};
 

@@ -2,43 +2,51 @@
 
 use rand::Rng;
 
-use crate::model::network::NetworkModel;
-use crate::model::{Model, Predictor};
+use crate::model::ensemble::Ensemble;
+use crate::model::network::{Activation, GraphBuilder, NetworkModel};
+use crate::model::{Model, Predictor, lowest};
 use crate::random;
 use crate::space::{InputBox, Interval};
-use crate::tests::networks::{layer, random_layers};
+use crate::tests::networks::{in_any_order, layer, random_layers};
 use crate::tests::*;
+use crate::verify::networks::Floors;
+use crate::verify::winners::{Bounder, Outputs};
 use crate::verify::{Provable, Winners};
 
 fn lowest_outputs(outputs: &[f64]) -> Vec<usize> {
     (0..outputs.len()).filter(|&own| outputs.iter().all(|&other| outputs[own] <= other)).collect()
 }
 
+fn may_win(winners: &mut Winners, inputs: &InputBox, output: usize, effort: i32) -> bool {
+    winners.may_win(inputs, output, effort) == 1
+}
+
+/// Checks that each output that wins or ties is kept, and none that always loses by over `slack`.
+/// Returns whether any was ruled out.
+fn check_trees(model: &Ensemble, boxes: &[InputBox], slack: f64) -> bool {
+    let mut winners = Winners::new(model.into(), InputBox::hull(Vec::from_iter(boxes)).unwrap());
+    let mut rules_out = false;
+    for inputs in boxes.iter().filter(|inputs| inputs.len() <= 3) {
+        let each = cells(model, &[inputs]).into_iter().filter_map(|cell| cell.intersect(inputs));
+        let costs = Vec::from_iter(each.map(|cell| model.predict(&cell.middle())));
+        for output in 0..model.outputs() {
+            let is_within = |slack: f64| {
+                costs.iter().any(|all| all.iter().all(|other| all[output] <= other + slack))
+            };
+            let may = may_win(&mut winners, inputs, output, 60);
+            assert!(if may { is_within(slack) } else { !is_within(0.0) }, "{output}: {may}");
+            rules_out |= !may;
+        }
+    }
+    rules_out
+}
+
 #[test]
-fn for_trees_it_is_exactly_the_outputs_that_are_lowest_or_tied_somewhere() {
+fn for_trees_it_is_the_outputs_that_are_lowest_somewhere_or_within_rounding_of_that() {
     let boxes = |family: Family| (family.model(), proptest::collection::vec(family.inputs(), 3));
-    let ruled_out = for_cases(
-        300,
-        || Family::tame(boxes),
-        |(model, boxes)| {
-            let mut winners =
-                Winners::new((&model).into(), InputBox::hull(Vec::from_iter(&boxes)).unwrap());
-            let mut rules_out = false;
-            for inputs in boxes.iter().filter(|inputs| inputs.len() <= 3) {
-                let each =
-                    cells(&model, &[inputs]).into_iter().filter_map(|cell| cell.intersect(inputs));
-                let found = Vec::from_iter(
-                    each.flat_map(|cell| lowest_outputs(&model.predict(&cell.middle()))),
-                );
-                for output in 0..model.outputs() {
-                    assert_eq!(winners.may_win(inputs, output), found.contains(&output));
-                    rules_out |= !found.contains(&output);
-                }
-            }
-            rules_out
-        },
-    );
-    assert!(ruled_out > 0.2, "{ruled_out}");
+    let tame = for_cases(300, || Family::tame(boxes), |it| check_trees(&it.0, &it.1, 1e-4));
+    let any = for_cases(300, || Family::any(boxes), |it| check_trees(&it.0, &it.1, f64::INFINITY));
+    assert!(tame > 0.2 && any > 0.1, "{tame} {any}");
 }
 
 #[test]
@@ -51,10 +59,15 @@ fn for_networks_it_has_each_output_that_wins_at_a_sample_and_few_more() {
         let model = Model::Network(NetworkModel::of_layers(layers).unwrap());
         let domain = InputBox::new([Interval::new(-4.0, 4.0); 3]);
         let mut winners = Winners::new(Provable::of(&model).unwrap(), domain);
-        for _ in 0..150 {
-            let corner = [0; 3].map(|_| random.gen_range(-4.0..3.0));
-            let inputs =
-                InputBox::new(corner.map(|lo| Interval::new(lo, lo + random.gen_range(0.0..1.0))));
+        let mut side = |_| {
+            let lo = random.gen_range(-4.0..3.0);
+            Interval::new(lo, lo + random.gen_range(0.0..1.0))
+        };
+        let boxes = Vec::from_iter((0..3 * 150).map(&mut side));
+        // They are asked about fifty at once.
+        let mut ask = |some| [0, 1, 2, 3].map(|output| winners.may_win(some, output, 8));
+        let answers = Vec::from_iter(boxes.chunks(3 * 50).map(&mut ask));
+        for (number, inputs) in boxes.chunks(3).enumerate() {
             let mut draw = |side: &Interval| {
                 side.nearest(side.lo + side.width() * random.gen_range(-0.5..1.5))
             };
@@ -62,14 +75,32 @@ fn for_networks_it_has_each_output_that_wins_at_a_sample_and_few_more() {
             let found = Vec::from_iter(
                 model.predict_rows(&rows).unwrap().chunks(4).flat_map(lowest_outputs),
             );
-            for output in 0..4 {
-                let (may, does) = (winners.may_win(&inputs, output), found.contains(&output));
+            for (output, bits) in answers[number / 50].into_iter().enumerate() {
+                let (may, does) = (bits >> (number % 50) & 1 == 1, found.contains(&output));
                 assert!(may || !does, "{seed}: {output} wins in {inputs:?}");
                 (seen, more) = (seen + usize::from(does), more + usize::from(may && !does));
             }
         }
     }
     assert!(seen > 2000 && 20 * more < seen, "{more} more than {seen}");
+}
+
+#[test]
+fn it_follows_skip_connections_and_leaky_and_clipped_activations() {
+    for activation in [Activation::Relu, Activation::Leaky(0.5), Activation::Clip(-0.5, 0.5)] {
+        // The outputs are `activation(x) - 0.25 x` and 0.
+        let mut graph = GraphBuilder::new(1).unwrap();
+        let bent = graph.activate(&[0], std::iter::repeat(activation)).unwrap();
+        let outputs = graph.multiply(&[bent[0], 0], &[1.0, -0.25, 0.0, 0.0]).unwrap();
+        let model = Model::Network(graph.finish(&outputs, false).unwrap());
+        let side = |lo, hi| InputBox::new([Interval::new(lo, hi)]);
+        let mut winners = Winners::new(Provable::of(&model).unwrap(), side(-4.0, 4.0));
+        for at in [-3.0, -1.0, 1.0, 3.0] {
+            let found = [0, 1].map(|it| may_win(&mut winners, &side(at - 0.5, at + 0.5), it, 9));
+            let is_first = activation.at(at) < 0.25 * at;
+            assert_eq!(found, [is_first, !is_first], "{activation:?} at {at}");
+        }
+    }
 }
 
 #[test]
@@ -87,5 +118,68 @@ fn a_spike_that_only_ties_is_not_ruled_out() {
     let mut winners = Winners::new(Provable::of(&model).unwrap(), side(-1.0, 1.0));
     let asked =
         [side(0.3, 0.9), side(0.1, 0.37), side(0.25, 0.25), side(-0.9, 0.24), side(2.0, 3.0)];
-    assert_eq!(asked.map(|inputs| winners.may_win(&inputs, 1)), [false, true, true, false, true]);
+    let found = asked.map(|inputs| may_win(&mut winners, &inputs, 1, 30));
+    assert_eq!(found, [false, true, true, false, true]);
+}
+
+/// Two neighbouring `f32` inputs at which different outputs win, if those at `ends` differ.
+fn boundary(model: &Model, mut ends: [[f32; 3]; 2]) -> Option<[[f32; 3]; 2]> {
+    let winner = |at: [f32; 3]| lowest(&model.predict_rows(&at.map(f64::from)).unwrap());
+    let first = Some(winner(ends[0])).filter(|&first| first != winner(ends[1]))?;
+    for _ in 0..40 {
+        let middle = std::array::from_fn(|at| ends[0][at].midpoint(ends[1][at]));
+        ends[usize::from(winner(middle) != first)] = middle;
+    }
+    Some(ends)
+}
+
+/// The outputs that the bounds leave open in boxes that shrink to `at`, each within the one before.
+fn contenders(model: &Model, at: [f32; 3]) -> Outputs {
+    let Model::Network(network) = model else { panic!("it is a network") };
+    let (mut floors, mut known) = (Floors::new(network).unwrap(), None);
+    let mut open = floors.outputs();
+    for halvings in 0..30 {
+        let reach = 0.5f64.powi(halvings);
+        let part =
+            floors.corners(&at.map(f64::from).map(|at| Interval::new(at - reach, at + reach)));
+        let (left, mut new) = floors.bound(known.as_ref(), open, &part);
+        open = left;
+        if open.count_ones() < 2 {
+            break;
+        }
+        floors.cut(&mut new, open.trailing_zeros() as usize, open, &part);
+        known = Some(new);
+    }
+    open
+}
+
+#[test]
+fn no_output_is_ruled_out_where_some_order_of_rounding_lets_it_win() {
+    let (mut checked, mut ruled_out) = (0, 0);
+    for seed in 0..30 {
+        let random = &mut random::stream(seed, &[]);
+        let mut layers = random_layers(&[3, 20, 20, 20, 4], 1.0, random);
+        layers.last_mut().unwrap().biases.fill(0.0);
+        let model = Model::Network(NetworkModel::of_layers(layers.clone()).unwrap());
+        let domain = InputBox::new([Interval::new(-4.0, 4.0); 3]);
+        let mut winners = Winners::new(Provable::of(&model).unwrap(), domain);
+        for _ in 0..20 {
+            let ends = [0; 2].map(|_| [0; 3].map(|_| random.gen_range(-4.0..4.0)));
+            for at in boundary(&model, ends).into_iter().flatten() {
+                let inputs = InputBox::new(at.map(|it| Interval::point(it.into())));
+                let orders =
+                    (0..8).flat_map(|_| lowest_outputs(&in_any_order(&layers, &at, random)));
+                let found = Vec::from_iter(orders);
+                // The bounds are asked directly, since a winner that is seen is not tried further.
+                let open = contenders(&model, at);
+                for output in 0..4 {
+                    let may = may_win(&mut winners, &inputs, output, 0) && open >> output & 1 == 1;
+                    assert!(may || !found.contains(&output), "{seed}: {output} wins at {at:?}");
+                    ruled_out += usize::from(!may);
+                }
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 200 && ruled_out > 3 * checked / 2, "{ruled_out} in {checked}");
 }

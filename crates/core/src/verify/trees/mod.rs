@@ -3,5 +3,6 @@
 pub(super) mod checker;
 pub(super) mod classes;
 pub(super) mod fast;
+pub(super) mod leaves;
 pub(super) mod reach;
 pub(super) mod vote;

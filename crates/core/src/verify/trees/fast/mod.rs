@@ -15,6 +15,7 @@ use self::dense::{DenseCell, Extent};
 use self::forest::Forest;
 use self::goal::Goal;
 use self::grid::Grid;
+pub(super) use self::rounding::Arithmetic;
 use self::sparse::SparseCell;
 use super::vote::VoteCell;
 use crate::model::ensemble::Ensemble;

@@ -8,7 +8,7 @@ const EXACT_BELOW: f64 = 8192.0;
 
 /// One output as `scale * sum + offset`, where the sum is that of its start and its leaves.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Arithmetic {
+pub(in crate::verify) struct Arithmetic {
     pub scale: f64,
     pub offset: f64,
     /// At least the total size of all that is added, on the output's scale.

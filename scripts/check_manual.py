@@ -22,8 +22,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-# Its commands are benchmarks, which take hours.
-BENCHMARKS = REPOSITORY / "docs/performance.md"
+# Their commands take from ten minutes to hours, so only their links are checked.
+NOT_RUN = {"performance.md", "reach.md"}
 FENCE = re.compile(r"^( *)```(\w*)(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
 COMMENT = re.compile(r"\s+# .*$")
 DURATION = re.compile(r"\d[\d.,]* (µs|ms|s)\b")
@@ -179,7 +179,7 @@ def main() -> int:
             shutil.copytree(study, folder)
             shutil.copytree(REPOSITORY / "examples", folder / "examples")
             faults = list(broken_links(page))
-            if page.resolve() != BENCHMARKS:
+            if page.name not in NOT_RUN:
                 faults += run_page(page, folder, arguments.update, counts)
             shutil.rmtree(folder)
             print(f"{page.name}: {'FAILED' if faults else 'ok'} ({time.monotonic() - start:.0f} s)")

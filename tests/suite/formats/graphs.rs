@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use acasxu::Predictor;
 use acasxu_core::model::network::protobuf::append;
+use acasxu_core::{InputBox, Model, Provable};
 use acasxu_formats::{Content, Link, ReadOptions, read_model};
 
 use super::libraries::assert_reproduces;
@@ -273,6 +274,14 @@ fn random_graphs_give_what_onnx_runtime_does() {
             Err(_) => file.open([inputs.len(), outputs.len()]).unwrap(),
         };
         dense += usize::from(file.network.is_ok());
+        // A proof must cover ONNX Runtime's own rounding, to the last bit.
+        let model = Model::Network(network.clone());
+        if let (Some(subject), None) = (Provable::of(&model), file.link) {
+            let bounds = inputs.chunks(network.inputs()).map(InputBox::point);
+            let bounds = Vec::from_iter(bounds.flat_map(|row| subject.bound_outputs(&row)));
+            let are_covered = bounds.iter().zip(outputs).all(|(bound, &y)| bound.contains(y));
+            assert!(are_covered, "graph {seed}: {bounds:?} for {outputs:?}");
+        }
         let mut found = network.predict_rows(inputs).unwrap();
         for row in found.chunks_mut(network.outputs()) {
             let top = row.iter().copied().fold(f64::MIN, f64::max);

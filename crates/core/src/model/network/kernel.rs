@@ -2,12 +2,15 @@
 //!
 //! Most ReLU outputs are zero: about three in four in ACAS Xu. So a row's sums stay in registers
 //! and only its nonzero inputs are visited, which is less work than any dense product. A tile of
-//! rows goes through one layer at a time, so that the layer's weights stay in the L1 cache.
+//! rows goes through one block of a layer's weights at a time, which thus stays in the L1 cache.
+//!
+//! Products are not fused with the sums. That would be faster, but processors without the
+//! instruction, and the C export, could then give the same bits only very slowly.
 
 use fearless_simd::prelude::*;
 
 use super::layer::Layer;
-use crate::simd::{LANES, Line, Simd, dispatch_wide};
+use crate::simd::{Line, Simd, dispatch_wide};
 
 /// The sums that are held in registers at once: seven of AVX2's sixteen.
 const PANEL: usize = 56;
@@ -71,69 +74,73 @@ impl Packed {
 pub(super) fn run(layers: &[Packed], rows: &[f32]) -> Vec<f32> {
     let (inputs, outputs) = (layers[0].inputs, layers[layers.len() - 1].outputs);
     let widest = layers.iter().map(|layer| layer.outputs).fold(inputs, usize::max);
-    let stride = widest.div_ceil(PANEL);
     let count = rows.len() / inputs;
-    let mut from = vec![Panel::default(); stride * count.min(TILE_ROWS)];
+    let mut from = vec![Panel::default(); widest.div_ceil(PANEL) * count.min(TILE_ROWS)];
     let mut to = from.clone();
     let mut results = vec![0.0; count * outputs];
     for (tile, results) in
         rows.chunks(TILE_ROWS * inputs).zip(results.chunks_mut(TILE_ROWS * outputs))
     {
-        let used = tile.len() / inputs * stride;
+        let count = tile.len() / inputs;
         // A column at a time, since rows are often too short to repay a loop of their own.
         for input in 0..inputs {
-            let (number, slot) = (input / PANEL, input % PANEL);
-            for (row, panels) in tile.chunks_exact(inputs).zip(from.chunks_exact_mut(stride)) {
-                values_mut(&mut panels[number].values)[slot] = row[input];
-                panels[number].nonzero = u64::MAX;
+            for (row, panel) in tile.chunks_exact(inputs).zip(&mut from[input / PANEL * count..]) {
+                values_mut(&mut panel.values)[input % PANEL] = row[input];
+                panel.nonzero = u64::MAX >> (63 - input % PANEL);
             }
         }
         for layer in layers {
-            dispatch_wide!(apply(layer, &from[..used], &mut to[..used], stride));
+            dispatch_wide!(apply(layer, &from, &mut to, count));
             std::mem::swap(&mut from, &mut to);
         }
         for output in 0..outputs {
-            let (number, slot) = (output / PANEL, output % PANEL);
-            for (row, panels) in results.chunks_exact_mut(outputs).zip(from.chunks_exact(stride)) {
-                row[output] = values(&panels[number].values)[slot];
+            let panels = &from[output / PANEL * count..];
+            for (row, panel) in results.chunks_exact_mut(outputs).zip(panels) {
+                row[output] = values(&panel.values)[output % PANEL];
             }
         }
     }
     results
 }
 
-/// Takes each row of `from` through `layer`. Rows are `stride` panels apart.
+/// Takes `rows` rows through `layer`. The first panels of all rows come first, then the second.
 #[inline(always)]
-fn apply<S: Simd>(simd: S, layer: &Packed, from: &[Panel], to: &mut [Panel], stride: usize) {
-    for (number, weights) in layer.panels.iter().enumerate() {
-        let narrow = layer.outputs - number * PANEL <= LANES;
-        for (row, result) in from.chunks_exact(stride).zip(to.chunks_exact_mut(stride)) {
-            if narrow {
-                fill::<S, LANES>(simd, weights, layer.relu, row, &mut result[number]);
-            } else {
-                fill::<S, PANEL>(simd, weights, layer.relu, row, &mut result[number]);
+fn apply<S: Simd>(simd: S, layer: &Packed, from: &[Panel], to: &mut [Panel], rows: usize) {
+    for (number, (weights, to)) in layer.panels.iter().zip(to.chunks_exact_mut(rows)).enumerate() {
+        let blocks = weights.by_input.chunks(PANEL).zip(from.chunks_exact(rows));
+        for (block, (by_input, from)) in blocks.enumerate() {
+            let start = (block == 0).then_some(&weights.biases);
+            let relu = layer.relu && (block + 1) * PANEL >= layer.inputs;
+            match layer.outputs - number * PANEL {
+                0..=8 => add::<S, 8>(simd, start, by_input, relu, from, to),
+                9..=16 => add::<S, 16>(simd, start, by_input, relu, from, to),
+                17..=32 => add::<S, 32>(simd, start, by_input, relu, from, to),
+                _ => add::<S, PANEL>(simd, start, by_input, relu, from, to),
             }
         }
     }
 }
 
-/// Computes the first `N` values of one panel of one row.
+/// Adds what one panel of inputs gives to the first `N` sums of one panel of outputs, in each row.
+/// The sums go on from `start`, or else from what they are.
 #[inline(always)]
-fn fill<S: Simd, const N: usize>(
+fn add<S: Simd, const N: usize>(
     simd: S,
-    weights: &PanelWeights,
+    start: Option<&Padded>,
+    by_input: &[Padded],
     relu: bool,
-    row: &[Panel],
-    result: &mut Panel,
+    from: &[Panel],
+    to: &mut [Panel],
 ) {
     let width = S::f32s::LEN;
     let floor = S::f32s::splat(simd, if relu { 0.0 } else { f32::NEG_INFINITY });
-    // No register holds fewer than four values.
-    let sums = &mut [floor; PANEL / 4][..N.div_ceil(width)];
-    for (sum, biases) in sums.iter_mut().zip(values(&weights.biases).chunks_exact(width)) {
-        *sum = S::f32s::from_slice(simd, biases);
-    }
-    for (panel, by_input) in row.iter().zip(weights.by_input.chunks(PANEL)) {
+    for (panel, result) in from.iter().zip(to) {
+        // No register holds fewer than four values.
+        let sums = &mut [floor; PANEL / 4][..N.div_ceil(width)];
+        let start = values(start.unwrap_or(&result.values));
+        for (sum, start) in sums.iter_mut().zip(start.chunks_exact(width)) {
+            *sum = S::f32s::from_slice(simd, start);
+        }
         let mut pending = panel.nonzero;
         // With no bit left this is 64, which is past every panel.
         while let Some(weights) = by_input.get(pending.trailing_zeros() as usize) {
@@ -143,12 +150,12 @@ fn fill<S: Simd, const N: usize>(
                 *sum += S::f32s::from_slice(simd, weights) * x;
             }
         }
+        let (mut nonzero, slots) = (0, values_mut(&mut result.values).chunks_exact_mut(width));
+        for (number, (&sum, slots)) in sums.iter().zip(slots).enumerate() {
+            let value = floor.simd_gt(sum).select(floor, sum);
+            value.store_slice(slots);
+            nonzero |= value.simd_ne(0.0).to_bitmask() << (number * width);
+        }
+        result.nonzero = nonzero;
     }
-    let (mut nonzero, slots) = (0, values_mut(&mut result.values).chunks_exact_mut(width));
-    for (number, (&sum, slots)) in sums.iter().zip(slots).enumerate() {
-        let value = floor.simd_gt(sum).select(floor, sum);
-        value.store_slice(slots);
-        nonzero |= value.simd_ne(0.0).to_bitmask() << (number * width);
-    }
-    result.nonzero = nonzero;
 }

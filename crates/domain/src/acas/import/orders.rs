@@ -13,9 +13,6 @@ pub(super) fn renamed(adapter: &Adapter, renaming: Renaming) -> Adapter {
 }
 
 /// Another order of the four turns, if one is clearly better.
-///
-/// Without the region that is hard to see: a model of 2_9 whose weak turns are read as strong ones
-/// is much like a poor model of 4_1. So a gain must be larger then.
 pub(super) fn better_turns(
     adapter: &Adapter,
     answers: &Answers,
@@ -24,40 +21,52 @@ pub(super) fn better_turns(
     if answers.alertness() < LEARNED || answers.clear_share() < 0.3 {
         return None;
     }
-    let confusions = answers.confusions();
-    let score = |confusion: &Confusion, renaming| {
-        let (same, chance) = confusion.best_turns(renaming);
-        confusion.recalls(renaming) + same - chance / 2.0
-    };
-    let anywhere = |renaming| confusions.iter().map(|of| score(of, renaming)).fold(0.0, f64::max);
-    let (usual, firmness) = (anywhere(Advisory::ALL), answers.firmness());
-    let gain = |renaming| match region.map(references) {
-        None => {
-            let firmer = answers.renamed(renaming).firmness() - firmness;
-            anywhere(renaming) - usual + firmer / 4.0 - 0.1
-        }
-        Some(own) => {
-            let here = |renaming| own.map(|at| score(&confusions[at], renaming));
-            let (other, [network, demo]) = (here(renaming)[0], here(Advisory::ALL));
-            // The model may also be an honest one of another region.
-            other - network.max(demo).max(usual - 0.3)
-        }
-    };
-    let noise = match adapter.kind() {
-        // The lowest of several close costs is often the wrong one, even in a fair regression.
-        OutputKind::Costs => 0.3,
-        // One that hardly ever turns has hardly learned to tell the turns apart.
-        OutputKind::Scores if answers.turn_share() < 0.1 => region.map_or(0.4, |_| 0.15),
-        OutputKind::Scores => 0.0,
-    };
+    let (confusions, kind) = (answers.confusions(), adapter.kind());
     let margin = |turns: Vec<Advisory>| {
         let renaming: Renaming = [&Advisory::ALL[..1], &turns].concat().try_into().ok()?;
+        let gain = match region {
+            Some(region) => gain_in(region, &confusions, kind, renaming),
+            None => gain_anywhere(answers, &confusions, kind, renaming),
+        };
+        // An encoder of labels sorts them, so that order needs less evidence than the 22 others.
         let is_sorted = renamed(adapter, renaming).advisories.is_sorted_by_key(|own| own.name());
-        let margin = gain(renaming) - noise - if is_sorted { 0.08 } else { 0.2 };
+        let margin = gain - if is_sorted { 0.0 } else { 0.12 };
         (margin > 0.0).then_some((margin, renaming))
     };
     let better = orders(&Advisory::ALL[1..]).into_iter().filter_map(margin);
     better.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, renaming)| renaming)
+}
+
+/// How much better `renaming` fits the network of `region`, beyond what chance gives.
+fn gain_in(region: Region, all: &[Confusion], kind: OutputKind, renaming: Renaming) -> f64 {
+    let chance = if kind == OutputKind::Costs { 0.08 } else { 0.12 };
+    let score = |of: &Confusion, renaming| of.best_turns(renaming).0 + of.turn_recall(renaming);
+    let [network, demo] = references(region).map(|at| &all[at]);
+    // The model may also be an honest one of another region.
+    let elsewhere = all.iter().map(|of| score(of, Advisory::ALL) - 0.3);
+    let usual = elsewhere.chain([network, demo].map(|of| score(of, Advisory::ALL)));
+    score(network, renaming) - usual.fold(f64::MIN, f64::max) - chance
+}
+
+/// The same with no region known, where it is hard to see: a model of 2_9 whose weak turns are read
+/// as strong ones is much like a poor model of 4_1.
+fn gain_anywhere(answers: &Answers, all: &[Confusion], kind: OutputKind, renaming: Renaming) -> f64 {
+    let best = |renaming| {
+        let score = |of: &Confusion| {
+            let (same, chance) = of.best_turns(renaming);
+            of.recalls(renaming) + same - chance / 2.0
+        };
+        all.iter().map(score).fold(0.0, f64::max)
+    };
+    let chance = match kind {
+        // The lowest of several close costs is often the wrong one, even in a fair regression.
+        OutputKind::Costs => 0.48,
+        // One that hardly ever turns has hardly learned to tell the turns apart.
+        OutputKind::Scores if answers.turn_share() < 0.1 => 0.58,
+        OutputKind::Scores => 0.18,
+    };
+    let firmer = answers.renamed(renaming).firmness() - answers.firmness();
+    best(renaming) - best(Advisory::ALL) + firmer / 4.0 - chance
 }
 
 impl Reading {

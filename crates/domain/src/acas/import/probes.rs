@@ -243,10 +243,15 @@ impl Confusion {
         (self.recall(&self.turns, renaming), chance / self.turn_count())
     }
 
+    /// The share of the reference's turns at which it gives the same advisory.
+    pub fn turn_recall(&self, renaming: Renaming) -> f64 {
+        self.recall(&self.advisories, renaming)
+    }
+
     /// The sum of its recall of COC and its recall of turns, so that turns weigh as much as COC.
     pub fn recalls(&self, renaming: Renaming) -> f64 {
         f64::from(self.advisories[0][0]) / f64::from(self.truths[0].max(1))
-            + self.recall(&self.advisories, renaming)
+            + self.turn_recall(renaming)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::simulate::batch;
 use crate::simulate::conditions::{Conditions, region};
 use crate::simulate::encounter::{Encounter, wrapped};
 use crate::simulate::flight::{Flight, NMAC_FEET};
-use crate::simulate::sets::{APPROACH_SECONDS, EncounterSet, Purpose, START_FEET};
+use crate::simulate::sets::{APPROACH_SECONDS, EncounterSet, LATEST_SECONDS, Purpose, START_FEET};
 
 /// Batches have one size at any number of threads, so that the same states are kept.
 const BATCH_FLIGHTS: usize = 5000;
@@ -28,7 +28,7 @@ const PARENTS: f64 = 0.01;
 /// The closest flights, as a share of the round's count, are those to learn most from.
 const CLOSEST: f64 = 0.1;
 
-/// Their states are this many times as likely to be kept, and so are mistaken alerts.
+/// Their states are this many times as likely to be kept, and so are mistakes.
 const STRESS: f64 = 5.0;
 
 /// A second of COC after COC is less likely to be kept, since most seconds are such.
@@ -43,8 +43,12 @@ pub(super) type States = BTreeMap<Region, Vec<Point>>;
 /// Flights, each with its closest approach.
 type Flown = Vec<(Encounter, f64)>;
 
-/// The shares that some flights keep: of all states, and of the alerts that the teacher would not
-/// give on that side. Without the second, a model learns to alert for too long.
+/// Slow encounters last several times as long as the others, so fewer are needed.
+const SLOW_ONE_IN: usize = 10;
+
+/// The shares that some flights keep: of all states, and of those where the model and the teacher
+/// differ on whether to alert, or to which side. Without the second, a model of trees alerts for too
+/// long, and a small network leaves out brief alerts.
 #[derive(Clone, Copy)]
 struct Keep {
     states: f64,
@@ -86,11 +90,12 @@ impl Round<'_> {
 
     /// The round's new encounters.
     pub(super) fn starts(&self, random: &mut Random) -> Vec<Encounter> {
-        let sets: &[EncounterSet] = match self.plane {
-            Plane::In => &[EncounterSet::Aimed, EncounterSet::Wide, EncounterSet::Turning],
-            Plane::Out => &[EncounterSet::Vertical],
+        let set = |number: usize| match self.plane {
+            Plane::In if number % SLOW_ONE_IN == SLOW_ONE_IN - 1 => EncounterSet::Slow,
+            Plane::In => [EncounterSet::Aimed, EncounterSet::Wide, EncounterSet::Turning][number % 3],
+            Plane::Out => EncounterSet::Vertical,
         };
-        sets.iter().cycle().take(self.settings.count).map(|set| set.draw(random)).collect()
+        (0..self.settings.count).map(|number| set(number).draw(random)).collect()
     }
 
     /// No stream of a test set has this purpose, so the two never share an encounter.
@@ -130,28 +135,31 @@ impl Round<'_> {
         let mut add = |at: Region, inputs: [f64; Input::COUNT]| {
             kept.entry(at).or_default().push(inputs.map(|value| value as f32));
         };
-        let mut alerts: BTreeMap<Region, (Vec<_>, Vec<_>)> = BTreeMap::new();
+        let mut checked: BTreeMap<Region, (Vec<_>, Vec<_>)> = BTreeMap::new();
         let watch = |_, flight: &Flight, advisory| {
             let of = |previous| region(previous, conditions.level(flight.tau));
             let is_alert = advisory != Advisory::ClearOfConflict;
             let weight = if is_alert || flight.previous != advisory { 1.0 } else { QUIET };
-            if flight.rho <= Input::Rho.domain().hi && random.gen_bool(weight * keep.states) {
+            let is_in_range = flight.rho <= Input::Rho.domain().hi;
+            if is_in_range && random.gen_bool(weight * keep.states) {
                 let gets_it = |&each: &_| each == flight.previous || random.gen_bool(SHARED);
                 let regions = Advisory::ALL.into_iter().filter(gets_it).map(of);
                 regions.for_each(|at| add(at, flight.inputs()));
             }
-            if is_alert && random.gen_bool(keep.mistakes) {
-                alerts
+            if is_in_range && random.gen_bool(weight * keep.mistakes) {
+                checked
                     .entry(of(flight.previous))
                     .or_default()
                     .extend([(flight.inputs(), advisory)]);
             }
         };
         let outcomes = batch::fly(self.policy, starts, &conditions, self.cancel, watch)?;
-        for (at, (rows, given)) in alerts {
+        for (at, (rows, given)) in checked {
             let labels = self.teacher.advise(at, &rows)?;
             for ((inputs, given), label) in rows.into_iter().zip(given).zip(labels) {
-                if label == Advisory::ClearOfConflict || label.reverses(given) {
+                let [should_be_clear, is_clear] =
+                    [label, given].map(|advisory| advisory == Advisory::ClearOfConflict);
+                if should_be_clear != is_clear || label.reverses(given) {
                     add(at, inputs);
                 }
             }
@@ -171,8 +179,10 @@ impl Round<'_> {
         let rho = random.gen_range(START_FEET.lo..START_FEET.hi);
         let child = Encounter { rho, psi, v_own, v_int, ..*parent }.aimed(aim);
         let seconds = child.straight_approach().0;
+        let is_slow = parent.straight_approach().0 > APPROACH_SECONDS;
+        let latest = if is_slow { LATEST_SECONDS } else { APPROACH_SECONDS };
         match self.plane {
-            _ if !(0.0..=APPROACH_SECONDS).contains(&seconds) => *parent,
+            _ if !(0.0..=latest).contains(&seconds) => *parent,
             Plane::In => child,
             Plane::Out => child.with_tau(seconds.round() as u32),
         }

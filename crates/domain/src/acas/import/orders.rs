@@ -31,7 +31,10 @@ pub(super) fn better_turns(
         // An encoder of labels sorts them, so that order needs less evidence than the 22 others.
         let is_sorted = renamed(adapter, renaming).advisories.is_sorted_by_key(|own| own.name());
         let margin = gain - if is_sorted { 0.0 } else { 0.12 };
-        (margin > 0.0).then_some((margin, renaming))
+        // A model that always prefers one turn fits any order that makes it the commonest.
+        let mut agreements = confusions.iter().map(|of| of.best_turns(renaming));
+        let has_evidence = is_sorted || agreements.any(|(same, chance)| same > chance + 0.15);
+        (margin > 0.0 && has_evidence).then_some((margin, renaming))
     };
     let better = orders(&Advisory::ALL[1..]).into_iter().filter_map(margin);
     better.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, renaming)| renaming)
@@ -50,7 +53,12 @@ fn gain_in(region: Region, all: &[Confusion], kind: OutputKind, renaming: Renami
 
 /// The same with no region known, where it is hard to see: a model of 2_9 whose weak turns are read
 /// as strong ones is much like a poor model of 4_1.
-fn gain_anywhere(answers: &Answers, all: &[Confusion], kind: OutputKind, renaming: Renaming) -> f64 {
+fn gain_anywhere(
+    answers: &Answers,
+    all: &[Confusion],
+    kind: OutputKind,
+    renaming: Renaming,
+) -> f64 {
     let best = |renaming| {
         let score = |of: &Confusion| {
             let (same, chance) = of.best_turns(renaming);

@@ -30,6 +30,8 @@ enum Step {
     RoundToSingle,
 }
 
+type Bound = (Vec<Range>, bool, Option<Cut>);
+
 impl Ensemble {
     pub fn read(mut self, file: &mut Reader) -> Result<Self> {
         let outputs = self.absent.len();
@@ -54,9 +56,27 @@ impl Ensemble {
         Ok(self)
     }
 
-    /// Over a box: the range of each output, whether `clause` is ruled out, and the first cut of
-    /// the tree that varies most in the clause's outputs.
-    pub fn bound(&self, sides: &[Range], clause: &[Inequality]) -> (Vec<Range>, bool, Option<Cut>) {
+    /// The root of each tree.
+    pub fn roots(&self) -> Vec<usize> {
+        vec![0; self.forest.len()]
+    }
+
+    /// Moves each tree's root down past the cuts that leave all of a box on one side.
+    pub fn descend(&self, sides: &[Range], roots: &mut [usize]) {
+        for ((nodes, ..), root) in self.forest.iter().zip(roots) {
+            while let Node::Branch((input, threshold), high) = nodes[*root] {
+                match sides[input] {
+                    Range { hi, .. } if hi <= threshold => *root += 1,
+                    Range { lo, .. } if lo > threshold => *root = high,
+                    _ => break,
+                }
+            }
+        }
+    }
+
+    /// Over a box that reaches only leaves under `roots`: each output's range, whether `clause` is
+    /// ruled out, and the first cut of the tree that varies most in the clause's outputs.
+    pub fn bound(&self, sides: &[Range], roots: &[usize], clause: &[Inequality]) -> Bound {
         // Every operation is monotone, so the ends of a range are rounded just as the sum is.
         let mut sums = Vec::from_iter(self.start.iter().copied().map(Range::point));
         // How far each sum is from the exact one of its start and its leaves.
@@ -65,11 +85,12 @@ impl Ensemble {
         let mut least = Vec::from_iter(clause.iter().map(|each| cost(each, 0, &self.start)));
         let is_named = |y| clause.iter().any(|each| each.terms.iter().any(|term| term.0 == y));
         let (mut sides, mut leaves, mut widest) = (sides.to_vec(), Vec::new(), (0.0, None));
-        for (nodes, outputs, values) in &self.forest {
+        for ((nodes, outputs, values), &root) in self.forest.iter().zip(roots) {
             leaves.clear();
-            let fork = reach(nodes, 0, &mut sides, &mut leaves);
+            let fork = reach(nodes, root, &mut sides, &mut leaves);
             let rows = leaves.iter().map(|leaf| &values[leaf * outputs.len()..][..outputs.len()]);
-            for (least, inequality) in least.iter_mut().zip(clause) {
+            let matters = |each: &Inequality| each.terms.iter().any(|it| outputs.contains(&it.0));
+            for (least, inequality) in least.iter_mut().zip(clause).filter(|it| matters(it.1)) {
                 let costs = rows.clone().map(|row| cost(inequality, outputs.start, row));
                 *least = (*least + costs.fold(f64::INFINITY, f64::min)).next_down();
             }

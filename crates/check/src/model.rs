@@ -43,7 +43,7 @@ impl Model {
         let output = |(y, &absent): (&Range, _)| if absent { f64::INFINITY } else { y.lo };
         Ok(match &self.kind {
             Kind::Trees(it) => {
-                it.bound(&point, &[]).0.iter().zip(&self.absent).map(output).collect()
+                it.bound(&point, &it.roots(), &[]).0.iter().zip(&self.absent).map(output).collect()
             }
             Kind::Network(network) => network.predict(input),
         })
@@ -51,7 +51,9 @@ impl Model {
 
     pub(crate) fn cell(&self, inputs: &[Range]) -> Cell {
         let mut cell = Cell { sides: inputs.to_vec(), ..Cell::default() };
-        if let Kind::Network(network) = &self.kind {
+        if let Kind::Trees(trees) = &self.kind {
+            cell.roots = trees.roots();
+        } else if let Kind::Network(network) = &self.kind {
             let all = |count: usize| (0..count).map(|at| (at, Range::ALL)).collect();
             cell.live = network.layers.iter().map(|layer| all(layer.neurons)).collect();
             for ((port, limits), side) in network.inputs.iter().zip(inputs) {
@@ -72,12 +74,18 @@ impl Model {
     }
 
     /// Whether no input of `cell` meets `clause`, and a cut that may help to show that.
-    /// The cell may lose inputs that do not meet it.
-    pub(crate) fn examine(&self, cell: &mut Cell, clause: &[Inequality]) -> (bool, Option<Cut>) {
+    /// The cell may lose inputs that do not meet it. Trees are not bounded if they `may_wait`.
+    pub(crate) fn examine(
+        &self,
+        cell: &mut Cell,
+        clause: &[Inequality],
+        may_wait: bool,
+    ) -> (bool, Option<Cut>) {
         match &self.kind {
             Kind::Trees(trees) => {
-                let (_, is_safe, cut) = trees.bound(&cell.sides, clause);
-                (is_safe, cut)
+                trees.descend(&cell.sides, &mut cell.roots);
+                let bound = (!may_wait).then(|| trees.bound(&cell.sides, &cell.roots, clause));
+                bound.map_or((false, None), |(_, is_safe, cut)| (is_safe, cut))
             }
             Kind::Network(network) if cell.is_safe(network, clause) => (true, None),
             Kind::Network(_) => {

@@ -79,7 +79,9 @@ impl<'a> Proof<'a> {
                 cells += 1;
                 require(cells <= 100_000 + 32 * size, "it leaves too much cutting to the checker")?;
                 require(start.elapsed() < timeout, "the time ran out: see --timeout")?;
-                let (false, own) = model.examine(&mut cell, &clause) else { continue };
+                // Where the advice cuts a cell, the search could not show it safe.
+                let may_wait = depth % 8 != 0 && matches!(trees[*tree][node], Node::Branch(..));
+                let (false, own) = model.examine(&mut cell, &clause, may_wait) else { continue };
                 let (cut, next) = if let Node::Branch(cut, high) = trees[*tree][node] {
                     (cut, [node + 1, high])
                 } else {

@@ -13,11 +13,13 @@ use crate::network::{Layer, Network};
 /// that extra covers the compounding of errors, and the rest is above the [`SLACK`] for our own.
 const UNIT: f64 = 1.001 / (1 << 24) as f64;
 
-/// A part of a box, and what is known of that input. An ensemble uses only `sides`.
+/// A part of a box, and what is known of that input. An ensemble uses only the first two.
 #[derive(Clone, Default)]
 pub struct Cell {
     /// For a network, these are the ranges of its input neurons.
     pub sides: Vec<Range>,
+    /// For each tree, a node that all of these inputs reach.
+    pub roots: Vec<usize>,
     /// For each layer, the neurons that may be other than zero, with their range before the ReLU.
     pub live: Vec<Vec<(usize, Range)>>,
     /// Planes that are at most zero there. The latest tightens the ranges of the neurons.
@@ -59,7 +61,7 @@ fn substitute(below: &[Vec<Neuron>], top: &[Neuron], factors: &[f64], inputs: us
 impl Cell {
     /// Learns more, and shrinks around that input. Returns whether there can be none.
     pub fn is_safe(&mut self, network: &Network, clause: &[Inequality]) -> bool {
-        let Self { sides, live, constraints, sensitivity } = self;
+        let Self { sides, live, constraints, sensitivity, .. } = self;
         if constraints.iter().rev().any(|constraint| constraint.rules_out(sides)) {
             return true;
         }

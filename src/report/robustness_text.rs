@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use acasxu_domain::numbers::{duration, precise};
+use acasxu_domain::numbers::{counted, duration, precise};
 use serde::Serialize;
 
 use super::table::Table;
@@ -23,10 +23,11 @@ impl fmt::Display for Counts {
         if let Some(Radii { least, median, most, unsolved }) = &self.radius {
             let [least, median, most] =
                 [least, median, most].map(|r| r.map_or("none".into(), precise));
-            writeln!(
-                f,
-                "radius: least {least}, median {median}, most {most}; {unsolved} unsolved"
-            )?;
+            writeln!(f, "radius: least {least}, median {median}, most {most}")?;
+            if *unsolved > 0 {
+                let samples = counted(*unsolved, "sample");
+                writeln!(f, "The radius of {samples} was not found within the budget.")?;
+            }
         }
         let (all, slowest) = (duration(self.seconds), duration(self.slowest_seconds));
         write!(f, "{} samples in {all}; the slowest took {slowest}", self.samples)

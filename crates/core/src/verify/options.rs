@@ -72,6 +72,8 @@ pub struct Budget {
     pub boxes: usize,
     /// Whether a search may use the other threads too.
     pub parallel: bool,
+    /// Whether it ends at the first box that it can never decide, since it can then prove nothing.
+    pub ends_when_unsure: bool,
     /// Whether it notes its cuts, for a proof.
     pub is_traced: bool,
 }
@@ -85,6 +87,7 @@ impl Budget {
             depth: usize::MAX,
             boxes: usize::MAX,
             parallel: true,
+            ends_when_unsure: false,
             is_traced: false,
         }
     }

@@ -14,6 +14,8 @@ const PRECISION: f64 = 1e-3;
 /// The first radius that is tried on a network, and one that is as good as zero.
 const FIRST_RADIUS: f64 = 1.0 / 16.0;
 const LEAST_RADIUS: f64 = 1e-12;
+/// A change that exists is usually found within this many nodes.
+const QUICK_NODES: u64 = 400;
 
 /// The changes to an input that a model should withstand.
 #[derive(Clone, Debug)]
@@ -103,37 +105,48 @@ impl Noise {
         }
     }
 
-    /// Distances that rounding leaves undecided lie between the bounds, and each end of them is
-    /// approached in turn.
+    /// Finding a change is far cheaper than proving that there is none. So brief searches bisect
+    /// for the radius, and only then is the answer proved to last up to it.
     fn radius_by_bisection(&self, mut probe: Probe) -> Result<Nearest> {
-        let mut bounds = Interval::new(0.0, f64::INFINITY);
-        let (mut undecided, mut witness) = (None::<Interval>, None);
-        let everywhere = self.around(probe.input, f64::MAX.sqrt());
-        let is_finished = loop {
-            let gaps = match undecided.map(|part| part.intersect(bounds)).filter(|p| !p.is_empty())
-            {
-                Some(part) => vec![[bounds.lo, part.lo], [part.hi, bounds.hi]],
-                None => vec![bounds.into()],
-            };
-            let is_wide = |[lo, hi]: &[f64; 2]| hi - lo > PRECISION * lo && *hi > LEAST_RADIUS;
-            let Some([lo, hi]) = gaps.into_iter().find(is_wide) else { break true };
-            // Small boxes are far cheaper, so grow slowly until a change is found.
-            let next = (2.0 * lo).max(FIRST_RADIUS).min(lo.midpoint(hi));
-            let sides = self.around(probe.input, next);
-            let is_last = hi.is_infinite() && (sides == everywhere || next > LEAST_RADIUS.recip());
-            match probe.within(&sides)? {
-                Stability::Unstable(changed) => (bounds.hi, witness) = (next, Some(changed)),
-                Stability::Stable if sides == everywhere => bounds.lo = f64::INFINITY,
-                _ if is_last || probe.query.budget.stop_reason().is_some() => break false,
-                Stability::Stable => bounds.lo = next,
-                Stability::Unsolved => {
-                    let here = Interval::point(next);
-                    let near = undecided.filter(|part| !part.intersect(bounds).is_empty());
-                    undecided = Some(near.map_or(here, |part| part.hull(here)));
+        probe.query.budget.ends_when_unsure = true;
+        let (mut bounds, mut witness) = (Interval::new(0.0, f64::INFINITY), None);
+        let (input, mut nodes) = (probe.input, QUICK_NODES);
+        let everywhere = self.around(input, f64::MAX.sqrt());
+        let is_everywhere = |radius| self.around(input, radius) == everywhere;
+        // No change is known within `likely`, which steps back where rounding prevents a proof.
+        let (mut likely, mut step_back) = (0.0_f64, None);
+        while probe.query.budget.stop_reason().is_none() {
+            let has_room = bounds.hi - likely > PRECISION * likely && bounds.hi > LEAST_RADIUS;
+            let is_last = likely > 0.0 && is_everywhere(likely) || likely > LEAST_RADIUS.recip();
+            if has_room && !is_last && step_back.is_none() {
+                // Small boxes are far cheaper, so grow slowly until a change is found.
+                let next = (2.0 * likely).max(FIRST_RADIUS).min(likely.midpoint(bounds.hi));
+                match probe.briefly(&self.around(input, next), nodes)? {
+                    Stability::Unstable(changed) => (bounds.hi, witness) = (next, Some(changed)),
+                    Stability::Stable => (bounds.lo, likely) = (next, next),
+                    Stability::Unsolved => likely = next,
+                }
+            } else if likely <= bounds.lo.max(LEAST_RADIUS) {
+                if bounds.lo > 0.0 && is_everywhere(bounds.lo) {
+                    bounds.lo = f64::INFINITY;
+                }
+                let is_finished = bounds.hi.is_finite() || bounds.lo.is_infinite();
+                return Ok((Radius { bounds, is_finished }, witness));
+            } else {
+                match probe.within(&self.around(input, likely))? {
+                    Stability::Stable => bounds.lo = likely,
+                    Stability::Unstable(changed) => {
+                        (bounds.hi, witness) = (likely, Some(changed));
+                        (likely, step_back, nodes) = (bounds.lo, None, nodes.saturating_mul(4));
+                    }
+                    Stability::Unsolved => {
+                        let step = step_back.map_or(PRECISION, |last: f64| (2.0 * last).min(0.5));
+                        (likely, step_back) = (likely * (1.0 - step), Some(step));
+                    }
                 }
             }
-        };
-        Ok((Radius { bounds, is_finished }, witness))
+        }
+        Ok((Radius { bounds, is_finished: false }, witness))
     }
 
     /// The answer of trees can change only across a split or a seam.
@@ -249,6 +262,15 @@ impl<'a> Probe<'a> {
         let mut query = Query::new(model, options);
         query.budget.parallel = false;
         Self { noise, query, input, answer, changed: Condition { clauses } }
+    }
+
+    /// As [`Self::within`], with at most this many `nodes` of the budget.
+    fn briefly(&mut self, sides: &[Vec<Interval>], nodes: u64) -> Result<Stability> {
+        let held_back = self.query.budget.nodes.saturating_sub(nodes);
+        self.query.budget.nodes -= held_back;
+        let found = self.within(sides);
+        self.query.budget.nodes += held_back;
+        found
     }
 
     /// Searches the inputs that have each value in one of its intervals.

@@ -96,6 +96,9 @@ pub(super) fn search<C: Subproblem>(
                 found.stopped = Some(StopReason::CheckerUnsure);
             }
         }
+        if budget.ends_when_unsure && found.stopped.is_some() {
+            break;
+        }
         steal_work(&mut queues);
     }
     if found.stopped.is_some() {

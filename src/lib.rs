@@ -51,10 +51,10 @@ pub mod cli;
 
 pub use acasxu_core::{
     Cancel, Check, Checker, Dataset, DerivedModel, Engine, Ensemble, EquivalenceClass, Error,
-    ErrorKind, InputBox, Interval, Model, NetworkModel, Node, Outcome, OutputKind, OutputRange,
-    Predictor, Property, Provable, Relation, Repair, Requirement, Result, Split, Stats, StopReason,
-    Tree, TreeOrder, Undecided, Verdict, VerifyOptions, Violations, Witness, equivalence_classes,
-    falsify, output_range, verify_with, violations,
+    ErrorKind, Estimate, InputBox, Interval, Model, NetworkModel, Node, Outcome, OutputKind,
+    OutputRange, Predictor, Property, Provable, Relation, Repair, Requirement, Result, Split,
+    Stats, StopReason, Tree, TreeOrder, Undecided, Verdict, VerifyOptions, Violations, Witness,
+    equivalence_classes, falsify, output_range, verify_with, violations,
 };
 pub use acasxu_core::{repair::repair, verify::verify};
 pub use acasxu_domain::acas::import::{ImportOptions, LoadedModel, Outputs, load_model};

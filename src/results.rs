@@ -6,7 +6,7 @@ use std::path::Path;
 use acasxu_core::secrets::without_passwords;
 pub use acasxu_core::verify::Answer;
 use acasxu_core::{
-    Error, Interval, Outcome, OutputKind, Result, Stats, Verdict, Violations, files,
+    Error, Estimate, Interval, Outcome, OutputKind, Result, Stats, Verdict, Violations, files,
 };
 use acasxu_domain::acas::sampler::SampleReport;
 use acasxu_domain::acas::training::ExtraReport;
@@ -317,6 +317,9 @@ pub struct RepairRecord {
     /// Bounds on the share of the whole domain where the advisory changed. For a network they are a
     /// 95% interval.
     pub changed_share: Interval,
+    /// The same share among random inputs, if proved bounds are far apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed_estimate: Option<Estimate>,
 }
 
 /// The verdict on one property of one model.
@@ -437,6 +440,9 @@ impl WitnessRecord {
 pub struct ViolationRecord {
     /// Bounds on the violating share of the property's boxes. They are equal if `complete`.
     pub share: Interval,
+    /// The same share among random inputs, if those bounds are far apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
     /// The largest margin found by which the requirement is missed. It is `None` if an advisory
     /// that the model never gives makes it infinite.
     pub worst_margin: Option<f64>,
@@ -453,6 +459,7 @@ impl ViolationRecord {
     pub(crate) fn new(found: &Violations) -> Self {
         Self {
             share: found.share,
+            estimate: found.estimate,
             worst_margin: finite(found.worst_margin.lo),
             worst_margin_at_most: finite(found.worst_margin.hi),
             complete: found.complete,

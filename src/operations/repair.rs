@@ -1,8 +1,12 @@
 //! Repairing a model, and saying how much that changed.
 
+use acasxu_core::model::lowest;
 use acasxu_core::property::{Case, disjoint_cases};
 use acasxu_core::space::BoxIndex;
-use acasxu_core::{InputBox, Interval, Model, Predictor, Property, Result, VerifyOptions, random};
+use acasxu_core::verify::Deadline;
+use acasxu_core::{
+    Estimate, InputBox, Interval, Model, Predictor, Property, Result, VerifyOptions, random,
+};
 use acasxu_domain::{Advisory, Input};
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -12,8 +16,11 @@ use super::repair_network::{repair_network, uniform};
 /// How many inputs of each property are drawn from the patched boxes, to be tried on the oracle.
 const DRAWS: usize = 2000;
 
+/// The random inputs behind an estimate of the share that trees changed.
+const ESTIMATE_DRAWS: usize = 20_000;
+
 /// How a repaired model differs from its original, as `repair --json` prints it.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Changes {
     /// How many trees were added.
     pub added_trees: usize,
@@ -23,8 +30,12 @@ pub struct Changes {
     pub added_advisories: Vec<&'static str>,
     /// Of the whole domain. For trees the bounds are proved, and for a network a 95% interval.
     pub changed_share: Interval,
+    /// The same share among random inputs, if proved bounds are far apart.
+    pub changed_estimate: Option<Estimate>,
     /// Of each property's boxes.
     pub changed_share_by_property: IndexMap<String, Interval>,
+    /// The same, for each property whose proved bounds are far apart.
+    pub changed_estimate_by_property: IndexMap<String, Estimate>,
     /// Unknown without an oracle.
     #[serde(rename = "overrides_oracle")]
     pub overrides: Option<Vec<Override>>,
@@ -76,21 +87,43 @@ pub(crate) fn repair_model(
         return repair_network(model, properties, options);
     }
     let repair = acasxu_core::repair::repair(model.trees("a repair")?, properties, options)?;
-    let share_of = |property: &Property| {
-        let cases = disjoint_cases(property.cases(), &|| options.cancel.check())?;
-        Ok((property.name().to_owned(), repair.changed_share_of(&Case::boxes(&cases))))
+    let (repaired, domain) = (Model::Ensemble(repair.model.clone()), Input::domain_box());
+    let share_of = |boxes: &[&InputBox]| -> Result<_> {
+        let bounds = repair.changed_share_of(boxes);
+        let sample = || sample_changes([model, &repaired], boxes, ESTIMATE_DRAWS, options);
+        Ok((bounds, Estimate::is_wanted(bounds).then(sample).transpose()?))
     };
+    let (changed_share, changed_estimate) = share_of(&[&domain])?;
     let repaired_inputs = |property| violating(model, property, &draw(&repair.boxes(), property));
-    let changes = Changes {
+    let mut changes = Changes {
         added_trees: repair.added_trees,
-        training_rounds: 0,
         added_advisories: repair.added_outputs.iter().map(|&at| Advisory::ALL[at].name()).collect(),
-        changed_share: repair.changed_share(&Input::domain_box()),
-        changed_share_by_property: properties.iter().map(share_of).collect::<Result<_>>()?,
-        overrides: None,
+        changed_share,
+        changed_estimate,
         repaired_inputs: properties.iter().map(repaired_inputs).collect::<Result<_>>()?,
+        ..Changes::default()
     };
-    Ok((Model::Ensemble(repair.model), changes))
+    for property in properties {
+        let cases = disjoint_cases(property.cases(), &|| options.cancel.check())?;
+        let (name, (bounds, estimate)) = (property.name(), share_of(&Case::boxes(&cases))?);
+        changes.changed_share_by_property.insert(name.into(), bounds);
+        changes.changed_estimate_by_property.extend(estimate.map(|found| (name.into(), found)));
+    }
+    Ok((repaired, changes))
+}
+
+/// The share of disjoint `boxes` in which two models give different advisories.
+pub(super) fn sample_changes(
+    [before, after]: [&Model; 2],
+    boxes: &[&InputBox],
+    draws: usize,
+    options: &VerifyOptions,
+) -> Result<Estimate> {
+    Estimate::sample(boxes, draws, &Deadline::starting_now(options), |rows| {
+        let (before, after) = (before.predict_rows(rows)?, after.predict_rows(rows)?);
+        let pairs = before.chunks(Advisory::COUNT).zip(after.chunks(Advisory::COUNT));
+        Ok(pairs.filter(|(before, after)| lowest(before) != lowest(after)).count())
+    })
 }
 
 /// Rows of inputs from those of `boxes` that lie in the boxes of `property`.

@@ -1,15 +1,14 @@
 //! Repairing a network by training it further, and measuring how much that changed.
 
-use acasxu_core::model::lowest;
+use acasxu_core::property::{Case, disjoint_cases};
 use acasxu_core::random::{self, Random};
-use acasxu_core::{InputBox, Interval, Model, Predictor, Property, Result, VerifyOptions};
-use acasxu_domain::simulate::wilson;
+use acasxu_core::{InputBox, Interval, Model, Property, Result, VerifyOptions};
 use acasxu_domain::train::{Retrained, retrain};
 use acasxu_domain::{Advisory, Input};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::repair::{Changes, violating};
+use super::repair::{Changes, sample_changes, violating};
 
 /// The inputs at which a network is held to its own outputs, and those that measure a change.
 const ANCHORS: usize = 100_000;
@@ -29,28 +28,22 @@ pub(super) fn repair_network(
     }
     let Retrained { model, rounds, witnesses } = retrain(original, properties, &anchors, options)?;
 
-    let changed_share = |rows: &[f64]| -> Result<Interval> {
-        if rounds == 0 {
-            return Ok(Interval::point(0.0));
-        }
-        let (before, after) = (original.predict_rows(rows)?, model.predict_rows(rows)?);
-        let pairs = before.chunks(Advisory::COUNT).zip(after.chunks(Advisory::COUNT));
-        let changed = pairs.filter(|(before, after)| lowest(before) != lowest(after)).count();
-        Ok(wilson(changed as u64, (rows.len() / Input::COUNT) as u64))
+    let changed_share = |boxes: &[&InputBox], draws| match rounds {
+        0 => Ok(Interval::point(0.0)),
+        _ => sample_changes([original, &model], boxes, draws, options).map(|found| found.interval),
     };
     let added = Advisory::ALL.into_iter().zip(original.absent().into_iter().zip(model.absent()));
     let mut changes = Changes {
-        added_trees: 0,
         training_rounds: rounds,
         added_advisories: added.filter(|(_, (was, is))| was != is).map(|at| at.0.name()).collect(),
-        changed_share: changed_share(&uniform(&[&domain], DOMAIN_DRAWS, &mut random))?,
-        changed_share_by_property: Default::default(),
-        overrides: None,
-        repaired_inputs: Vec::new(),
+        changed_share: changed_share(&[&domain], DOMAIN_DRAWS)?,
+        ..Changes::default()
     };
     for (property, witnesses) in properties.iter().zip(witnesses) {
         let rows = uniform(&Vec::from_iter(property.boxes()), BOX_DRAWS, &mut random);
-        changes.changed_share_by_property.insert(property.name().into(), changed_share(&rows)?);
+        let cases = disjoint_cases(property.cases(), &|| options.cancel.check())?;
+        let share = changed_share(&Case::boxes(&cases), BOX_DRAWS)?;
+        changes.changed_share_by_property.insert(property.name().into(), share);
         changes.repaired_inputs.push(violating(original, property, &[witnesses, rows].concat())?);
     }
     Ok((model, changes))

@@ -126,7 +126,7 @@ pub(crate) fn repair_table(results: &Results) -> Table {
     let row = |model: &ModelRecord| {
         let repair = model.repair.as_ref().filter(|it| it.added_trees + it.training_rounds > 0)?;
         let added = super::phrases::repair(repair.added_trees, repair.training_rounds);
-        let share = numbers::share(repair.changed_share);
+        let share = numbers::estimated_share(repair.changed_share, repair.changed_estimate);
         Some(vec![model.name.clone(), model.region.into(), repair.from.clone(), added, share])
     };
     table.rows = results.models.iter().filter_map(row).collect();

@@ -97,7 +97,7 @@ pub(crate) fn repairs(name: &str, all: &[Repaired]) -> Table {
     for Repaired { region: at, file, changes, verdicts, .. } in all {
         let met = verdicts.iter().filter(|record| record.verdict == Answer::Holds).count();
         let change = super::phrases::repair(changes.added_trees, changes.training_rounds);
-        let changed = numbers::share(changes.changed_share);
+        let changed = numbers::estimated_share(changes.changed_share, changes.changed_estimate);
         let met = format!("{met} of {}", verdicts.len());
         table.rows.push(vec![region(*at), file.clone(), change, changed, met]);
     }

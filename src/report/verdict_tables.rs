@@ -215,7 +215,8 @@ pub(super) fn add_published(table: &mut Table, results: &Results) {
 /// Each violated verdict: its witness, and how bad it is.
 pub(crate) fn violation_table(results: &Results) -> Table {
     let labels = ["model", "region", "property", "advisory", "oracle too"];
-    let mut table = Table::new("Violations", &labels, &["share of box", "worst margin"]);
+    let mut table =
+        Table::new("Violations", &labels, &["share of box", "estimated", "worst margin"]);
     table.header.extend(Input::ALL.map(|input| input.name().to_owned()));
     for record in &results.verdicts {
         let Some(witness) = &record.witness else { continue };
@@ -234,6 +235,8 @@ pub(crate) fn violation_table(results: &Results) -> Table {
             format!("{}{tie}", Advisory::chosen(&witness.costs())),
             witness.oracle_violates.map_or(NONE, |yes| if yes { "yes" } else { "no" }).into(),
             measured.map_or(NONE.into(), |found| numbers::share(found.share)),
+            (measured.and_then(|found| found.estimate))
+                .map_or(NONE.into(), |found| numbers::share(found.interval)),
             margin.unwrap_or(NONE.into()),
         ];
         let decimals = [0, 3, 3, 0, 0];
@@ -242,7 +245,8 @@ pub(crate) fn violation_table(results: &Results) -> Table {
     }
     table.notes = vec![
         "`oracle too` says whether the oracle violates the property at the witness. A \
-         figure with two ends was bounded within `verify.measure_nodes`."
+         figure with two ends was bounded within `verify.measure_nodes`. Where a share's \
+         bounds are far apart, `estimated` is its 95% interval from random inputs."
             .into(),
         "Witnesses are rounded here, in ft, rad and ft/s. verdicts.csv has every digit.".into(),
     ];

@@ -1,7 +1,7 @@
 //! Verdicts, ranges and repairs as text.
 
 use acasxu_core::{Interval, Stats, Violations};
-use acasxu_domain::numbers::{between, counted, duration, percent, precise, precise_share};
+use acasxu_domain::numbers::{self, between, counted, duration, percent, precise, precise_share};
 use acasxu_formats::Shortest;
 use acasxu_formats::properties::vnnlib::Network;
 
@@ -49,12 +49,22 @@ pub fn verdict(checked: &Checked, found: &Verification, with_stats: bool) -> Str
             None => {}
         }
     }
-    if let Some(Violations { boxes, complete, obstacle, share, worst_margin, worst_input }) =
-        violations
+    if let Some(Violations {
+        boxes,
+        complete,
+        obstacle,
+        share,
+        estimate,
+        worst_margin,
+        worst_input,
+    }) = violations
     {
         let rest = if *complete { "" } else { " so far; the list is not complete" };
         let found = format!("{} of the box, in {} boxes{rest}", precise_share(*share), boxes.len());
         add("share", obstacle.as_ref().map_or(found, |why| format!("not measured, as {why}")));
+        if let Some(found) = estimate {
+            add("estimate", format!("{} of the box; this is not proved", numbers::estimate(found)));
+        }
         add(
             "margin",
             format!(
@@ -120,6 +130,8 @@ pub(crate) fn repair(Repaired { file, changes, verdicts, .. }: &Repaired) -> Str
             precise_share(changes.changed_share)
         ),
     }];
+    let sampled = changes.changed_estimate.iter().map(numbers::estimate);
+    lines.extend(sampled.map(|share| format!("Random inputs put that share at {share}.")));
     let added = changes.added_advisories.iter();
     lines.extend(added.map(|advisory| format!("The model lacked {advisory}, which was added.")));
     for VerdictRecord { property, verdict, vacuous, .. } in verdicts {
@@ -129,7 +141,9 @@ pub(crate) fn repair(Repaired { file, changes, verdicts, .. }: &Repaired) -> Str
             0.0 => String::new(),
             _ => format!("; the advisory changes on {} of its box", precise_share(share)),
         };
-        lines.push(format!("{property}: {}{vacuous}{changed}", verdict.name()));
+        let sampled = changes.changed_estimate_by_property.get(property).map(numbers::estimate);
+        let sampled = sampled.map_or(String::new(), |share| format!(", estimated at {share}"));
+        lines.push(format!("{property}: {}{vacuous}{changed}{sampled}", verdict.name()));
     }
     for Override { property, violating, tried, input } in changes.overrides.iter().flatten() {
         lines.push(format!(

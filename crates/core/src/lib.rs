@@ -32,7 +32,7 @@ pub use property::{Property, Relation, Requirement};
 pub use repair::{Repair, repair};
 pub use space::{InputBox, Interval};
 pub use verify::{
-    Check, Checker, Engine, EquivalenceClass, Outcome, OutputRange, Provable, Stats, StopReason,
-    TreeOrder, Undecided, Verdict, VerifyOptions, Violations, Witness, equivalence_classes,
-    falsify, output_range, verify, verify_with, violations,
+    Check, Checker, Engine, EquivalenceClass, Estimate, Outcome, OutputRange, Provable, Stats,
+    StopReason, TreeOrder, Undecided, Verdict, VerifyOptions, Violations, Witness,
+    equivalence_classes, falsify, output_range, verify, verify_with, violations,
 };

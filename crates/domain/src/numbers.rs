@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use acasxu_core::{Error, Interval, Result};
+use acasxu_core::{Error, Estimate, Interval, Result};
 use acasxu_formats::Shortest;
 
 /// What a cell shows where there is no value.
@@ -55,6 +55,17 @@ pub fn share(share: Interval) -> String {
         if end == 0.0 { "0".into() } else { precise(round(end / unit + slack) * unit) }
     };
     format!("{}% to {}%", outward(lo, f64::floor, 1e-9), outward(hi, f64::ceil, -1e-9))
+}
+
+/// Proved `bounds` on a share, and then an [`estimate`] of it if there is one.
+pub fn estimated_share(bounds: Interval, found: Option<Estimate>) -> String {
+    let sampled = found.map(|found| format!(", estimated at {}", estimate(&found)));
+    share(bounds) + &sampled.unwrap_or_default()
+}
+
+/// A sampled share, with its interval.
+pub fn estimate(found: &Estimate) -> String {
+    format!("about {}% (95% interval: {})", short(100.0 * found.share), share(found.interval))
 }
 
 /// As [`share`], with six digits if the bounds agree on them.

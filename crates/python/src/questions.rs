@@ -64,7 +64,8 @@ pub fn violations<'py>(
     })?;
     let sides = found.boxes.iter().flat_map(|inputs| inputs.iter());
     let ends = Vec::from_iter(sides.flat_map(|side| [side.lo, side.hi]));
-    let figures = (found.complete, found.share, found.worst_margin, found.worst_input);
+    let figures =
+        (found.complete, found.share, found.estimate, found.worst_margin, found.worst_input);
     Ok((bytes(py, &ends), object(py, &figures)?))
 }
 

@@ -331,10 +331,17 @@ impl Make<'_> {
             VerifyOptions { timeout, cancel: study.request.cancel.clone(), ..Default::default() };
         let repaired =
             repair_model(&model, &properties(&study.specifications, self.region), &options);
-        let (repaired, Changes { added_trees, training_rounds, changed_share, .. }) =
-            repaired.map_err(|error| self.without_repair(error))?;
-        let repair =
-            RepairRecord { from: from.into(), added_trees, training_rounds, changed_share };
+        let (
+            repaired,
+            Changes { added_trees, training_rounds, changed_share, changed_estimate, .. },
+        ) = repaired.map_err(|error| self.without_repair(error))?;
+        let repair = RepairRecord {
+            from: from.into(),
+            added_trees,
+            training_rounds,
+            changed_share,
+            changed_estimate,
+        };
         let (bytes, record) = self.encoded(&repaired, study.request.demo)?;
         let notes = work.journal.model(from, self.region).notes;
         Ok((bytes, ModelRecord { repair: Some(repair), notes, ..record }))

@@ -87,6 +87,21 @@ fn raw_takes_trees_and_measures_violations() {
     assert!(boxes.starts_with("property,X_0_min,X_0_max,X_1_min,X_1_max\ncorner,"));
 }
 
+/// The positive inputs add up to 1 or more in a triangle that is an eighth of the box.
+#[test]
+fn loose_bounds_on_a_share_come_with_an_estimate() {
+    let corner = query([2, 2], [-1.0, 1.0], "(>= Y_0 Y_1)");
+    let folder = folder_of(&[("sum.nnet", SUM_OR_ONE), ("corner.vnnlib", &corner)]);
+    let words = "verify sum.nnet -p corner.vnnlib --raw --violations --node-budget 20";
+    let found = ask(&folder, &format!("{words} --json")).exits(1).json();
+    let violation = &found["verdicts"][0]["violation"];
+    let ends = |pair: &serde_json::Value| [0, 1].map(|end| pair[end].as_f64().unwrap());
+    let (proved, sampled) = (ends(&violation["share"]), ends(&violation["estimate"]["interval"]));
+    assert!(proved[0] < sampled[0] && sampled[1] < proved[1], "{violation}");
+    assert!(sampled[0] < 0.125 && 0.125 < sampled[1], "{violation}");
+    assert!(ask(&folder, words).stdout.contains("this is not proved"));
+}
+
 /// The scores are `x`, `x − 200` and `x − 300`, so a softmax gives 1, 0 and 0.
 #[test]
 fn what_follows_the_layers_is_not_proved_away() {

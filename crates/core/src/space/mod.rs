@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 /// Every `f64` from `lo` to `hi`, both included.
 ///
 /// An open end is the next float inward, so there is only this one kind of interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "[f64; 2]", into = "[f64; 2]")]
 pub struct Interval {
     /// The lowest value.

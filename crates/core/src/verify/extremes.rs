@@ -16,6 +16,9 @@ const LARGEST_WEIGHT: f64 = 1e200;
 const ALLOWANCES: f64 = 4.0;
 /// The samples spent on improving each input that a search of a network finds.
 const CLIMB: u64 = 2048;
+/// For trees, the best input within this share of each side is looked for, with so many nodes.
+const NEARBY: f64 = 1.0 / 8.0;
+const NEARBY_NODES: u64 = 4000;
 
 /// The values that a weighted sum of outputs takes over a box.
 #[derive(Clone, Debug, PartialEq)]
@@ -142,15 +145,24 @@ pub(crate) fn maximum_margin(
     let at_the_start = margin_at(&input);
     let mut margin = Interval::new(at_the_start, ceiling);
     let (mut stride, mut allowances, mut is_new) = (0.0_f64, ALLOWANCES, true);
+    // A proof of a loose bound is wasted if the search ends in time. So while most of the time is
+    // left, each search asks only whether the best input so far can be beaten.
+    let mut is_direct = query.options.node_budget.is_none();
+    if is_direct && let (Some(end), Some(time)) = (budget.deadline, query.options.timeout) {
+        query.budget.deadline = end.checked_sub(time / 4);
+    }
     let is_finished = loop {
+        if (is_direct || !model.is_decided_exactly()) && std::mem::take(&mut is_new) {
+            let higher = climb_from(query, cases, &input)?;
+            if margin_at(&higher) > margin.lo {
+                (margin.lo, input) = (margin_at(&higher), higher);
+            }
+        }
+        if is_direct && query.budget.is_late() {
+            (is_direct, query.budget.deadline) = (false, budget.deadline);
+        }
         let mut close_enough = margin.lo + tolerance * margin.lo.abs();
         if !model.is_decided_exactly() {
-            if std::mem::take(&mut is_new) {
-                let higher = climb_from(query, cases, &input)?;
-                if margin_at(&higher) > margin.lo {
-                    (margin.lo, input) = (margin_at(&higher), higher);
-                }
-            }
             let resolution = allowances * allowance_at(&input, margin.lo);
             if resolution.is_infinite() && budget.is_late() {
                 break false;
@@ -167,7 +179,8 @@ pub(crate) fn maximum_margin(
         } else if query.budget.is_late() {
             break false;
         }
-        let target = (margin.lo + stride).min(margin.middle()).max(close_enough);
+        let loose = (margin.lo + stride).min(margin.middle());
+        let target = if is_direct { close_enough } else { loose.max(close_enough) };
         let target = target.min(margin.hi.next_down());
         let stricter = alike.iter().flat_map(|(condition, cases)| {
             let violation = condition.by_more_than(target);
@@ -189,6 +202,8 @@ pub(crate) fn maximum_margin(
             stride = 0.0;
         } else if found.stopped == Some(StopReason::Rounding) && allowances < 1e9 {
             allowances *= 4.0;
+        } else if is_direct && query.budget.is_late() {
+            stride = margin.width().min(f64::MAX) / 16.0;
         } else {
             break false;
         }
@@ -199,6 +214,16 @@ pub(crate) fn maximum_margin(
 /// An input of `cases` whose margin is about that of `input` or larger.
 fn climb_from(query: &Query, cases: &[Case], input: &[f64]) -> Result<Vec<f64>> {
     let case = cases.iter().find(|case| case.inputs.contains(input)).unwrap_or(&cases[0]);
+    if query.model.is_decided_exactly() {
+        let near = |(side, &x): (&Interval, &f64)| {
+            let reach = NEARBY * side.width().min(f64::MAX);
+            side.intersect(Interval::new(x - reach, x + reach))
+        };
+        let inputs = InputBox::new(case.inputs.iter().zip(input).map(near));
+        let mut nearby = Query::new(query.model, &query.options.with_node_budget(NEARBY_NODES));
+        nearby.budget.deadline = query.budget.deadline;
+        return Ok(maximum_margin(&mut nearby, &[Case { inputs, ..case.clone() }], 0.0)?.input);
+    }
     let random = random::stream(query.options.seed, &[]);
     let mut climb = Climb::new(query.model.predictor(), case, random);
     climb.consider(input)?;

@@ -5,6 +5,7 @@
 mod climb;
 mod deadline;
 mod derived;
+mod estimate;
 mod extremes;
 mod falsify;
 mod measure;
@@ -25,6 +26,7 @@ mod violations;
 mod winners;
 
 pub use deadline::Deadline;
+pub use estimate::{Estimate, Z_95};
 pub(crate) use extremes::maximum_margin;
 pub use extremes::{OutputRange, output_range};
 pub use falsify::falsify;

@@ -22,4 +22,3 @@ pub use guard::Guard;
 pub use record::{CloseCall, Comparison, Guarded, Histogram, NmacCell, Percentiles, Simulation};
 pub use run::{Flown, Run, Source};
 pub use sets::EncounterSet;
-pub use statistics::wilson;

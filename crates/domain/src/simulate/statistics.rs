@@ -1,16 +1,11 @@
 //! Intervals and tests for counts of rare events.
 
-use acasxu_core::Interval;
-
-/// The normal quantile of a 95% interval.
-const Z: f64 = 1.959_963_984_540_054;
+use acasxu_core::verify::Z_95;
+use acasxu_core::{Estimate, Interval};
 
 /// Wilson's 95% interval of a chance that came up `hits` times in `count`.
-pub fn wilson(hits: u64, count: u64) -> Interval {
-    let (k, n) = (hits as f64, count as f64);
-    let (middle, half) = (k + Z * Z / 2.0, Z * (k * (n - k) / n + Z * Z / 4.0).sqrt());
-    let lo = if hits == 0 { 0.0 } else { (middle - half) / (n + Z * Z) };
-    Interval::new(lo, if hits == count { 1.0 } else { (middle + half) / (n + Z * Z) })
+pub(super) fn wilson(hits: u64, count: u64) -> Interval {
+    Estimate::of(hits, count).interval
 }
 
 /// The 95% interval of `above / below`, which count events in the same trials and share `both` of
@@ -22,7 +17,7 @@ pub(super) fn paired_ratio(above: u64, below: u64, both: u64) -> Interval {
         // The likeliest chances under this ratio solve a quadratic.
         let b = either + only_below - below * ratio * ratio;
         let root = (b * b - 4.0 * only_below * either * (1.0 - ratio * ratio)).max(0.0).sqrt();
-        (above - ratio * below).powi(2) <= Z * Z * ((b + root) / 2.0 + either * (ratio - 1.0))
+        (above - ratio * below).powi(2) <= Z_95 * Z_95 * ((b + root) / 2.0 + either * (ratio - 1.0))
     };
     let found = above / below;
     let end = |far: f64| {

@@ -24,7 +24,10 @@ class Changes(Record):
 
     For trees they are proved, and for a network a 95% interval.
     """
+    changed_estimate: dict[str, Any] | None
+    """If proved bounds are far apart, the `share` among random `samples`, with its `interval`."""
     changed_share_by_property: dict[str, list[float]]
+    changed_estimate_by_property: dict[str, dict[str, Any]]
     overrides_oracle: list[dict[str, Any]] | None
     """The properties that the network itself violates where they were repaired, if it is known."""
 

@@ -144,6 +144,8 @@ class Violations(Record):
     """Whether they hold all such inputs."""
     share: tuple[float, float]
     """Bounds on the violating share of the property's boxes."""
+    estimate: dict[str, Any] | None
+    """If those are far apart, the `share` among random `samples`, with its 95% `interval`."""
     worst_margin: tuple[float, float]
     """Bounds on how far the outputs go past the requirement at worst."""
     worst_input: Floats
@@ -175,7 +177,8 @@ def violations(model: Any, property: Named, **budget: Unpack[Budget]) -> Violati
     asked = _properties.one(property)._native
     sides, figures = _native.violations(load(model, **opening)._native, asked, search)
     boxes = np.frombuffer(sides).reshape(-1, len(INPUTS), 2)
-    fields = zip(("complete", "share", "worst_margin", "worst_input"), figures, strict=True)
+    names = ("complete", "share", "estimate", "worst_margin", "worst_input")
+    fields = zip(names, figures, strict=True)
     return Violations({**dict(fields), "boxes": boxes, "count": len(boxes)})
 
 

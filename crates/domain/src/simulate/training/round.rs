@@ -92,7 +92,9 @@ impl Round<'_> {
     pub(super) fn starts(&self, random: &mut Random) -> Vec<Encounter> {
         let set = |number: usize| match self.plane {
             Plane::In if number % SLOW_ONE_IN == SLOW_ONE_IN - 1 => EncounterSet::Slow,
-            Plane::In => [EncounterSet::Aimed, EncounterSet::Wide, EncounterSet::Turning][number % 3],
+            Plane::In => {
+                [EncounterSet::Aimed, EncounterSet::Wide, EncounterSet::Turning][number % 3]
+            }
             Plane::Out => EncounterSet::Vertical,
         };
         (0..self.settings.count).map(|number| set(number).draw(random)).collect()

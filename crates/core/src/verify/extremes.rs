@@ -169,8 +169,10 @@ pub(crate) fn maximum_margin(
             }
             close_enough = close_enough.max(margin.lo + resolution);
             // A loose bound is worth having if the budget runs out. It is cheaper to prove only
-            // while it is loose beside the differences between margins.
-            let spread = (margin.lo - at_the_start).max(16.0 * resolution);
+            // while it is loose beside the differences between margins, or once the direct search
+            // has shown that the tightest is out of reach.
+            let rise = query.options.node_budget.map_or(0.0, |_| margin.lo - at_the_start);
+            let spread = rise.max(16.0 * resolution);
             stride =
                 Some(margin.width().min(f64::MAX) / 16.0).filter(|&s| s > spread).unwrap_or(0.0);
         }

@@ -1,6 +1,65 @@
-//! Tree ensembles for the ACAS Xu collision-avoidance study: train, import, map and verify them.
+//! Train, verify, repair, fly and draw models of the ACAS Xu collision-avoidance system.
 //!
-//! Inputs are in feet, radians and feet a second. Outputs are costs, and the lowest wins.
+//! ACAS Xu tells an aircraft how to avoid an intruder. A model takes five [`Input`]s, in feet,
+//! radians and feet a second. It gives a cost for each of five [`Advisory`]s, such as a strong left
+//! turn, and the lowest cost wins. Each of 45 [`Region`]s has its own model, and a set of such
+//! models is a [`Policy`].
+//!
+//! # Tutorial
+//!
+//! ## Train, verify, repair and fly
+//!
+//! An *oracle* labels the training rows. This example uses a toy oracle that needs no files. For
+//! the published networks, call [`operations::oracle`] instead.
+//!
+//! ```
+//! use acasxu::operations::{self, SampleOptions, SimulateOptions};
+//! use acasxu::{Boosted, FitContext, Learner, Model, Policy, Region, Specification};
+//! use acasxu::{Verdict, VerifyOptions, repair, verify};
+//!
+//! let learner = Boosted { trees: 10, depth: 5, ..Boosted::default() };
+//! let options = VerifyOptions::default();
+//! let mut models = Vec::new();
+//!
+//! // These five regions are enough while both aircraft are at the same height.
+//! for name in ["1_1", "2_1", "3_1", "4_1", "5_1"] {
+//!     // 1. Label random inputs with the oracle, and train on half of them.
+//!     let region: Region = name.parse()?;
+//!     let oracle = operations::demo_oracle(region);
+//!     let samples = operations::sample(&oracle, region, &SampleOptions::new(4000))?;
+//!     let trees = learner.fit(&samples.train, &FitContext::new(1))?;
+//!
+//!     // 2. Verify those of the ten standard properties that apply in this region.
+//!     let standard = Specification::built_in().into_iter();
+//!     let here = standard.filter(|each| each.regions.contains(&region));
+//!     // The first, phi1, bounds a cost, and a classifier has only scores.
+//!     let properties: Vec<_> = here.skip(1).map(|each| each.property).collect();
+//!     for property in &properties {
+//!         if let Verdict::Violated(witness) = verify(&trees, property, &options)?.verdict {
+//!             println!("{name} violates {} at {:?}", property.name(), witness.input);
+//!         }
+//!     }
+//!
+//!     // 3. Repair adds trees that remove every violation.
+//!     let repaired = repair(&trees, &properties, &options)?.model;
+//!     for property in &properties {
+//!         assert_eq!(verify(&repaired, property, &options)?.verdict, Verdict::Holds);
+//!     }
+//!     models.push((region, Model::Ensemble(repaired)));
+//! }
+//!
+//! // 4. Fly the five models through 100 collision courses, and count the near collisions.
+//! let flights = SimulateOptions { count: 100, ..SimulateOptions::default() };
+//! let flown = &operations::simulate(&[Policy::new("mine", models)], &flights)?[0];
+//! assert!(flown.nmacs < flown.unequipped_nmacs);
+//! # Ok::<(), acasxu::Error>(())
+//! ```
+//!
+//! ## Write a property of your own
+//!
+//! A [`Property`] is a [`Requirement`] on the outputs, with the boxes of inputs where it must be
+//! met. Here the model is built by hand too, so that you can see why it fails on three quarters of
+//! the box.
 //!
 //! ```
 //! use acasxu::{Advisory, Ensemble, Input, Interval, OutputKind, Property, Requirement};
@@ -27,9 +86,11 @@
 //! # Ok::<(), acasxu::Error>(())
 //! ```
 //!
-//! [`load_model`] reads a model file, and [`Specification`] reads property files. [`operations`]
-//! samples, evaluates, verifies, saves and draws a model of any kind. [`Pipeline`] runs a whole
-//! study, with [`Boosted`] or a [`Learner`] of your own.
+//! ## Where to go next
+//!
+//! - [`load_model`] reads a model from another tool, and [`Specification::load`] a property file.
+//! - [`operations`] evaluates, saves and draws a model of any kind, and has each command's options.
+//! - [`Pipeline`] runs a whole study, with [`Boosted`] or with a [`Learner`] of your own.
 
 // Each group of modules imports only from the groups above it, and from the crates in `crates/`.
 mod results;

@@ -12,7 +12,7 @@ use crate::pipeline::{Stage, StageOptions};
 use crate::report::{evaluation_text, policy_tables};
 use crate::results::DEMO_NOTICE;
 
-/// Measure a model against its oracle, or with no MODEL, the study's models
+/// Measure how often a model agrees with the published network
 #[derive(clap::Args)]
 #[command(after_help = "\
 With a MODEL, the rows are the test rows of the default study, and --samples counts them.
@@ -26,7 +26,8 @@ pub(super) struct Args {
     #[arg(help = MODEL_HELP)]
     model: Option<PathBuf>,
 
-    /// The model to compare with [default: the region's network, if it is in --networks or ./networks]
+    /// The model to compare with [default: the region's network, if it is in --networks or
+    /// ./networks]
     #[arg(long, value_name = "MODEL", requires = "model", conflicts_with = "demo")]
     oracle: Option<PathBuf>,
 

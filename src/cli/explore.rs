@@ -7,7 +7,7 @@ use super::{Exit, output, run};
 use crate::explore::{Explorer, Server};
 use crate::pipeline::{Finished, Lookup, StageOptions};
 
-/// Serve a page on this machine where a run's maps and flights follow sliders
+/// Serve a local page for exploring a run's maps and flights
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  acasxu run --demo && acasxu explore --demo")]
 pub(super) struct Args {

@@ -8,7 +8,7 @@ use clap::Command;
 const GROUPS: [(&str, &str); 5] = [
     ("Run the study", "init run sweep"),
     ("Run one stage of it", "fetch sample train report"),
-    ("Judge a model, or with none, the study's", "evaluate verify simulate plot explore"),
+    ("Examine your model, or those of the study", "evaluate verify simulate plot explore"),
     ("Work on a model", "inspect predict reach range robustness repair convert"),
     ("Other commands", ""),
 ];

@@ -24,7 +24,7 @@ const PRESETS: &[(&str, &str)] = presets![
     "small.toml"
 ];
 
-/// Write pipeline.toml, properties/ and the presets in configs/ to start from
+/// Start a study: write a config, the ten properties and the presets
 #[derive(clap::Args)]
 #[command(after_help = "\
 A file that is there already is kept as it is.

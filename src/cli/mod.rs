@@ -37,13 +37,17 @@ use self::flags::Flags;
 use crate::pipeline::Stage;
 use crate::results::{Answer, VerdictRecord};
 
-/// Train, import, map and verify tree ensembles for the ACAS Xu study.
+/// Train, verify, repair, fly and draw models of the ACAS Xu collision-avoidance system.
 #[derive(Parser)]
 #[command(
     name = "acasxu",
     version,
     defer(help::arranged),
     after_help = "\
+ACAS Xu advises an aircraft to fly on or to turn. It has a model for each of 45 regions, named 1_1
+to 5_9, and a set of such models is a policy. The oracle is the published network that a model
+imitates. A property says what a model must do in a box of inputs; a witness is a counterexample.
+
 Examples:
   acasxu run --demo                        every stage in seconds, with no files (not ACAS Xu)
   acasxu run                               the whole study, on the 45 networks
@@ -71,13 +75,13 @@ enum Command {
     Init(init::Args),
     Run(run::Args),
     Sweep(sweep::Args),
-    /// Get the networks, and check each against its hash
+    /// Download the 45 published networks, and check their hashes
     #[command(after_help = "Examples:\n  acasxu fetch\n  acasxu fetch --networks ~/acasxu/onnx")]
     Fetch(run::StageArgs),
-    /// Draw samples from the networks
+    /// Draw random inputs, and label them with the networks
     #[command(after_help = "Examples:\n  acasxu sample --regions 1_1 --set sample.write=parquet")]
     Sample(run::StageArgs),
-    /// Train, import or repair each model
+    /// Train, import or repair each model of the config
     #[command(after_help = "Examples:\n  acasxu train --set model.paper.depth=8")]
     Train(run::StageArgs),
     Evaluate(evaluate::Args),
@@ -85,7 +89,7 @@ enum Command {
     Simulate(simulate::Args),
     Reach(reach::Args),
     Plot(plot::Args),
-    /// Write the reports, after whatever they need that replaces no model
+    /// Bring the reports up to date, without replacing any model
     #[command(after_help = "Examples:\n  acasxu report --last")]
     Report(run::StageArgs),
     Inspect(inspect::Args),

@@ -27,11 +27,13 @@ pub(super) struct ModelOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading the model")]
 pub(super) struct Reading {
-    /// The model's inputs in its own order, which may include x, y, sin_psi, previous, tau and so on [default: by name, or rho,theta,psi,v_own,v_int]
+    /// The model's inputs in its own order, which may include x, y, sin_psi, previous, tau and so
+    /// on [default: by name, or rho,theta,psi,v_own,v_int]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     input_order: Option<Vec<String>>,
 
-    /// The unit of each input in its own order, such as m,deg,deg,m/s,m/s [default: by name, or ft,rad,rad,ft/s,ft/s]
+    /// The unit of each input in its own order, such as m,deg,deg,m/s,m/s [default: by name, or
+    /// ft,rad,rad,ft/s,ft/s]
     #[arg(long, value_name = "UNITS", value_delimiter = ',')]
     input_units: Option<Vec<String>>,
 
@@ -39,17 +41,20 @@ pub(super) struct Reading {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     advisory_order: Option<Vec<String>>,
 
-    /// It takes the networks' normalised inputs [default: only a network with no scaler does]
+    /// The model takes inputs scaled as the published networks do [default: true for a network
+    /// with no scaler]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", alias = "normalized-inputs")]
     normalised_inputs: Option<bool>,
 
-    /// It gives the networks' normalised costs [default: only a network of normalised inputs does]
+    /// The model gives costs scaled as the published networks do [default: true for a network
+    /// with normalised inputs]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", alias = "normalized-costs")]
     normalised_costs: Option<bool>,
 
-    /// What its outputs are: real costs, class scores of which the highest wins, or negated scores [default: as its file says]
+    /// What its outputs are: real costs, class scores of which the highest wins, or negated scores
+    /// [default: as its file says]
     #[arg(long, value_name = "KIND")]
     #[arg(value_parser = one_of::<Outputs>(&["costs", "scores", "negated-scores"]))]
     outputs: Option<Outputs>,

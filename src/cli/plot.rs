@@ -24,14 +24,15 @@ Examples:
   acasxu plot 'models/{region}.json' --over regions -o sheet.png
   acasxu plot model.json --property phi9 --width 3.3in --no-title -o witness.pdf";
 
-/// Draw maps of advisories: of model files, or of the pipeline's models
+/// Draw a map of what a model advises for each position of the intruder
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
     #[arg(value_name = "MODEL", help = MODEL_HELP)]
     files: Vec<PathBuf>,
 
-    /// Where to save it: .pdf, .png, .svg, or .csv for the numbers. May be repeated [default: map.png, or map-2.png if that exists]
+    /// Where to save it: .pdf, .png, .svg, or .csv for the numbers. May be repeated [default:
+    /// map.png, or map-2.png if that exists]
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
 
@@ -39,7 +40,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "TEXT")]
     label: Vec<String>,
 
-    /// Draw the models around a witness against this property: a name such as phi9, or a file
+    /// Draw where the model violates this property: a name such as phi9, or a file
     #[arg(short, long, value_name = "NAME|FILE")]
     property: Option<PropertySource>,
 

@@ -9,7 +9,7 @@ use super::{Exit, output};
 use crate::operations::{Control, Range};
 use crate::report::verdict_text;
 
-/// Prove the range of an output, or of a sum or difference of outputs, over a box
+/// Find the lowest and highest value of an output over a box of inputs
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -9,7 +9,7 @@ use super::{Exit, output, progress};
 use crate::operations::Repair;
 use crate::report::{policy_tables, verdict_text};
 
-/// Patch trees, or train a network further, until they provably meet their properties
+/// Change a model until it provably meets its properties
 #[derive(clap::Args)]
 #[command(after_help = "\
 The result is in acasxu's own format; `acasxu convert` exports it.
@@ -22,7 +22,8 @@ pub(super) struct Args {
     #[arg(help = MODEL_HELP)]
     model: PathBuf,
 
-    /// A model to try the repaired inputs on [default: the region's network, if it is in --networks or ./networks]
+    /// A model to compare the repaired advisories with [default: the region's network, if it is in
+    /// --networks or ./networks]
     #[arg(long, value_name = "MODEL")]
     oracle: Option<PathBuf>,
 

@@ -18,7 +18,7 @@ const EXAMPLES: &str = "\
 Each policy is compared with the oracle if that is among them, or else with the first.
 
 Examples:
-  acasxu simulate                                 the pipeline's stage: every model, and the oracle
+  acasxu simulate                                 the study's models and the networks
   acasxu simulate network data/models/paper       100,000 collision courses each, compared
   acasxu simulate 'mine/{region}.json' --encounters all --noise rho=100ft,theta=1deg --delay 3
   acasxu simulate network --encounters slow --guard 1000      with a guard too, as network+guard

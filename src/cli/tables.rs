@@ -12,7 +12,7 @@ use super::{Exit, output};
 use crate::operations::{Count, Counts, Search};
 use crate::report::robustness_text::{Measured, tables};
 
-/// Regenerate the paper's Tables 1 and 2: robustness of the Silva models in a folder
+/// Regenerate the paper's Tables 1 and 2, on the robustness of MNIST models
 #[derive(clap::Args)]
 #[command(after_help = "\
 Each model is converted to VoTE's format and back, and must come back the same. It is then verified

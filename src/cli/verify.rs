@@ -13,7 +13,7 @@ use crate::pipeline::{Stage, StageOptions};
 use crate::report::{policy_tables, verdict_text};
 use crate::results::{Answer, DEMO_NOTICE, VerdictRecord};
 
-/// Prove or refute properties of a model or a whole policy, or with no MODEL, of the study's models
+/// Prove that a model meets its properties, or find a counterexample
 #[derive(clap::Args)]
 #[command(after_help = "\
 Exit code with a MODEL: 0 if all hold, 1 if one is violated, 3 if one is unknown, 2 for an error.
@@ -26,7 +26,7 @@ Examples:
   acasxu verify model.json --proof proofs               then check them with `acasxu-check proofs`
   acasxu verify model.json -p prop_7.vnnlib --vnncomp   sat or unsat, then the witness
   acasxu verify any.onnx -p query.vnnlib --raw          any model, in its own units
-  acasxu verify f=old.onnx g=new.onnx -p close.vnnlib   two networks that a VNN-LIB 2.0 query declares")]
+  acasxu verify f=old.onnx g=new.onnx -p close.vnnlib   a query about two networks")]
 pub(super) struct Args {
     #[arg(help = format!("{MODEL_HELP}. For a query about several networks, NAME=MODEL for each"))]
     model: Vec<PathBuf>,
@@ -35,11 +35,12 @@ pub(super) struct Args {
     #[arg(long, conflicts_with = "vnncomp")]
     json: bool,
 
-    /// Also show nodes, depth, and the trees and leaves that mattered
+    /// Also show the size of each search: its nodes, depth, trees and leaves
     #[arg(long, requires = "model", conflicts_with = "vnncomp")]
     stats: bool,
 
-    /// A model to try each witness on [default: the region's network, if it is in --networks or ./networks]
+    /// A model to run on each counterexample, for comparison [default: the region's network, if it
+    /// is in --networks or ./networks]
     #[arg(long, value_name = "MODEL", requires = "model")]
     oracle: Option<PathBuf>,
 

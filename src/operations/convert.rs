@@ -22,7 +22,8 @@ pub struct Convert {
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
 
-    /// The format to write. Native is our own, which holds any model exactly [default: by the name of OUT]
+    /// The format to write. Native is our own, which holds any model exactly [default: by the name
+    /// of OUT]
     #[arg(long, value_name = "FORMAT")]
     #[arg(value_parser = one_of::<Target>(&["native", "vote", "silva", "onnx", "nnet", "c"]))]
     pub to: Option<Target>,
@@ -35,7 +36,7 @@ pub struct Convert {
     #[arg(long)]
     pub highest_wins: bool,
 
-    /// In C, put a guard around the policy that keeps a miss of this many feet within reach
+    /// In C, add a guard, which overrules the policy to keep this many feet of separation
     #[arg(long, value_name = "FT")]
     pub guard: Option<acasxu_domain::Guard>,
 }
@@ -93,7 +94,7 @@ impl Convert {
         }
         if is_guarded {
             return Err(acasxu_core::Error::new("--guard is for a whole policy in one C file")
-                .fix("convert the models of the regions *_1 or more to such as policy.c"));
+                .fix("convert a policy with at least the regions *_1 to one C file, as in -o policy.c"));
         }
         let paths = destination::paths(policy, &self.output, extension)?;
         for ((region, source), path) in policy.sources().into_iter().zip(&paths) {

@@ -14,7 +14,8 @@ use super::values::{Count, Names, Span};
 #[command(about = None, long_about = None)]
 #[serde(default, deny_unknown_fields)]
 pub struct FlightSettings {
-    /// aimed, wide, turning, vertical, slow, all five, or a CSV file. May be repeated [default: aimed]
+    /// What to fly: aimed (collision courses), wide, turning, vertical, slow, all, or a CSV file.
+    /// May be repeated [default: aimed]
     #[arg(long, value_name = "SET|all|FILE")]
     #[serde(deserialize_with = "names")]
     pub encounters: Option<Vec<String>>,
@@ -47,7 +48,7 @@ pub struct FlightSettings {
     #[arg(long, value_name = "LOW,HIGH", alias = "v_int")]
     pub v_int: Option<Span>,
 
-    /// Fly each policy again as NAME+guard, with a guard that keeps a miss of this many feet within reach
+    /// Also fly each policy with a guard, which overrules it to keep this many feet of separation
     #[arg(long, value_name = "FT")]
     pub guard: Option<Guard>,
 }

@@ -52,7 +52,8 @@ pub struct Simulate {
     #[arg(long, help_heading = "Searching")]
     pub search: bool,
 
-    /// The seconds of tau at the start; 0 is in plane [default: 0]
+    /// The seconds until the aircraft are level, at the start; 0 means level throughout [default:
+    /// 0]
     #[arg(long, value_name = "LOW,HIGH", help_heading = "Searching")]
     pub tau: Option<Span>,
 

@@ -108,7 +108,7 @@ pub struct Predict {
     /// A CSV file of rho, theta, psi, v_own and v_int in feet, radians and ft/s, or - for standard input
     pub inputs: PathBuf,
 
-    /// Take any model as it is, and give the scores and label of its own library
+    /// Take any model, and print the scores and the label that its own library would
     #[arg(long)]
     pub raw: bool,
 }

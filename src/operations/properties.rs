@@ -34,7 +34,8 @@ impl From<&str> for PropertySource {
 #[derive(Clone, Debug, Default, clap::Args, Deserialize)]
 #[command(about = None, long_about = None, next_help_heading = "Properties")]
 pub struct PropertyLibrary {
-    /// The folder of properties to pick from [default: those of the config, or else the study's ten]
+    /// The folder of properties to pick from [default: those of the config, or else the study's
+    /// ten]
     #[arg(long, value_name = "DIR")]
     pub properties: Option<PathBuf>,
 
@@ -110,7 +111,7 @@ impl PropertyLibrary {
                     .fix("name one with --property"))
             }
             _ => Err(Error::new(format!("no property applies to a region of {}", policy.given_as))
-                .fix("to check one where it does not apply, name it and pick one --region")),
+                .fix("to check a property where it does not apply, name it and pick one --region")),
         }
     }
 

@@ -30,7 +30,7 @@ pub struct Range {
     #[arg(long = "box", value_name = "INPUT=RANGE")]
     pub sides: Vec<String>,
 
-    /// Start from the boxes of this property
+    /// Use the boxes of this property
     #[arg(long, short, value_name = "NAME|FILE")]
     #[serde(skip)]
     pub property: Option<PropertySource>,
@@ -85,8 +85,7 @@ impl Range {
         Provable::needed_for("a range", &model).map_err(|error| source.locate(error))?;
         policy.tell(&model.notes, &mut notes);
         if model.kind() == OutputKind::Scores {
-            let note =
-                "the outputs are negated class scores, not costs: only differences mean much";
+            let note = "the outputs are negated class scores and not costs, so only their differences have meaning";
             notes.insert(note.into());
         }
         let chosen = self.property.iter().map(|one| self.library.choose(from_ref(one), &mut notes));

@@ -31,11 +31,11 @@ pub struct ReachSettings {
     #[arg(long, value_name = "LOW,HIGH", alias = "v_own")]
     pub v_own: Option<Span>,
 
-    /// The intruder's [default: 0,1200]
+    /// The same for the intruder's speed [default: 0,1200]
     #[arg(long, value_name = "LOW,HIGH", alias = "v_int")]
     pub v_int: Option<Span>,
 
-    /// Prove the policy with a guard around it that keeps a miss of this many feet within reach
+    /// Add a guard, which overrules the policy to keep this many feet of separation
     #[arg(long, value_name = "FT")]
     pub guard: Option<Guard>,
 

@@ -13,15 +13,16 @@ const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Clone, Copy, Debug, Default, clap::Args, Deserialize)]
 #[command(about = None, long_about = None, next_help_heading = "Searching")]
 pub struct Search {
-    /// The algorithm for trees: fast bounds the property's own inequalities, and vote is the paper's Algorithm 1 [default: fast]
+    /// The algorithm for trees: our own, or the paper's slower Algorithm 1 [default: fast]
     #[arg(long, value_parser = one_of::<Engine>(&["fast", "vote"]))]
     pub engine: Option<Engine>,
 
-    /// The time for each property or sample, or for all of a range, such as 500ms, 2min or none [default: 60s, unless nodes are counted]
+    /// The time limit for each property, sample or `range` command, such as 500ms, 2min or none
+    /// [default: 60s, or none with --node-budget]
     #[arg(long, value_name = "TIME")]
     pub timeout: Option<TimeLimit>,
 
-    /// The nodes for each query. Unlike a timeout, it ends the same way on every machine
+    /// The most boxes to examine in each search. This gives the same result on every machine
     #[arg(long, value_name = "N")]
     pub node_budget: Option<Count>,
 
@@ -29,7 +30,8 @@ pub struct Search {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
 
-    /// The tree that the vote engine refines next: the first that is undecided, or the one whose leaves differ most [default: stored]
+    /// The tree that the vote engine refines next: the first that is undecided, or the one whose
+    /// leaves differ most [default: stored]
     #[arg(long, value_name = "ORDER", value_parser = one_of::<TreeOrder>(&["stored", "spread"]))]
     pub tree_order: Option<TreeOrder>,
 }

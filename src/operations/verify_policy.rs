@@ -32,11 +32,11 @@ pub struct Verify {
     #[serde(skip)]
     pub property: Vec<PropertySource>,
 
-    /// Answer one property as VNN-COMP does, in the units of its file
+    /// Print sat or unsat for one property, in the format of the competition VNN-COMP
     #[arg(long)]
     pub vnncomp: bool,
 
-    /// Take any model and VNN-LIB files as they are: no ACAS Xu meaning, any inputs and outputs
+    /// Verify any model against VNN-LIB files, in its own units
     #[arg(long)]
     pub raw: bool,
 

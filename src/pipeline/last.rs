@@ -34,7 +34,9 @@ struct Places {
 pub(super) fn results(folder: &Folder) -> Result<Results> {
     if !folder.path(RESULTS).exists() {
         let fix = match folder.path(SWEEP.results).exists() {
-            true => "this has a sweep: name one of the folders in its points/ with --out",
+            true => {
+                "this folder holds a sweep: use --out to name one of the folders in its points/"
+            }
             false => "run `acasxu run` first, or name the folder of a run with --out",
         };
         return Err(Error::new("there are no results here").in_file(folder.root()).fix(fix));

@@ -23,7 +23,7 @@ pub struct Lookup {
     #[arg(long, value_name = "REGION", conflicts_with = "regions", help_heading = HEADING)]
     pub region: Option<Regions>,
 
-    /// The same for several, such as 1_1,2_9 or '3_*'
+    /// Several regions to work on, such as 1_1,2_9 or '3_*'
     #[arg(long, value_name = "LIST", help_heading = HEADING)]
     pub regions: Option<Regions>,
 

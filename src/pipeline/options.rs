@@ -34,7 +34,7 @@ pub struct StageOptions {
     #[arg(long, value_name = "KEY=VALUE", help_heading = HEADING)]
     pub set: Vec<String>,
 
-    /// Take the settings that made the results in the output folder, in place of the config
+    /// Use the settings of the last run in the output folder, in place of the config
     #[arg(long, help_heading = HEADING)]
     pub last: bool,
 
@@ -42,7 +42,7 @@ pub struct StageOptions {
     #[arg(long, help_heading = HEADING)]
     pub dry_run: bool,
 
-    /// Do this command's own steps again, even if they are up to date
+    /// Repeat this command's own steps, even if they are up to date
     #[arg(long, help_heading = HEADING)]
     pub force: bool,
 
@@ -60,15 +60,16 @@ pub struct StageOptions {
 #[command(about = None, long_about = None, next_help_heading = "Cluster options")]
 #[serde(default)]
 pub struct ClusterOptions {
-    /// Where the regions run: in this process, or as a job array with the resources of `[slurm]` in the config [default: local]
+    /// Where the regions run: in this process, or as a job array with the resources of `[slurm]` in
+    /// the config [default: local]
     #[arg(long, value_parser = one_of::<Executor>(&["local", "slurm"]))]
     executor: Option<Executor>,
 
-    /// Do only share I of N of the regions, counted from 1, and write no report
+    /// Do every Nth region, starting with the Ith, and write no report
     #[arg(long, value_name = "I/N", conflicts_with = "executor")]
     shard: Option<String>,
 
-    /// Finish what the shards did: the steps that need several regions, and the reports
+    /// After all shards have ended, do the remaining steps and write the reports
     #[arg(long, conflicts_with_all = ["executor", "shard"])]
     gather: bool,
 

@@ -113,9 +113,9 @@ pub(crate) fn accuracy_table(results: &Results, name: &str) -> Table {
         Some(row)
     };
     table.rows = results.models_named(name).filter_map(row).collect();
-    table
-        .notes
-        .push(format!("The recall of an advisory with under {RARE} test rows is given in rows."));
+    table.notes.push(format!(
+        "If an advisory has under {RARE} test rows, its recall is given as a count."
+    ));
     table
 }
 

@@ -48,7 +48,7 @@ pub fn simulation_table(simulations: &[Simulation]) -> Table {
     table.notes.push(note);
     table.notes.extend(simulations.first().and_then(|first| conditions(&first.conditions)));
     table.notes.push(
-        "The dynamics are simple and the sets made up: this is no claim about flight.".into(),
+        "The dynamics are simple and the encounters are made up. This is no claim about real flight.".into(),
     );
     table
 }

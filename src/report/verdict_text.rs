@@ -44,8 +44,8 @@ pub fn verdict(checked: &Checked, found: &Verification, with_stats: bool) -> Str
             add("outputs", format!("{name}: {}{tie}", wording.outputs(&costs[outputs.clone()])));
         }
         match witness.oracle_violates {
-            Some(true) => add("oracle", "violates it there too".into()),
-            Some(false) => add("oracle", "meets it there".into()),
+            Some(true) => add("oracle", "also violates the property at this input".into()),
+            Some(false) => add("oracle", "meets the property at this input".into()),
             None => {}
         }
     }

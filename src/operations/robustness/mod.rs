@@ -55,7 +55,7 @@ pub struct Robustness {
     #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
     pub clip: Option<String>,
 
-    /// Count as VoTE does: it is no change when another class only ties with the answer
+    /// Count a tie with another class as no change, as the verifier VoTE does
     #[arg(long)]
     pub ties_stable: bool,
 

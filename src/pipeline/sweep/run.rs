@@ -95,7 +95,9 @@ impl Sweep {
         let mut lines = plan_lines(&steps);
         lines.push(match due {
             0 => format!("Everything is up to date, at {points}."),
-            _ => format!("To run: {due} of {points}. What another point has done is copied."),
+            _ => {
+                format!("To run: {due} of {points}. Steps that another point has done are copied.")
+            }
         });
         Ok(lines)
     }

@@ -98,7 +98,7 @@ impl FromStr for Region {
         };
         region.ok_or_else(|| {
             Error::new(format!("`{text}` is not a region")).fix(
-                "name one from 1_1 to 5_9: the previous advisory (1-5), then the time step (1-9)",
+                "name one from 1_1 to 5_9: the previous advisory (1-5), then the step of tau (1-9)",
             )
         })
     }

@@ -37,7 +37,7 @@ impl Guard {
             return Ok(Self { margin });
         }
         Err(Error::new(format!("the guard's margin is {margin} ft"))
-            .fix("give the miss to keep within reach, above 0 and below 60,760 ft, such as 1000"))
+            .fix("give the separation that the guard should keep, above 0 and below 60,760 ft, such as 1000"))
     }
 
     /// The miss that it keeps within reach, in feet.

@@ -230,7 +230,9 @@ fn costs_of(costs: Option<&[f64]>, advisory: Option<usize>) -> Result<[f32; Advi
         return Err(Error::new(format!(
             "the advisory is {best}, and {lowest} has the lowest cost"
         ))
-        .fix("negate the five columns if the highest wins, or leave out them or the advisory"));
+        .fix(
+            "negate the five costs if the highest wins, or remove either the costs or the advisory",
+        ));
     }
     Ok(std::array::from_fn(|at| match costs[at] as f32 {
         tie if at < best && tie == costs[best] as f32 => tie.next_up(),

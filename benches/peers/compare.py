@@ -5,9 +5,10 @@ import os
 import platform
 import tempfile
 from collections.abc import Callable
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 
+import features
 import learning
 import proving_networks
 import proving_queries
@@ -29,6 +30,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "queries": proving_queries.marabou,
     "boxes": proving_networks.boxes,
     "study": learning.study,
+    "features": features.table,
 }
 
 
@@ -48,7 +50,8 @@ def main() -> None:
         parser.error(f"there is no part {unknown[0]}: choose from {', '.join(PARTS)}")
 
     print(f"{platform.machine()}, {os.cpu_count()} cores;", end=" ")
-    print(", ".join(f"{peer} {version(peer)}" for peer in PEERS))
+    installed = (each for peer in PEERS for each in distributions(name=peer))
+    print(", ".join(f"{each.name} {each.version}" for each in installed))
     print("Times are CPU seconds of the work alone. Memory is the peak of the whole process.\n")
     with tempfile.TemporaryDirectory() as work:
         bench = Bench(args.programs.resolve(), args.data.resolve(), Path(work), args.short)

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).parent
+# The exit codes of a command that has answered.
+VERDICTS = (0, 1, 3)
 
 
 @dataclass
@@ -45,14 +47,18 @@ class Bench:
         return self.data / "networks" / f"ACASXU_run2a_{region}_batch_2000.onnx"
 
     def acasxu(self, *arguments: object) -> Run:
-        # Codes 1 and 3 are verdicts.
-        return self._run([self.programs / "acasxu", *arguments], fine=(0, 1, 3))
+        return self._run([self.programs / "acasxu", *arguments], fine=VERDICTS)
+
+    def silently(self, name: str, *arguments: object) -> Run:
+        """Drops what it prints. Holding that would add to the peak memory of later children."""
+        return self._run([self.programs / name, *arguments], fine=VERDICTS, is_read=False)
 
     def measure(self, *arguments: object) -> Run:
         return self._run([self.programs / "examples" / "measure", *arguments])
 
     def peer(self, script: str, *arguments: object) -> Run:
-        return self._run([sys.executable, HERE / script, *arguments])
+        one_thread = [f"{name}_NUM_THREADS=1" for name in ("OMP", "OPENBLAS", "RAYON")]
+        return self._run(["env", *one_thread, sys.executable, HERE / script, *arguments])
 
     def module(self, name: str, *arguments: object, limit: int) -> Run:
         """A peer's own command, which is killed after `limit` CPU seconds."""
@@ -66,7 +72,9 @@ class Bench:
             self.measure("samples", self.network, "--rows", rows, "--train", train, "--test", test)
         return train, test
 
-    def _run(self, command: list[object], fine: tuple[int, ...] = (0,)) -> Run:
+    def _run(
+        self, command: list[object], fine: tuple[int, ...] = (0,), is_read: bool = True
+    ) -> Run:
         words = [str(word) for word in command]
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
             start = time.perf_counter()
@@ -80,7 +88,8 @@ class Bench:
                 sys.exit(f"{' '.join(words)} failed:\n{err.read()}")
             unit = 1 if sys.platform == "darwin" else 1024
             cpu_seconds = usage.ru_utime + usage.ru_stime
-            return Run(out.read(), cpu_seconds, wall_seconds, usage.ru_maxrss * unit / 1e6)
+            printed = out.read() if is_read else ""
+            return Run(printed, cpu_seconds, wall_seconds, usage.ru_maxrss * unit / 1e6)
 
 
 @dataclass

@@ -44,13 +44,20 @@ impl Circle {
 pub fn product(sides: &[Vec<Interval>]) -> Vec<InputBox> {
     let mut boxes = vec![InputBox::new(sides.iter().map(|parts| parts[0]))];
     for (input, parts) in sides.iter().enumerate() {
-        let earlier = boxes.len();
-        for &part in &parts[1..] {
-            boxes.extend_from_within(..earlier);
-            boxes.iter_mut().rev().take(earlier).for_each(|inputs| inputs[input] = part);
-        }
+        for_each_part(&mut boxes, input, parts);
     }
     boxes
+}
+
+/// Replaces each of `boxes` by one copy for each of the `parts` of an input.
+pub(crate) fn for_each_part(boxes: &mut Vec<InputBox>, input: usize, parts: &[Interval]) {
+    let earlier = boxes.len();
+    for (number, &part) in parts.iter().enumerate() {
+        if number > 0 {
+            boxes.extend_from_within(..earlier);
+        }
+        boxes.iter_mut().rev().take(earlier).for_each(|inputs| inputs[input] = part);
+    }
 }
 
 #[cfg(test)]

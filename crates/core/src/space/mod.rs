@@ -6,6 +6,7 @@ mod index;
 mod merge;
 pub(crate) mod simplex;
 
+pub(crate) use circle::for_each_part;
 pub use circle::{Circle, product};
 pub use curve::z_order;
 pub use index::BoxIndex;

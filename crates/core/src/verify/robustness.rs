@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::model::ensemble::Split;
 use crate::model::lowest;
 use crate::property::{Case, Condition, Inequality};
-use crate::space::{Circle, InputBox, Interval, product};
+use crate::space::{Circle, InputBox, Interval, for_each_part, product};
 
 /// A network's radius is found to within this share of it.
 const PRECISION: f64 = 1e-3;
@@ -65,21 +65,24 @@ impl Noise {
         options: &VerifyOptions,
     ) -> Result<(usize, Stability)> {
         let mut probe = Probe::new(self, model, input, options);
-        Ok((probe.answer, probe.within(&self.around(input, 1.0))?))
+        Ok((probe.answer, probe.within(self.around(input, 1.0))?))
     }
 
-    /// The values of each input within this `multiple` of epsilon.
-    fn around(&self, input: &[f64], multiple: f64) -> Vec<Vec<Interval>> {
-        let side = |(index, &x): (usize, &f64)| {
-            let (e, clip) = (multiple * self.epsilon[index], self.clip[index]);
-            match self.circle(index, x) {
-                Some(circle) => circle.parts(Interval::new(x - e, x + e)),
-                None => {
-                    vec![Interval::new((x - e).max(clip.lo).min(x), (x + e).min(clip.hi).max(x))]
-                }
-            }
+    /// The inputs within this `multiple` of epsilon. A seam cuts them into several boxes.
+    fn around(&self, input: &[f64], multiple: f64) -> Vec<InputBox> {
+        let reach = |index: usize| {
+            let (x, e) = (input[index], multiple * self.epsilon[index]);
+            Interval::new(x - e, x + e)
         };
-        input.iter().enumerate().map(side).collect()
+        let clipped = |(index, &x): (usize, &f64)| {
+            let (Interval { lo, hi }, clip) = (reach(index), self.clip[index]);
+            Interval::new(lo.max(clip.lo).min(x), hi.min(clip.hi).max(x))
+        };
+        let mut boxes = vec![InputBox::new(input.iter().enumerate().map(clipped))];
+        for circle in self.circles.iter().filter(|it| it.domain.contains(input[it.input])) {
+            for_each_part(&mut boxes, circle.input, &circle.parts(reach(circle.input)));
+        }
+        boxes
     }
 
     /// How this input wraps around from `x`. A value outside the domain is taken as it is.
@@ -121,7 +124,7 @@ impl Noise {
             if has_room && !is_last && step_back.is_none() {
                 // Small boxes are far cheaper, so grow slowly until a change is found.
                 let next = (2.0 * likely).max(FIRST_RADIUS).min(likely.midpoint(bounds.hi));
-                match probe.briefly(&self.around(input, next), nodes)? {
+                match probe.briefly(self.around(input, next), nodes)? {
                     Stability::Unstable(changed) => (bounds.hi, witness) = (next, Some(changed)),
                     Stability::Stable => (bounds.lo, likely) = (next, next),
                     Stability::Unsolved => likely = next,
@@ -133,7 +136,7 @@ impl Noise {
                 let is_finished = bounds.hi.is_finite() || bounds.lo.is_infinite();
                 return Ok((Radius { bounds, is_finished }, witness));
             } else {
-                match probe.within(&self.around(input, likely))? {
+                match probe.within(self.around(input, likely))? {
                     Stability::Stable => bounds.lo = likely,
                     Stability::Unstable(changed) => {
                         (bounds.hi, witness) = (likely, Some(changed));
@@ -166,14 +169,14 @@ impl Noise {
                     None => parts.push(reached),
                 }
             }
-            sides
+            product(&sides)
         };
         // Distances before `low` keep the answer, and the one at `high` changes it.
         let (mut low, mut high, mut witness) = (0, distances.len(), None);
         while low < high {
             // Small boxes are far cheaper, so grow slowly until a change is found.
             let next = (low + low / 2).min(low.midpoint(high));
-            match probe.within(&reaching(distances[next]))? {
+            match probe.within(reaching(distances[next]))? {
                 Stability::Stable => low = next + 1,
                 Stability::Unstable(changed) => (high, witness) = (next, Some(changed)),
                 Stability::Unsolved => break,
@@ -265,18 +268,18 @@ impl<'a> Probe<'a> {
     }
 
     /// As [`Self::within`], with at most this many `nodes` of the budget.
-    fn briefly(&mut self, sides: &[Vec<Interval>], nodes: u64) -> Result<Stability> {
+    fn briefly(&mut self, boxes: Vec<InputBox>, nodes: u64) -> Result<Stability> {
         let held_back = self.query.budget.nodes.saturating_sub(nodes);
         self.query.budget.nodes -= held_back;
-        let found = self.within(sides);
+        let found = self.within(boxes);
         self.query.budget.nodes += held_back;
         found
     }
 
-    /// Searches the inputs that have each value in one of its intervals.
-    fn within(&mut self, sides: &[Vec<Interval>]) -> Result<Stability> {
+    /// Searches `boxes` for an input with another answer.
+    fn within(&mut self, boxes: Vec<InputBox>) -> Result<Stability> {
         let case = |inputs| Case { inputs, violation: self.changed.clone() };
-        let found = self.query.first_unsafe(&Vec::from_iter(product(sides).into_iter().map(case)));
+        let found = self.query.first_unsafe(&Vec::from_iter(boxes.into_iter().map(case)));
         let Some(changing) = found.unsafe_boxes.first() else {
             return Ok(found.stopped.map_or(Stability::Stable, |_| Stability::Unsolved));
         };

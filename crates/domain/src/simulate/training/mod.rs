@@ -75,10 +75,21 @@ impl EncounterTraining {
                 fitted += some.len();
                 (setup.progress)(fitted as f64 / (f64::from(rounds - 1) * regions.len() as f64));
             }
+            let minds_missed_alerts =
+                visited.models.values().any(|it| matches!(it, Model::Network(_)));
             let models = Policy::new("the model", std::mem::take(&mut visited.models));
             let policy = if number == 0 { teacher } else { &models };
             let (seed, cancel) = (setup.seed, setup.cancel);
-            let round = Round { settings: self, plane, number, seed, policy, teacher, cancel };
+            let round = Round {
+                settings: self,
+                plane,
+                number,
+                seed,
+                policy,
+                teacher,
+                minds_missed_alerts,
+                cancel,
+            };
             visited.nmacs.push(round.fly(&mut visited.states)?);
             for (at, source) in models.sources().into_iter().filter(|_| setup.goes_on) {
                 visited.models.insert(at.expect("each has a region"), source.load()?.model.clone());

@@ -47,8 +47,7 @@ type Flown = Vec<(Encounter, f64)>;
 const SLOW_ONE_IN: usize = 10;
 
 /// The shares that some flights keep: of all states, and of those where the model and the teacher
-/// differ on whether to alert, or to which side. Without the second, a model of trees alerts for too
-/// long, and a small network leaves out brief alerts.
+/// differ on whether to alert, or to which side. Without the second, a model alerts for too long.
 #[derive(Clone, Copy)]
 struct Keep {
     states: f64,
@@ -62,6 +61,9 @@ pub(super) struct Round<'a> {
     pub seed: u64,
     pub policy: &'a Policy,
     pub teacher: &'a Policy,
+    /// Whether an alert that the model leaves out counts as a mistake. A small network drops brief
+    /// alerts without that, but trees alert too often with it.
+    pub minds_missed_alerts: bool,
     pub cancel: &'a Cancel,
 }
 
@@ -148,7 +150,8 @@ impl Round<'_> {
                 let regions = Advisory::ALL.into_iter().filter(gets_it).map(of);
                 regions.for_each(|at| add(at, flight.inputs()));
             }
-            if is_in_range && random.gen_bool(weight * keep.mistakes) {
+            let may_be_mistake = is_alert || self.minds_missed_alerts;
+            if is_in_range && random.gen_bool(weight * keep.mistakes) && may_be_mistake {
                 checked
                     .entry(of(flight.previous))
                     .or_default()

@@ -75,7 +75,16 @@ fn no_round_flies_an_encounter_of_a_test_set_or_of_another_round() {
     let tested = |set: EncounterSet| (0..300).map(move |number| set.encounter(1, number));
     let mut all = Vec::from_iter(EncounterSet::ALL.into_iter().flat_map(tested));
     for (plane, number) in [(Plane::In, 0), (Plane::In, 1), (Plane::Out, 0)] {
-        let round = Round { settings, plane, number, seed: 1, policy, teacher: policy, cancel };
+        let round = Round {
+            settings,
+            plane,
+            number,
+            seed: 1,
+            policy,
+            teacher: policy,
+            minds_missed_alerts: false,
+            cancel,
+        };
         all.extend(round.starts(&mut round.stream(&[0])));
     }
     let speeds: HashSet<u64> = all.iter().map(|each: &Encounter| each.v_own.to_bits()).collect();

@@ -129,6 +129,8 @@ fn every_config_in_the_docs_loads() {
     for page in [files_in("docs", "md"), files_in("", "md")].concat() {
         let text = fs::read_to_string(&page).unwrap();
         for block in text.split("```toml").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+            // The rest of the fence's line is for the script that runs the manual.
+            let block = block.split_once('\n').unwrap().1;
             let table: toml::Table = block.parse().unwrap_or_else(|e| panic!("{page:?}: {e}"));
             if !keys.iter().any(|key| table.contains_key(*key)) {
                 continue;

@@ -241,7 +241,7 @@ impl<'a, 'b> Backward<'a, 'b> {
 
     /// Those of the `blocks` in which `advisory` may be given.
     fn ask(&mut self, key: Key, previous: usize, advisory: usize, blocks: Blocks) -> Blocks {
-        let Some(effort) = self.effort else { return blocks };
+        let Some(effort) = self.effort.filter(|_| !self.deadline.is_past()) else { return blocks };
         let (view, site) = (self.slice.view(key.0.into()), &self.sites[key.1 as usize]);
         // A block has up to four boxes, where both angles wrap.
         let (mut boxes, mut owners) = (Vec::with_capacity(BLOCKS), [0; 4 * BLOCKS]);
@@ -265,14 +265,12 @@ impl<'a, 'b> Backward<'a, 'b> {
     fn seed(&mut self, heading: usize, advisory: Advisory) -> Result<(), Failure> {
         let side = self.fineness.pixel * f64::from(TILE);
         let tiles = |it: Interval| (it.lo / side).floor() as i32..=(it.hi / side).floor() as i32;
-        for part in self.slice.parts(2.0 * self.fineness.pixel) {
-            let danger = part.danger(heading, advisory);
-            let [xs, ys] = danger.hull().map(tiles);
-            for position in xs.flat_map(|x| ys.clone().map(move |y| [x, y])) {
-                let pixels = self.enclose(&danger, position, [0; 2], TILE);
-                if !pixels.is_empty() {
-                    self.add(position, heading, advisory, &pixels)?;
-                }
+        let danger = self.slice.danger(heading, advisory);
+        let [xs, ys] = danger.hull().map(tiles);
+        for position in xs.flat_map(|x| ys.clone().map(move |y| [x, y])) {
+            let pixels = self.enclose(&danger, position, [0; 2], TILE);
+            if !pixels.is_empty() {
+                self.add(position, heading, advisory, &pixels)?;
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! The proof is held against the simulator, which shares none of its geometry.
 
 use std::f64::consts::{PI, TAU};
+use std::time::Duration;
 
 use acasxu_core::model::network::{Layer, NetworkModel};
 use acasxu_core::random::{self, Random};
@@ -18,6 +19,7 @@ use super::pixels::{Pixels, TILE};
 use super::{Survey, guarded};
 use crate::acas::Advisory::{ClearOfConflict, StrongLeft, StrongRight};
 use crate::acas::{Advisory, Input, Policy};
+use crate::simulate::flight::least_square;
 use crate::simulate::guard::Path;
 use crate::simulate::trace::{Moment, Trace, trace};
 use crate::simulate::{Conditions, Encounter, EncounterSet, Guard};
@@ -188,22 +190,26 @@ fn no_deadline() -> Deadline {
 #[test]
 fn the_pixels_have_every_state_on_the_way_to_a_collision() {
     let (models, mut random, deadline) = (models(None), random::stream(3, &[]), no_deadline());
-    for (v_int, parts) in [(20.0, 1), (410.0, 2)] {
+    for (v_int, parts, late, seconds) in [(0.0, 1, 2, 9), (410.0, 2, 0, 6)] {
         let speeds = [Interval::point(400.0), Interval::new(v_int, v_int + 1.0)];
         let mut winners = winners(&provable(&models), speeds);
-        let fineness = Fineness { parts, late: 0, ..ROUNDS[0].fineness };
+        let fineness = Fineness { parts, late, ..ROUNDS[0].fineness };
         let slice = Slice::all(speeds, parts).last().unwrap();
         let mut backward = Backward::new(slice, fineness, &mut winners, &deadline);
         backward.seed_all().unwrap();
-        (0..6).try_for_each(|second| backward.go_back(second)).unwrap();
+        (0..seconds).try_for_each(|second| backward.go_back(second)).unwrap();
         let (policy, mut checked, mut spared) = (policy(&models), 0, 0);
         for _ in 0..6000 {
             let [v_own, v_int] = speeds.map(|side| within(side, &mut random));
             let (rho, psi) = (random.gen_range(500.0..3200.0), random.gen_range(-PI..PI));
             let theta = collision_bearing(psi, v_own, v_int) + random.gen_range(-0.4..0.4);
             let framed = Framed::new(psi, speeds, parts);
-            let flown = fly(&policy, [rho, theta, psi, v_own, v_int], 6);
-            let last = flown.moments.iter().position(|at| at.inputs[0] < 500.0);
+            let flown = fly(&policy, [rho, theta, psi, v_own, v_int], seconds);
+            let collides = |two: &[Moment]| {
+                let [from, to] = [0, 1].map(|at| framed.state(&two[at]).0);
+                least_square(from, [to[0] - from[0], to[1] - from[1]], 0.0, 1.0).sqrt() < 500.0
+            };
+            let last = flown.moments.windows(2).position(collides).map(|second| second + 1);
             let (place, heading) = framed.state(&flown.moments[0]);
             spared += usize::from(!backward.has(place, heading, ClearOfConflict));
             let last = last.filter(|_| framed.part + 1 == parts as usize);
@@ -249,6 +255,14 @@ fn a_needle_of_a_wrong_advisory_in_trees_is_never_proved() {
         let sides = Input::ALL.map(|it| (it, at[it.index()] - 1e-9, at[it.index()] + 1e-9));
         check_needle(&models(Some(patch(&sides, favouring(StrongLeft, by)))), start, is_safe);
     }
+}
+
+#[test]
+fn a_proof_with_no_time_proves_nothing() {
+    let options = VerifyOptions { timeout: Some(Duration::ZERO), ..VerifyOptions::default() };
+    let (speeds, deadline) = ([400.0, 0.0].map(Interval::point), Deadline::starting_now(&options));
+    let proved = prove(&provable(&models(None)), speeds, ROUNDS[0].fineness, &deadline);
+    assert_eq!(proved, Err(Failure::OutOfBudget));
 }
 
 /// Networks that advise much as `models` do. In the one that begins an alert, the cost of SL dips

@@ -4,7 +4,7 @@ use rand::Rng;
 
 use crate::model::ensemble::Ensemble;
 use crate::model::network::{Activation, GraphBuilder, NetworkModel};
-use crate::model::{Model, Predictor, lowest};
+use crate::model::{Derivation, Model, OutputKind, Predictor, Scaling, Wave, lowest};
 use crate::random;
 use crate::space::{InputBox, Interval};
 use crate::tests::networks::{in_any_order, layer, random_layers};
@@ -49,14 +49,37 @@ fn for_trees_it_is_the_outputs_that_are_lowest_somewhere_or_within_rounding_of_t
     assert!(tame > 0.2 && any > 0.1, "{tame} {any}");
 }
 
+/// The network as it is, with ports of every kind, or behind derived inputs.
+fn wrapped(network: NetworkModel, kind: u64) -> Model {
+    let wave = |wave| Derivation::Wave { wave, angle: 1, radius: Some(2) };
+    match kind {
+        0 => Model::Network(network),
+        1 => {
+            let units =
+                [-2.0, 0.5, 1.0].map(|range| (Scaling { mean: 0.5, range }, [-3.0, 2.0].into()));
+            let network = network.with_units(units, Scaling { mean: 7.0, range: 3.0 }).unwrap();
+            let network =
+                network.with_inputs_at([2, 0, 1].map(|at| (at, Scaling::NONE)).into_iter());
+            let outputs = [4, 0, 3, 2].map(|at| (at, Scaling::NEGATION)).into_iter();
+            Model::Network(network.with_outputs_at(outputs, 5, OutputKind::Costs))
+        }
+        _ => {
+            let derivations = vec![wave(Wave::Sine), Derivation::Input(0), wave(Wave::Cosine)];
+            Model::deriving(Model::Network(network), derivations, 3).unwrap()
+        }
+    }
+}
+
 #[test]
 fn for_networks_it_has_each_output_that_wins_at_a_sample_and_few_more() {
-    let (mut seen, mut more) = (0, 0);
-    for seed in 0..12 {
+    let mut counts = [(0, 0); 3];
+    for seed in 0..24 {
         let random = &mut random::stream(seed, &[]);
         let mut layers = random_layers(&[3, 12, 12, 4], 1.0, random);
         layers.last_mut().unwrap().biases.fill(0.0);
-        let model = Model::Network(NetworkModel::of_layers(layers).unwrap());
+        let kind = seed % 3;
+        let model = wrapped(NetworkModel::of_layers(layers).unwrap(), kind);
+        let (outputs, (seen, more)) = (model.outputs(), &mut counts[kind as usize]);
         let domain = InputBox::new([Interval::new(-4.0, 4.0); 3]);
         let mut winners = Winners::new(Provable::of(&model).unwrap(), domain);
         let mut side = |_| {
@@ -65,7 +88,7 @@ fn for_networks_it_has_each_output_that_wins_at_a_sample_and_few_more() {
         };
         let boxes = Vec::from_iter((0..3 * 150).map(&mut side));
         // They are asked about fifty at once.
-        let mut ask = |some| [0, 1, 2, 3].map(|output| winners.may_win(some, output, 8));
+        let mut ask = |some| Vec::from_iter((0..outputs).map(|it| winners.may_win(some, it, 8)));
         let answers = Vec::from_iter(boxes.chunks(3 * 50).map(&mut ask));
         for (number, inputs) in boxes.chunks(3).enumerate() {
             let mut draw = |side: &Interval| {
@@ -73,16 +96,32 @@ fn for_networks_it_has_each_output_that_wins_at_a_sample_and_few_more() {
             };
             let rows = Vec::from_iter(inputs.iter().cycle().take(3 * 100).map(&mut draw));
             let found = Vec::from_iter(
-                model.predict_rows(&rows).unwrap().chunks(4).flat_map(lowest_outputs),
+                model.predict_rows(&rows).unwrap().chunks(outputs).flat_map(lowest_outputs),
             );
-            for (output, bits) in answers[number / 50].into_iter().enumerate() {
+            for (output, bits) in answers[number / 50].iter().enumerate() {
                 let (may, does) = (bits >> (number % 50) & 1 == 1, found.contains(&output));
                 assert!(may || !does, "{seed}: {output} wins in {inputs:?}");
-                (seen, more) = (seen + usize::from(does), more + usize::from(may && !does));
+                *seen += usize::from(does);
+                *more += usize::from(may && !does);
             }
         }
     }
-    assert!(seen > 2000 && 20 * more < seen, "{more} more than {seen}");
+    // A box around derived inputs holds more than they reach.
+    for ((seen, more), ratio) in counts.into_iter().zip([10, 10, 2]) {
+        assert!(seen > 1200 && ratio * more < seen, "{counts:?}");
+    }
+}
+
+#[test]
+fn nothing_is_ruled_out_where_rounding_makes_a_tie_or_values_are_too_large_to_bound() {
+    for (weight, mean, is_open) in [(1.0, 0.0, false), (1.0, 1e17, true), (1e30, 0.0, true)] {
+        let network = NetworkModel::of_layers(vec![layer(1, &[weight, 0.0], &[0.0; 2], false)]);
+        let model =
+            Model::Network(network.unwrap().with_units([], Scaling { mean, range: 1.0 }).unwrap());
+        let inputs = InputBox::new([Interval::new(1.0, 2.0)]);
+        let mut winners = Winners::new(Provable::of(&model).unwrap(), inputs.clone());
+        assert_eq!([0, 1].map(|output| may_win(&mut winners, &inputs, output, 9)), [is_open, true]);
+    }
 }
 
 #[test]
@@ -100,6 +139,8 @@ fn it_follows_skip_connections_and_leaky_and_clipped_activations() {
             let is_first = activation.at(at) < 0.25 * at;
             assert_eq!(found, [is_first, !is_first], "{activation:?} at {at}");
         }
+        // The first output wins or ties only far from the middle.
+        assert!(may_win(&mut winners, &side(-0.1, 0.9), 0, 9), "{activation:?}");
     }
 }
 

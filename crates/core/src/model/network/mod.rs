@@ -27,6 +27,10 @@ pub use joint::Tie;
 pub use layer::{Layer, Traits};
 use runtime::RuntimeGraph;
 
+/// A network in double precision is bounded on inputs that are rounded to single. A larger weight
+/// could make what an input loses by underflow exceed the allowance for it.
+const LARGEST_FIRST_WEIGHT: f64 = 1e21;
+
 /// A neural network, with the order and the units of its inputs and outputs.
 #[derive(Clone)]
 pub struct NetworkModel {
@@ -113,6 +117,9 @@ impl NetworkModel {
         let (shape, parameters) = ([single.inputs(), single.outputs()], single.parameters());
         if !is_double {
             return Ok(Self::new(Body::Dense(Arc::new(single)), shape, parameters));
+        }
+        if let Some(weight) = layers[0].weights.iter().find(|it| it.abs() > LARGEST_FIRST_WEIGHT) {
+            return Err(damaged(format!("layer 1 has a weight of {weight:e}, which is too large")));
         }
         let double = layers.into_iter().map(DoubleLayer::new).collect();
         Ok(Self::new(Body::Double(Arc::new((double, single))), shape, parameters))
@@ -311,6 +318,13 @@ impl Predictor for NetworkModel {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_weight_that_could_magnify_an_underflow_is_refused() {
+        let layer = |w| Layer { inputs: 1, weights: vec![w], biases: vec![0.0], relu: false };
+        assert!(NetworkModel::of_double_layers(vec![layer(1e20)]).is_ok());
+        assert!(NetworkModel::of_double_layers(vec![layer(-3e38)]).is_err());
+    }
 
     #[test]
     fn ports_clamp_scale_and_reorder() {

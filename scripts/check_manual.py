@@ -23,7 +23,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 # Their commands take from ten minutes to hours, so only their links are checked.
-NOT_RUN = {"performance.md", "reach.md"}
+NOT_RUN = {"performance.md"}
 FENCE = re.compile(r"^( *)```(\w*)(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
 COMMENT = re.compile(r"\s+# .*$")
 DURATION = re.compile(r"\d[\d.,]* (µs|ms|s)\b")

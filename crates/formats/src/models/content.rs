@@ -170,10 +170,6 @@ impl NetworkFile {
         })
     }
 
-    pub fn into_dense(self) -> Result<NetworkModel> {
-        self.dense().cloned()
-    }
-
     /// The dense layers as a choice between classes. Unless `highest_wins` says, the highest does.
     pub fn into_classifier(mut self, highest_wins: Option<bool>) -> Result<Classifier> {
         let mut network = self.open([self.dense()?.inputs(), self.dense()?.outputs()])?;

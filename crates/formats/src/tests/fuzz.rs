@@ -34,7 +34,7 @@ fn check_model(bytes: &mut [u8], round: u64) {
             }
             source.into_classifier(None).iter().for_each(|found| drop(predicts(&found.model)));
         }
-        Ok((_, Content::Network(file))) => file.into_dense().iter().for_each(|n| drop(predicts(n))),
+        Ok((_, Content::Network(file))) => file.dense().into_iter().for_each(|n| drop(predicts(n))),
         Err(error) => assert!(error.to_string().contains("fix: "), "{error}"),
     }
 }

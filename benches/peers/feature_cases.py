@@ -278,7 +278,7 @@ def flying(given: Inputs) -> Iterator[Case]:
     command = f"simulate network --search --count {count}"
     search = partial(acasxu.search, "network", count=count)
     yield Case("Search for collisions", f"{count:,} encounters", command, search)
-    # A proof that holds takes half a minute for one pair of speeds. These speeds have a collision.
+    # A proof that holds takes seconds for each square of speeds. These speeds have a collision.
     fastest = 100 + 10 * given.scale
     command = f"reach network --v-own 100,{fastest} --v-int 1200"
     proof = partial(acasxu.reach, "network", v_own=(100, fastest), v_int=1200)

@@ -6,7 +6,9 @@ import math
 import random
 import statistics
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -94,21 +96,28 @@ def threads(bench: Bench) -> None:
     print()
 
 
-def marabou(bench: Bench) -> None:
+@dataclass
+class Query:
+    name: str
+    ours: Callable[[], Run]
+    """Our run on it, which prints `sat` or `unsat` first."""
+    theirs: tuple[Path, Path]
+    """The network and the VNN-LIB file that Marabou gets."""
+
+
+def beside_marabou(bench: Bench, queries: Iterable[Query]) -> None:
     if importlib.util.find_spec("maraboupy") is None:
         print("Marabou is left out: `pip install maraboupy` needs Python 3.12 or older.\n")
         return
-    sample = acas_xu(bench)[::SAMPLE_STEP]
     ours, theirs = [], []
-    for instance in sample[-3:] if bench.short else sample:
-        network, query, agreed = instance
-        run = bench.module("maraboupy", network, query, "--verbosity", 0, limit=MARABOU_SECONDS)
-        own = answer(bench, instance, "--threads", 1)
-        said = {"sat", "unsat"}.intersection(run.printed.split())
+    for query in queries:
+        run = bench.module("maraboupy", *query.theirs, "--verbosity", 0, limit=MARABOU_SECONDS)
+        own = query.ours()
+        said, verdict = {"sat", "unsat"}.intersection(run.printed.split()), own.printed.split()[0]
         times = f"{own.cpu_seconds:>9.4f} s{run.cpu_seconds:>9.2f} s"
-        print(f"  {network.name} {query.stem:<8}{times}", *said or ["unfinished"], file=sys.stderr)
-        if said - {agreed}:
-            sys.exit(f"the verdicts on {query} and {network} differ")
+        print(f"  {query.name:<14} {verdict:<6}{times}", *said or ["unfinished"], file=sys.stderr)
+        if said - {verdict}:
+            sys.exit(f"the verdicts on {query.theirs[1]} and {query.theirs[0]} differ")
         if said:
             ours.append(own)
             theirs.append(run)
@@ -120,6 +129,16 @@ def marabou(bench: Bench) -> None:
             Side("Marabou", *total(theirs)),
             f"on one: least {min(ratios):.0f}, median {statistics.median(ratios):.0f}",
         )
+
+
+def marabou(bench: Bench) -> None:
+    def query(instance: Instance) -> Query:
+        network, asked, _ = instance
+        ours = partial(answer, bench, instance, "--threads", 1)
+        return Query(f"{network.name} {asked.stem:<8}", ours, (network, asked))
+
+    sample = acas_xu(bench)[::SAMPLE_STEP]
+    beside_marabou(bench, map(query, sample[-3:] if bench.short else sample))
 
 
 def untrained(path: Path, draw: random.Random) -> Path:

@@ -3,17 +3,15 @@
 Marabou reads no VNN-LIB 2.0. So it gets a pair as one graph, which gives their difference.
 """
 
-import importlib.util
-import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnx
-from harness import HERE, Bench, Side, report
+from harness import HERE, Bench
 from onnx import TensorProto, compose, helper, numpy_helper
-from proving_networks import MARABOU_SECONDS, total
+from proving_networks import Query, beside_marabou
 from verifying import Box
 
 FIXTURES = HERE.resolve().parents[1] / "tests" / "fixtures" / "queries"
@@ -22,16 +20,14 @@ CUBE: Box = [(-1.0, 1.0)] * 3
 HEAD_ON: Box = [(-0.3035, -0.2985), (-0.0095, 0.0095), (0.4934, 0.5), (0.3, 0.32), (0.3, 0.32)]
 
 
-@dataclass
-class Query:
-    kind: str
-    ours: list[object]
-    """The models and the property, as `acasxu verify` takes them."""
-    theirs: tuple[Path, Path]
+def raw(bench: Bench, kind: str, ours: list[object], theirs: tuple[Path, Path]) -> Query:
+    """`ours` has the models and the property, as `acasxu verify` takes them."""
+    run = partial(bench.acasxu, "verify", *ours, "--raw", "--vnncomp", "--threads", 1)
+    return Query(kind, run, theirs)
 
 
-def alike(kind: str, network: Path, query: Path) -> Query:
-    return Query(kind, [network, "-p", query], (network, query))
+def alike(bench: Bench, kind: str, network: Path, query: Path) -> Query:
+    return raw(bench, kind, [network, "-p", query], (network, query))
 
 
 def plain(path: Path, box: Box, outputs: int, *assertions: str) -> Path:
@@ -109,18 +105,18 @@ def pair(bench: Bench, kind: str, files: list[Path], box: Box, outputs: int, bou
     (query := bench.work / f"{stem}.vnnlib").write_text("\n".join(declared + asserted))
     graph = difference(bench.work / f"{stem}.onnx", [*zip(files, matrices, strict=True)], outputs)
     asked = plain(bench.work / f"{stem}_1.vnnlib", theirs, outputs, *order, f"(>= Y_0 {bound})")
-    return Query(kind, [f"f={files[0]}", f"g={files[1]}", "-p", query], (graph, asked))
+    return raw(bench, kind, [f"f={files[0]}", f"g={files[1]}", "-p", query], (graph, asked))
 
 
 def queries(bench: Bench) -> Iterator[Query]:
     for case in ("leaky", "residual", "ordered", "mixed"):
         network = FIXTURES / ("small.onnx" if case in ("ordered", "mixed") else f"{case}.onnx")
         for answer in ("sat", "unsat"):
-            yield alike(case, network, FIXTURES / f"{case}_{answer}.vnnlib")
+            yield alike(bench, case, network, FIXTURES / f"{case}_{answer}.vnnlib")
     sliding = convolution(bench.work / "conv.onnx")
     for bound in (0.0, 1.0):
         asked = plain(bench.work / f"conv_{bound}.vnnlib", CUBE * 3, 1, f"(>= Y_0 {bound})")
-        yield alike("conv", sliding, asked)
+        yield alike(bench, "conv", sliding, asked)
     first = FIXTURES / "first.onnx"
     for bound in (0.2, 3.0):
         yield pair(bench, "equivalence", [first, FIXTURES / "retrained.onnx"], CUBE, 2, bound)
@@ -129,27 +125,8 @@ def queries(bench: Bench) -> Iterator[Query]:
     for bound in () if bench.short else (0.1, 0.2):
         path = bench.work / f"ordered_{bound}.vnnlib"
         asked = plain(path, HEAD_ON, 5, "(<= X_3 X_4)", f"(>= Y_0 {bound})")
-        yield alike("ordered", bench.network, asked)
+        yield alike(bench, "ordered", bench.network, asked)
 
 
 def marabou(bench: Bench) -> None:
-    if importlib.util.find_spec("maraboupy") is None:
-        print("Marabou is left out: `pip install maraboupy` needs Python 3.12 or older.\n")
-        return
-    ours, theirs = [], []
-    for query in queries(bench):
-        run = bench.module("maraboupy", *query.theirs, "--verbosity", 0, limit=MARABOU_SECONDS)
-        own = bench.acasxu("verify", *query.ours, "--raw", "--vnncomp", "--threads", 1)
-        said, answer = {"sat", "unsat"}.intersection(run.printed.split()), own.printed.split()[0]
-        times = f"{own.cpu_seconds:>9.4f} s{run.cpu_seconds:>9.2f} s"
-        print(f"  {query.kind:<14}{answer:<6}{times}", *said or ["unfinished"], file=sys.stderr)
-        if said - {answer}:
-            sys.exit(f"the verdicts on {query.ours} differ")
-        if said:
-            ours.append(own)
-            theirs.append(run)
-    report(
-        f"The {len(ours)} queries that Marabou finished in {MARABOU_SECONDS} s, whole processes",
-        Side("acasxu", *total(ours)),
-        Side("Marabou", *total(theirs)),
-    )
+    beside_marabou(bench, queries(bench))

@@ -91,8 +91,13 @@ impl ModelOptions {
         Lookup::check_reading([name], reading)?;
         lookup.check_used([name].into_iter().chain(oracle), reading)?;
         output::notes(&lookup.release_note([name].into_iter().chain(oracle)));
-        let oracle = oracle.map(|name| lookup.find(name, &ImportOptions::default()));
-        Ok((policy, lookup.oracle(oracle.transpose()?)))
+        Ok((policy, self.oracle(oracle)?))
+    }
+
+    /// The oracle with this `name`, or else the usual one.
+    pub fn oracle(&self, name: Option<&Path>) -> Result<Oracle> {
+        let named = name.map(|name| self.lookup.find(name, &ImportOptions::default()));
+        Ok(self.lookup.oracle(named.transpose()?))
     }
 
     /// The policies with these `names`, each with all its regions.

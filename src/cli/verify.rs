@@ -66,11 +66,7 @@ pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
         }
         several => {
             let networks = open_named(several, &args.models)?;
-            let oracle = args
-                .oracle
-                .as_deref()
-                .map(|name| args.models.lookup.find(name, &Default::default()));
-            (networks[0].1.clone(), args.models.lookup.oracle(oracle.transpose()?), networks)
+            (networks[0].1.clone(), args.models.oracle(args.oracle.as_deref())?, networks)
         }
     };
     let mut request = Verify { oracle, networks, ..args.request };

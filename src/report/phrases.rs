@@ -1,6 +1,7 @@
 //! Regions, inputs, boxes and costs as people read them.
 
 use acasxu_core::InputBox;
+use acasxu_domain::acas::specification::joined_by;
 use acasxu_domain::numbers::{between, counted, precise};
 use acasxu_domain::{Advisory, Input, Region};
 use acasxu_formats::Shortest;
@@ -18,10 +19,7 @@ pub(crate) fn region_list(regions: &[Region]) -> String {
 
 /// Such as `a, b and c`.
 pub(crate) fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    match &Vec::from_iter(items.into_iter().map(|item| item.to_string()))[..] {
-        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
-        few => few.concat(),
-    }
+    joined_by("and", items)
 }
 
 /// What a model's inputs and outputs are called.

@@ -63,8 +63,7 @@ impl Opener {
             given.names().into_iter().chain(oracle.iter().flat_map(Given::names)),
             &self.reading,
         )?;
-        let oracle = oracle.map(|oracle| self.find(oracle, &ImportOptions::default(), caller));
-        let oracle = self.lookup.oracle(oracle.transpose()?);
+        let oracle = self.oracle(oracle, caller)?;
         let policy = self.find(given, &self.reading.clone(), caller)?;
         Ok((self.lookup.narrow(policy)?, oracle))
     }
@@ -84,15 +83,19 @@ impl Opener {
                 let policies =
                     self.find_all(given, caller)?.into_iter().map(|it| self.lookup.narrow(it));
                 let policies = policies.collect::<Result<Vec<_>>>()?;
-                let oracle =
-                    oracle.map(|oracle| self.find(oracle, &ImportOptions::default(), caller));
-                let oracle = self.lookup.oracle(oracle.transpose()?);
+                let oracle = self.oracle(oracle, caller)?;
                 Ok((policies[0].clone(), oracle, names.into_iter().zip(policies).collect()))
             }
             one => self
                 .open_with_oracle(one, oracle, caller)
                 .map(|(policy, oracle)| (policy, oracle, Vec::new())),
         }
+    }
+
+    /// The oracle that was `given`, or else the usual one.
+    fn oracle(&mut self, given: Option<Given>, caller: &Caller) -> Result<Oracle> {
+        let found = given.map(|given| self.find(given, &ImportOptions::default(), caller));
+        Ok(self.lookup.oracle(found.transpose()?))
     }
 
     /// The policies that were `given`, each with all its regions.

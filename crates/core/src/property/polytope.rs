@@ -5,7 +5,7 @@
 use super::Inequality;
 use crate::model::network::Tie;
 use crate::space::simplex::minimise;
-use crate::space::{InputBox, Interval};
+use crate::space::{InputBox, Interval, rounded_down};
 
 /// How often each constraint may narrow a box.
 const ROUNDS: usize = 8;
@@ -107,8 +107,7 @@ impl Polytope {
 
     /// The highest value that this input can take at or below `x`.
     fn down(&self, input: usize, x: f64) -> f64 {
-        let single = if f64::from(x as f32) > x { (x as f32).next_down() } else { x as f32 };
-        if self.is_single(input) { single.into() } else { x }
+        if self.is_single(input) { rounded_down(x).into() } else { x }
     }
 
     fn narrow_by(&self, constraint: &Inequality, inputs: &mut InputBox) -> bool {

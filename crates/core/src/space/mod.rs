@@ -230,6 +230,11 @@ pub fn last_float_where(test: impl Fn(f64) -> bool) -> f64 {
     float(passes)
 }
 
+/// The highest `f32` that is at most `x`.
+pub(crate) fn rounded_down(x: f64) -> f32 {
+    if f64::from(x as f32) > x { (x as f32).next_down() } else { x as f32 }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

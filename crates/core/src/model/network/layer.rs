@@ -42,16 +42,14 @@ impl Traits {
 
     /// Those of a plain `layer` whose weights are the very numbers that it computes with.
     pub(super) fn of(layer: &mut Layer) -> Self {
-        let plain = if layer.relu { Activation::Relu } else { Activation::Identity };
         let rows = layer.weights.chunks(layer.inputs.max(1));
-        let neurons = rows.map(|row| (plain, is_one_power_of_two(row))).collect();
+        let neurons = rows.map(|row| (layer.activation(), is_one_power_of_two(row))).collect();
         Self::new(layer, neurons)
     }
 
     /// The activation of a neuron of `layer`, and whether it is exact.
     pub fn neuron<T>(&self, layer: &Layer<T>, index: usize) -> (Activation, bool) {
-        let plain = if layer.relu { Activation::Relu } else { Activation::Identity };
-        let activation = self.activations.get(index).copied().unwrap_or(plain);
+        let activation = self.activations.get(index).copied().unwrap_or(layer.activation());
         (activation, self.is_exact.get(index) == Some(&true))
     }
 }
@@ -61,6 +59,13 @@ pub(super) fn is_one_power_of_two<T: Copy + Into<f64>>(weights: &[T]) -> bool {
     let mut terms = weights.iter().map(|&weight| weight.into()).filter(|&weight| weight != 0.0);
     let is_power = |weight: f64| (weight as f32).is_normal() && weight.to_bits() << 12 == 0;
     terms.next().is_some_and(is_power) && terms.next().is_none()
+}
+
+impl<T> Layer<T> {
+    /// That of all its neurons, unless its [`Traits`] give each its own.
+    pub(super) fn activation(&self) -> Activation {
+        if self.relu { Activation::Relu } else { Activation::Identity }
+    }
 }
 
 impl<T: Copy + Default> Layer<T> {

@@ -73,6 +73,14 @@ impl Port {
         self.given(physical) as f32
     }
 
+    /// The least and the most that it is given for the values of `side`. Clamping, scaling and
+    /// rounding are all monotone.
+    #[inline]
+    pub(crate) fn inside_over(&self, side: Interval) -> [f32; 2] {
+        let (a, b) = (self.inside(side.lo), self.inside(side.hi));
+        if a < b { [a, b] } else { [b, a] }
+    }
+
     fn given(&self, physical: f64) -> f64 {
         self.scaling.normalised(self.limits.nearest(physical))
     }
@@ -177,7 +185,7 @@ impl NetworkModel {
             _ => return Err(damaged("only dense layers can gain an output")),
         };
         if let (Some(last), Some(traits)) = (layers.last_mut(), traits.last_mut()) {
-            let zero = (if last.relu { Activation::Relu } else { Activation::Identity }, false);
+            let zero = (last.activation(), false);
             let own = (0..last.biases.len()).map(|index| traits.neuron(last, index));
             let neurons = [zero].into_iter().chain(own).collect();
             last.weights.splice(..0, vec![0.0; last.inputs]);

@@ -4,7 +4,7 @@ use super::plane::Plane;
 use super::stage::Stage;
 
 /// The weight of a bound's own slopes. They matter once few neurons are unstable.
-const SLOPE_WEIGHT: f32 = 0.05;
+pub(super) const SLOPE_WEIGHT: f32 = 0.05;
 
 #[derive(Default)]
 pub(super) struct SplitScores {

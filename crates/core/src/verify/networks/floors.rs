@@ -135,13 +135,10 @@ impl Bounder for Floors<'_> {
         present(self.model)
     }
 
-    /// Clamping, scaling and rounding are all monotone.
     fn corners(&self, inputs: &[Interval]) -> Corners {
         let mut corners = [[0.0; LANES]; 2];
         for (at, port) in self.model.input_ports().iter().enumerate() {
-            let Interval { lo, hi } = inputs[port.position];
-            let (a, b) = (port.inside(lo), port.inside(hi));
-            [corners[0][at], corners[1][at]] = if a < b { [a, b] } else { [b, a] };
+            [corners[0][at], corners[1][at]] = port.inside_over(inputs[port.position]);
         }
         corners
     }

@@ -138,14 +138,10 @@ impl<'a> Network<'a> {
         self.outputs(&bounds)
     }
 
-    /// What the network is given over a box. Clamping, scaling and rounding are all monotone.
+    /// What the network is given over a box.
     fn sides(self, inputs: &InputBox) -> Vec<[f32; 2]> {
-        let sides = self.model.input_ports().iter().map(|port| {
-            let Interval { lo, hi } = inputs[port.position];
-            let (a, b) = (port.inside(lo), port.inside(hi));
-            [a.min(b), a.max(b)]
-        });
-        sides.collect()
+        let ports = self.model.input_ports().iter();
+        ports.map(|port| port.inside_over(inputs[port.position])).collect()
     }
 
     /// Whether its last layer can give a value that is known without any allowance.

@@ -3,10 +3,7 @@
 use super::stage::{TINY, UNIT};
 use crate::model::network::Activation;
 use crate::simd::{LANES, Lanes};
-
-/// The difference of two neurons is relaxed as one where its size is under this many times their
-/// own gaps.
-const TWIN_REACH: f32 = 1.0;
+use crate::space::rounded_down;
 
 /// Lines around the activation of a neuron that is not known to pass its sum on as it is.
 #[derive(Clone, Copy)]
@@ -106,9 +103,8 @@ pub(super) fn is_unstable(activation: Activation, lo: f32, hi: f32) -> bool {
 /// Bounds on what `activation` gives from `lo` to `hi`, in single precision or in double.
 pub(super) fn activated(activation: Activation, [lo, hi]: [f32; 2]) -> [f32; 2] {
     let values = activation.corners(lo.into(), hi.into()).map(|z| activation.at(z));
-    let up = |x: f64| if f64::from(x as f32) < x { (x as f32).next_up() } else { x as f32 };
-    let most = |sign: f64| up(values.iter().fold(f64::NEG_INFINITY, |most, y| most.max(sign * y)));
-    [-most(-1.0), most(1.0)]
+    let least = |sign: f64| values.iter().fold(f64::INFINITY, |least, y| least.min(sign * y));
+    [rounded_down(least(1.0)), -rounded_down(least(-1.0))]
 }
 
 /// Lines around the difference between what two neurons give, in the difference `d` of their sums.
@@ -137,11 +133,11 @@ impl Twins {
             _ if lo >= 0.0 => (1.0, 0.0),
             line => (line.upper_slope, line.intercept),
         };
-        (lo <= hi && reach < TWIN_REACH * gaps).then(|| Self {
+        (lo <= hi && reach < gaps).then(|| Self {
             lines,
             ceilings: [ceiling(lo, hi), ceiling(-hi, -lo)],
             rounding: 8.0 * UNIT * size + TINY,
-            looseness: reach / (TWIN_REACH * gaps),
+            looseness: reach / gaps,
         })
     }
 

@@ -1,12 +1,11 @@
 //! Linear bounds on a folded network, over one part of its box.
 
+use super::branching::SLOPE_WEIGHT;
 use super::folded::{Folded, Weighted, share};
+use super::relaxation::Relaxation;
 use super::stage::{TINY, UNIT};
 use crate::simd::{LANES, Lanes, Simd, Vector};
 use crate::verify::winners::{Corners, Inputs};
-
-/// In the choice of an input to halve, the weight of a bound's own slopes.
-const SLOPE_WEIGHT: f32 = 0.05;
 
 /// A lower bound throughout its box. Its offset allows for the rounding of `least`.
 #[derive(Clone, Copy)]
@@ -207,14 +206,11 @@ impl Lines {
     /// `parts` is how far each input moves the neuron. What else widens its bounds is `inherited`.
     #[inline(always)]
     fn around(row: usize, [lo, hi]: [f32; 2], parts: Inputs, inherited: &Inputs) -> Self {
-        let upper_slope = hi / (hi - lo);
-        // The line clears both ends however its slope, and a product with that, are rounded.
-        let intercept = -lo * upper_slope + 8.0 * UNIT * (hi - lo) + TINY;
+        let Relaxation { lower_slope, upper_slope, intercept, .. } =
+            Relaxation::of_relu(row, lo, hi);
         let rest = (hi - lo - sum(parts)).max(0.0);
         let parts: Inputs = std::array::from_fn(|at| parts[at] + rest * inherited[at]);
         let scale = intercept / sum(parts).max(TINY);
-        // Most neurons of a trained network are off, so the flat line is favoured.
-        let lower_slope = f32::from(hi > -1.5 * lo);
         Self { row, lower_slope, upper_slope, intercept, blame: parts.map(|part| part * scale) }
     }
 }

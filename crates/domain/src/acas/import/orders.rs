@@ -33,8 +33,9 @@ pub(super) fn better_turns(
         let margin = gain - if is_sorted { 0.0 } else { 0.12 };
         // A model that always prefers one turn fits any order that makes it the commonest.
         let mut agreements = confusions.iter().map(|of| of.best_turns(renaming));
-        let has_evidence = is_sorted || agreements.any(|(same, chance)| same > chance + 0.15);
-        (margin > 0.0 && has_evidence).then_some((margin, renaming))
+        let mut has_evidence =
+            || is_sorted || agreements.any(|(same, chance)| same > chance + 0.15);
+        (margin > 0.0 && has_evidence()).then_some((margin, renaming))
     };
     let better = orders(&Advisory::ALL[1..]).into_iter().filter_map(margin);
     better.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, renaming)| renaming)

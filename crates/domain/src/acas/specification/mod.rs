@@ -14,7 +14,7 @@ pub use sentence::weighted_sum;
 pub use side::Side;
 pub use vnnlib_export::to_vnnlib;
 pub use vnnlib_file::Units;
-pub use wording::{constraint, inequality, required_and_given};
+pub use wording::{constraint, inequality, joined_by, required_and_given};
 
 use acasxu_core::{Error, ErrorKind, Interval, Property, Result, files};
 use acasxu_formats::properties::vnnlib;

@@ -74,8 +74,13 @@ fn allowed_at(unsafe_if: &Condition, place: usize) -> Option<[bool; Advisory::CO
 /// Such as `COC, WL or WR`.
 fn names(is_named: impl Fn(Advisory) -> bool, and: &str) -> String {
     let named = Advisory::ALL.into_iter().filter(|&advisory| is_named(advisory));
-    match &named.map(Advisory::name).collect::<Vec<_>>()[..] {
-        [most @ .., last] if !most.is_empty() => format!("{} {and} {last}", most.join(", ")),
+    joined_by(and, named)
+}
+
+/// Such as `a, b and c`, where `word` is `and`.
+pub fn joined_by<T: ToString>(word: &str, items: impl IntoIterator<Item = T>) -> String {
+    match &Vec::from_iter(items.into_iter().map(|item| item.to_string()))[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} {word} {last}", most.join(", ")),
         few => few.concat(),
     }
 }

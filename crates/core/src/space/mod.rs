@@ -3,6 +3,7 @@
 mod circle;
 mod curve;
 mod index;
+mod ladder;
 mod merge;
 pub(crate) mod simplex;
 
@@ -10,6 +11,7 @@ pub(crate) use circle::for_each_part;
 pub use circle::{Circle, product};
 pub use curve::z_order;
 pub use index::BoxIndex;
+pub use ladder::Ladder;
 pub(crate) use merge::merge_boxes;
 
 use serde::{Deserialize, Serialize};

@@ -82,6 +82,24 @@ impl Ensemble {
         Ok(Self { absent, ..self })
     }
 
+    /// Rounds its leaves and its start to multiples of one power of two, which is a few billionths
+    /// of its largest sum. No sum is then rounded, and deep oblivious trees predict far faster.
+    pub fn in_fixed_point(self) -> Result<Self> {
+        // Twice the unit, in case rounding takes the largest sum past a power of two.
+        let unit = 2.0 * batch::unit(&self.summation.start, &self.trees);
+        let round =
+            |value: &mut f64| *value = f64::from((*value / unit).round_ties_even() as i32) * unit;
+        let (mut trees, mut summation) = (self.trees.into_vec(), self.summation);
+        summation.start.iter_mut().for_each(round);
+        for tree in &mut trees {
+            *tree = tree.with_leaves(tree.outputs(), |leaf, values| {
+                values.copy_from_slice(tree.leaf(leaf));
+                values.iter_mut().filter(|value| value.to_bits() != 0).for_each(round);
+            })?;
+        }
+        Self::with_summation(self.inputs, trees, summation, self.kind)?.with_absent(self.absent)
+    }
+
     /// The same model with `more` trees added after its own.
     pub(crate) fn with_more_trees(mut self, more: impl IntoIterator<Item = Tree>) -> Result<Self> {
         self.trees.extend(more);

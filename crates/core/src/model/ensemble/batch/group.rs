@@ -30,15 +30,15 @@ enum Splits {
 }
 
 impl Group {
-    /// All of `trees`, in order.
-    pub fn all(trees: &[Tree], thresholds: &Thresholds) -> Vec<Self> {
+    /// All of `trees` from the `first` on, in order.
+    pub fn all(trees: &[Tree], mut first: usize, thresholds: &Thresholds) -> Vec<Self> {
         let splits = |tree: &Tree| match tree.shape() {
             Shape::Nodes(nodes) if tree.leaf_count() > 1 => {
                 Splits::Free(free::branches(nodes, thresholds))
             }
             _ => Splits::Oblivious(tree.splits().map(|split| thresholds.test(split)).collect()),
         };
-        let (mut groups, mut first) = (Vec::new(), 0);
+        let mut groups = Vec::new();
         while let Some(tree) = trees.get(first) {
             let fits = |other: &Tree| {
                 other.outputs() == tree.outputs() && other.leaf_count() <= MAX_SHARED_LEAVES

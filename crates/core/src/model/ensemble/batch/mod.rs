@@ -4,17 +4,20 @@
 //! for a tile of rows at a time, a few trees after another, with no branch that depends on one row.
 
 mod free;
+mod grid;
 mod group;
 mod oblivious;
 mod plan;
 mod ranks;
 
 use self::free::Descent;
-use self::plan::Plan;
+use self::grid::Grids;
+pub(super) use self::grid::unit;
+use self::group::Group;
 pub(super) use self::plan::Trees;
 use self::ranks::Tile;
 use super::{Ensemble, Precision};
-use crate::simd::{Simd, dispatch_wide};
+use crate::simd::{Simd, dispatch, dispatch_wide};
 
 /// Fewer rows than this do not repay making a plan.
 const MIN_ROWS: usize = 16;
@@ -38,17 +41,23 @@ pub(super) fn predict(ensemble: &Ensemble, rows: &[f64]) -> Vec<f64> {
         return rows.chunks_exact(inputs).flat_map(|row| ensemble.predict(row)).collect();
     }
     let plan = ensemble.trees.plan();
+    let (grids, groups) = plan.parts(ensemble, count);
+    // Neighbours meet the same nodes, and the same cells.
+    let sorts_rows = plan.has_free_trees || grids.is_some();
     let row_bytes = plan.thresholds.columns() * size_of::<i16>() + outputs * size_of::<f64>();
     let tile_rows = (TILE_BYTES / row_bytes + 1).next_multiple_of(BLOCK_ROWS);
     let mut found = vec![0.0; count * outputs];
-    let ranked_rows = tile_rows * if plan.sorts_rows { SORTED_TILES } else { 1 };
+    let ranked_rows = tile_rows * if sorts_rows { SORTED_TILES } else { 1 };
     let parts = rows[..count * inputs].chunks(ranked_rows * inputs);
     for (rows, found) in parts.zip(found.chunks_mut(ranked_rows * outputs)) {
-        for tile in plan.thresholds.rank(rows, inputs, plan.sorts_rows).tiles(tile_rows) {
+        for tile in plan.thresholds.rank(rows, inputs, sorts_rows).tiles(tile_rows) {
             let mut sums = ensemble.summation().start.repeat(tile.order.len());
-            dispatch_wide!(add_trees(ensemble, plan, &tile, &mut sums));
+            if let Some(grids) = grids {
+                dispatch!(Grids::add_up(grids, &tile, &mut sums));
+            }
+            dispatch_wide!(add_trees(ensemble, groups, &tile, &mut sums));
             ensemble.finish(&mut sums);
-            if !plan.sorts_rows {
+            if !sorts_rows {
                 // Rows in their own order come a tile at a time.
                 found.copy_from_slice(&sums);
                 continue;
@@ -61,16 +70,22 @@ pub(super) fn predict(ensemble: &Ensemble, rows: &[f64]) -> Vec<f64> {
     found
 }
 
-/// Adds every tree to the `sums` of each row of `tile`.
+/// Adds the trees of `groups` to the `sums` of each row of `tile`.
 #[inline(always)]
-fn add_trees<S: Simd>(simd: S, ensemble: &Ensemble, plan: &Plan, tile: &Tile, sums: &mut [f64]) {
+fn add_trees<S: Simd>(
+    simd: S,
+    ensemble: &Ensemble,
+    groups: &[Group],
+    tile: &Tile,
+    sums: &mut [f64],
+) {
     let (trees, outputs) = (ensemble.trees(), ensemble.outputs());
     let single = ensemble.summation().precision == Precision::Single;
     let blocks = tile.order.len().div_ceil(BLOCK_ROWS);
     let (mut descent, mut leaves) = (Descent::new(), [[[0; BLOCK_ROWS]; _]; _]);
-    for (number, group) in plan.groups.iter().enumerate() {
+    for (number, group) in groups.iter().enumerate() {
         // Few rows reach too few of the leaves to repay fetching them all.
-        let next = plan.groups.get(number + 1).filter(|next| next.leaves <= 3 * tile.order.len());
+        let next = groups.get(number + 1).filter(|next| next.leaves <= 3 * tile.order.len());
         for (span, sums) in sums.chunks_mut(SPAN_BLOCKS * BLOCK_ROWS * outputs).enumerate() {
             if let Some(next) = next {
                 next.prefetch(simd, trees, span, blocks.div_ceil(SPAN_BLOCKS));
@@ -152,6 +167,23 @@ mod tests {
             let rows =
                 (0..count * INPUTS).map(|i| if i % 31 == 0 { f64::NAN } else { value(random) });
             assert_same_bits(&model, &rows.collect::<Vec<_>>());
+        }
+    }
+
+    #[test]
+    fn grids_give_the_bits_of_plain_prediction_whatever_follows_them() {
+        for (outputs, count, others) in [(3, 1, 0), (5, 32, 1), (5, 21, 2), (8, 35, 3)] {
+            let random = &mut random::stream(count as u64, &[]);
+            let trees = std::iter::repeat_with(|| tree(random, outputs, true));
+            let trees = trees.filter(|tree| tree.depth() > 7).take(count).collect();
+            let summation = Summation { start: vec![-0.1; outputs], ..Summation::plain(0) };
+            let model = Ensemble::with_summation(INPUTS, trees, summation, OutputKind::Costs);
+            let others = (0..others).map(|later| tree(random, outputs, later != 1));
+            let model = model.unwrap().in_fixed_point().unwrap().with_more_trees(others).unwrap();
+            let rows =
+                (0..4099 * INPUTS).map(|i| if i % 31 == 0 { f64::NAN } else { value(random) });
+            assert_same_bits(&model, &Vec::from_iter(rows));
+            assert_eq!(model.trees.plan().parts(&model, 0).0.unwrap().trees, count);
         }
     }
 

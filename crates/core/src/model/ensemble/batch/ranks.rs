@@ -6,36 +6,44 @@ use fearless_simd::{i16x32, mask16x32};
 use super::BLOCK_ROWS;
 use crate::model::ensemble::Split;
 use crate::simd::Simd;
-use crate::space::z_order;
+use crate::space::{Ladder, z_order};
 
 /// Sorted splits, in columns of one input each. An input with very many has several columns.
 pub(super) struct Thresholds(Vec<Column>);
 
 struct Column {
     input: usize,
-    thresholds: Vec<f64>,
+    ladder: Ladder,
 }
 
 /// For each row of a block, how many of one column's thresholds it is above.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Ranks([i16; BLOCK_ROWS]);
+pub(super) struct Ranks(pub [i16; BLOCK_ROWS]);
 
-/// A row goes high if it is above more than `rank` of the column's thresholds.
-#[derive(Clone, Copy)]
-pub(super) struct Test {
-    column: u32,
-    rank: i16,
-}
+/// A row goes high if it is above more than a rank of a column's thresholds. The rank is in the
+/// low fifteen bits, which leaves room for more columns than the limits on a model allow.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Test(u32);
 
 impl Test {
+    #[inline(always)]
+    pub fn column(self) -> usize {
+        (self.0 >> 15) as usize
+    }
+
+    #[inline(always)]
+    pub fn rank(self) -> i16 {
+        self.0 as i16 & i16::MAX
+    }
+
     /// Which rows of each half of a block go high.
     #[inline(always)]
     pub fn on<S: Simd>(self, simd: S, tile: &Tile, block: usize) -> [mask16x32<S>; 2] {
-        let Ranks(ranks) = &tile.ranks[block * tile.columns + self.column as usize];
+        let Ranks(ranks) = &tile.ranks[block * tile.columns + self.column()];
         let (first, second) = ranks.split_at(BLOCK_ROWS / 2);
         let (first, second) = (i16x32::from_slice(simd, first), i16x32::from_slice(simd, second));
-        [first.simd_gt(self.rank), second.simd_gt(self.rank)]
+        [first.simd_gt(self.rank()), second.simd_gt(self.rank())]
     }
 }
 
@@ -53,6 +61,14 @@ pub(super) struct Tile<'a> {
     /// By block, and by column.
     ranks: &'a [Ranks],
     columns: usize,
+}
+
+impl Tile<'_> {
+    /// The ranks of one block, by column.
+    #[inline(always)]
+    pub fn block(&self, block: usize) -> &[Ranks] {
+        &self.ranks[block * self.columns..][..self.columns]
+    }
 }
 
 impl RankedRows {
@@ -78,7 +94,7 @@ impl Thresholds {
             all.sort_unstable_by(f64::total_cmp);
             all.dedup();
             let parts = all.chunks(i16::MAX as usize);
-            columns.extend(parts.map(|part| Column { input, thresholds: part.into() }));
+            columns.extend(parts.map(|part| Column { input, ladder: Ladder::new(part.into()) }));
         }
         Self(columns)
     }
@@ -87,17 +103,29 @@ impl Thresholds {
         self.0.len()
     }
 
+    /// How many thresholds each column has.
+    pub fn counts(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(|column| column.ladder.thresholds().len())
+    }
+
     pub fn test(&self, split: Split) -> Test {
         let place = (split.input, split.threshold);
-        let column = self.0.partition_point(|own| (own.input, own.thresholds[0]) <= place) - 1;
-        let rank = self.0[column].thresholds.partition_point(|&other| other < split.threshold);
-        Test { column: column as u32, rank: rank as i16 }
+        let first = |own: &Column| (own.input, own.ladder.thresholds()[0]);
+        let column = self.0.partition_point(|own| first(own) <= place) - 1;
+        let rank = self.0[column].ladder.rank(split.threshold);
+        Test(
+            u32::try_from(column << 15 | rank)
+                .expect("a model within the limits has fewer columns"),
+        )
     }
 
     /// If it is `sorted`, neighbours in space are side by side, so that a block meets few nodes.
     pub fn rank(&self, rows: &[f64], inputs: usize, sorted: bool) -> RankedRows {
         let (count, columns) = (rows.len() / inputs, self.columns());
-        let ranks: Vec<_> = self.0.iter().map(|column| ranks_in(column, rows, inputs)).collect();
+        let ranks_in = |Column { input, ladder }: &Column| {
+            Vec::from_iter(rows.chunks_exact(inputs).map(|row| ladder.rank(row[*input]) as i16))
+        };
+        let ranks: Vec<_> = self.0.iter().map(ranks_in).collect();
         let order = match sorted && count > BLOCK_ROWS {
             true => self.order(&ranks, count),
             false => (0..count as u32).collect(),
@@ -115,32 +143,11 @@ impl Thresholds {
     fn order(&self, ranks: &[Vec<i16>], count: usize) -> Vec<u32> {
         let (mut bins, inputs) = (vec![[0; 8]; count], ranks.len().min(8));
         for (input, (column, ranks)) in self.0.iter().zip(ranks).enumerate().take(inputs) {
-            let scale = (256 << 16) / (column.thresholds.len() as i32 + 1);
+            let scale = (256 << 16) / (column.ladder.thresholds().len() as i32 + 1);
             bins.iter_mut().zip(ranks).for_each(|(bins, &rank)| {
                 bins[input] = ((i32::from(rank) * scale) >> 16) as u8;
             });
         }
         z_order(&bins, inputs)
     }
-}
-
-/// The rank of each row in one column.
-fn ranks_in(Column { input, thresholds }: &Column, rows: &[f64], inputs: usize) -> Vec<i16> {
-    /// Binary searches side by side, so that none waits for its own loads.
-    const SEARCHES: usize = 8;
-    let ranks = |rows: &[f64]| {
-        let value = |row| *rows.get(row * inputs + input).unwrap_or(&0.0);
-        let values: [f64; SEARCHES] = std::array::from_fn(value);
-        let (mut ranks, mut open) = ([0; SEARCHES], thresholds.len() + 1);
-        while open > 1 {
-            let half = open / 2;
-            for (rank, value) in ranks.iter_mut().zip(&values) {
-                let low = *value <= thresholds[*rank + half - 1];
-                *rank = std::hint::select_unpredictable(low, *rank, *rank + half);
-            }
-            open -= half;
-        }
-        ranks.map(|rank| rank as i16)
-    };
-    rows.chunks(SEARCHES * inputs).map(ranks).collect::<Vec<_>>().into_flattened()
 }

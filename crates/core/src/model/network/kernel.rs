@@ -12,18 +12,21 @@ use fearless_simd::prelude::*;
 use super::layer::Layer;
 use crate::simd::{Line, Simd, dispatch_wide};
 
-/// The sums that are held in registers at once: seven of AVX2's sixteen.
-const PANEL: usize = 56;
-const TILE_ROWS: usize = 32;
+/// The sums that are held in registers at once: eight of AVX2's sixteen.
+const PANEL: usize = 64;
+const TILE_ROWS: usize = 128;
 
-/// A panel's values, then zeros up to a whole register of any width.
+/// A block of no more weights than this is done sooner than its zeros are skipped.
+const FEW_WEIGHTS: usize = 320;
+
+/// A panel's values, and zeros after the last.
 type Padded = [Line; 4];
 
-fn values(lines: &Padded) -> &[f32; 64] {
+fn values(lines: &Padded) -> &[f32; PANEL] {
     bytemuck::cast_ref(lines)
 }
 
-fn values_mut(lines: &mut Padded) -> &mut [f32; 64] {
+fn values_mut(lines: &mut Padded) -> &mut [f32; PANEL] {
     bytemuck::cast_mut(lines)
 }
 
@@ -55,7 +58,7 @@ impl Packed {
         let panel = |first: usize| {
             let gather = |value: &dyn Fn(usize) -> f32| {
                 let mut padded = Padded::default();
-                let slots = values_mut(&mut padded)[..PANEL].iter_mut();
+                let slots = values_mut(&mut padded).iter_mut();
                 slots.zip(first..outputs).for_each(|(slot, output)| *slot = value(output));
                 padded
             };
@@ -115,6 +118,7 @@ fn apply<S: Simd>(simd: S, layer: &Packed, from: &[Panel], to: &mut [Panel], row
                 0..=8 => add::<S, 8>(simd, start, by_input, relu, from, to),
                 9..=16 => add::<S, 16>(simd, start, by_input, relu, from, to),
                 17..=32 => add::<S, 32>(simd, start, by_input, relu, from, to),
+                33..=56 => add::<S, 56>(simd, start, by_input, relu, from, to),
                 _ => add::<S, PANEL>(simd, start, by_input, relu, from, to),
             }
         }
@@ -134,6 +138,7 @@ fn add<S: Simd, const N: usize>(
 ) {
     let width = S::f32s::LEN;
     let floor = S::f32s::splat(simd, if relu { 0.0 } else { f32::NEG_INFINITY });
+    let is_dense = by_input.len() * N <= FEW_WEIGHTS;
     for (panel, result) in from.iter().zip(to) {
         // No register holds fewer than four values.
         let sums = &mut [floor; PANEL / 4][..N.div_ceil(width)];
@@ -141,13 +146,17 @@ fn add<S: Simd, const N: usize>(
         for (sum, start) in sums.iter_mut().zip(start.chunks_exact(width)) {
             *sum = S::f32s::from_slice(simd, start);
         }
-        let mut pending = panel.nonzero;
-        // With no bit left this is 64, which is past every panel.
-        while let Some(weights) = by_input.get(pending.trailing_zeros() as usize) {
-            let x = values(&panel.values)[pending.trailing_zeros() as usize];
-            pending &= pending - 1;
-            for (sum, weights) in sums.iter_mut().zip(values(weights).chunks_exact(width)) {
-                *sum += S::f32s::from_slice(simd, weights) * x;
+        if is_dense {
+            for (weights, &x) in by_input.iter().zip(values(&panel.values)) {
+                add_multiple(simd, sums, weights, x);
+            }
+        } else {
+            let mut pending = panel.nonzero;
+            // With no bit left this is 64, which is past every panel.
+            while let Some(weights) = by_input.get(pending.trailing_zeros() as usize) {
+                let x = values(&panel.values)[pending.trailing_zeros() as usize];
+                pending &= pending - 1;
+                add_multiple(simd, sums, weights, x);
             }
         }
         let (mut nonzero, slots) = (0, values_mut(&mut result.values).chunks_exact_mut(width));
@@ -157,5 +166,12 @@ fn add<S: Simd, const N: usize>(
             nonzero |= value.simd_ne(0.0).to_bitmask() << (number * width);
         }
         result.nonzero = nonzero;
+    }
+}
+
+#[inline(always)]
+fn add_multiple<S: Simd>(simd: S, sums: &mut [S::f32s], weights: &Padded, x: f32) {
+    for (sum, weights) in sums.iter_mut().zip(values(weights).chunks_exact(S::f32s::LEN)) {
+        *sum += S::f32s::from_slice(simd, weights) * x;
     }
 }

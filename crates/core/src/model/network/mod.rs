@@ -281,19 +281,28 @@ impl NetworkModel {
         narrow: impl Fn(f64) -> T,
         run: impl FnOnce(&[T]) -> Result<Vec<T>>,
     ) -> Result<Vec<f64>> {
-        // A port at a time, so that its scaling stays in registers.
-        let mut inside = vec![T::default(); rows.len() - rows.len() % self.inputs()];
-        for (number, port) in self.input_ports.iter().enumerate() {
-            let pairs =
-                inside.chunks_exact_mut(self.inputs()).zip(rows.chunks_exact(self.inputs()));
-            pairs.for_each(|(inside, row)| inside[number] = narrow(port.given(row[port.position])));
+        // A port at a time, so that its scaling stays in registers, for rows that stay in the cache.
+        const ROWS: usize = 128;
+        let (inputs, ports) = (self.inputs(), self.output_ports.len());
+        let mut inside = vec![T::default(); rows.len() - rows.len() % inputs];
+        for (inside, rows) in inside.chunks_mut(ROWS * inputs).zip(rows.chunks(ROWS * inputs)) {
+            for (number, port) in self.input_ports.iter().enumerate() {
+                for (to, row) in inside.chunks_exact_mut(inputs).zip(rows.chunks_exact(inputs)) {
+                    to[number] = narrow(port.given(row[port.position]));
+                }
+            }
         }
         let found = run(&inside)?;
-        let found = found.chunks_exact(self.output_ports.len());
-        let mut outputs = vec![f64::INFINITY; found.len() * self.outputs];
-        for (number, Port { position, scaling, .. }) in self.output_ports.iter().enumerate() {
-            let pairs = outputs.chunks_exact_mut(self.outputs).zip(found.clone());
-            pairs.for_each(|(row, found)| row[*position] = scaling.physical(found[number].into()));
+        let mut outputs = Vec::with_capacity(found.len() / ports * self.outputs);
+        for found in found.chunks(ROWS * ports) {
+            let first = outputs.len();
+            outputs.resize(first + found.len() / ports * self.outputs, f64::INFINITY);
+            for (number, Port { position, scaling, .. }) in self.output_ports.iter().enumerate() {
+                let rows = outputs[first..].chunks_exact_mut(self.outputs);
+                for (row, found) in rows.zip(found.chunks_exact(ports)) {
+                    row[*position] = scaling.physical(found[number].into());
+                }
+            }
         }
         Ok(outputs)
     }

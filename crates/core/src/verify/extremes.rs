@@ -5,6 +5,7 @@ use super::deadline::Deadline;
 use super::options::VerifyOptions;
 use super::provable::Provable;
 use super::query::{Query, engine_fault};
+use super::remainder::Remainder;
 use super::verdict::StopReason;
 use crate::error::{Error, Result};
 use crate::property::{Case, Condition, Relation};
@@ -151,6 +152,9 @@ pub(crate) fn maximum_margin(
     if is_direct && let (Some(end), Some(time)) = (budget.deadline, query.options.timeout) {
         query.budget.deadline = end.checked_sub(time / 4);
     }
+    // Each later target is above the margin of a witness, so what its search proved still holds.
+    let mut remainder = Remainder::default();
+    let is_resumed = matches!(cases, [case] if case.violation.clauses.len() == 1);
     let is_finished = loop {
         if (is_direct || !model.is_decided_exactly()) && std::mem::take(&mut is_new) {
             let higher = climb_from(query, cases, &input)?;
@@ -190,8 +194,12 @@ pub(crate) fn maximum_margin(
                 .iter()
                 .map(move |c| Case { inputs: c.inputs.clone(), violation: violation.clone() })
         });
-        let found = query.first_unsafe(&Vec::from_iter(stricter));
+        let found = match Vec::from_iter(stricter) {
+            stricter if is_resumed => remainder.search(query, &stricter),
+            stricter => query.first_unsafe(&stricter),
+        };
         if let Some(inputs) = found.unsafe_boxes.first() {
+            remainder.keep(&found);
             input = inputs.middle();
             let reached = margin_at(&input);
             if reached <= target {

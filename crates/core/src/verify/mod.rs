@@ -15,6 +15,7 @@ mod proof;
 mod provable;
 mod query;
 mod related;
+mod remainder;
 mod robustness;
 mod search;
 #[cfg(test)]

@@ -74,6 +74,8 @@ pub struct Budget {
     pub parallel: bool,
     /// Whether it ends at the first box that it can never decide, since it can then prove nothing.
     pub ends_when_unsure: bool,
+    /// Whether a search lists what it leaves unproved, so that another can go on from there.
+    pub lists_unproved: bool,
     /// Whether it notes its cuts, for a proof.
     pub is_traced: bool,
 }
@@ -88,6 +90,7 @@ impl Budget {
             boxes: usize::MAX,
             parallel: true,
             ends_when_unsure: false,
+            lists_unproved: false,
             is_traced: false,
         }
     }

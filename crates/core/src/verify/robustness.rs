@@ -1,12 +1,16 @@
 //! Whether a classifier keeps its answer near an input, and how near it first changes.
 
+use super::climb::Climb;
 use super::options::VerifyOptions;
 use super::provable::Provable;
 use super::query::{Query, engine_fault};
+use super::remainder::Remainder;
+use super::search::Found;
 use crate::error::Result;
 use crate::model::ensemble::Split;
 use crate::model::lowest;
 use crate::property::{Case, Condition, Inequality};
+use crate::random;
 use crate::space::{Circle, InputBox, Interval, for_each_part, product};
 
 /// A network's radius is found to within this share of it.
@@ -14,8 +18,9 @@ const PRECISION: f64 = 1e-3;
 /// The first radius that is tried on a network, and one that is as good as zero.
 const FIRST_RADIUS: f64 = 1.0 / 16.0;
 const LEAST_RADIUS: f64 = 1e-12;
-/// A change that exists is usually found within this many nodes.
-const QUICK_NODES: u64 = 400;
+/// A change that exists is usually found by a climb of this many samples, or within this many nodes.
+const QUICK_SAMPLES: u64 = 512;
+const QUICK_NODES: u64 = 16;
 
 /// The changes to an input that a model should withstand.
 #[derive(Clone, Debug)]
@@ -109,11 +114,12 @@ impl Noise {
     }
 
     /// Finding a change is far cheaper than proving that there is none. So brief searches bisect
-    /// for the radius, and only then is the answer proved to last up to it.
+    /// for the radius, and only then is the answer proved to last up to it. If that proof meets a
+    /// nearer change, it is taken up again for the smaller radius where it left off.
     fn radius_by_bisection(&self, mut probe: Probe) -> Result<Nearest> {
         probe.query.budget.ends_when_unsure = true;
         let (mut bounds, mut witness) = (Interval::new(0.0, f64::INFINITY), None);
-        let (input, mut nodes) = (probe.input, QUICK_NODES);
+        let (input, mut remainder) = (probe.input, Remainder::default());
         let everywhere = self.around(input, f64::MAX.sqrt());
         let is_everywhere = |radius| self.around(input, radius) == everywhere;
         // No change is known within `likely`, which steps back where rounding prevents a proof.
@@ -124,7 +130,7 @@ impl Noise {
             if has_room && !is_last && step_back.is_none() {
                 // Small boxes are far cheaper, so grow slowly until a change is found.
                 let next = (2.0 * likely).max(FIRST_RADIUS).min(likely.midpoint(bounds.hi));
-                match probe.briefly(self.around(input, next), nodes)? {
+                match probe.briefly(self.around(input, next), witness.as_deref())? {
                     Stability::Unstable(changed) => (bounds.hi, witness) = (next, Some(changed)),
                     Stability::Stable => (bounds.lo, likely) = (next, next),
                     Stability::Unsolved => likely = next,
@@ -136,11 +142,15 @@ impl Noise {
                 let is_finished = bounds.hi.is_finite() || bounds.lo.is_infinite();
                 return Ok((Radius { bounds, is_finished }, witness));
             } else {
-                match probe.within(self.around(input, likely))? {
+                // From the first proof on, `likely` never grows past the radius of the one before.
+                let cases = probe.cases(self.around(input, likely));
+                let found = remainder.search(&mut probe.query, &cases);
+                remainder.keep(&found);
+                match probe.conclude(&found)? {
                     Stability::Stable => bounds.lo = likely,
                     Stability::Unstable(changed) => {
                         (bounds.hi, witness) = (likely, Some(changed));
-                        (likely, step_back, nodes) = (bounds.lo, None, nodes.saturating_mul(4));
+                        (likely, step_back) = (bounds.lo, None);
                     }
                     Stability::Unsolved => {
                         let step = step_back.map_or(PRECISION, |last: f64| (2.0 * last).min(0.5));
@@ -267,10 +277,25 @@ impl<'a> Probe<'a> {
         Self { noise, query, input, answer, changed: Condition { clauses } }
     }
 
-    /// As [`Self::within`], with at most this many `nodes` of the budget.
-    fn briefly(&mut self, boxes: Vec<InputBox>, nodes: u64) -> Result<Stability> {
-        let held_back = self.query.budget.nodes.saturating_sub(nodes);
-        self.query.budget.nodes -= held_back;
+    fn cases(&self, boxes: Vec<InputBox>) -> Vec<Case> {
+        boxes.into_iter().map(|inputs| Case { inputs, violation: self.changed.clone() }).collect()
+    }
+
+    /// As [`Self::within`], with little work. It first climbs from an input that `changes` the answer.
+    fn briefly(&mut self, boxes: Vec<InputBox>, changes: Option<&[f64]>) -> Result<Stability> {
+        let Query { model, options, budget } = &mut self.query;
+        for (inputs, changes) in boxes.iter().filter_map(|own| Some((own, changes?))) {
+            let start = inputs.iter().zip(changes).map(|(side, &x)| side.nearest(x));
+            let case = Case { inputs: inputs.clone(), violation: self.changed.clone() };
+            let mut climb = Climb::new(model.predictor(), &case, random::stream(options.seed, &[]));
+            climb.consider(&Vec::from_iter(start))?;
+            climb.run(QUICK_SAMPLES, 0, |climb| climb.has_witness() || budget.is_late())?;
+            if let Some(peak) = climb.best.filter(|peak| peak.is_unsafe) {
+                return Ok(Stability::Unstable(peak.input));
+            }
+        }
+        let held_back = budget.nodes.saturating_sub(QUICK_NODES);
+        budget.nodes -= held_back;
         let found = self.within(boxes);
         self.query.budget.nodes += held_back;
         found
@@ -278,8 +303,12 @@ impl<'a> Probe<'a> {
 
     /// Searches `boxes` for an input with another answer.
     fn within(&mut self, boxes: Vec<InputBox>) -> Result<Stability> {
-        let case = |inputs| Case { inputs, violation: self.changed.clone() };
-        let found = self.query.first_unsafe(&Vec::from_iter(boxes.into_iter().map(case)));
+        let cases = self.cases(boxes);
+        let found = self.query.first_unsafe(&cases);
+        self.conclude(&found)
+    }
+
+    fn conclude(&self, found: &Found) -> Result<Stability> {
         let Some(changing) = found.unsafe_boxes.first() else {
             return Ok(found.stopped.map_or(Stability::Stable, |_| Stability::Unsolved));
         };

@@ -23,6 +23,12 @@ pub(super) trait Subproblem: Send + Sized {
 
     fn inputs(&self) -> InputBox;
 
+    /// The same, to be asked for after it is examined. That is seldom, so an engine may put it off.
+    fn inputs_later(&self) -> impl FnOnce() -> InputBox + use<Self> {
+        let inputs = self.inputs();
+        move || inputs
+    }
+
     fn examine(self, stats: &mut Stats) -> Finding<Self>;
 
     /// What a proof records of it. `None` if the checker could not follow how it is examined.
@@ -57,6 +63,8 @@ pub struct Found {
     pub stopped: Option<StopReason>,
     /// At most this share of the starting boxes is.
     pub undecided_share: f64,
+    /// If the budget asks for them, boxes that hold every input not proved safe.
+    pub unproved: Vec<InputBox>,
     pub stats: Stats,
     /// Empty unless the budget asks for it.
     pub trace: Trace,
@@ -76,6 +84,12 @@ pub(super) fn search<C: Subproblem>(
     let mut queues = vec![WorkQueue::new(entries.rev().collect())];
     let mut found = Found::default();
     let mut undecided = vec![0.0; origins.len()];
+    let lists_unproved = budget.lists_unproved;
+    let mut leave = |root: usize, inputs: InputBox, found: &mut Found| {
+        undecided[root] += measure.share(&inputs);
+        found.unproved.extend(lists_unproved.then_some(inputs));
+    };
+    let has_witness = |found: &Found| aim == Aim::Witness && !found.unsafe_boxes.is_empty();
     while !queues.is_empty() {
         let is_full = found.unsafe_boxes.len() > budget.boxes;
         if let Some(reason) = budget.stop_reason().or(is_full.then_some(StopReason::NodeBudget)) {
@@ -88,27 +102,27 @@ pub(super) fn search<C: Subproblem>(
             found.stats.absorb(std::mem::take(&mut queue.stats));
             found.trace.absorb(&mut queue.trace);
             found.unsafe_boxes.append(&mut queue.unsafe_boxes);
-            if aim == Aim::Witness && !found.unsafe_boxes.is_empty() {
+            if has_witness(&found) && !lists_unproved {
                 return Found { stopped: None, ..found };
             }
             for (root, inputs) in queue.unsure.drain(..) {
-                undecided[root] += measure.share(&inputs);
+                leave(root, inputs, &mut found);
                 found.stopped = Some(StopReason::CheckerUnsure);
             }
         }
-        if budget.ends_when_unsure && found.stopped.is_some() {
+        if has_witness(&found) || budget.ends_when_unsure && found.stopped.is_some() {
             break;
         }
         steal_work(&mut queues);
     }
     if found.stopped.is_some() {
-        for entry in queues.iter().flat_map(|queue| &queue.stack) {
-            undecided[entry.root] += measure.share(&entry.cell.inputs());
+        for entry in queues.iter().flat_map(|queue| queue.stack.iter().rev()) {
+            leave(entry.root, entry.cell.inputs(), &mut found);
         }
         let capped = origins.iter().zip(undecided).map(|(&all, part)| measure.share(all).min(part));
         found.undecided_share = capped.sum::<f64>().min(1.0);
     }
-    found
+    Found { stopped: found.stopped.filter(|_| !has_witness(&found)), ..found }
 }
 
 struct Entry<C> {
@@ -135,17 +149,21 @@ impl<C: Subproblem> WorkQueue<C> {
     }
 
     /// `traced` counts the nodes of the trace, if one is kept.
-    fn step(&mut self, max_depth: usize, traced: Option<&AtomicU32>) {
+    fn step(&mut self, budget: &Budget, traced: Option<&AtomicU32>) {
         let Some(Entry { cell, root, depth, node }) = self.stack.pop_back() else { return };
         self.stats.nodes += 1;
         self.stats.depth = self.stats.depth.max(depth);
-        let at_the_limit = (depth >= max_depth).then(|| cell.inputs());
+        let is_at_the_limit = depth >= budget.depth;
+        let own = (is_at_the_limit || budget.lists_unproved).then(|| cell.inputs_later());
         match cell.examine(&mut self.stats) {
-            Finding::Split(_) if let Some(inputs) = at_the_limit => {
-                self.unsure.push((root, inputs))
+            Finding::Split(_) if is_at_the_limit => {
+                self.unsure.extend(own.map(|own| (root, own())))
             }
             Finding::Safe => {}
-            Finding::Unsafe(inputs) => self.unsafe_boxes.push(inputs),
+            Finding::Unsafe(inputs) => {
+                self.unsafe_boxes.push(inputs);
+                self.unsure.extend(own.filter(|_| budget.lists_unproved).map(|own| (root, own())));
+            }
             Finding::Unsure(inputs) => self.unsure.push((root, inputs)),
             Finding::Split(parts) => {
                 let mut nodes = traced.map_or(Vec::new(), |count| {
@@ -165,7 +183,8 @@ fn run_round<C: Subproblem>(
     budget: &Budget,
     traced: Option<&AtomicU32>,
 ) {
-    // Only the first queue with a witness counts, so the queues after it may stop early.
+    // Only the first queue with a witness counts, so the queues after it may stop early. What they
+    // then leave unproved would depend on the threads' timing.
     let first_with_witness = AtomicUsize::new(usize::MAX);
     let run = |(number, queue): (usize, &mut WorkQueue<C>)| {
         let quota = budget.nodes.saturating_sub(number as u64 * C::NODES_PER_ROUND);
@@ -174,9 +193,12 @@ fn run_round<C: Subproblem>(
             && number < first_with_witness.load(Ordering::Relaxed)
             && !budget.is_late()
         {
-            queue.step(budget.depth, traced);
+            queue.step(budget, traced);
             if aim == Aim::Witness && !queue.unsafe_boxes.is_empty() {
-                first_with_witness.fetch_min(number, Ordering::Relaxed);
+                if !budget.lists_unproved {
+                    first_with_witness.fetch_min(number, Ordering::Relaxed);
+                }
+                break;
             }
         }
     };

@@ -46,7 +46,9 @@ pub(super) fn search_derived(
         };
         let mut found = (inner.search)(&Vec::from_iter(cases.iter().map(enclosed)), aim, budget);
         let all = InputBox::hull(Case::boxes(cases)).expect("there is a case");
-        found.unsafe_boxes.iter_mut().for_each(|own| *own = geometry.narrowed(&all, own));
+        for own in found.unsafe_boxes.iter_mut().chain(&mut found.unproved) {
+            *own = geometry.narrowed(&all, own);
+        }
         return found;
     }
     let problem = |case| Problem { geometry, inner, case, aim, budget: budget.clone() };

@@ -14,11 +14,11 @@ use crate::verify::options::Budget;
 const BENDS: usize = 16;
 const WALL_BENDS: usize = 64;
 
-/// The weights that bound a sum from both sides, in each of four pairs of lanes.
-const BOTH_SIGNS: [Lanes; LANES / 2] = {
-    let (mut seeds, mut pair) = ([Lanes::ZERO; LANES / 2], 0);
+/// The weights that bound a sum from both sides, in each of four pairs of lanes. Each lacks a place.
+const BOTH_SIGNS: [Seed; LANES / 2] = {
+    let (mut seeds, mut pair) = ([(0, Lanes::ZERO); LANES / 2], 0);
     while pair < LANES / 2 {
-        (seeds[pair].0[2 * pair], seeds[pair].0[2 * pair + 1]) = (1.0, -1.0);
+        (seeds[pair].1.0[2 * pair], seeds[pair].1.0[2 * pair + 1]) = (1.0, -1.0);
         pair += 1;
     }
     seeds
@@ -253,8 +253,8 @@ fn pair_up<S: Simd>(
     let mut seeds = [(0, Lanes::ZERO); LANES];
     for (number, pair) in pairs.iter().enumerate() {
         let [first, second] = pair.map(|line| stage.relaxations[line].place);
-        seeds[2 * number] = (first, BOTH_SIGNS[number]);
-        seeds[2 * number + 1] = (second, Lanes(BOTH_SIGNS[number].0.map(|sign| -sign)));
+        seeds[2 * number] = (first, BOTH_SIGNS[number].1);
+        seeds[2 * number + 1] = (second, Lanes(BOTH_SIGNS[number].1.0.map(|sign| -sign)));
     }
     substitution.run(simd, below, stage, &seeds[..2 * pairs.len()]);
     let least = within.least(simd, substitution);
@@ -278,8 +278,8 @@ fn tighten<S: Simd>(
     within: Within,
 ) {
     let sides = within.sides;
-    let seeds: [Seed; LANES / 2] =
-        std::array::from_fn(|pair| (places.get(pair).copied().unwrap_or(0), BOTH_SIGNS[pair]));
+    let mut seeds = BOTH_SIGNS;
+    seeds.iter_mut().zip(places).for_each(|(seed, &place)| seed.0 = place);
     substitution.run(simd, below, stage, &seeds[..places.len()]);
     let first = stage.slopes.len();
     for pair in 0..places.len() {

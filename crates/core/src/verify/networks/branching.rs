@@ -28,6 +28,15 @@ impl SplitScores {
     /// from the inputs, by slope times width, and partly from the gaps of the stages before it.
     #[inline(always)]
     pub fn add(&mut self, stages: &[Stage], lane: usize, plane: &Plane, sides: &[[f32; 2]]) {
+        // With the usual count, the loops over the inputs are unrolled.
+        match sides.len() {
+            5 => self.share_out(stages, lane, plane, &sides[..5]),
+            _ => self.share_out(stages, lane, plane, sides),
+        }
+    }
+
+    #[inline(always)]
+    fn share_out(&mut self, stages: &[Stage], lane: usize, plane: &Plane, sides: &[[f32; 2]]) {
         let inputs = sides.len();
         self.widths.clear();
         self.widths.extend(sides.iter().map(|[lo, hi]| hi - lo));
@@ -49,8 +58,9 @@ impl SplitScores {
                     total += parts[input];
                 }
                 let gap = if total > 0.0 { line.gap / total } else { 0.0 };
+                let cost = gap * line.coefficients.0[lane].abs();
                 for input in 0..inputs {
-                    score[input] += gap * line.coefficients.0[lane].abs() * parts[input];
+                    score[input] += cost * parts[input];
                     gaps[input] += gap * parts[input];
                 }
             }

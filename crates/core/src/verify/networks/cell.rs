@@ -49,7 +49,7 @@ pub(super) struct NetworkCell<'a> {
     is_root: bool,
 }
 
-impl Subproblem for NetworkCell<'_> {
+impl<'a> Subproblem for NetworkCell<'a> {
     // A cell costs far more than a round's bookkeeping. Many short turns keep the threads evenly
     // busy, and keep the search from spending itself on one safe corner.
     const QUEUES: usize = 128;
@@ -57,6 +57,11 @@ impl Subproblem for NetworkCell<'_> {
 
     fn inputs(&self) -> InputBox {
         self.problem.physical_box(&self.sides)
+    }
+
+    fn inputs_later(&self) -> impl FnOnce() -> InputBox + use<'a> {
+        let (problem, sides) = (self.problem, self.sides.clone());
+        move || problem.physical_box(&sides)
     }
 
     fn outline(&self) -> Option<Outline> {

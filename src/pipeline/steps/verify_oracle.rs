@@ -5,11 +5,11 @@ use std::slice;
 use acasxu_core::{Property, Provable, Result, VerifyOptions};
 use acasxu_domain::{NETWORK, Region};
 
-use super::evidence::{self, COPIES, Evidence};
+use super::evidence::{self, Evidence};
 use super::proofs::Proofs;
 use super::task::{Action, Done, Task};
 use super::verify::{done, has_more_budget};
-use super::work::Work;
+use super::work::{StoredOracle, Work};
 use crate::operations::{Checked, VerifyRequest};
 use crate::pipeline::event::Stage;
 use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product};
@@ -57,7 +57,7 @@ impl Action for VerifyOracle<'_> {
 
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let (&Self { region, property }, study) = (self, work.study);
-        let model = &study.oracles.load_for_proofs(region)?;
+        let StoredOracle { model, file, hash } = &*work.stored_oracle(region)?;
         let settings = study.config.verify_options().with_cancel(study.request.cancel.clone());
         // A graph that can only be searched would spend the whole timeout on every property.
         let timeout = settings.timeout.filter(|_| Provable::of(model).is_some());
@@ -68,9 +68,7 @@ impl Action for VerifyOracle<'_> {
         let proofs = Proofs { name: NETWORK, region };
         let (Checked { mut record, ref outcome, .. }, mut files) =
             proofs.verify(work, model, property, &request)?;
-        let (bytes, extension) = study.oracles.copy(region)?;
-        let file = &format!("{COPIES}/oracles/{region}.{extension}");
-        files.insert(file.clone(), study.folder.write(file, &bytes, work.observer)?);
+        files.insert(file.clone(), hash.clone());
         let (reading, search) = (None, &request.search);
         let evidence = Evidence { model, file, reading, region, property, search, outcome };
         files.extend(evidence.add_to(&mut record, work)?);

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use acasxu_core::{OutputKind, Result};
+use acasxu_core::{Model, OutputKind, Result};
 use acasxu_domain::acas::sampler::{Samples, for_sampling};
 use acasxu_domain::acas::specification;
 use acasxu_domain::evaluate::Predictions;
 use acasxu_domain::{LoadedModel, Region, Sampler};
 
+use super::evidence::COPIES;
 use crate::pipeline::event::{Event, Observer, Step};
 use crate::pipeline::store::{Inputs, Journal, Key};
 use crate::pipeline::study::{Study, properties};
@@ -25,6 +26,14 @@ pub(super) struct Work<'a> {
     pub drawn: Latest<(Region, Inputs), Arc<Samples>>,
     running: Option<Step>,
     model: Latest<Key, Arc<LoadedModel>>,
+    oracle: Latest<Region, Arc<StoredOracle>>,
+}
+
+/// An oracle as it is proved, and its copy in the output folder.
+pub(super) struct StoredOracle {
+    pub model: Model,
+    pub file: String,
+    pub hash: String,
 }
 
 /// What was last made, and what for. Keeping no more bounds the memory.
@@ -56,6 +65,7 @@ impl<'a> Work<'a> {
             running: None,
             drawn: None,
             model: None,
+            oracle: None,
         }
     }
 
@@ -72,6 +82,17 @@ impl<'a> Work<'a> {
     pub fn model(&mut self, name: &str, region: Region) -> Result<Arc<LoadedModel>> {
         let load = || self.study.load(&self.journal.model(name, region));
         remember(&mut self.model, Key::model(name, region), load)
+    }
+
+    pub fn stored_oracle(&mut self, region: Region) -> Result<Arc<StoredOracle>> {
+        let Study { oracles, folder, .. } = self.study;
+        remember(&mut self.oracle, region, || {
+            let model = oracles.load_for_proofs(region)?;
+            let (bytes, extension) = oracles.copy(region)?;
+            let file = format!("{COPIES}/oracles/{region}.{extension}");
+            let hash = folder.write(&file, &bytes, self.observer)?;
+            Ok(Arc::new(StoredOracle { model, file, hash }))
+        })
     }
 
     pub fn samples(&mut self, region: Region) -> Result<Arc<Samples>> {

@@ -18,17 +18,20 @@ pub use self::output::{
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
+/// How a gzipped file starts.
+const GZIP: [u8; 2] = [0x1f, 0x8b];
+
 /// The bytes of a file, unzipped if it is gzipped.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     output::check_unreserved(path)?;
-    Stream::stored(path)
-        .and_then(Stream::unzipped)
-        .and_then(Stream::rest)
-        .map_err(|e| e.in_file(path))
+    read_stored(path).and_then(|bytes| unzipped(bytes).map_err(|error| error.in_file(path)))
 }
 
 /// `bytes`, unzipped if they are gzipped.
 pub fn unzipped(bytes: Vec<u8>) -> Result<Vec<u8>> {
+    if !bytes.starts_with(&GZIP) {
+        return Ok(bytes);
+    }
     Stream::of(Cursor::new(bytes)).unzipped()?.rest()
 }
 
@@ -94,7 +97,7 @@ impl Stream {
     }
 
     fn unzipped(mut self) -> Result<Self> {
-        let is_gzip = self.peek(2)? == [0x1f, 0x8b];
+        let is_gzip = self.peek(2)? == GZIP;
         Ok(if is_gzip { Self::of(MultiGzDecoder::new(self)) } else { self })
     }
 
@@ -106,10 +109,12 @@ impl Stream {
     }
 
     /// All that is left.
-    pub fn rest(mut self) -> Result<Vec<u8>> {
+    pub fn rest(self) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(self.size);
-        self.read_to_end(&mut bytes).map_err(Self::error)?;
-        Ok(bytes)
+        // Through its own `read`, the buffer would first be filled with zeros.
+        let mut limited = self.bytes.take(limits::FILE_BYTES.max + 1);
+        limited.read_to_end(&mut bytes).map_err(Self::error)?;
+        limits::FILE_BYTES.check(self.given + bytes.len() as u64).map(|()| bytes)
     }
 
     /// The next `count` bytes, or all that are left. They are still there to be read.

@@ -1,6 +1,7 @@
 //! Learners: each turns a dataset into a tree ensemble or a network.
 
 mod boosted;
+mod cart;
 mod forest;
 mod network;
 

@@ -11,6 +11,9 @@ const DRAWS_PER_ROW: usize = 100;
 /// It makes at least this many, so that bad luck alone does not stop it.
 const MIN_DRAWS: usize = 20_000;
 
+/// The oracle is asked about this many rows at once, which stay in the cache until they are kept.
+const ROWS_AT_ONCE: usize = 2048;
+
 /// What became of the draws, by property.
 pub(in crate::acas) struct DrawCounts {
     /// By the property that rejected the draw.
@@ -56,7 +59,7 @@ impl<'a> Batch<'a> {
 
     pub fn fill(&mut self, mut draw: impl FnMut() -> Point) -> Result<()> {
         while self.missing() > 0 {
-            self.offer(&(0..self.missing()).map(|_| draw()).collect::<Vec<_>>())?;
+            self.offer(&(0..self.missing().min(ROWS_AT_ONCE)).map(|_| draw()).collect::<Vec<_>>())?;
         }
         Ok(())
     }
@@ -110,12 +113,16 @@ fn near_a_box<'a>(
     properties: impl Iterator<Item = &'a Property>,
     rows: &[[f64; Input::COUNT]],
 ) -> Vec<bool> {
-    let mut near = vec![false; rows.len()];
+    let (mut near, mut seen) = (vec![false; rows.len()], Vec::new());
     for sides in properties.flat_map(Property::boxes) {
         let shares = Input::ALL.iter().zip(sides.iter()).map(|(input, &side)| {
             (side.intersect(input.domain()).width() / input.domain().width(), input.index(), side)
         });
         let Some((_, input, side)) = shares.min_by(|a, b| a.0.total_cmp(&b.0)) else { continue };
+        if seen.contains(&(input, side)) {
+            continue;
+        }
+        seen.push((input, side));
         for (near, row) in near.iter_mut().zip(rows) {
             *near |= (side.lo <= row[input]) & (row[input] <= side.hi);
         }

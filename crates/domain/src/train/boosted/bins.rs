@@ -1,6 +1,7 @@
 //! Cutting each input into at most 256 ranges, so that a value becomes a byte.
 
 use acasxu_core::Dataset;
+use acasxu_core::space::Ladder;
 use rayon::prelude::*;
 
 use super::MAX_INPUTS;
@@ -11,8 +12,8 @@ const SURVEYED_ROWS: usize = 100_000;
 /// The bins of one row.
 pub(super) type Bins = [u8; MAX_INPUTS];
 
-/// For each input, the highest value of every bin but the last, then infinities.
-pub(super) struct Borders(Vec<[f32; 256]>);
+/// For each input, the highest value of every bin but the last.
+pub(super) struct Borders(Vec<Ladder>);
 
 impl Borders {
     /// Borders at quantiles. Half of the weight goes to the rows without the commonest label, so
@@ -36,7 +37,7 @@ impl Borders {
                 own.sort_unstable_by(f32::total_cmp);
                 values.extend(own.into_iter().map(|value| (value, weight)));
             }
-            quantiles(values, bins)
+            Ladder::new(quantiles(values, bins))
         };
         Self((0..data.inputs()).into_par_iter().map(of_input).collect())
     }
@@ -47,50 +48,35 @@ impl Borders {
 
     /// How many borders `input` has.
     pub fn count(&self, input: usize) -> usize {
-        self.0[input].partition_point(|border| border.is_finite())
+        self.0[input].thresholds().len()
     }
 
     /// The highest value in `bin`.
-    pub fn border(&self, input: usize, bin: u8) -> f32 {
-        self.0[input][usize::from(bin)]
+    pub fn border(&self, input: usize, bin: u8) -> f64 {
+        self.0[input].thresholds()[usize::from(bin)]
     }
 
     /// The bins of each row of `data`.
     pub fn bins(&self, data: &Dataset) -> Vec<Bins> {
-        /// Binary searches side by side, so that none waits for its own loads.
-        const SEARCHES: usize = 8;
-        let (inputs, mut all) = (self.inputs(), vec![Bins::default(); data.len()]);
-        let groups = all.par_chunks_mut(SEARCHES).zip(data.rows().par_chunks(SEARCHES * inputs));
-        groups.with_min_len(512).for_each(|(bins, rows)| {
-            for (input, borders) in self.0.iter().enumerate() {
-                let values: [f32; SEARCHES] =
-                    std::array::from_fn(|row| *rows.get(row * inputs + input).unwrap_or(&0.0));
-                let mut found = [0; SEARCHES];
-                for half in (0..u8::BITS).rev().map(|bit| 1 << bit) {
-                    for (bin, &x) in found.iter_mut().zip(&values) {
-                        let is_above = borders[(*bin + half - 1) % borders.len()] < x;
-                        *bin = std::hint::select_unpredictable(is_above, *bin + half, *bin);
-                    }
-                }
-                bins.iter_mut().zip(found).for_each(|(bins, bin)| bins[input] = bin as u8);
-            }
-        });
-        all
+        let of_row = |row: &[f32]| {
+            let bins = self.0.iter().zip(row).map(|(borders, &x)| borders.rank(x.into()) as u64);
+            bins.rfold(0, |later, bin| later << 8 | bin).to_le_bytes()
+        };
+        data.rows().par_chunks_exact(self.inputs()).with_min_len(4096).map(of_row).collect()
     }
 }
 
 /// Borders that share the weight evenly among `bins`, as far as equal values allow.
-fn quantiles(mut values: Vec<(f32, f64)>, bins: usize) -> [f32; 256] {
+fn quantiles(mut values: Vec<(f32, f64)>, bins: usize) -> Vec<f64> {
     values.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut borders = [f32::INFINITY; 256];
-    let mut placed = 0;
+    let mut borders = Vec::new();
     let mut unbinned: f64 = values.iter().map(|value| value.1).sum();
     let mut in_bin = 0.0;
     for (&(value, weight), &(next, _)) in values.iter().zip(&values[1..]) {
         in_bin += weight;
-        if value < next && placed + 1 < bins && in_bin * (bins - placed) as f64 >= unbinned {
-            borders[placed] = value.midpoint(next).min(next.next_down());
-            placed += 1;
+        let left = bins - borders.len();
+        if value < next && left > 1 && in_bin * left as f64 >= unbinned {
+            borders.push(value.midpoint(next).min(next.next_down()).into());
             unbinned -= std::mem::take(&mut in_bin);
         }
     }
@@ -104,8 +90,7 @@ mod tests {
     #[test]
     fn borders_part_unequal_values_evenly() {
         let borders = |values: &[f32], bins| {
-            let all = quantiles(values.iter().map(|&value| (value, 1.0)).collect(), bins);
-            all.into_iter().filter(|border| border.is_finite()).collect::<Vec<_>>()
+            quantiles(values.iter().map(|&value| (value, 1.0)).collect(), bins)
         };
         assert_eq!(borders(&[5.0, 0.0, 1.0, 2.0, 3.0, 4.0], 3), [1.5, 3.5]);
         assert_eq!(borders(&[0.0, 0.0, 0.0, 0.0, 1.0, 2.0], 3), [0.5, 1.5]);

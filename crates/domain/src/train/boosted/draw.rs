@@ -2,10 +2,12 @@
 
 use acasxu_core::random::Random;
 use acasxu_core::simd::{Simd, dispatch};
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
 use rand::RngCore;
 use rayon::prelude::*;
 
-use super::part::{BLOCK_ROWS, Part};
+use super::part::{BLOCK_ROWS, Part, Values};
 use super::rows::{PARTS, TrainingRows};
 
 /// A chance of one, in the fixed point in which chances are added up.
@@ -15,98 +17,110 @@ const CERTAIN: u32 = 1 << 23;
 const EVERY_ROW: f32 = f32::MAX;
 
 /// Systematic sampling: a row is drawn whenever the running sum of chances passes a whole number.
-pub(super) struct Draw<'a> {
-    from: &'a TrainingRows,
+#[derive(Clone, Copy)]
+pub(super) struct Draw {
     scale: f32,
-    /// Where each part's sum starts.
-    starts: [u32; PARTS],
+    sum: u32,
 }
 
-impl<'a> Draw<'a> {
-    /// A draw of about `count` rows.
-    pub fn new(from: &'a TrainingRows, count: usize, random: &mut Random) -> Self {
+/// Room for the numbers of a block's drawn rows.
+pub(super) type Slots = [u8; 2 * BLOCK_ROWS];
+
+impl Draw {
+    /// One for each part, which together draw about `count` rows.
+    pub fn each(from: &TrainingRows, count: usize, random: &mut Random) -> [Self; PARTS] {
         let scale = if count >= from.rows() { EVERY_ROW } else { scale(from, count) };
-        Self { from, scale, starts: std::array::from_fn(|_| random.next_u32() % CERTAIN) }
+        std::array::from_fn(|_| Self { scale, sum: random.next_u32() % CERTAIN })
     }
 
-    /// The drawn rows. They are copied to `room` unless they are all rows.
-    pub fn rows(&self, room: &'a mut TrainingRows) -> &'a TrainingRows {
-        if self.scale == EVERY_ROW {
-            return self.from;
-        }
-        self.copy_to(room);
-        room
+    #[inline(always)]
+    pub fn chances<S: Simd>(self, importance: f32x16<S>) -> f32x16<S> {
+        (importance * self.scale).min(1.0)
     }
 
-    /// Replaces the rows of `to` with the drawn ones.
-    pub fn copy_to(&self, to: &mut TrainingRows) {
-        let parts = self.from.parts.par_iter().zip(self.starts).zip(&mut to.parts);
-        parts.for_each(|((from, start), to)| dispatch!(copy(from, self.scale, start, to)));
-    }
-}
-
-#[inline(always)]
-fn copy<S: Simd>(_: S, from: &Part, scale: f32, start: u32, to: &mut Part) {
-    let chance = |importance: f32| (importance * scale).min(1.0);
-    let (mut rows, mut sum) = (Vec::new(), start);
-    for (importance, first) in from.importance.iter().zip((0_u32..).step_by(BLOCK_ROWS)) {
-        let importance: &[f32; BLOCK_ROWS] = bytemuck::cast_ref(importance);
+    /// The drawn rows of the part's next block.
+    #[inline(always)]
+    pub fn next<'a, S: Simd>(
+        &mut self,
+        simd: S,
+        importance: &Values,
+        slots: &'a mut Slots,
+    ) -> &'a [u8] {
         let mut steps = [0; BLOCK_ROWS];
-        for (step, &importance) in steps.iter_mut().zip(importance) {
+        for (steps, importance) in steps.as_chunks_mut().0.iter_mut().zip(importance) {
             // From 1 to 2 the bits of an `f32` count in parts of `CERTAIN`.
-            *step = (1.0 + chance(importance)).to_bits() - 1f32.to_bits();
+            let shifted = self.chances(importance.get(simd)) + 1.0;
+            (shifted.to_bits() - 1f32.to_bits()).store_array(steps);
         }
         // Every row is written to the next free slot, and stays there if the sum then moves on.
-        let mut slots = [0; 2 * BLOCK_ROWS];
+        let mut sum = self.sum;
         for (row, step) in steps.iter().enumerate() {
             slots[(sum / CERTAIN) as usize % slots.len()] = row as u8;
             sum += step;
         }
-        rows.extend(slots[..(sum / CERTAIN) as usize].iter().map(|&row| first + u32::from(row)));
-        sum %= CERTAIN;
+        self.sum = sum % CERTAIN;
+        &slots[..(sum / CERTAIN) as usize]
+    }
+}
+
+impl TrainingRows {
+    /// Replaces its rows with about `count` of those of `from`.
+    pub fn draw(&mut self, from: &Self, count: usize, random: &mut Random) {
+        let parts = from.parts.par_iter().zip(Draw::each(from, count, random)).zip(&mut self.parts);
+        parts.for_each(|((from, draw), to)| dispatch!(copy(from, draw, to)));
+    }
+}
+
+#[inline(always)]
+fn copy<S: Simd>(simd: S, from: &Part, mut draw: Draw, to: &mut Part) {
+    let (mut rows, mut slots) = (Vec::new(), [0; _]);
+    for (importance, first) in from.importance.iter().zip((0_u32..).step_by(BLOCK_ROWS)) {
+        let drawn = draw.next(simd, importance, &mut slots);
+        rows.extend(drawn.iter().map(|&row| first + u32::from(row)));
     }
     to.pick(from, &rows);
-    let weights: &mut [f32] = bytemuck::cast_slice_mut(&mut to.weights);
-    let importance: &mut [f32] = bytemuck::cast_slice_mut(&mut to.importance);
-    for (weight, importance) in weights[..rows.len()].iter_mut().zip(importance) {
-        let chance = chance(*importance);
-        (*weight, *importance) = (*weight / chance, *importance / chance);
+    let importance = to.importance.as_flattened();
+    for (weights, importance) in to.weights.as_flattened_mut().iter_mut().zip(importance) {
+        // The padding has neither weight nor chance.
+        weights.set(weights.get(simd) / draw.chances(importance.get(simd)).max(f32::MIN_POSITIVE));
     }
 }
 
 /// The factor that turns importances into chances that add up to `count`, once capped at one.
+/// That sum is concave in the factor, so Newton's method comes up to it from below.
 fn scale(from: &TrainingRows, count: usize) -> f32 {
-    /// Importances are counted by their exponent and the three bits after it.
-    const SHIFT: u32 = 20;
-    const CLASSES: usize = 1 << (31 - SHIFT);
-    let count_in = |part: &Part| {
-        // Neighbours are often in one class, and would wait for each other on one counter.
-        let mut counts = [[0_u32; 4]; CLASSES];
-        for four in bytemuck::cast_slice::<_, [f32; 4]>(&part.importance) {
-            for (slot, importance) in four.iter().enumerate() {
-                counts[(importance.to_bits() >> SHIFT) as usize % CLASSES][slot] += 1;
-            }
+    let (count, mut scale) = (count as f64, 0.0);
+    loop {
+        let draw = Draw { scale, sum: 0 };
+        let parts = from.parts.par_iter().map(|part| dispatch!(expected(part, draw)));
+        let add = |sums: [f64; 2], more: &[f64; 2]| [sums[0] + more[0], sums[1] + more[1]];
+        let [rows, slope] = parts.collect::<Vec<_>>().iter().fold([0.0; 2], add);
+        if slope > 0.0 {
+            scale += ((count - rows) / slope) as f32;
         }
-        counts.iter().map(|four| four.iter().sum()).collect()
-    };
-    let counts: Vec<Vec<u32>> = from.parts.par_iter().map(count_in).collect();
-    let class = |class: usize| {
-        let importance = f32::from_bits((class as u32) << SHIFT | 1 << (SHIFT - 1));
-        (f64::from(importance), counts.iter().map(|part| f64::from(part[class])).sum::<f64>())
-    };
-    // Class 0 is the padding. From the lowest importance up, until the rows above fit as certain ones.
-    let classes: Vec<(f64, f64)> = (1..CLASSES).map(class).filter(|class| class.1 > 0.0).collect();
-    let mut certain: f64 = classes.iter().map(|class| class.1).sum();
-    let (mut uncertain, mut factor) = (0.0, f64::from(EVERY_ROW));
-    for (importance, rows) in classes {
-        if certain <= count as f64 && factor * importance >= 1.0 {
-            break;
+        if !(slope > 0.0 && rows < 0.95 * count) {
+            return scale;
         }
-        certain -= rows;
-        uncertain += importance * rows;
-        factor = (count as f64 - certain) / uncertain;
     }
-    factor as f32
+}
+
+/// The sum of the rows' chances, and how fast it grows with the scale.
+#[inline(always)]
+fn expected<S: Simd>(simd: S, part: &Part, draw: Draw) -> [f64; 2] {
+    let (zero, mut totals) = (f32x16::splat(simd, 0.0), [0.0; 2]);
+    // Much longer sums would be too coarse in single precision.
+    for lines in part.importance.as_flattened().chunks(1024) {
+        let (mut rows, mut slope) = (zero, zero);
+        for line in lines {
+            let chances = draw.chances(line.get(simd));
+            rows += chances;
+            slope += chances.simd_lt(1.0).select(line.get(simd), zero);
+        }
+        for (total, lanes) in totals.iter_mut().zip([rows, slope]) {
+            *total += f64::from(lanes.to_array().iter().sum::<f32>());
+        }
+    }
+    totals
 }
 
 #[cfg(test)]
@@ -122,13 +136,14 @@ mod tests {
             let rows = (number..50_001).step_by(3);
             part.rows = rows.len();
             fill(&mut part.weights, rows.clone().map(|_| 1_f32));
+            part.set_bins(rows.clone().map(|_| [0; _]));
             fill(&mut part.labels, rows.clone().map(|_| 0_f32));
             fill(&mut part.importance, rows.map(|row| 0.01 + (row as f32 / 5e4).powi(20)));
         }
         let mut drawn = TrainingRows::default();
         // The first draw leaves rows behind that the second must not keep.
         for count in [45_000, count] {
-            Draw::new(&all, count, &mut random::stream(1, &[])).copy_to(&mut drawn);
+            drawn.draw(&all, count, &mut random::stream(1, &[]));
         }
         let weights = drawn.parts.iter().flat_map(|part| bytemuck::cast_slice(&part.weights));
         weights.copied().filter(|&weight| weight > 0.0).collect()

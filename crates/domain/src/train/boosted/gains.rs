@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use acasxu_core::simd::{LANES, Line, Simd, Vector, dispatch};
+use acasxu_core::simd::{LANES, Simd, Vector, dispatch};
 use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 
 use super::MAX_INPUTS;
 use super::bins::Bins;
-use super::sample::{Entries, GradientPair};
+use super::sample::{Entries, GRADIENTS, GradientPair};
 
 /// A pair is fetched this many entries before it is needed.
 const LOOK_AHEAD: usize = 16;
@@ -131,10 +131,10 @@ fn add_rows<S: Simd>(
         if let Some(&later) = entries.places.get(at + LOOK_AHEAD) {
             simd.prefetch(pairs.as_ptr().wrapping_add(later as usize));
         }
-        let pair = pairs[place as usize].get(simd);
+        let pair = simd.load(&pairs[place as usize]);
         for (origin, bin) in origins.iter().zip(bins) {
             let sums = &mut values[origin.wrapping_add(bin.into())];
-            sums.set(sums.get(simd) + pair);
+            *sums = (simd.load(sums) + pair).store();
         }
     }
 }
@@ -164,7 +164,7 @@ fn take_away<S: Simd>(simd: S, all: &mut Histograms, part: &Histograms, rest: &E
     for input in 0..all.inputs {
         let sums = all.onward(input, part.bins(input).start);
         for (sums, less) in sums.iter_mut().zip(part.of(input)) {
-            sums.set(sums.get(simd) - less.get(simd));
+            *sums = (simd.load(sums) - simd.load(less)).store();
         }
         all.spans[input].first = first[input].into();
         all.spans[input].end = u16::from(last[input]) + 1;
@@ -174,35 +174,50 @@ fn take_away<S: Simd>(simd: S, all: &mut Histograms, part: &Histograms, rest: &E
 #[inline(always)]
 fn scan<S: Simd>(simd: S, histograms: &Histograms, l2: f32) -> Gains {
     let (zero, l2) = (simd.splat(0.0), simd.splat(l2));
-    let (mut gradient, mut curvature) = (zero, zero);
     let shortest = (0..histograms.inputs).min_by_key(|&input| histograms.bins(input).len());
-    for Line([gradients, curvatures]) in histograms.of(shortest.unwrap_or(0)) {
-        gradient = gradient + simd.load(gradients);
-        curvature = curvature + simd.load(curvatures);
+    let mut all = zero;
+    for pair in histograms.of(shortest.unwrap_or(0)) {
+        all = all + simd.load(pair);
     }
-    // Rounding can leave a difference of curvatures below zero.
-    let uncut = gradient * gradient / (curvature.max(zero) + l2);
+    let all = Vector::transpose([all; LANES]);
+    let uncut = worth(simd, &all, l2);
     let cuts = |input| histograms.bins(input).start..histograms.bins(input).end - 1;
     let mut found = Gains::zeros(histograms.inputs, cuts);
-    let mut by_cut = [zero; LANES];
     for input in 0..histograms.inputs {
-        let (mut low_g, mut low_h) = (zero, zero);
-        let eights = histograms.of(input)[..cuts(input).len()].chunks(LANES);
+        let (first, mut sum) = (cuts(input).start, zero);
+        let eights = histograms.values[histograms.place(input, first)..].as_chunks::<LANES>().0;
+        let eights = &eights[..cuts(input).len().div_ceil(LANES)];
         // What is written past an input's last cut is overwritten by the next input, or is spare.
-        for (eight, gains) in eights.zip(found.onward(input, cuts(input).start).as_chunks_mut().0) {
-            for (gain, Line([gradients, curvatures])) in by_cut.iter_mut().zip(eight) {
-                low_g = low_g + simd.load(gradients);
-                low_h = low_h + simd.load(curvatures);
-                let (high_g, high_h) = (gradient - low_g, curvature - low_h);
-                let low = low_g * low_g / (low_h.max(zero) + l2);
-                *gain = low + high_g * high_g / (high_h.max(zero) + l2) - uncut;
+        for (eight, gains) in eights.iter().zip(found.onward(input, first).as_chunks_mut().0) {
+            let mut by_cut = [zero; LANES];
+            for (low, pair) in by_cut.iter_mut().zip(eight) {
+                sum = sum + simd.load(pair);
+                *low = sum;
             }
-            let mut total = zero;
-            for by_lane in Vector::transpose(by_cut) {
-                total = total + by_lane;
+            let (low, mut high) = (Vector::transpose(by_cut), all);
+            for (high, &low) in high.iter_mut().zip(&low) {
+                *high = *high - low;
             }
-            *gains = total.store().0;
+            *gains = (worth(simd, &low, l2) + worth(simd, &high, l2) - uncut).store().0;
         }
     }
     found
+}
+
+/// How much a Newton step would lower the loss of eight leaves, given each lane of their pairs.
+///
+/// The other outputs count as one. Its gradient is minus the sum of these, and its curvature is at
+/// most the sum of theirs, with equality where these compete only with it.
+#[inline(always)]
+fn worth<S: Simd>(simd: S, sums: &[S::Vector; LANES], l2: S::Vector) -> S::Vector {
+    let zero = simd.splat(0.0);
+    let (mut total, mut other_gradient, mut other_curvature) = (zero, zero, l2);
+    for (&gradient, curvature) in sums.iter().zip(&sums[GRADIENTS..]) {
+        // Rounding can leave a difference of curvatures below zero.
+        let curvature = curvature.max(zero);
+        total = total + gradient * gradient / (curvature + l2);
+        other_gradient = other_gradient + gradient;
+        other_curvature = other_curvature + curvature;
+    }
+    total + other_gradient * other_gradient / other_curvature
 }

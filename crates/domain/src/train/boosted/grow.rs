@@ -1,21 +1,19 @@
 //! Choosing a tree's splits.
 
-use acasxu_core::simd::{Simd, dispatch};
 use rayon::prelude::*;
 
-use super::bins::{Bins, Borders};
+use super::Boosted;
+use super::bins::Borders;
 use super::gains::{Gains, Histograms};
 use super::sample::{Entries, GradientPair};
 use super::structure::{Cut, Fork};
-use super::{Boosted, MAX_INPUTS};
 
 /// A leaf with this many rows keeps its histograms, so that only its smaller half is counted anew.
 const KEEPS_HISTOGRAMS: usize = 300;
 
 /// The rows that end in one leaf of the tree so far.
 struct LeafRows<'a> {
-    /// The rows, and room to sort them into.
-    entries: [Entries<'a>; 2],
+    entries: Entries<'a>,
     histograms: Option<Histograms>,
     gains: Gains,
 }
@@ -31,49 +29,28 @@ impl Search<'_> {
         Histograms::new(entries, self.pairs, self.borders.inputs())
     }
 
-    fn rows<'a>(&self, entries: [Entries<'a>; 2], histograms: Histograms) -> LeafRows<'a> {
+    fn rows<'a>(&self, entries: Entries<'a>, histograms: Histograms) -> LeafRows<'a> {
         let gains = histograms.gains(self.settings.split_l2 as f32);
-        let histograms = (entries[0].len() >= KEEPS_HISTOGRAMS).then_some(histograms);
+        let histograms = (entries.len() >= KEEPS_HISTOGRAMS).then_some(histograms);
         LeafRows { entries, histograms, gains }
     }
 
-    fn counted<'a>(&self, entries: [Entries<'a>; 2]) -> LeafRows<'a> {
-        let histograms = self.count(&entries[0]);
+    fn counted<'a>(&self, entries: Entries<'a>) -> LeafRows<'a> {
+        let histograms = self.count(&entries);
         self.rows(entries, histograms)
     }
 
     /// The rows on the low and the high side of `cut`, which must part the rows.
     fn halves<'a>(&self, rows: LeafRows<'a>, cut: Cut) -> [LeafRows<'a>; 2] {
-        let [from, mut to] = rows.entries;
-        let lows = dispatch!(sort(&from, &mut to, cut));
-        let ([low, high], [low_spare, high_spare]) = (to.split_at(lows), from.split_at(lows));
-        let (low, high) = ([low, low_spare], [high, high_spare]);
+        let [low, high] = rows.entries.part(cut);
         let Some(mut all) = rows.histograms else { return [self.counted(low), self.counted(high)] };
-        let high_is_smaller = high[0].len() < lows;
+        let high_is_smaller = high.len() < low.len();
         let (smaller, larger) = if high_is_smaller { (high, low) } else { (low, high) };
-        let counted = self.count(&smaller[0]);
-        all.subtract(&counted, &larger[0]);
+        let counted = self.count(&smaller);
+        all.subtract(&counted, &larger);
         let (smaller, larger) = (self.rows(smaller, counted), self.rows(larger, all));
         if high_is_smaller { [larger, smaller] } else { [smaller, larger] }
     }
-}
-
-/// Copies the entries that go low and then those that go high, each in order. Returns how many go
-/// low.
-#[inline(always)]
-fn sort<S: Simd>(_: S, from: &Entries<'_>, to: &mut Entries<'_>, cut: Cut) -> usize {
-    let shift = 8 * (usize::from(cut.input) % MAX_INPUTS);
-    let (mask, highest) = (0xff << shift, u64::from(cut.bin) << shift);
-    let goes_low = |bins: &Bins| u64::from_le_bytes(*bins) & mask <= highest;
-    let lows = from.bins.iter().filter(|bins| goes_low(bins)).count();
-    let (to_bins, to_places) = (&mut to.bins[..from.len()], &mut to.places[..from.len()]);
-    let mut low = 0;
-    for (at, (&bins, &place)) in from.bins.iter().zip(&*from.places).enumerate() {
-        let next = std::hint::select_unpredictable(goes_low(&bins), low, lows + at - low);
-        (to_bins[next], to_places[next]) = (bins, place);
-        low += usize::from(goes_low(&bins));
-    }
-    lows
 }
 
 /// The cut that gains most, of those not `taken`; of several, the first.
@@ -91,7 +68,7 @@ fn best(gains: &Gains, taken: &[Cut]) -> Option<(Cut, f32)> {
 }
 
 /// One cut for each level: the one that gains most over all leaves together.
-pub(super) fn oblivious(search: &Search<'_>, entries: [Entries<'_>; 2]) -> Vec<Cut> {
+pub(super) fn oblivious(search: &Search<'_>, entries: Entries<'_>) -> Vec<Cut> {
     let Search { borders, settings, .. } = search;
     let mut level = vec![search.counted(entries)];
     let mut chosen: Vec<Cut> = Vec::with_capacity(settings.depth);
@@ -123,7 +100,7 @@ struct Candidate<'a> {
 /// A tree of up to `leaves` leaves, grown where the gain is greatest.
 pub(super) fn best_first<'a>(
     search: &Search<'_>,
-    entries: [Entries<'a>; 2],
+    entries: Entries<'a>,
     leaves: usize,
 ) -> Vec<Fork> {
     let candidate = |rows: LeafRows<'a>, node, depth| {

@@ -5,11 +5,11 @@ use std::array::from_fn;
 use acasxu_core::simd::{LANES, Lanes, Simd, Vector, dispatch};
 use rayon::prelude::*;
 
-use super::loss::{Derivatives, Loss};
-use super::part::{BLOCK_ROWS, LINES, Part, Values, by_row};
+use super::Boosted;
+use super::loss::Loss;
+use super::part::{BLOCK_ROWS, Part, Values, by_row};
 use super::rows::TrainingRows;
 use super::structure::Structure;
-use super::{Boosted, MAX_INPUTS};
 
 /// What is summed over a leaf's rows: the weight, the gradient, then each product of two
 /// probabilities. This many vectors hold that for any number of lanes.
@@ -19,6 +19,10 @@ const fn vectors(lanes: usize) -> usize {
     (1 + lanes + lanes * (lanes - 1) / 2).div_ceil(LANES)
 }
 
+/// Neighbours are often in one leaf, and would wait for each other if they added to one sum.
+const COPIES: usize = 2;
+type Sums = [Lanes; COPIES];
+
 /// The values of each leaf. One that no row reaches holds zeros.
 pub(super) fn fit(
     pool: &TrainingRows,
@@ -27,50 +31,52 @@ pub(super) fn fit(
     settings: &Boosted,
 ) -> Vec<Lanes> {
     let parts = pool.parts.par_iter().map(|part| dispatch!(add_up(part, structure, loss)));
-    let parts: Vec<Vec<Lanes>> = parts.collect();
+    let parts: Vec<Vec<Sums>> = parts.collect();
     let values = |leaf: usize| {
         let mut sums = [0.0; MAX_VECTORS * LANES];
-        for part in &parts {
-            let found = &part[leaf * vectors(loss.lanes)..][..vectors(loss.lanes)];
-            let found: &[f32] = bytemuck::cast_slice(found);
-            sums.iter_mut().zip(found).for_each(|(sum, &more)| *sum += f64::from(more));
+        for (vector, sums) in sums.as_chunks_mut().0[..vectors(loss.lanes)].iter_mut().enumerate() {
+            let mut total = [0.0; LANES];
+            for more in parts.iter().flat_map(|part| &part[vector * structure.leaves() + leaf]) {
+                total = from_fn(|lane| total[lane] + more.0[lane]);
+            }
+            *sums = total.map(f64::from);
         }
         if sums[0] == 0.0 { Lanes::ZERO } else { newton_step(&sums, loss, settings) }
     };
     (0..structure.leaves()).into_par_iter().with_min_len(256).map(values).collect()
 }
 
+/// The sums of the first vector in each leaf, then those of the second, and so on.
 #[inline(always)]
-fn add_up<S: Simd>(simd: S, part: &Part, structure: &Structure, loss: Loss) -> Vec<Lanes> {
+fn add_up<S: Simd>(simd: S, part: &Part, structure: &Structure, loss: Loss) -> Vec<Sums> {
     let (lanes, vectors) = (loss.lanes.min(LANES), vectors(loss.lanes));
-    let mut sums = vec![Lanes::ZERO; structure.leaves() * vectors];
-    let (mut bins, mut leaves) = ([[0; BLOCK_ROWS]; MAX_INPUTS], [0; BLOCK_ROWS]);
-    let mut found = Derivatives::default();
+    let mut sums = vec![[Lanes::ZERO; COPIES]; structure.leaves() * vectors];
+    let mut leaves = [0; BLOCK_ROWS];
     let mut terms = [Values::default(); MAX_VECTORS * LANES];
     for (block, weights) in part.weights.iter().enumerate() {
-        part.prefetch_after(simd, block);
-        part.read_bins(block, &mut bins);
-        structure.find_leaves(simd, &bins, &mut leaves);
-        loss.derive(simd, part, block, &mut found);
+        part.prefetch_after(simd, block, &part.probabilities);
+        structure.find_leaves(simd, &part.bins[block], &mut leaves);
         terms[0] = *weights;
         let mut next = 1 + lanes;
         for a in 0..lanes {
-            let mut weighted = [weights[0].get(simd); LINES];
+            let own = &part.probabilities[a][block];
+            let mut weighted = loss.gradients(simd, part, block, a, own);
             for (line, weights) in weights.iter().enumerate() {
-                terms[1 + a][line].set(found.gradients[a][line].get(simd) * weights.get(simd));
-                weighted[line] = found.probabilities[a][line].get(simd) * weights.get(simd);
+                terms[1 + a][line].set(weighted[line] * weights.get(simd));
+                weighted[line] = own[line].get(simd) * weights.get(simd);
             }
-            for others in &found.probabilities[a + 1..lanes] {
+            for others in &part.probabilities[a + 1..] {
                 for (line, term) in terms[next].iter_mut().enumerate() {
-                    term.set(weighted[line] * others[line].get(simd));
+                    term.set(weighted[line] * others[block][line].get(simd));
                 }
                 next += 1;
             }
         }
         for (group, leaves) in leaves.as_chunks::<LANES>().0.iter().enumerate() {
-            for (vector, eight) in terms.as_chunks().0[..vectors].iter().enumerate() {
-                for (&leaf, terms) in leaves.iter().zip(&by_row(simd, eight, group)) {
-                    let sum = &mut sums[usize::from(leaf) * vectors + vector];
+            let tables = sums.chunks_exact_mut(structure.leaves());
+            for (eight, sums) in terms.as_chunks().0.iter().zip(tables) {
+                for (row, terms) in by_row(simd, eight, group).iter().enumerate() {
+                    let sum = &mut sums[usize::from(leaves[row])][row % COPIES];
                     *sum = (simd.load(sum) + *terms).store();
                 }
             }

@@ -93,14 +93,6 @@ pub(super) struct Loss {
     pub costs: f32,
 }
 
-/// For each lane in use, a value for each row of a block. The other lanes stay zero.
-#[derive(Default)]
-pub(super) struct Derivatives {
-    pub gradients: [Values; LANES],
-    /// The class probabilities, which give the Hessian.
-    pub probabilities: [Values; LANES],
-}
-
 impl Loss {
     pub fn for_tree(number: usize, outputs: &Outputs, settings: &Boosted) -> Self {
         let (label, costs) = match settings.objective {
@@ -111,50 +103,68 @@ impl Loss {
         Self { lanes: outputs.lanes(), label, costs }
     }
 
-    /// Fills `found` for one block of `part`.
+    /// The gradient in one `lane` of a block of `part`, where its `probabilities` are these.
     #[inline(always)]
-    pub fn derive<S: Simd>(self, simd: S, part: &Part, block: usize, found: &mut Derivatives) {
+    pub fn gradients<S: Simd>(
+        self,
+        simd: S,
+        part: &Part,
+        block: usize,
+        lane: usize,
+        probabilities: &Values,
+    ) -> [f32x16<S>; LINES] {
         let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
-        let Derivatives { gradients, probabilities } = found;
-        let mut highest = [f32x16::splat(simd, f32::MIN); LINES];
-        for scores in &part.scores {
-            for (highest, scores) in highest.iter_mut().zip(&scores[block]) {
-                *highest = highest.max(scores.get(simd));
-            }
+        let mut gradients = [zero; LINES];
+        for (line, labels) in part.labels[block].iter().enumerate() {
+            let is_label = labels.get(simd).simd_eq(lane as f32).select(one, zero);
+            gradients[line] = probabilities[line].get(simd) - is_label;
         }
-        let mut shares = [zero; LINES];
-        for (odds, scores) in probabilities.iter_mut().zip(&part.scores) {
-            for (line, scores) in scores[block].iter().enumerate() {
-                let found = exp((scores.get(simd) - highest[line]).max(-WIDEST_GAP));
-                odds[line].set(found);
-                shares[line] += found;
-            }
-        }
-        for total in &mut shares {
-            *total = one / *total;
-        }
-        for lane in 0..self.lanes {
-            for (line, labels) in part.labels[block].iter().enumerate() {
-                let probability = probabilities[lane][line].get(simd) * shares[line];
-                let is_label = labels.get(simd).simd_eq(lane as f32).select(one, zero);
-                probabilities[lane][line].set(probability);
-                gradients[lane][line].set(probability - is_label);
-            }
-        }
-        for ((gradients, scores), targets) in
-            gradients.iter_mut().zip(&part.scores).zip(&part.targets)
-        {
+        if let Some(targets) = part.targets.get(lane) {
             for (line, gradient) in gradients.iter_mut().enumerate() {
-                let error = scores[block][line].get(simd) - targets[block][line].get(simd);
-                gradient.set(gradient.get(simd) * self.label + error * self.costs);
+                let score = part.scores[lane][block][line].get(simd);
+                let error = score - targets[block][line].get(simd);
+                *gradient = *gradient * self.label + error * self.costs;
             }
         }
+        gradients
     }
 
     /// An entry on the diagonal of the Hessian.
     #[inline(always)]
     pub fn curvature<S: Simd>(self, probability: f32x16<S>) -> f32x16<S> {
         probability * (1.0 - probability) * self.label + self.costs
+    }
+}
+
+/// Fills the lanes in use of `probabilities`, for one block of `part`.
+#[inline(always)]
+pub(super) fn softmax<S: Simd>(
+    simd: S,
+    part: &Part,
+    block: usize,
+    probabilities: &mut [Values; LANES],
+) {
+    let mut highest = [f32x16::splat(simd, f32::MIN); LINES];
+    for scores in &part.scores {
+        for (highest, scores) in highest.iter_mut().zip(&scores[block]) {
+            *highest = highest.max(scores.get(simd));
+        }
+    }
+    let mut shares = [f32x16::splat(simd, 0.0); LINES];
+    for (odds, scores) in probabilities.iter_mut().zip(&part.scores) {
+        for (line, scores) in scores[block].iter().enumerate() {
+            let found = exp((scores.get(simd) - highest[line]).max(-WIDEST_GAP));
+            odds[line].set(found);
+            shares[line] += found;
+        }
+    }
+    for total in &mut shares {
+        *total = f32x16::splat(simd, 1.0) / *total;
+    }
+    for odds in &mut probabilities[..part.scores.len()] {
+        for (odds, &share) in odds.iter_mut().zip(&shares) {
+            odds.set(odds.get(simd) * share);
+        }
     }
 }
 

@@ -44,8 +44,7 @@ impl Learner for Boosted {
         let borders = Borders::new(data, self.bins);
         let outputs = Outputs::new(data, self);
         let mut all = TrainingRows::new(data, &borders, &outputs);
-        let (mut pool, mut chosen, mut sample) =
-            (TrainingRows::default(), TrainingRows::default(), Sample::default());
+        let (mut pool, mut sample) = (TrainingRows::default(), Sample::default());
         let mut fitted: Vec<Fitted> = Vec::with_capacity(self.trees);
         let mut caught_up = 0;
         let mut random = random::stream(context.seed, &[]);
@@ -55,12 +54,11 @@ impl Learner for Boosted {
             if number % self.redraw_every == 0 {
                 all.advance(&fitted[caught_up..], loss);
                 caught_up = number;
-                Draw::new(&all, self.leaf_rows.or_all(), &mut random).copy_to(&mut pool);
-            } else {
-                pool.advance(&fitted[number - 1..], loss);
+                pool.draw(&all, self.leaf_rows.or_all(), &mut random);
             }
-            let draw = Draw::new(&pool, self.split_rows.or_all(), &mut random);
-            let (pairs, entries) = sample.of(draw.rows(&mut chosen), loss);
+            pool.advance(&fitted[caught_up.max(number.saturating_sub(1))..], loss);
+            let draws = Draw::each(&pool, self.split_rows.or_all(), &mut random);
+            let (pairs, entries) = sample.of(&pool, draws, loss, number);
             let search = grow::Search { pairs, borders: &borders, settings: self };
             let structure = match self.leaves {
                 None => Structure::Oblivious(grow::oblivious(&search, entries)),
@@ -70,14 +68,15 @@ impl Learner for Boosted {
             fitted.push(Fitted { structure, values });
             context.progress((number + 1) as f64 / self.trees as f64);
         }
-        drop((all, pool, chosen, sample));
+        drop((all, pool, sample));
 
         let trees =
             fitted.iter().map(|tree| tree.finish(&borders, &outputs)).collect::<Result<_>>();
         let start = outputs.costs(&outputs.start).collect();
         let summation = Summation { start, ..Summation::plain(0) };
         Ensemble::with_summation(data.inputs(), trees?, summation, outputs.kind)?
-            .with_absent(outputs.absent())
+            .with_absent(outputs.absent())?
+            .in_fixed_point()
     }
 }
 

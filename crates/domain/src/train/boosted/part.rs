@@ -55,12 +55,14 @@ pub(super) struct Part {
     pub importance: Vec<Values>,
     /// The lane of each row's label.
     pub labels: Vec<Values>,
-    /// By input.
-    pub bins: Vec<Vec<Bytes>>,
+    /// For each block, by input.
+    pub bins: Vec<[Bytes; MAX_INPUTS]>,
     /// By lane.
     pub scores: Vec<Vec<Values>>,
     /// By lane, the scores that the rows should get. Empty unless costs are fitted.
     pub targets: Vec<Vec<Values>>,
+    /// By lane, the softmax of the scores as of the last advance. Only picked rows keep it.
+    pub probabilities: Vec<Vec<Values>>,
 }
 
 impl Part {
@@ -71,38 +73,44 @@ impl Part {
     /// Replaces its rows with these of `from`.
     pub fn pick(&mut self, from: &Self, rows: &[u32]) {
         self.rows = rows.len();
-        pick::<f32, _>(&mut self.weights, &from.weights, rows);
-        pick::<f32, _>(&mut self.importance, &from.importance, rows);
-        pick::<f32, _>(&mut self.labels, &from.labels, rows);
-        self.bins.resize(from.bins.len(), Vec::new());
-        self.bins.iter_mut().zip(&from.bins).for_each(|(to, from)| pick::<u8, _>(to, from, rows));
+        pick(&mut self.weights, &from.weights, rows);
+        pick(&mut self.importance, &from.importance, rows);
+        pick(&mut self.labels, &from.labels, rows);
+        self.set_bins(rows.iter().map(|&row| {
+            let block = &from.bins[row as usize / BLOCK_ROWS];
+            std::array::from_fn(|input| block[input][row as usize % BLOCK_ROWS])
+        }));
         for (to, from) in [(&mut self.scores, &from.scores), (&mut self.targets, &from.targets)] {
             to.resize(from.len(), Vec::new());
-            to.iter_mut().zip(from).for_each(|(to, from)| pick::<f32, _>(to, from, rows));
+            to.iter_mut().zip(from).for_each(|(to, from)| pick(to, from, rows));
+        }
+        self.probabilities.resize(from.scores.len(), Vec::new());
+        for column in &mut self.probabilities {
+            column.resize(rows.len().div_ceil(BLOCK_ROWS), Values::default());
         }
     }
 
-    /// Fetches a block that comes soon after `block`. There are more columns than the processor's
-    /// own prefetching keeps up with.
+    /// Replaces its bins with those of these rows.
+    pub fn set_bins(&mut self, rows: impl ExactSizeIterator<Item = Bins>) {
+        self.bins.clear();
+        self.bins.resize(rows.len().div_ceil(BLOCK_ROWS), [[0; BLOCK_ROWS]; MAX_INPUTS]);
+        for (row, bins) in rows.enumerate() {
+            let block = self.bins[row / BLOCK_ROWS].iter_mut();
+            block.zip(bins).for_each(|(column, bin)| column[row % BLOCK_ROWS] = bin);
+        }
+    }
+
+    /// Fetches a block that comes soon after `block`, of `columns` and of what every pass reads.
+    /// That is more columns than the processor's own prefetching keeps up with.
     #[inline(always)]
-    pub fn prefetch_after(&self, simd: impl Simd, block: usize) {
+    pub fn prefetch_after(&self, simd: impl Simd, block: usize, columns: &[Vec<Values>]) {
         let later = (block + 3).min(self.blocks() - 1);
-        for columns in
-            [&self.scores[..], &self.targets, from_ref(&self.weights), from_ref(&self.labels)]
-        {
+        for columns in [columns, &self.targets, from_ref(&self.weights), from_ref(&self.labels)] {
             for column in columns {
                 column[later].iter().for_each(|line| simd.prefetch(line));
             }
         }
-        self.bins.iter().for_each(|column| simd.prefetch(&column[later]));
-    }
-
-    /// Copies one block's bins into `bins`, by input.
-    #[inline(always)]
-    pub fn read_bins(&self, block: usize, bins: &mut [Bytes; MAX_INPUTS]) {
-        for (bins, column) in bins.iter_mut().zip(&self.bins) {
-            *bins = column[block];
-        }
+        self.bins[later].iter().for_each(|column| simd.prefetch(column));
     }
 }
 
@@ -130,19 +138,16 @@ pub(super) fn bins_by_row<S: Simd>(simd: S, bins: &[Bytes; MAX_INPUTS]) -> [Bins
 
 /// Makes `column` hold `values`, and zeros to the end of the last block.
 #[inline(always)]
-pub(super) fn fill<T: bytemuck::Pod, Block: bytemuck::Pod>(
-    column: &mut Vec<Block>,
-    values: impl ExactSizeIterator<Item = T>,
-) {
+pub(super) fn fill(column: &mut Vec<Values>, values: impl ExactSizeIterator<Item = f32>) {
     let blocks = values.len().div_ceil(BLOCK_ROWS);
     column.reserve_exact(blocks.saturating_sub(column.len()));
-    column.resize(blocks, Block::zeroed());
+    column.resize(blocks, Values::default());
     let (used, rest) = bytemuck::cast_slice_mut(column).split_at_mut(values.len());
     used.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
-    rest.fill(T::zeroed());
+    rest.fill(0.0);
 }
 
-fn pick<T: bytemuck::Pod, Block: bytemuck::Pod>(to: &mut Vec<Block>, from: &[Block], rows: &[u32]) {
-    let from: &[T] = bytemuck::cast_slice(from);
+fn pick(to: &mut Vec<Values>, from: &[Values], rows: &[u32]) {
+    let from: &[f32] = bytemuck::cast_slice(from);
     fill(to, rows.iter().map(|&row| from[row as usize]));
 }

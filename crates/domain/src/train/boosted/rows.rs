@@ -7,9 +7,8 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use super::MAX_INPUTS;
-use super::bins::{Bins, Borders};
-use super::loss::{Derivatives, Loss, Outputs};
+use super::bins::Borders;
+use super::loss::{Loss, Outputs, softmax};
 use super::part::{BLOCK_ROWS, GROUPS, LINES, Part, Values, fill, groups_mut};
 use super::structure::Fitted;
 
@@ -37,15 +36,16 @@ impl TrainingRows {
         all.parts.par_iter_mut().enumerate().for_each(|(number, part)| {
             let stretches = order.chunks(STRETCH_ROWS).skip(number).step_by(PARTS);
             let rows = stretches.collect::<Vec<_>>().concat();
+            // Loads that miss the cache overlap only in a short loop.
+            let own = Vec::from_iter(rows.iter().map(|&row| bins[row as usize]));
+            part.set_bins(own.into_iter());
             let rows = rows.iter().map(|&row| row as usize);
-            let bins: Vec<Bins> = rows.clone().map(|row| bins[row]).collect();
             let label = |row: usize| f32::from(outputs.lane(data.labels()[row]));
             let target = |row, lane| outputs.target(data.costs(row)[lane]);
             part.rows = rows.len();
             fill(&mut part.weights, rows.clone().map(|_| 1_f32));
             fill(&mut part.importance, rows.clone().map(|_| 0_f32));
             fill(&mut part.labels, rows.clone().map(label));
-            part.bins = columns(data.inputs(), |input| bins.iter().map(move |row| row[input]));
             let start = |lane| std::iter::repeat_n(outputs.start.0[lane], rows.len());
             part.scores = columns(outputs.lanes(), start);
             let targets = |lane| rows.clone().map(move |row| target(row, lane));
@@ -64,10 +64,10 @@ impl TrainingRows {
     }
 }
 
-fn columns<Block: bytemuck::Pod, Column: ExactSizeIterator<Item: bytemuck::Pod>>(
+fn columns<Column: ExactSizeIterator<Item = f32>>(
     count: usize,
     values: impl Fn(usize) -> Column,
-) -> Vec<Vec<Block>> {
+) -> Vec<Vec<Values>> {
     let mut columns = vec![Vec::new(); count];
     columns.iter_mut().enumerate().for_each(|(number, column)| fill(column, values(number)));
     columns
@@ -75,15 +75,13 @@ fn columns<Block: bytemuck::Pod, Column: ExactSizeIterator<Item: bytemuck::Pod>>
 
 #[inline(always)]
 fn advance<S: Simd>(simd: S, part: &mut Part, trees: &[Fitted], loss: Loss) {
-    let mut bins = [[0; BLOCK_ROWS]; MAX_INPUTS];
     let mut leaves = vec![[0; BLOCK_ROWS]; trees.len()];
     let mut more = [Values::default(); LANES];
-    let mut found = Derivatives::default();
+    let mut probabilities = [Values::default(); LANES];
     for block in 0..part.blocks() {
-        part.prefetch_after(simd, block);
-        part.read_bins(block, &mut bins);
+        part.prefetch_after(simd, block, &part.scores);
         for (leaves, tree) in leaves.iter_mut().zip(trees) {
-            tree.structure.find_leaves(simd, &bins, leaves);
+            tree.structure.find_leaves(simd, &part.bins[block], leaves);
         }
         for group in 0..GROUPS {
             let mut by_row = [simd.splat(0.0); LANES];
@@ -101,11 +99,15 @@ fn advance<S: Simd>(simd: S, part: &mut Part, trees: &[Fitted], loss: Loss) {
                 scores.set(scores.get(simd) + more.get(simd));
             }
         }
-        loss.derive(simd, part, block, &mut found);
+        softmax(simd, part, block, &mut probabilities);
         let mut largest = [f32x16::splat(simd, 0.0); LINES];
-        for gradients in &found.gradients[..loss.lanes] {
+        for (lane, probabilities) in probabilities[..loss.lanes].iter().enumerate() {
+            let gradients = loss.gradients(simd, part, block, lane, probabilities);
             for (largest, gradients) in largest.iter_mut().zip(gradients) {
-                *largest = largest.max(gradients.get(simd).abs());
+                *largest = largest.max(gradients.abs());
+            }
+            if let Some(kept) = part.probabilities.get_mut(lane) {
+                kept[block] = *probabilities;
             }
         }
         for (line, &largest) in largest.iter().enumerate() {

@@ -1,23 +1,32 @@
 //! The rows that a tree's splits are chosen on, laid out for histograms.
 
-use acasxu_core::simd::{LANES, Line, Simd, Vector, dispatch};
+use acasxu_core::simd::{LANES, Lanes, Simd, Vector, dispatch};
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::MAX_INPUTS;
 use super::bins::Bins;
-use super::loss::{Derivatives, Loss};
-use super::part::{BLOCK_ROWS, Part, Values, bins_by_row, by_row};
-use super::rows::TrainingRows;
+use super::draw::Draw;
+use super::loss::Loss;
+use super::part::{BLOCK_ROWS, LINES, Part, Values, bins_by_row, by_row};
+use super::rows::{PARTS, TrainingRows};
+use super::structure::Cut;
 
-/// The weighted gradient and then the diagonal Hessian of a row, or their sums over several.
-pub(super) type GradientPair = Line;
+/// The outputs that are summed for splits, so that their gradients and curvatures fill one vector.
+/// A softmax's gradients add up to zero, so the sums tell that of a fifth output too. From tree
+/// to tree, the outputs take turns to be left out.
+pub(super) const GRADIENTS: usize = LANES / 2;
+
+/// The weighted gradients and then the diagonal Hessian of a row, or their sums over several.
+pub(super) type GradientPair = Lanes;
 
 /// Its memory is kept from tree to tree.
 #[derive(Default)]
 pub(super) struct Sample {
     pairs: Vec<GradientPair>,
-    bins: [Vec<Bins>; 2],
-    places: [Vec<u32>; 2],
+    bins: Vec<Bins>,
+    places: Vec<u32>,
 }
 
 /// Rows as they are passed down a growing tree.
@@ -32,61 +41,94 @@ impl Entries<'_> {
         self.bins.len()
     }
 
-    pub fn split_at(self, middle: usize) -> [Self; 2] {
+    /// Those that go low at `cut`, and those that go high.
+    pub fn part(self, cut: Cut) -> [Self; 2] {
+        let (input, mut middle) = (usize::from(cut.input) % MAX_INPUTS, 0);
+        // Every row is swapped, since a branch would be mispredicted.
+        for at in 0..self.bins.len().min(self.places.len()) {
+            let goes_low = self.bins[at][input] <= cut.bin;
+            self.bins.swap(at, middle);
+            self.places.swap(at, middle);
+            middle += usize::from(goes_low);
+        }
         let (bins, places) = (self.bins.split_at_mut(middle), self.places.split_at_mut(middle));
         [Self { bins: bins.0, places: places.0 }, Self { bins: bins.1, places: places.1 }]
     }
 }
 
 impl Sample {
-    /// The pair and the entry of each row of `drawn`, and room for as many entries again.
-    pub fn of(&mut self, drawn: &TrainingRows, loss: Loss) -> (&[GradientPair], [Entries<'_>; 2]) {
-        let rows = drawn.rows();
-        self.pairs.resize(rows, GradientPair::default());
-        self.bins.iter_mut().for_each(|bins| bins.resize(rows, Bins::default()));
-        self.places.iter_mut().for_each(|places| places.resize(rows, 0));
-        self.places[0].iter_mut().zip(0..).for_each(|(place, row)| *place = row);
-        let (mut pairs, mut bins) = (&mut self.pairs[..], &mut self.bins[0][..]);
-        let shares = drawn.parts.each_ref().map(|part| {
+    /// The pair and the entry of each row that is drawn for this `tree`.
+    pub fn of(
+        &mut self,
+        pool: &TrainingRows,
+        draws: [Draw; PARTS],
+        loss: Loss,
+        tree: usize,
+    ) -> (&[GradientPair], Entries<'_>) {
+        // Each part has room for all its rows.
+        self.pairs.resize(pool.rows(), GradientPair::default());
+        self.bins.resize(pool.rows(), Bins::default());
+        let (mut pairs, mut bins) = (&mut self.pairs[..], &mut self.bins[..]);
+        let shares = pool.parts.each_ref().map(|part| {
             let share = pairs.split_off_mut(..part.rows).zip(bins.split_off_mut(..part.rows));
             (part, share.expect("the parts add up to all rows"))
         });
-        let work = shares.into_par_iter();
-        work.for_each(|(part, (pairs, bins))| dispatch!(fill(part, loss, pairs, bins)));
-        let ([bins, spare_bins], [places, spare_places]) = (&mut self.bins, &mut self.places);
-        let spare = Entries { bins: spare_bins, places: spare_places };
-        (&self.pairs, [Entries { bins, places }, spare])
+        let counts = shares.into_par_iter().zip(draws).map(|((part, (pairs, bins)), draw)| {
+            dispatch!(fill(part, draw, loss, tree, pairs, bins))
+        });
+        self.places.clear();
+        let mut first = 0;
+        for (count, part) in counts.collect::<Vec<_>>().into_iter().zip(&pool.parts) {
+            self.bins.copy_within(first..first + count, self.places.len());
+            self.places.extend(first as u32..(first + count) as u32);
+            first += part.rows;
+        }
+        let bins = &mut self.bins[..self.places.len()];
+        (&self.pairs, Entries { bins, places: &mut self.places })
     }
 }
 
+/// Returns how many rows were drawn.
 #[inline(always)]
-fn fill<S: Simd>(simd: S, part: &Part, loss: Loss, pairs: &mut [GradientPair], bins: &mut [Bins]) {
-    let mut found = Derivatives::default();
-    let mut curvatures = [Values::default(); LANES];
-    let mut by_input = [[0; BLOCK_ROWS]; MAX_INPUTS];
-    let blocks = pairs.chunks_mut(BLOCK_ROWS).zip(bins.chunks_mut(BLOCK_ROWS));
-    for (block, (pairs, bins)) in blocks.enumerate() {
-        part.prefetch_after(simd, block);
-        part.read_bins(block, &mut by_input);
-        bins.copy_from_slice(&bins_by_row(simd, &by_input)[..bins.len()]);
-        loss.derive(simd, part, block, &mut found);
-        for (lane, curvatures) in curvatures[..loss.lanes].iter_mut().enumerate() {
-            for (line, curvatures) in curvatures.iter_mut().enumerate() {
-                let weights = part.weights[block][line].get(simd);
-                let gradients = &mut found.gradients[lane][line];
-                gradients.set(gradients.get(simd) * weights);
-                let probabilities = found.probabilities[lane][line].get(simd);
-                curvatures.set(loss.curvature(probabilities) * weights);
+fn fill<S: Simd>(
+    simd: S,
+    part: &Part,
+    mut draw: Draw,
+    loss: Loss,
+    tree: usize,
+    pairs: &mut [GradientPair],
+    bins: &mut [Bins],
+) -> usize {
+    let (mut count, mut slots, first) = (0, [0; _], tree % loss.lanes);
+    let mut columns = [Values::default(); LANES];
+    let mut all_pairs = [GradientPair::default(); BLOCK_ROWS];
+    for (block, importance) in part.importance.iter().enumerate() {
+        part.prefetch_after(simd, block, &part.probabilities);
+        let mut weights = [f32x16::splat(simd, 0.0); LINES];
+        for (line, own) in part.weights[block].iter().enumerate() {
+            weights[line] = own.get(simd) / draw.chances(importance[line].get(simd));
+        }
+        for (slot, lane) in (first..loss.lanes).chain(0..first).take(GRADIENTS).enumerate() {
+            let probabilities = &part.probabilities[lane][block];
+            let gradients = loss.gradients(simd, part, block, lane, probabilities);
+            for (line, &weights) in weights.iter().enumerate() {
+                let curvatures = loss.curvature(probabilities[line].get(simd));
+                columns[slot][line].set(gradients[line] * weights);
+                columns[GRADIENTS + slot][line].set(curvatures * weights);
             }
         }
-        for (group, pairs) in pairs.chunks_mut(LANES).enumerate() {
-            for (half, columns) in [&found.gradients, &curvatures].into_iter().enumerate() {
-                for (row, values) in by_row(simd, columns, group).iter().enumerate() {
-                    if let Some(pair) = pairs.get_mut(row) {
-                        pair.0[half] = values.store();
-                    }
-                }
+        for (group, pairs) in all_pairs.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+            for (pair, values) in pairs.iter_mut().zip(&by_row(simd, &columns, group)) {
+                *pair = values.store();
             }
         }
+        let all_bins = bins_by_row(simd, &part.bins[block]);
+        let drawn = draw.next(simd, importance, &mut slots);
+        for ((pair, bins), &row) in pairs[count..].iter_mut().zip(&mut bins[count..]).zip(drawn) {
+            let row = usize::from(row) % BLOCK_ROWS;
+            (*pair, *bins) = (all_pairs[row], all_bins[row]);
+        }
+        count += drawn.len();
     }
+    count
 }

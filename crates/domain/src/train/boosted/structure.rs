@@ -121,7 +121,7 @@ impl Fitted {
     pub fn finish(&self, borders: &Borders, outputs: &Outputs) -> Result<Tree> {
         let split = |cut: &Cut| {
             let input = usize::from(cut.input);
-            Split { input, threshold: borders.border(input, cut.bin).into() }
+            Split { input, threshold: borders.border(input, cut.bin) }
         };
         let mut values = Vec::with_capacity(self.values.len() * outputs.count());
         self.values.iter().for_each(|scores| values.extend(outputs.costs(scores)));

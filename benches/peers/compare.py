@@ -11,9 +11,16 @@ from pathlib import Path
 import features
 import learning
 import proving_networks
-import proving_queries
 import verifying
 from harness import HERE, Bench
+
+
+def queries(bench: Bench) -> None:
+    # It imports ONNX, whose memory would count toward the peak of every later child.
+    import proving_queries
+
+    proving_queries.marabou(bench)
+
 
 REPOSITORY = HERE.resolve().parents[1]
 PEERS = ["catboost", "lightgbm", "xgboost", "scikit-learn", "torch", "onnxruntime", "dtai-veritas"]
@@ -27,10 +34,10 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "networks": proving_networks.competition,
     "threads": proving_networks.threads,
     "marabou": proving_networks.marabou,
-    "queries": proving_queries.marabou,
     "boxes": proving_networks.boxes,
     "study": learning.study,
     "features": features.table,
+    "queries": queries,
 }
 
 

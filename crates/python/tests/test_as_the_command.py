@@ -70,8 +70,10 @@ def test_repair(command, file, near):
 def test_robustness(command, file, samples):
     frame = samples[:60].to_pandas()[[*acasxu.INPUTS, "advisory"]]
     frame.astype(dict.fromkeys(acasxu.INPUTS, float)).to_csv("rows.csv", index=False)
-    printed = command("robustness", file, "rows.csv", "--epsilon", "rho=5kft,theta=9deg", "--json")
-    epsilon = {"rho": "5kft", "theta": "9deg"}
+    printed = command(
+        "robustness", file, "rows.csv", "--epsilon", "rho=20kft,theta=45deg", "--json"
+    )
+    epsilon = {"rho": "20kft", "theta": "45deg"}
     for given in (file, acasxu.load(file)):
         found = acasxu.robustness(given, frame, frame.advisory, epsilon=epsilon)
         outcomes = [row.outcome for row in found.rows]

@@ -14,19 +14,22 @@ use super::geometry::{self, Area, Danger, HEADINGS, Polar, Slice};
 use super::pixels::{BLOCK, BLOCKS, Blocks, Pixels, Position, Steps, TILE, corner_of_block};
 use crate::acas::{Advisory, Input};
 
-/// A proof is given up at this many tiles, which take 350 MB.
-const MOST_TILES: usize = 250_000;
+/// A proof is given up at this many tiles, which take 280 MB.
+const MOST_TILES: usize = 200_000;
 
-/// What one proof can take, with what it remembers of five models.
+/// When the models remember more than this together, the one that remembers most forgets it.
+const MOST_REMEMBERED: usize = 600_000_000;
+
+/// What one proof can take in all.
 pub(super) const MOST_BYTES: u64 = 1_000_000_000;
 
-/// The effort of the questions rises by one in two seconds, this many times. Near a collision the
+/// The effort of the questions rises by one in three seconds, this many times. Near a collision the
 /// states are many and a wrong yes soon dies out. Far from it they are few, and it may never.
 const RISES: u32 = 11;
 
 /// From this second on, each ends with so many steps from the furthest tile, to show a failure early.
 const FIRST_DIVE: u32 = 6;
-const DIVE_STEPS: usize = 100;
+const DIVE_STEPS: usize = 30;
 
 /// How finely a proof works. None of it bears on soundness.
 #[derive(Clone, Copy)]
@@ -39,7 +42,17 @@ pub(super) struct Fineness {
     pub late: u32,
     /// The effort of the first questions to the models.
     pub effort: i32,
+    /// A sector is given up after this many questions, since finer work is then likely to cost less.
+    pub questions: u32,
 }
+
+/// The collisions are divided by how the two headings differ a second before. Each sector is proved
+/// by itself, since most need far less care than those in which the aircraft close slowly.
+const SECTORS: usize = 12;
+
+/// A bit for each sector.
+pub(super) type Sectors = u16;
+pub(super) const ALL_SECTORS: Sectors = (1 << SECTORS) - 1;
 
 /// Why there is no proof.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,16 +62,25 @@ pub(super) enum Failure {
     OutOfBudget,
 }
 
-/// Shows that no start at these speeds leads to a collision. `models` has that of each previous advisory.
-pub(super) fn prove(
+/// Tries to show that no start at these speeds leads to a collision in the `asked` sectors. Returns
+/// those for which it cannot. `models` has that of each previous advisory.
+pub(super) fn unproved(
     models: &[Provable],
     speeds: [Interval; 2],
+    asked: Sectors,
     fineness: Fineness,
     deadline: &Deadline,
-) -> Result<(), Failure> {
-    let mut models = winners(models, speeds);
-    let mut slices = Slice::all(speeds, fineness.parts);
-    slices.try_for_each(|slice| Backward::new(slice, fineness, &mut models, deadline).close())
+) -> Sectors {
+    let (mut models, mut failed) = (winners(models, speeds), 0);
+    for slice in Slice::all(speeds, fineness.parts) {
+        let mut backward = Backward::new(slice, fineness, &mut models, deadline);
+        for sector in each_bit(asked & !failed) {
+            if backward.close(sector).is_err() {
+                failed |= 1 << sector;
+            }
+        }
+    }
+    failed
 }
 
 pub(super) fn winners<'a>(models: &[Provable<'a>], speeds: [Interval; 2]) -> Vec<Winners<'a>> {
@@ -111,6 +133,8 @@ pub(super) struct Backward<'a, 'b> {
     woken: Vec<Key>,
     /// That of the next questions, or none while the models are not asked.
     effort: Option<i32>,
+    /// How many more the present sector may ask.
+    questions: u32,
 }
 
 impl<'a, 'b> Backward<'a, 'b> {
@@ -132,12 +156,26 @@ impl<'a, 'b> Backward<'a, 'b> {
             tiles: Vec::new(),
             woken: Vec::new(),
             effort: None,
+            questions: fineness.questions,
         }
     }
 
-    /// Shows that no start beyond the models' range leads to a collision.
-    fn close(&mut self) -> Result<(), Failure> {
-        self.seed_all()?;
+    /// Shows that no start beyond the models' range leads to a collision in this `sector`.
+    pub fn close(&mut self, sector: usize) -> Result<(), Failure> {
+        // The first sector has no answers to build on, so it may ask twice as many.
+        self.questions =
+            self.fineness.questions.saturating_mul(1 + u32::from(self.tiles.is_empty()));
+        let closed = self.follow(sector);
+        // What is doomed spares the next sector some work, but only if all that leads to it is known.
+        if closed.is_err() {
+            self.woken.clear();
+            self.tiles.iter_mut().for_each(|tile| (tile.doomed, tile.pending) = <_>::default());
+        }
+        closed
+    }
+
+    fn follow(&mut self, sector: usize) -> Result<(), Failure> {
+        self.seed_sector(sector)?;
         let mut second = 0;
         while !self.woken.is_empty() {
             self.go_back(second)?;
@@ -146,8 +184,11 @@ impl<'a, 'b> Backward<'a, 'b> {
         Ok(())
     }
 
-    pub fn seed_all(&mut self) -> Result<(), Failure> {
-        (0..HEADINGS).try_for_each(|heading| {
+    pub fn seed_sector(&mut self, sector: usize) -> Result<(), Failure> {
+        // The last sector is around parallel headings, where a failure is likeliest.
+        let width = HEADINGS / SECTORS;
+        let first = sector * width + width / 2;
+        (first..first + width).map(|heading| heading % HEADINGS).try_for_each(|heading| {
             Advisory::ALL.into_iter().try_for_each(|advisory| self.seed(heading, advisory))
         })
     }
@@ -156,7 +197,7 @@ impl<'a, 'b> Backward<'a, 'b> {
     pub fn go_back(&mut self, second: u32) -> Result<(), Failure> {
         let (Fineness { late, effort, .. }, mut keys) =
             (self.fineness, std::mem::take(&mut self.woken));
-        self.effort = second.checked_sub(late).map(|by| effort + (by / 2).min(RISES) as i32);
+        self.effort = second.checked_sub(late).map(|by| effort + (by / 3).min(RISES) as i32);
         keys.sort_unstable();
         keys.dedup();
         // All are taken first, so that what they lead to waits for the next second.
@@ -194,7 +235,8 @@ impl<'a, 'b> Backward<'a, 'b> {
 
     /// Dooms the `pending` places at which their advisory may be given, and goes a second back.
     fn step(&mut self, key: Key, pending: &Each<Pixels>) -> Result<(), Failure> {
-        if self.tiles.len() > MOST_TILES || self.deadline.is_past() {
+        let is_too_large = self.tiles.len() > MOST_TILES || self.questions == 0;
+        if is_too_large || self.deadline.is_past() {
             return Err(Failure::OutOfBudget);
         }
         let (effort, position) = (self.effort, self.sites[key.1 as usize].position);
@@ -257,6 +299,10 @@ impl<'a, 'b> Backward<'a, 'b> {
                 boxes.push(inputs);
             }
         }
+        if self.models.iter().map(Winners::bytes).sum::<usize>() > MOST_REMEMBERED {
+            self.models.iter_mut().max_by_key(|it| it.bytes()).expect("there are models").forget();
+        }
+        self.questions = self.questions.saturating_sub(1);
         let found = self.models[previous].may_win(boxes.as_flattened(), advisory, effort);
         each_bit(found).fold(given, |given, number| given | owners[number])
     }

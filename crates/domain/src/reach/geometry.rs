@@ -45,8 +45,9 @@ impl Slice {
             let (blurred, exact) =
                 (wider(Interval::new(lo, hi), ROUNDING_RADIANS), Interval::point(0.0));
             // A blurred heading costs in proportion to the speed, so the slower aircraft gets it.
+            // Either way, a heading stands for the same values of psi.
             let (own_offset, intruder_heading) =
-                if v_own.hi < v_int.hi { (blurred, exact) } else { (exact, blurred) };
+                if v_own.hi < v_int.hi { (blurred, exact) } else { (exact, less(exact, blurred)) };
             Self { v_own, v_int, own_offset, intruder_heading }
         })
     }

@@ -7,39 +7,18 @@ use acasxu_core::verify::{Answer, Deadline};
 use acasxu_core::{Cancel, Error, ErrorKind, Interval, Provable, Result, VerifyOptions, memory};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use super::backward::{Fineness, MOST_BYTES, prove};
+use super::backward::{ALL_SECTORS, MOST_BYTES, Sectors, unproved};
 use super::guarded;
+use super::levels::LEVELS;
 use super::record::{self, SpeedCell, SpeedMap};
 use crate::Notes;
 use crate::acas::{Input, Policy};
 use crate::simulate::search::{Ranges, search};
 use crate::simulate::{Conditions, Encounter, EncounterSet};
 
-/// How finely one round works.
-#[derive(Clone, Copy)]
-pub(super) struct Round {
-    /// The cells of speeds are cut at the multiples of this.
-    speed: f64,
-    pub fineness: Fineness,
-    /// How many encounters are searched in each cell.
-    searched: u64,
-}
-
-const fn round(speed: f64, pixel: f64, parts: u32, late: u32, effort: i32, searched: u64) -> Round {
-    Round { speed, fineness: Fineness { pixel, parts, late, effort }, searched }
-}
-
-/// The first is the coarsest at which the networks are proved.
-pub(super) const ROUNDS: [Round; 5] = [
-    round(50.0, 40.0, 1, 2, -3, 2000),
-    round(25.0, 24.0, 1, 2, -2, 2000),
-    round(12.5, 16.0, 1, 2, -2, 2000),
-    round(6.25, 12.0, 2, 1, 0, 4000),
-    round(3.125, 8.0, 4, 0, 2, 8000),
-];
-
-/// Narrow ranges of speeds skip up to this many rounds, in which coarse pixels would save nothing.
-const MOST_SKIPPED: usize = 2;
+/// For each pass, the most sectors that one level may try within a cell of the first. So a cell is
+/// refined at once while that costs little more than its first attempt, and otherwise waits.
+const ALLOWANCES: [u32; 4] = [16, 48, 144, u32::MAX];
 
 /// How many searches of all the speeds come before any proof.
 const FIRST_SEARCHES: u64 = 10;
@@ -126,43 +105,53 @@ impl Survey<'_> {
             EncounterSet::Aimed.regions().into_iter().map(|at| self.policy.shaped_model(at));
         let models = models.collect::<Result<Vec<_>>>()?;
         let provable: Option<Vec<_>> = models.iter().map(|model| Provable::of(model)).collect();
-        let fits = |round: &&Round| whole.speeds().iter().all(|side| side.width() <= round.speed);
-        let rounds = &ROUNDS[ROUNDS[1..=MOST_SKIPPED].iter().take_while(fits).count()..];
-        let mut collisions = self.search_first(&whole, rounds[0], deadline)?;
-        let (mut done, mut open, pool) = (Vec::new(), vec![whole], pool()?);
-        let (decided, mut reason) =
-            (Mutex::new(0.0), "the finest cells neither prove it nor show a collision");
-        for &round in rounds {
-            let mut jobs =
-                Vec::from_iter(open.iter().flat_map(|cell| divide(cell, round.speed, &collisions)));
-            // Where ownship is the faster, proofs are likeliest and cheapest.
-            let lead = |cell: &SpeedCell| cell.v_own.lo - 0.75 * cell.v_int.hi;
-            jobs.sort_by(|a, b| lead(b).total_cmp(&lead(a)));
-            let decide = |mut cell: SpeedCell| {
-                let found = self.decide(&mut cell, provable.as_deref(), round, deadline)?;
+        let mut collisions = self.search_first(&whole, deadline)?;
+        let first = LEVELS[0].divide(&whole).map(|speeds| with_collision(speeds, &collisions));
+        let mut tasks = Vec::from_iter(first.map(Task::new));
+        // Proofs are likeliest and cheapest where ownship is fast, and faster than the intruder.
+        let lead = |task: &Task| task.cell.v_own.lo / (task.cell.v_int.hi + 100.0);
+        let (pool, decided) = (pool()?, Mutex::new(0.0));
+        let mut reason = "the finest cells neither prove it nor show a collision";
+        for allowance in ALLOWANCES {
+            tasks.sort_by(|a, b| lead(b).total_cmp(&lead(a)));
+            let pass = Pass { survey: self, models: provable.as_deref(), allowance, deadline };
+            let settle = |task: Task| {
+                let (mut found, was_open) = (Vec::new(), task.is_open());
+                let parts = pass.settle(task, &mut found)?;
+                // Those that the first searches decided count in the first pass.
+                let counts =
+                    |part: &&Task| !part.is_open() && (was_open || allowance == ALLOWANCES[0]);
                 let mut decided = decided.lock().expect("progress does not panic");
-                *decided += if is_open(&cell) { 0.0 } else { cell.share(whole.speeds()) };
+                *decided += parts
+                    .iter()
+                    .filter(counts)
+                    .map(|part| part.cell.share(whole.speeds()))
+                    .sum::<f64>();
                 (self.progress)(*decided);
-                Ok((cell, found))
+                Ok((parts, found))
             };
             let tried: Result<Vec<_>> =
-                pool.install(|| jobs.into_iter().par_bridge().map(decide).collect());
+                pool.install(|| tasks.into_iter().par_bridge().map(settle).collect());
             self.cancel.check()?;
-            open = Vec::new();
-            for (cell, found) in tried? {
+            tasks = Vec::new();
+            for (parts, found) in tried? {
+                tasks.extend(parts);
                 collisions.extend(found);
-                if is_open(&cell) { open.push(cell) } else { done.push(cell) }
             }
-            sort_by_closest(&mut collisions);
             if deadline.is_past() {
                 reason = "the time ran out";
                 break;
             } else if provable.is_none() {
-                reason = "no collision was found, as only trees and dense networks can be proved";
+                reason = "no collision was found, and only trees and piecewise linear networks can be proved";
                 break;
             }
         }
-        done.extend(open.iter().map(|cell| with_collision(cell.speeds(), &collisions)));
+        sort_by_closest(&mut collisions);
+        let cell = |task: &Task| match task.is_open() {
+            true => with_collision(task.cell.speeds(), &collisions),
+            false => task.cell,
+        };
+        let done = Vec::from_iter(tasks.iter().map(cell));
         let mut proved = done.iter().filter(|cell| cell.verdict == Answer::Holds);
         if let Some(start) =
             proved.find_map(|cell| with_collision(cell.speeds(), &collisions).collision)
@@ -177,30 +166,14 @@ impl Survey<'_> {
         Ok((done, reason))
     }
 
-    /// Tries to refute an unknown cell, and then to prove it. Returns the collisions that it finds.
-    fn decide(
-        &self,
-        cell: &mut SpeedCell,
-        models: Option<&[Provable]>,
-        round: Round,
-        deadline: &Deadline,
-    ) -> Result<Vec<Collision>> {
-        if !is_open(cell) || deadline.is_past() {
-            return Ok(Vec::new());
-        }
-        let found = self.search(cell, round.searched, round.speed.to_bits())?;
-        *cell = with_collision(cell.speeds(), &found);
-        let speeds = cell.speeds();
-        let is_proved = |models| prove(models, speeds, round.fineness, deadline).is_ok();
-        if is_open(cell) && models.is_some_and(is_proved) {
-            cell.verdict = Answer::Holds;
-        }
-        Ok(found)
-    }
-
     /// The collisions of a search of `count` encounters, the closest first.
-    fn search(&self, cell: &SpeedCell, count: u64, seed: u64) -> Result<Vec<Collision>> {
-        let ranges = Ranges { v_own: cell.v_own, v_int: cell.v_int, ..Ranges::default() };
+    fn search(
+        &self,
+        [v_own, v_int]: [Interval; 2],
+        count: u64,
+        seed: u64,
+    ) -> Result<Vec<Collision>> {
+        let ranges = Ranges { v_own, v_int, ..Ranges::default() };
         let conditions = Conditions { seed, ..Conditions::default() };
         let found = search(self.policy, &ranges, count, &conditions, self.cancel)?;
         Ok(Vec::from_iter(found.collisions.into_iter().map(|mut flown| {
@@ -211,22 +184,22 @@ impl Survey<'_> {
 
     /// Searches all of `whole`, and then each cell beside one with a collision, so that long proofs
     /// keep no collision off the map.
-    fn search_first(
-        &self,
-        whole: &SpeedCell,
-        round: Round,
-        deadline: &Deadline,
-    ) -> Result<Vec<Collision>> {
-        let (mut open, mut collisions) = (divide(whole, round.speed, &[]), Vec::new());
+    fn search_first(&self, whole: &SpeedCell, deadline: &Deadline) -> Result<Vec<Collision>> {
+        let cells = LEVELS[0].divide(whole).map(|speeds| with_collision(speeds, &[]));
+        let (mut open, mut collisions) = (Vec::from_iter(cells), Vec::new());
         for seed in (1..=FIRST_SEARCHES).take_while(|_| !deadline.is_past()) {
-            collisions.extend(self.search(whole, (40 * open.len() as u64).min(20_000), seed)?);
+            collisions.extend(self.search(
+                whole.speeds(),
+                (40 * open.len() as u64).min(20_000),
+                seed,
+            )?);
         }
         let has_one = |cell: &mut SpeedCell| collisions.iter().any(|it| cell.contains(&it.1));
         let mut violated = Vec::from_iter(open.extract_if(.., has_one));
         while let Some(cell) = violated.pop() {
             let beside = open.extract_if(.., |other| cell.touches(other));
             for other in beside.take_while(|_| !deadline.is_past()) {
-                let found = self.search(&other, SEARCHED_BESIDE, 0)?;
+                let found = self.search(other.speeds(), SEARCHED_BESIDE, FIRST_SEARCHES + 1)?;
                 violated.extend((!found.is_empty()).then_some(other));
                 collisions.extend(found);
             }
@@ -236,8 +209,69 @@ impl Survey<'_> {
     }
 }
 
-fn is_open(cell: &SpeedCell) -> bool {
-    cell.verdict == Answer::Unknown
+/// A cell, and what is left to prove of it.
+#[derive(Clone, Copy)]
+struct Task {
+    cell: SpeedCell,
+    sectors: Sectors,
+    /// The next of the `LEVELS` to try.
+    level: usize,
+    /// Into how many such cells a cell of the first level was cut.
+    parts: u32,
+}
+
+impl Task {
+    fn new(cell: SpeedCell) -> Self {
+        Self { cell, sectors: ALL_SECTORS, level: 0, parts: 1 }
+    }
+
+    fn is_open(&self) -> bool {
+        self.cell.verdict == Answer::Unknown
+    }
+}
+
+/// One turn for every cell.
+struct Pass<'a> {
+    survey: &'a Survey<'a>,
+    models: Option<&'a [Provable<'a>]>,
+    allowance: u32,
+    deadline: &'a Deadline,
+}
+
+impl Pass<'_> {
+    /// Tries to refute the cell and then to prove it, finer and finer while the allowance lasts.
+    /// Returns its parts, and adds the collisions that it finds to `found`.
+    fn settle(&self, task: Task, found: &mut Vec<Collision>) -> Result<Vec<Task>> {
+        let Some(level) = LEVELS.get(task.level) else { return Ok(vec![task]) };
+        let cells = Vec::from_iter(level.divide(&task.cell));
+        let parts = task.parts * cells.len() as u32;
+        let is_too_dear = parts * task.sectors.count_ones() > self.allowance;
+        if !task.is_open() || is_too_dear || self.deadline.is_past() {
+            return Ok(vec![task]);
+        }
+        let mut settled = Vec::new();
+        for speeds in cells {
+            let own = self.survey.search(speeds, level.searched, task.level as u64)?;
+            let cell = with_collision(speeds, &own);
+            let mut part = Task { cell, level: task.level + 1, parts, ..task };
+            found.extend(own);
+            if let Some(models) = self.models.filter(|_| part.is_open()) {
+                part.sectors =
+                    unproved(models, speeds, task.sectors, level.fineness, self.deadline);
+            }
+            if part.sectors == 0 {
+                part.cell.verdict = Answer::Holds;
+            }
+            settled.extend(self.settle(part, found)?);
+        }
+        if settled.iter().all(|part| part.cell.verdict == Answer::Holds) {
+            return Ok(vec![Task {
+                cell: SpeedCell { verdict: Answer::Holds, ..task.cell },
+                ..task
+            }]);
+        }
+        Ok(settled)
+    }
 }
 
 /// The present number of threads, or as many as there is memory for.
@@ -260,18 +294,4 @@ fn with_collision([v_own, v_int]: [Interval; 2], collisions: &[Collision]) -> Sp
     let cell = SpeedCell { v_own, v_int, verdict: Answer::Unknown, collision: None };
     let collision = collisions.iter().map(|it| it.1).find(|start| cell.contains(start));
     SpeedCell { verdict: collision.map_or(cell.verdict, |_| Answer::Violated), collision, ..cell }
-}
-
-fn divide(cell: &SpeedCell, step: f64, collisions: &[Collision]) -> Vec<SpeedCell> {
-    let [own, intruder] = cell.speeds().map(|side| cut(side, step));
-    let all = own.iter().flat_map(|&own| intruder.iter().map(move |&other| [own, other]));
-    all.map(|speeds| with_collision(speeds, collisions)).collect()
-}
-
-/// `side` cut at the multiples of `step`.
-fn cut(side: Interval, step: f64) -> Vec<Interval> {
-    let multiples = (1..).map(|number| f64::from(number) * step);
-    let inner = multiples.skip_while(|&at| at <= side.lo).take_while(|&at| at < side.hi);
-    let ends = Vec::from_iter([side.lo].into_iter().chain(inner).chain([side.hi]));
-    ends.windows(2).map(|two| Interval::new(two[0], two[1])).collect()
 }

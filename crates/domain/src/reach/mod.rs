@@ -4,6 +4,7 @@
 mod backward;
 mod geometry;
 mod guarded;
+mod levels;
 mod map;
 mod pixels;
 mod record;

@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use acasxu_core::model::network::{Layer, NetworkModel};
 use acasxu_core::random::{self, Random};
-use acasxu_core::verify::{Answer, Deadline};
+use acasxu_core::verify::{Answer, Deadline, each_bit};
 use acasxu_core::{
     Cancel, Ensemble, Interval, Model, Node, OutputKind, Predictor, Provable, Split, Tree,
     VerifyOptions,
 };
 use rand::Rng;
 
-use super::backward::{Backward, Failure, Fineness, prove, steps_back, winners};
+use super::backward::{ALL_SECTORS, Backward, Failure, Fineness, steps_back, unproved, winners};
 use super::geometry::{HEADINGS, Polar, Slice, heading_before};
-use super::map::ROUNDS;
+use super::levels::LEVELS;
 use super::pixels::{Pixels, TILE};
 use super::{Survey, guarded};
 use crate::acas::Advisory::{ClearOfConflict, StrongLeft, StrongRight};
@@ -25,6 +25,9 @@ use crate::simulate::trace::{Moment, Trace, trace};
 use crate::simulate::{Conditions, Encounter, EncounterSet, Guard};
 
 const WEAK_TURN: f64 = TAU / HEADINGS as f64;
+
+/// Large pixels keep the tests quick.
+const COARSE: Fineness = Fineness { pixel: 40.0, effort: -3, ..LEVELS[0].fineness };
 
 /// A tree that adds `costs` within a box. Each side is an input, a value below it, and its highest.
 fn patch(sides: &[(Input, f64, f64)], costs: [f64; 5]) -> Tree {
@@ -94,8 +97,8 @@ struct Framed {
 impl Framed {
     fn new(psi: f64, [v_own, v_int]: [Interval; 2], parts: u32) -> Self {
         let is_own_blurred = v_own.hi < v_int.hi;
-        let blur = if is_own_blurred { -psi } else { psi }.rem_euclid(WEAK_TURN);
-        let (turn, offset) = if is_own_blurred { (-psi, blur) } else { (blur - psi, 0.0) };
+        let blur = (-psi).rem_euclid(WEAK_TURN);
+        let (turn, offset) = if is_own_blurred { (-psi, blur) } else { (-blur - psi, 0.0) };
         Self { part: (blur / WEAK_TURN * f64::from(parts)) as usize, turn, offset }
     }
 
@@ -131,6 +134,8 @@ fn the_boxes_hold_each_second_that_the_simulator_flies() {
         let slice = Slice::all(speeds, parts).nth(framed.part).unwrap();
         let [(from, heading), (to, after)] = [0, 1].map(|at| framed.state(&flown.moments[at]));
         assert_eq!(heading_before(after, advisory), heading);
+        // So a sector is the same whichever aircraft is the faster.
+        assert_eq!(heading, ((-psi).rem_euclid(TAU) / WEAK_TURN) as usize);
         let movement = slice.movement(heading, advisory);
         assert!((0..2).all(|axis| movement[axis].contains(to[axis] - from[axis])), "{number}");
         let size = [0.0, 250.0, 2000.0][number % 3];
@@ -193,10 +198,10 @@ fn the_pixels_have_every_state_on_the_way_to_a_collision() {
     for (v_int, parts, late, seconds) in [(0.0, 1, 2, 9), (410.0, 2, 0, 6)] {
         let speeds = [Interval::point(400.0), Interval::new(v_int, v_int + 1.0)];
         let mut winners = winners(&provable(&models), speeds);
-        let fineness = Fineness { parts, late, ..ROUNDS[0].fineness };
+        let fineness = Fineness { parts, late, ..COARSE };
         let slice = Slice::all(speeds, parts).last().unwrap();
         let mut backward = Backward::new(slice, fineness, &mut winners, &deadline);
-        backward.seed_all().unwrap();
+        each_bit(ALL_SECTORS).try_for_each(|sector| backward.seed_sector(sector)).unwrap();
         (0..seconds).try_for_each(|second| backward.go_back(second)).unwrap();
         let (policy, mut checked, mut spared) = (policy(&models), 0, 0);
         for _ in 0..6000 {
@@ -241,10 +246,26 @@ fn first_alert(models: &[Model], psi: f64) -> ([f64; 5], [f64; 5]) {
 
 /// The proof must fail exactly if the flight from `start` collides.
 fn check_needle(models: &[Model], start: [f64; 5], is_safe: bool) {
-    assert_eq!(fly(&policy(models), start, 200).outcome.is_nmac(), !is_safe);
+    let flown = fly(&policy(models), start, 200);
+    assert_eq!(flown.outcome.is_nmac(), !is_safe);
     let speeds = [Interval::new(400.0, 401.0), Interval::point(0.0)];
-    let proved = prove(&provable(models), speeds, ROUNDS[0].fineness, &no_deadline());
-    assert_eq!(proved, if is_safe { Ok(()) } else { Err(Failure::Open) });
+    let left = unproved(&provable(models), speeds, ALL_SECTORS, COARSE, &no_deadline());
+    assert_eq!(left == 0, is_safe);
+    if is_safe {
+        return;
+    }
+    // The sector of the collision fails, and does so again after that failure. Most others do not.
+    let [.., psi, _, _] = flown.moments.iter().min_by(by_range).unwrap().inputs;
+    let sector = (((-psi / TAU * 12.0) - 0.5).rem_euclid(12.0)) as usize;
+    assert!(left >> sector & 1 == 1 && left.count_ones() < 6, "{sector} {left:b}");
+    let (mut winners, deadline) = (winners(&provable(models), speeds), no_deadline());
+    let slice = Slice::all(speeds, 1).next().unwrap();
+    let mut backward = Backward::new(slice, COARSE, &mut winners, &deadline);
+    assert_eq!([sector; 2].map(|sector| backward.close(sector)), [Err(Failure::Open); 2]);
+}
+
+fn by_range(a: &&Moment, b: &&Moment) -> std::cmp::Ordering {
+    a.inputs[0].total_cmp(&b.inputs[0])
 }
 
 #[test]
@@ -258,11 +279,13 @@ fn a_needle_of_a_wrong_advisory_in_trees_is_never_proved() {
 }
 
 #[test]
-fn a_proof_with_no_time_proves_nothing() {
+fn a_proof_with_no_time_or_too_few_questions_proves_nothing() {
     let options = VerifyOptions { timeout: Some(Duration::ZERO), ..VerifyOptions::default() };
     let (speeds, deadline) = ([400.0, 0.0].map(Interval::point), Deadline::starting_now(&options));
-    let proved = prove(&provable(&models(None)), speeds, ROUNDS[0].fineness, &deadline);
-    assert_eq!(proved, Err(Failure::OutOfBudget));
+    let (models, hasty) = (models(None), Fineness { questions: 10, ..COARSE });
+    for (fineness, deadline) in [(COARSE, deadline), (hasty, no_deadline())] {
+        assert_eq!(unproved(&provable(&models), speeds, 0b1101, fineness, &deadline), 0b1101);
+    }
 }
 
 /// Networks that advise much as `models` do. In the one that begins an alert, the cost of SL dips
@@ -326,6 +349,18 @@ fn a_map_has_proofs_and_collisions_that_fly_again() {
     let start = map.cells[1].collision.unwrap();
     assert!(start.rho >= 60_760.0 && start.v_own > 402.0 && map.cells[0].verdict == Answer::Holds);
     assert!(fly(&policy, start.inputs(), start.seconds.unwrap()).outcome.is_nmac());
+}
+
+#[test]
+fn a_needle_that_no_search_finds_leaves_its_speeds_unknown_and_no_others() {
+    let (start, at) = first_alert(&models(None), 0.7);
+    let sides = Input::ALL.map(|it| (it, at[it.index()] - 1e-9, at[it.index()] + 1e-9));
+    let policy = policy(&models(Some(patch(&sides, favouring(StrongLeft, 3.0)))));
+    assert!(fly(&policy, start, 200).outcome.is_nmac());
+    let map = survey(&policy, [[400.0, 430.0], [0.0, 0.0]]).unwrap();
+    let cells = Vec::from_iter(map.cells.iter().map(|cell| (cell.v_own.hi, cell.verdict)));
+    let holds = [412.5, 425.0, 430.0].map(|end| (end, Answer::Holds));
+    assert_eq!((cells[0], &cells[1..]), ((406.25, Answer::Unknown), &holds[..]));
 }
 
 #[test]

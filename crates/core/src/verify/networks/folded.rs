@@ -7,359 +7,308 @@
 //! As in `substitution.rs`, coefficients are whatever floats the arithmetic gives, and each neuron
 //! has a *noise* that covers both the network's rounding and theirs.
 
-use std::ops::Range;
-
+use super::blocks::{Block, Blocks, Row, Sums, place, row_at, share};
 use super::goal::Goal;
-use super::stage::{LARGEST, TINY, UNIT};
+use super::stage::{LARGEST, TINY};
 use crate::model::network::Layer;
 use crate::simd::{LANES, Lanes, Simd, Vector};
-
-/// Rows are added up this many at a time.
-const GROUP: usize = 4;
+use crate::verify::winners::{Inputs, each_bit};
 
 /// Besides its terms: the bias, and the three further roundings that `stage.rs` allows for.
 const EXTRA_ROUNDINGS: usize = 4;
 
-/// Some rows of one layer, with the weight of each in eight sums.
-#[derive(Default)]
-pub(super) struct Weighted {
-    pub rows: Vec<usize>,
-    pub weights: Vec<Lanes>,
+/// The least and the greatest value of each row of a block. Both are 0 in an unused lane.
+pub(super) type Bounds = [[f32; LANES]; 2];
+
+/// The lanes whose rows may be negative, and those that may be positive.
+#[inline(always)]
+pub(super) fn signs<S: Simd>(simd: S, [lo, hi]: Bounds) -> [u8; 2] {
+    let zero = simd.splat(0.0);
+    [simd.load(&Lanes(lo)).min(zero).nonzero(), simd.load(&Lanes(hi)).max(zero).nonzero()]
 }
 
-impl Weighted {
-    /// Each of `rows` alone in a lane, or in as many as there are `signs`.
-    #[inline(always)]
-    pub fn seed(&mut self, rows: impl Iterator<Item = usize>, signs: &[f32]) {
-        self.rows.clear();
-        self.rows.extend(rows);
-        self.weights.clear();
-        self.weights.resize(self.rows.len(), Lanes::ZERO);
-        for (at, weights) in self.weights.iter_mut().enumerate() {
-            weights.0[at * signs.len()..][..signs.len()].copy_from_slice(signs);
-        }
-    }
-}
-
-/// Rows of weights, in layers. The rows of a layer are equally long.
+/// The columns are the inputs, and then the ReLU of each row of the earlier layers. The last layer
+/// has the inequalities.
 #[derive(Clone, Default)]
-pub(super) struct Rows {
-    weights: Vec<f32>,
-    /// For each row, how far its neuron may be from what its weights give.
-    pub noise: Vec<f32>,
-    pub layers: Vec<Block>,
-}
-
-#[derive(Clone)]
-pub(super) struct Block {
-    pub rows: Range<usize>,
-    pub columns: usize,
-    /// Where its weights begin.
-    start: usize,
-}
-
-impl Rows {
-    fn clear(&mut self) {
-        self.weights.clear();
-        self.noise.clear();
-        self.layers.clear();
-    }
-
-    fn add_layer(&mut self, rows: usize, columns: usize) {
-        let (first, start) = (self.noise.len(), self.weights.len());
-        self.layers.push(Block { rows: first..first + rows, columns, start });
-        self.weights.resize(start + rows * columns, 0.0);
-        self.noise.resize(first + rows, 0.0);
-    }
-
-    #[inline(always)]
-    fn place(&self, layer: usize, row: usize) -> Range<usize> {
-        let Block { rows, columns, start } = &self.layers[layer];
-        let first = start + (row - rows.start) * columns;
-        first..first + columns
-    }
-
-    /// Adds to `sums` some weighted `rows` of one layer. Returns their noise.
-    #[inline(always)]
-    pub fn add<S: Simd>(
-        &self,
-        simd: S,
-        layer: usize,
-        (rows, weights): (&[usize], &[Lanes]),
-        sums: &mut [Lanes],
-    ) -> S::Vector {
-        let Block { rows: ref own, columns, start } = self.layers[layer];
-        let (zero, sums) = (simd.splat(0.0), &mut sums[..columns]);
-        let (mut noise, all) = (zero, &self.weights[start..]);
-        for (rows, weights) in rows.chunks(GROUP).zip(weights.chunks(GROUP)) {
-            let (mut factors, mut each) = ([zero; GROUP], [&all[..columns]; GROUP]);
-            for at in 0..GROUP {
-                if let (Some(&row), Some(weight)) = (rows.get(at), weights.get(at)) {
-                    factors[at] = simd.load(weight);
-                    each[at] = &all[(row - own.start) * columns..][..columns];
-                    noise = factors[at].abs().mul_add(simd.splat(self.noise[row]), noise);
-                }
-            }
-            let [a, b, c, d] = each;
-            for ((((sum, &a), &b), &c), &d) in sums.iter_mut().zip(a).zip(b).zip(c).zip(d) {
-                let part = factors[1].mul_add(simd.splat(b), factors[0] * simd.splat(a));
-                let part =
-                    factors[3].mul_add(simd.splat(d), factors[2].mul_add(simd.splat(c), part));
-                *sum = (simd.load(sum) + part).store();
-            }
-        }
-        noise
-    }
-
-    /// How often a product is rounded, at most, when `rows` rows of this many `layers` are added up.
-    fn depth(rows: usize, layers: usize) -> usize {
-        GROUP + rows / GROUP + layers
-    }
-}
-
-/// More than the share of a sum of sizes that this many roundings of each term can move it by, even
-/// though the sum, of this many `terms`, is itself rounded.
-pub(super) fn share(roundings: usize, terms: usize) -> f32 {
-    let compounding = 3.0 * UNIT * (roundings + terms + 8) as f32;
-    if compounding < 0.5 { roundings as f32 * UNIT / (1.0 - compounding) } else { LARGEST }
-}
-
-/// A neuron, and bounds on it.
-type Live = (u32, [f32; 2]);
-
-/// The columns are the inputs, a constant 1, and then the ReLU of each row of the earlier layers. The
-/// last layer has the inequalities.
 pub(super) struct Folded {
-    pub rows: Rows,
-    /// The network's neurons that are not off, with bounds on each.
-    live: Vec<Live>,
-    /// The neuron of each row.
-    neurons: Vec<u32>,
+    pub rows: Blocks,
+    /// The network's neurons that are on, with bounds on each.
+    on: Vec<(Row, [f32; 2])>,
+    /// Each row that is not an inequality, and its neuron. All other neurons are off.
+    neurons: Vec<(Row, Row)>,
 }
 
 impl Folded {
-    pub fn bytes(&self) -> usize {
-        4 * self.rows.weights.len() + 12 * self.live.len() + 8 * self.neurons.len() + 400
+    pub fn neurons(&self) -> usize {
+        self.neurons.len()
     }
+
+    pub fn bytes(&self) -> usize {
+        self.rows.bytes() + size_of_val(&*self.on) + size_of_val(&*self.neurons) + 256
+    }
+
+    /// About what the last block is at `inputs`. `values` is room for the columns.
+    #[inline(always)]
+    pub fn estimate<S: Simd>(
+        simd: S,
+        this: &Self,
+        inputs: &[f32],
+        values: &mut Vec<f32>,
+    ) -> Inputs {
+        inputs.clone_into(values);
+        let (zero, mut sum) = (simd.splat(0.0), simd.splat(0.0));
+        for layer in &this.rows.layers {
+            for block in layer.blocks.clone() {
+                sum = simd.load(&this.rows.blocks[block].biases);
+                let (weights, mut odd) = (this.rows.weights(layer, block), zero);
+                // Two sums take turns, so that neither waits for the last addition.
+                for (weights, &value) in weights.iter().zip(&*values) {
+                    (sum, odd) = (odd, simd.load(weights).mul_add(simd.splat(value), sum));
+                }
+                sum = sum + odd;
+                values.extend(sum.max(zero).store().0);
+            }
+            values.truncate(layer.columns + layer.rows);
+        }
+        sum.store().0
+    }
+}
+
+/// The neurons of a layer that are not off. Those that may change sign come first.
+#[derive(Clone, Default)]
+struct Live {
+    neurons: Vec<Row>,
+    unstable: usize,
+    /// The same, as the next layer's columns.
+    columns: Vec<u32>,
 }
 
 /// Folds one network, box after box.
 pub(super) struct Folder {
-    /// The network and then the goal, with each row's bias last.
-    network: Rows,
+    /// The network, and then the goal.
+    network: Blocks,
     has_relu: Vec<bool>,
-    /// For each layer, its weights column after column.
-    by_column: Vec<Vec<f32>>,
-    goal_noise: Vec<f32>,
+    goal_noise: Lanes,
     /// Of each neuron before its ReLU.
-    bounds: Vec<[f32; 2]>,
-    /// Bounds on the columns of a layer, and each neuron's least, greatest and largest sum over them.
+    bounds: Vec<Bounds>,
+    /// For the inputs, and then for each layer.
+    live: Vec<Live>,
+    /// Bounds on the live columns of a layer.
     values: Vec<[f32; 2]>,
-    enclosed: [Vec<f32>; 3],
-    /// For each layer, the neurons that are on.
-    on: Vec<Vec<usize>>,
     /// The largest size of each folded column.
     sizes: Vec<f32>,
-    weighted: Weighted,
-    sums: Vec<Lanes>,
+    factors: Vec<[Lanes; 1]>,
+    sums: Sums<1>,
     folded: Vec<Lanes>,
-    /// The parts of a folding are made here, and then copied at their true size.
-    draft: (Vec<Live>, Vec<u32>, Rows),
+    /// A folding is made here, and then copied at its true size.
+    draft: Folded,
 }
 
 impl Folder {
+    /// The goal must fit in one block.
     pub fn new(layers: &[Layer], goal: &Goal) -> Self {
-        let (mut network, mut by_column) = (Rows::default(), Vec::new());
-        let all = || layers.iter().chain([&goal.layer]);
-        for (number, layer) in all().enumerate() {
-            network.add_layer(layer.biases.len(), layer.inputs + 1);
-            let rows = layer.weights.chunks(layer.inputs).zip(&layer.biases);
-            let weights = Vec::from_iter(rows.flat_map(|(row, &bias)| [row, &[bias]].concat()));
-            network.weights[network.layers[number].start..].copy_from_slice(&weights);
-            let column = |at| weights.iter().skip(at).step_by(layer.inputs + 1).copied();
-            by_column.push((0..=layer.inputs).flat_map(column).collect());
+        let (mut network, all) = (Blocks::default(), || layers.iter().chain([&goal.layer]));
+        for layer in all() {
+            network.push_layer(layer.biases.len(), layer.inputs);
+            let weights = layer.weights.chunks(LANES * layer.inputs);
+            for (rows, biases) in weights.zip(layer.biases.chunks(LANES)) {
+                let column = |at| Lanes::padded(rows.chunks(layer.inputs).map(|row| row[at]));
+                let block = Block { biases: Lanes::padded(biases.to_vec()), noise: Lanes::ZERO };
+                network.push_block(&Vec::from_iter((0..layer.inputs).map(column)), block);
+            }
         }
+        let mut live = vec![Live::default(); layers.len() + 2];
+        live[0].columns.extend(0..layers[0].inputs as u32);
         Self {
             network,
             has_relu: all().map(|layer| layer.relu).collect(),
-            by_column,
-            goal_noise: goal.noise.clone(),
+            goal_noise: Lanes::padded(goal.noise.clone()),
             bounds: Vec::new(),
+            live,
             values: Vec::new(),
-            enclosed: <_>::default(),
-            on: vec![Vec::new(); layers.len() + 1],
             sizes: Vec::new(),
-            weighted: Weighted::default(),
-            sums: Vec::new(),
+            factors: Vec::new(),
+            sums: Sums::default(),
             folded: Vec::new(),
-            draft: <_>::default(),
+            draft: Folded::default(),
         }
     }
 
-    /// The network within `sides`, with the goal's rows that are `asked`, and bounds on its other
-    /// rows. `known` is the same for a box around `sides`. It fails where a value may be so large that
+    /// The network within `sides`, and bounds on its rows but for the goal's.
+    /// `known` is the same for a box around `sides`. It fails where a value may be so large that
     /// the allowance for rounding is not valid.
     #[inline(always)]
     pub fn fold<S: Simd>(
         simd: S,
         this: &mut Self,
-        known: Option<(&Folded, &[[f32; 2]])>,
+        known: Option<(&Folded, &[Bounds])>,
         sides: &[[f32; 2]],
-        asked: &[usize],
-    ) -> Option<(Folded, Box<[[f32; 2]]>)> {
+    ) -> Option<(Folded, Box<[Bounds]>)> {
         this.inherit(known);
-        let (mut live, mut neurons, mut rows) = std::mem::take(&mut this.draft);
-        live.clear();
-        neurons.clear();
-        rows.clear();
-        let (goal, mut columns) = (this.has_relu.len() - 1, sides.len() + 1);
+        this.draft.rows.clear();
+        this.draft.on.clear();
+        this.draft.neurons.clear();
         sides.clone_into(&mut this.values);
         this.sizes.clear();
-        this.sizes.extend(sides.iter().map(|[lo, hi]| hi.max(-lo)).chain([1.0]));
+        this.sizes.extend(sides.iter().map(|[lo, hi]| hi.max(-lo)));
         if this.sizes.iter().any(|&size| size > LARGEST) {
             return None;
         }
-        for layer in 0..=goal {
-            this.enclose(layer)?;
-            let (own, before) = (this.network.layers[layer].rows.clone(), neurons.len());
-            this.on[layer].clear();
-            if layer == goal {
-                neurons.extend(asked.iter().map(|row| (own.start + row) as u32));
-                let noise = this.network.noise[own].iter_mut().zip(&this.goal_noise);
-                noise.for_each(|(noise, more)| *noise += more);
-            } else {
-                for neuron in own {
-                    let bounds @ [lo, hi] = this.bounds[neuron];
-                    if !this.has_relu[layer] || lo >= 0.0 && hi > 0.0 {
-                        this.on[layer].push(neuron);
-                    } else if hi > 0.0 {
-                        neurons.push(neuron as u32);
-                        this.sizes.push(hi);
-                    } else {
-                        continue;
-                    }
-                    live.push((neuron as u32, bounds));
-                }
-            }
-            rows.add_layer(neurons.len() - before, columns);
-            columns += neurons.len() - before;
+        let goal = this.has_relu.len() - 1;
+        for layer in 0..goal {
+            this.enclose(simd, layer)?;
+            this.sort_neurons(simd, layer);
         }
-        let share = share(Rows::depth(neurons.len(), goal + 1), columns);
+        this.enclose(simd, goal)?;
+        let (first, live) = (this.network.layers[goal].blocks.start, &mut this.live[goal + 1]);
+        live.neurons.clear();
+        live.unstable = this.network.layers[goal].rows;
+        live.neurons.extend((0..live.unstable).map(|lane| row_at(first, lane)));
+        let noise = &mut this.network.blocks[first].noise;
+        *noise = (simd.load(noise) + simd.load(&this.goal_noise)).store();
+        let (mut columns, share) = (sides.len(), share(this.sizes.len() + 2, this.sizes.len() + 1));
         for layer in 0..=goal {
-            let own = rows.layers[layer].rows.clone();
-            for first in own.clone().step_by(LANES) {
-                let some = first..own.end.min(first + LANES);
-                this.fold_rows(simd, &mut rows, &neurons, (layer, some), share);
+            let rows = this.live[layer + 1].unstable;
+            let first = this.draft.rows.blocks.len();
+            this.draft.rows.push_layer(rows, columns);
+            for start in (0..rows).step_by(LANES) {
+                this.fold_block(simd, layer, start, share);
             }
+            if layer < goal {
+                let neurons = this.live[layer + 1].neurons[..rows].iter().copied();
+                this.draft.neurons.extend((row_at(first, 0)..).zip(neurons));
+            }
+            columns += rows;
         }
-        let hidden = &neurons[..rows.layers[goal].rows.start];
-        let bounds = hidden.iter().map(|&neuron| this.bounds[neuron as usize]).collect();
-        let folded = Folded { rows: rows.clone(), live: live.clone(), neurons: neurons.clone() };
-        this.draft = (live, neurons, rows);
-        Some((folded, bounds))
+        let mut bounds = vec![Bounds::default(); this.draft.rows.layers[goal].blocks.start];
+        for &(row, neuron) in &this.draft.neurons {
+            set(&mut bounds, row, get(&this.bounds, neuron));
+        }
+        Some((this.draft.clone(), bounds.into()))
     }
 
-    fn inherit(&mut self, known: Option<(&Folded, &[[f32; 2]])>) {
-        const ANY: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
-        self.bounds.clear();
-        self.bounds.resize(self.network.noise.len(), ANY);
-        let Some((folded, bounds)) = known else { return };
-        let hidden = self.bounds.len() - self.goal_noise.len();
-        self.bounds[..hidden].fill([f32::NEG_INFINITY, 0.0]);
-        let latest = folded.neurons.iter().copied().zip(bounds.iter().copied());
-        for (neuron, bounds) in folded.live.iter().copied().chain(latest) {
-            self.bounds[neuron as usize] = bounds;
-        }
-    }
-
-    /// Narrows a layer's bounds by interval arithmetic on `values`, and finds its noise. It leaves
-    /// what the layer gives in `values`.
     #[inline(always)]
-    fn enclose(&mut self, layer: usize) -> Option<()> {
-        let (own, mut terms) = (self.network.layers[layer].rows.clone(), 0);
-        let [least, most, sizes] = self.enclosed.each_mut().map(|sums| {
-            sums.clear();
-            sums.resize(own.len(), 0.0);
-            &mut sums[..]
-        });
-        self.values.push([1.0; 2]);
-        for (weights, &[lo, hi]) in self.by_column[layer].chunks(own.len()).zip(&self.values) {
-            if [lo, hi] != [0.0; 2] {
-                terms += 1;
-                let sums = least.iter_mut().zip(&mut *most).zip(&mut *sizes);
-                for (((least, most), size), &weight) in sums.zip(weights) {
-                    let (a, b) = (weight * lo, weight * hi);
-                    let (a, b) = if a < b { (a, b) } else { (b, a) };
-                    (*least, *most, *size) =
-                        (*least + a, *most + b, *size + if b > -a { b } else { -a });
-                }
-            }
+    fn inherit(&mut self, known: Option<(&Folded, &[Bounds])>) {
+        let most = if known.is_some() { 0.0 } else { f32::INFINITY };
+        self.bounds.clear();
+        self.bounds.resize(self.network.blocks.len(), [[f32::NEG_INFINITY; LANES], [most; LANES]]);
+        let Some((folded, bounds)) = known else { return };
+        for &(neuron, bounds) in &folded.on {
+            set(&mut self.bounds, neuron, bounds);
         }
-        let by_network = share(terms + EXTRA_ROUNDINGS, terms);
-        let by_folding = share(Rows::depth(own.len(), self.has_relu.len()), terms);
-        let floor = if self.has_relu[layer] { 0.0 } else { f32::NEG_INFINITY };
-        self.values.clear();
-        for (at, neuron) in own.enumerate() {
-            if sizes[at] > LARGEST {
+        for &(row, neuron) in &folded.neurons {
+            set(&mut self.bounds, neuron, get(bounds, row));
+        }
+    }
+
+    /// Narrows a layer's bounds by interval arithmetic on `values`, and finds its noise.
+    #[inline(always)]
+    fn enclose<S: Simd>(&mut self, simd: S, number: usize) -> Option<()> {
+        let (layer, terms) = (self.network.layers[number].clone(), self.values.len() + 1);
+        let by_network = simd.splat(share(terms + EXTRA_ROUNDINGS, terms));
+        // A coefficient is rounded once for each live row of this layer, and the constant for those
+        // of the earlier ones too.
+        let may_be_live = |bounds: &Bounds| signs(simd, *bounds)[1].count_ones() as usize;
+        let rows = match self.has_relu[number] {
+            true => self.bounds[layer.blocks.clone()].iter().map(may_be_live).sum(),
+            false => layer.rows,
+        };
+        let by_folding = simd.splat(share(rows + self.has_relu.len(), terms));
+        for block in layer.blocks.clone() {
+            let (weights, zero) = (self.network.weights(&layer, block), simd.splat(0.0));
+            let biases = simd.load(&self.network.blocks[block].biases);
+            let (mut least, mut most, mut size) = (biases, biases, biases.abs());
+            for (&column, &[lo, hi]) in self.live[number].columns.iter().zip(&self.values) {
+                let weight = simd.load(&weights[column as usize]);
+                let (a, b) = (weight * simd.splat(lo), weight * simd.splat(hi));
+                let (a, b) = (a.min(b), a.max(b));
+                (least, most, size) = (least + a, most + b, size + b.max(zero - a));
+            }
+            if !size.store().0.iter().fold(true, |all, &size| all & (size <= LARGEST)) {
                 return None;
             }
-            let noise = by_network * sizes[at] + TINY;
-            self.network.noise[neuron] = noise + by_folding * sizes[at];
+            let noise = by_network * size + simd.splat(TINY);
+            self.network.blocks[block].noise = (noise + by_folding * size).store();
             // These sums are rounded no more often than the network's.
-            let [lo, hi] = &mut self.bounds[neuron];
-            (*lo, *hi) = (lo.max(least[at] - 2.0 * noise), hi.min(most[at] + 2.0 * noise));
-            self.values.push([lo.max(floor), hi.max(floor)]);
+            let [lo, hi] = &mut self.bounds[block];
+            *lo = (least - (noise + noise)).max(simd.load(&Lanes(*lo))).store().0;
+            *hi = (most + (noise + noise)).min(simd.load(&Lanes(*hi))).store().0;
         }
         Some(())
     }
 
-    /// Fills in up to eight rows of a layer, by substituting the neurons that are on. Their noise
-    /// gains this `share` of their size, for the substitutions that they will go through.
+    /// Finds which neurons of a layer are live, and leaves what they give in `values`.
     #[inline(always)]
-    fn fold_rows<S: Simd>(
-        &mut self,
-        simd: S,
-        rows: &mut Rows,
-        neurons: &[u32],
-        (top, some): (usize, Range<usize>),
-        share: f32,
-    ) {
-        let (inputs, mut noise) = (rows.layers[0].columns - 1, simd.splat(0.0));
-        self.folded.clear();
-        self.folded.resize(rows.layers[top].columns, Lanes::ZERO);
-        self.weighted.seed(neurons[some.clone()].iter().map(|&neuron| neuron as usize), &[1.0]);
-        for layer in (0..=top).rev() {
-            self.sums.clear();
-            self.sums.resize(self.network.layers[layer].columns, Lanes::ZERO);
-            let own = if layer == top { &self.weighted.rows } else { &self.on[layer] };
-            let weighted = (&own[..], &self.weighted.weights[..]);
-            noise = noise + self.network.add(simd, layer, weighted, &mut self.sums);
-            let bias = simd.load(&self.sums[self.sums.len() - 1]);
-            self.folded[inputs] = (simd.load(&self.folded[inputs]) + bias).store();
-            let Some(below) = layer.checked_sub(1) else { break };
-            let first = self.network.layers[below].rows.start;
-            for row in rows.layers[below].rows.clone() {
-                self.folded[inputs + 1 + row] = self.sums[neurons[row] as usize - first];
+    fn sort_neurons<S: Simd>(&mut self, simd: S, number: usize) {
+        let (layer, live) = (&self.network.layers[number], &mut self.live[number + 1]);
+        let (first, has_relu) = (row_at(layer.blocks.start, 0), self.has_relu[number]);
+        live.neurons.clear();
+        for is_on in [false, true] {
+            live.unstable = live.neurons.len();
+            for (block, rest) in layer.blocks.clone().zip((1..=layer.rows).rev().step_by(LANES)) {
+                let [negative, positive] =
+                    if has_relu { signs(simd, self.bounds[block]) } else { [0, u8::MAX] };
+                let used = u8::MAX >> LANES.saturating_sub(rest);
+                let lanes = used & positive & if is_on { !negative } else { negative };
+                live.neurons.extend(each_bit(lanes).map(|lane| row_at(block, lane)));
             }
-            self.weighted.weights.clear();
-            self.weighted.weights.extend(self.on[below].iter().map(|&at| self.sums[at - first]));
         }
-        self.folded[..inputs].copy_from_slice(&self.sums[..inputs]);
-        let mut size = simd.splat(0.0);
+        live.columns.clear();
+        live.columns.extend(live.neurons.iter().map(|neuron| neuron - first));
+        self.values.clear();
+        self.values.extend(live.neurons.iter().map(|&neuron| get(&self.bounds, neuron)));
+        let (unstable, on) = self.values.split_at_mut(live.unstable);
+        self.draft.on.extend(live.neurons[live.unstable..].iter().copied().zip(on.iter().copied()));
+        for [lo, hi] in unstable {
+            *lo = 0.0;
+            self.sizes.push(*hi);
+        }
+    }
+
+    /// Adds a block of the layer `top`, from its `start`th row, by substituting the neurons that are
+    /// on. Its noise gains this `share` of its size, for the substitutions that it will go through.
+    #[inline(always)]
+    fn fold_block<S: Simd>(&mut self, simd: S, top: usize, start: usize, share: f32) {
+        let own = &self.live[top + 1];
+        let mut rows = &own.neurons[start..own.unstable.min(start + LANES)];
+        self.factors.clear();
+        self.factors.resize(rows.len(), [Lanes::ZERO]);
+        self.factors.iter_mut().enumerate().for_each(|(lane, [factors])| factors.0[lane] = 1.0);
+        self.folded.clear();
+        self.folded.resize(self.draft.rows.layers[top].columns, Lanes::ZERO);
+        let (mut biases, mut noise, sums) = (simd.splat(0.0), simd.splat(TINY), &mut self.sums);
+        for layer in (0..=top).rev() {
+            let below = &self.live[layer];
+            sums.clear(below.columns.len());
+            self.network.add(simd, (layer, &below.columns), (rows, &self.factors), sums);
+            biases = biases + simd.load(&sums.constant[0]);
+            noise = noise + simd.load(&sums.noise[0]);
+            let kept = if layer == 0 { below.columns.len() } else { below.unstable };
+            let (unstable, on) = sums.coefficients.split_at(kept);
+            let end = self.draft.rows.layers[layer].columns;
+            self.folded[end - kept..end].copy_from_slice(unstable.as_flattened());
+            on.clone_into(&mut self.factors);
+            rows = &below.neurons[below.unstable..];
+        }
+        let mut size = biases.abs();
         for (weight, &largest) in self.folded.iter().zip(&self.sizes) {
             size = simd.load(weight).abs().mul_add(simd.splat(largest), size);
         }
-        let growth = 1.0 + self::share(self.bounds.len() + 8, 0);
-        let noise = (size.mul_add(simd.splat(share), noise + simd.splat(TINY))
-            * simd.splat(growth))
-        .store();
-        for (lane, row) in some.enumerate() {
-            let place = rows.place(top, row);
-            rows.weights[place]
-                .iter_mut()
-                .zip(&self.folded)
-                .for_each(|(to, from)| *to = from.0[lane]);
-            rows.noise[row] = noise.0[lane];
-        }
+        let growth = simd.splat(1.0 + self::share(LANES * self.bounds.len() + 8, 0));
+        let noise = size.mul_add(simd.splat(share), noise);
+        let block = Block { biases: biases.store(), noise: (noise * growth).store() };
+        self.draft.rows.push_block(&self.folded, block);
     }
+}
+
+#[inline(always)]
+fn get(bounds: &[Bounds], row: Row) -> [f32; 2] {
+    let (block, lane) = place(row);
+    [bounds[block][0][lane], bounds[block][1][lane]]
+}
+
+#[inline(always)]
+fn set(bounds: &mut [Bounds], row: Row, [lo, hi]: [f32; 2]) {
+    let (block, lane) = place(row);
+    (bounds[block][0][lane], bounds[block][1][lane]) = (lo, hi);
 }

@@ -3,6 +3,7 @@
 //! It works on the `f32` values that the network is given. Every bound allows for the network's
 //! rounding, in any order of summation, and for its own. `docs/verdicts.md` has the model.
 
+mod blocks;
 mod bounds;
 mod branching;
 mod cell;

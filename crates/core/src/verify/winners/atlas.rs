@@ -9,9 +9,6 @@ const BOXES_PER_QUESTION: u32 = 20_000;
 /// Until the tree has this many nodes, any effort is made. So a simple model is known exactly.
 const FREE_NODES: usize = 1000;
 
-/// The tree is begun again at this size.
-const MOST_BYTES: usize = 112 << 20;
-
 /// A bit for each of several boxes.
 pub type Bits = u64;
 
@@ -68,7 +65,7 @@ pub(in crate::verify) trait Bounder {
     }
 
     /// Whether there is no use in trying to rule it out there.
-    fn seems_to_win(&self, _known: &Self::Known, _output: usize, _part: &Corners) -> bool {
+    fn seems_to_win(&mut self, _known: &Self::Known, _output: usize, _part: &Corners) -> bool {
         false
     }
 
@@ -133,6 +130,14 @@ impl<B: Bounder> Atlas<B> {
         Self { bounder, domain, nodes: Vec::new(), known: Vec::new(), bytes: 0, boxes: Vec::new() }
     }
 
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn forget(&mut self) {
+        (self.nodes, self.known, self.bytes) = <_>::default();
+    }
+
     /// For the `asked` of `boxes`, which must lie within the domain.
     pub fn may_win<'a>(
         &mut self,
@@ -142,10 +147,7 @@ impl<B: Bounder> Atlas<B> {
         effort: i32,
     ) -> Bits {
         let node = self.domain;
-        if self.nodes.is_empty() || self.bytes > MOST_BYTES {
-            self.nodes.clear();
-            self.known.clear();
-            self.bytes = 0;
+        if self.nodes.is_empty() {
             self.add_node(None, &node);
         }
         self.boxes.clear();
@@ -167,7 +169,7 @@ impl<B: Bounder> Atlas<B> {
             return;
         }
         if cut.is_none() && contenders.count_ones() > 1 {
-            open = self.unsettled(number, open, question);
+            open = self.unsettled(number, open, question, true);
             if let Some(known) = self.known[number].as_mut().filter(|_| open != 0) {
                 self.bytes -= B::bytes(known).min(self.bytes);
                 cut = self.bounder.cut(known, question.output, contenders, &question.node);
@@ -201,7 +203,7 @@ impl<B: Bounder> Atlas<B> {
 
     /// Bounds and visits a half, unless what is known of its parent settles the `open` boxes.
     fn add_half(&mut self, parent: usize, half: usize, open: Bits, question: &mut Question) {
-        let open = self.unsettled(parent, open, question);
+        let open = self.unsettled(parent, open, question, false);
         if open == 0 {
             return;
         }
@@ -227,13 +229,24 @@ impl<B: Bounder> Atlas<B> {
     }
 
     /// Those of the `open` boxes for which a finer bound is worth its cost. Each of the others is
-    /// either ruled out by what is known of this node, or is added to what is found.
-    fn unsettled(&self, number: usize, open: Bits, question: &mut Question) -> Bits {
+    /// either ruled out by what is known of this node, or is added to what is found. It `may_try` the
+    /// model at a point of each, which is not worth doing twice in one node.
+    fn unsettled(
+        &mut self,
+        number: usize,
+        open: Bits,
+        question: &mut Question,
+        may_try: bool,
+    ) -> Bits {
         let known = self.known[number].as_ref().expect("it has rivals, and lacks a half");
         let (mut unsettled, [lo, hi]) = (0, question.node);
+        let within = |[from, to]: &Corners| [sorted(from, &lo)[1], sorted(to, &hi)[0]];
+        let hull = within(&question.hull);
+        if open.count_ones() > 2 && self.bounder.rules_out(known, question.output, &hull) {
+            return 0;
+        }
         for bit in each_bit(open) {
-            let [from, to] = &self.boxes[bit];
-            let part = [sorted(from, &lo)[1], sorted(to, &hi)[0]];
+            let ([from, to], part) = (&self.boxes[bit], within(&self.boxes[bit]));
             if self.bounder.rules_out(known, question.output, &part) {
                 continue;
             }
@@ -242,7 +255,9 @@ impl<B: Bounder> Atlas<B> {
             // Once one box needs the finer bound, the others can wait for it too.
             let is_found = question.boxes_left == 0
                 || volume < question.finest && self.nodes.len() >= FREE_NODES
-                || unsettled == 0 && self.bounder.seems_to_win(known, question.output, &part);
+                || may_try
+                    && unsettled == 0
+                    && self.bounder.seems_to_win(known, question.output, &part);
             *(if is_found { &mut question.found } else { &mut unsettled }) |= 1 << bit;
         }
         unsettled

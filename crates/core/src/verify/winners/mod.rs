@@ -47,6 +47,25 @@ impl<'a> Winners<'a> {
         Self { domain, memory: memory.unwrap_or(Memory::None(model)) }
     }
 
+    /// The memory of what it remembers. That grows with the questions, until it is told to `forget`.
+    pub fn bytes(&self) -> usize {
+        match &self.memory {
+            Memory::Network(atlas) => atlas.bytes(),
+            Memory::Trees(atlas) => atlas.bytes(),
+            Memory::Derived(_, inner) => inner.bytes(),
+            Memory::None(_) => 0,
+        }
+    }
+
+    pub fn forget(&mut self) {
+        match &mut self.memory {
+            Memory::Network(atlas) => atlas.forget(),
+            Memory::Trees(atlas) => atlas.forget(),
+            Memory::Derived(_, inner) => inner.forget(),
+            Memory::None(_) => {}
+        }
+    }
+
     /// For up to 64 `boxes`, one after another, whether `output` may be the lowest in each.
     ///
     /// A no is a proof that at every input of the box, prediction gives some other output a strictly

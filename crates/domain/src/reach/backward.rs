@@ -14,8 +14,8 @@ use super::geometry::{self, Area, Danger, HEADINGS, Polar, Slice};
 use super::pixels::{BLOCK, BLOCKS, Blocks, Pixels, Position, Steps, TILE, corner_of_block};
 use crate::acas::{Advisory, Input};
 
-/// A proof is given up at this many tiles, which take 280 MB.
-const MOST_TILES: usize = 200_000;
+/// A proof is given up at this many tiles, which take 210 MB.
+const MOST_TILES: usize = 150_000;
 
 /// When the models remember more than this together, the one that remembers most forgets it.
 const MOST_REMEMBERED: usize = 600_000_000;
@@ -170,6 +170,9 @@ impl<'a, 'b> Backward<'a, 'b> {
         if closed.is_err() {
             self.woken.clear();
             self.tiles.iter_mut().for_each(|tile| (tile.doomed, tile.pending) = <_>::default());
+            if self.tiles.len() > MOST_TILES / 2 {
+                (self.tiles, self.sites, self.numbers) = <_>::default();
+            }
         }
         closed
     }
@@ -241,6 +244,7 @@ impl<'a, 'b> Backward<'a, 'b> {
         }
         let (effort, position) = (self.effort, self.sites[key.1 as usize].position);
         let (tile, mut reached) = (self.tile(key), Vec::new());
+        // A yes that was given with less effort, or with none, is worth asking again.
         if std::mem::replace(&mut tile.effort, effort) < effort {
             tile.given = <_>::default();
         }

@@ -21,6 +21,7 @@ const fn level(steps: [f64; 2], fineness: (f64, u32, u32, i32, u32), searched: u
 /// Each halves the cells of the last. Coarser ones than the first blur the flights so much that they
 /// cost more. Where ownship is the faster, the intruder's speeds blur them most.
 pub(super) const LEVELS: [Level; 6] = [
+    // steps, (pixel, parts, late, effort, questions), searched
     level([50.0, 25.0], (22.0, 1, 2, -2, 140_000), 1000),
     level([25.0, 25.0], (17.0, 1, 2, -1, 160_000), 1000),
     level([25.0, 12.5], (14.0, 1, 2, -1, 200_000), 1000),

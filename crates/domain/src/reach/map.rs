@@ -152,17 +152,7 @@ impl Survey<'_> {
             false => task.cell,
         };
         let done = Vec::from_iter(tasks.iter().map(cell));
-        let mut proved = done.iter().filter(|cell| cell.verdict == Answer::Holds);
-        if let Some(start) =
-            proved.find_map(|cell| with_collision(cell.speeds(), &collisions).collision)
-        {
-            return Err(Error::new(format!(
-                "{:?} collides at speeds that were proved",
-                start.inputs()
-            ))
-            .of_kind(ErrorKind::Internal)
-            .fix("this is a fault in acasxu: please report it"));
-        }
+        cross_check(&done, &collisions)?;
         Ok((done, reason))
     }
 
@@ -213,6 +203,7 @@ impl Survey<'_> {
 #[derive(Clone, Copy)]
 struct Task {
     cell: SpeedCell,
+    /// Those that neither it nor a cell around it has proved. A sector is the same collisions in each.
     sectors: Sectors,
     /// The next of the `LEVELS` to try.
     level: usize,
@@ -272,6 +263,21 @@ impl Pass<'_> {
         }
         Ok(settled)
     }
+}
+
+/// An error if a collision lies in a cell that was proved.
+fn cross_check(cells: &[SpeedCell], collisions: &[Collision]) -> Result<()> {
+    let mut proved = cells.iter().filter(|cell| cell.verdict == Answer::Holds);
+    if let Some(start) = proved.find_map(|cell| with_collision(cell.speeds(), collisions).collision)
+    {
+        return Err(Error::new(format!(
+            "{:?} collides at speeds that were proved",
+            start.inputs()
+        ))
+        .of_kind(ErrorKind::Internal)
+        .fix("this is a fault in acasxu: please report it"));
+    }
+    Ok(())
 }
 
 /// The present number of threads, or as many as there is memory for.

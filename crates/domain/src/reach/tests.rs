@@ -262,6 +262,10 @@ fn check_needle(models: &[Model], start: [f64; 5], is_safe: bool) {
     let slice = Slice::all(speeds, 1).next().unwrap();
     let mut backward = Backward::new(slice, COARSE, &mut winners, &deadline);
     assert_eq!([sector; 2].map(|sector| backward.close(sector)), [Err(Failure::Open); 2]);
+    // Nor does it close when it is cut short again and again.
+    let mut backward =
+        Backward::new(slice, Fineness { questions: 500, ..COARSE }, &mut winners, &deadline);
+    assert!((0..10).all(|_| backward.close(sector).is_err()));
 }
 
 fn by_range(a: &&Moment, b: &&Moment) -> std::cmp::Ordering {

@@ -51,7 +51,7 @@ pub(super) struct Sums<const N: usize>
 where
     [Lanes; N]: Default,
 {
-    /// Of the columns that are in use, in their order.
+    /// Of the columns that are in use, in their order. Any after those mean nothing.
     pub coefficients: Vec<[Lanes; N]>,
     pub constant: [Lanes; N],
     pub noise: [Lanes; N],
@@ -137,6 +137,7 @@ impl Blocks {
             noise[side] = simd.load(&sums.noise[side]);
         }
         for (rows, factors) in rows.chunks(GROUP).zip(factors.chunks(GROUP)) {
+            // A short group is filled with factors of zero, which round nothing.
             let first = self.weights(layer, layer.blocks.start);
             let (mut times, mut each) = ([[zero; N]; GROUP], [(first, 0); GROUP]);
             for at in 0..GROUP {

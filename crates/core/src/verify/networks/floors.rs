@@ -80,12 +80,14 @@ impl Known {
 }
 
 impl<'a> Floors<'a> {
-    /// `None` unless it is a small chain of ReLU layers, whose outputs share a unit.
-    pub fn new(model: &'a NetworkModel) -> Option<Self> {
+    /// `None` unless it is a small chain of ReLU layers, whose outputs share a unit, and
+    /// whose values in `domain` are small enough to bound.
+    pub fn new(model: &'a NetworkModel, domain: &[Interval]) -> Option<Self> {
         let (layers, ports) = (model.dense()?.layers(), model.output_ports());
         let neurons: usize = layers.iter().map(|layer| layer.biases.len()).sum();
         let fits = neurons <= MOST_NEURONS && model.input_ports().len() <= LANES;
-        // The goal's rows are subtracted from one another, so it must scale them all alike.
+        // The goal's rows are subtracted from one another, so it must scale them all alike. A row
+        // whose bias it has clamped is too large to fold.
         let unit = |port: &Port| port.scaling.range.abs();
         let is_alike = ports.len() > 1 && ports.iter().all(|port| unit(port) == unit(&ports[0]));
         if !fits || !is_alike || model.outputs() > LANES {
@@ -100,7 +102,8 @@ impl<'a> Floors<'a> {
         let clauses = vec![(0..model.outputs()).map(row).collect()];
         let folder = Folder::new(layers, &Goal::new(&Condition { clauses }, ports));
         let (relaxer, pairs, values) = Default::default();
-        Some(Self { model, folder, relaxer, pairs, values })
+        let mut floors = Self { model, folder, relaxer, pairs, values };
+        floors.fold(None, &floors.corners(domain)).and(Some(floors))
     }
 
     fn fold(&mut self, old: Option<&Folding>, whole: &Corners) -> Option<Folding> {

@@ -14,7 +14,7 @@ use crate::model::network::Layer;
 use crate::simd::{LANES, Lanes, Simd, Vector};
 use crate::verify::winners::{Inputs, each_bit};
 
-/// Besides its terms: the bias, and the three further roundings that `stage.rs` allows for.
+/// Besides one for each term and the bias: those that `stage.rs` allows for, and two to spare.
 const EXTRA_ROUNDINGS: usize = 4;
 
 /// The least and the greatest value of each row of a block. Both are 0 in an unused lane.
@@ -166,13 +166,15 @@ impl Folder {
         live.neurons.extend((0..live.unstable).map(|lane| row_at(first, lane)));
         let noise = &mut this.network.blocks[first].noise;
         *noise = (simd.load(noise) + simd.load(&this.goal_noise)).store();
-        let (mut columns, share) = (sides.len(), share(this.sizes.len() + 2, this.sizes.len() + 1));
+        // A substitution rounds a term at most once for each row, and for two rows of the goal.
+        let by_substitution = share(this.sizes.len() + 2, this.sizes.len() + 1);
+        let mut columns = sides.len();
         for layer in 0..=goal {
             let rows = this.live[layer + 1].unstable;
             let first = this.draft.rows.blocks.len();
             this.draft.rows.push_layer(rows, columns);
             for start in (0..rows).step_by(LANES) {
-                this.fold_block(simd, layer, start, share);
+                this.fold_block(simd, layer, start, by_substitution);
             }
             if layer < goal {
                 let neurons = this.live[layer + 1].neurons[..rows].iter().copied();
@@ -189,6 +191,7 @@ impl Folder {
 
     #[inline(always)]
     fn inherit(&mut self, known: Option<(&Folded, &[Bounds])>) {
+        // A neuron that a folding does not list is off. The goal's bounds are never read.
         let most = if known.is_some() { 0.0 } else { f32::INFINITY };
         self.bounds.clear();
         self.bounds.resize(self.network.blocks.len(), [[f32::NEG_INFINITY; LANES], [most; LANES]]);
@@ -206,8 +209,8 @@ impl Folder {
     fn enclose<S: Simd>(&mut self, simd: S, number: usize) -> Option<()> {
         let (layer, terms) = (self.network.layers[number].clone(), self.values.len() + 1);
         let by_network = simd.splat(share(terms + EXTRA_ROUNDINGS, terms));
-        // A coefficient is rounded once for each live row of this layer, and the constant for those
-        // of the earlier ones too.
+        // A folding rounds a term once for each live row of this layer, and a bias once more for
+        // each layer.
         let may_be_live = |bounds: &Bounds| signs(simd, *bounds)[1].count_ones() as usize;
         let rows = match self.has_relu[number] {
             true => self.bounds[layer.blocks.clone()].iter().map(may_be_live).sum(),
@@ -243,16 +246,18 @@ impl Folder {
         let (layer, live) = (&self.network.layers[number], &mut self.live[number + 1]);
         let (first, has_relu) = (row_at(layer.blocks.start, 0), self.has_relu[number]);
         live.neurons.clear();
-        for is_on in [false, true] {
-            live.unstable = live.neurons.len();
+        let add = |is_on: bool, neurons: &mut Vec<Row>| {
             for (block, rest) in layer.blocks.clone().zip((1..=layer.rows).rev().step_by(LANES)) {
                 let [negative, positive] =
                     if has_relu { signs(simd, self.bounds[block]) } else { [0, u8::MAX] };
                 let used = u8::MAX >> LANES.saturating_sub(rest);
                 let lanes = used & positive & if is_on { !negative } else { negative };
-                live.neurons.extend(each_bit(lanes).map(|lane| row_at(block, lane)));
+                neurons.extend(each_bit(lanes).map(|lane| row_at(block, lane)));
             }
-        }
+        };
+        add(false, &mut live.neurons);
+        live.unstable = live.neurons.len();
+        add(true, &mut live.neurons);
         live.columns.clear();
         live.columns.extend(live.neurons.iter().map(|neuron| neuron - first));
         self.values.clear();
@@ -266,9 +271,9 @@ impl Folder {
     }
 
     /// Adds a block of the layer `top`, from its `start`th row, by substituting the neurons that are
-    /// on. Its noise gains this `share` of its size, for the substitutions that it will go through.
+    /// on. Its noise gains a share of its size, for the substitutions that it will go through.
     #[inline(always)]
-    fn fold_block<S: Simd>(&mut self, simd: S, top: usize, start: usize, share: f32) {
+    fn fold_block<S: Simd>(&mut self, simd: S, top: usize, start: usize, by_substitution: f32) {
         let own = &self.live[top + 1];
         let mut rows = &own.neurons[start..own.unstable.min(start + LANES)];
         self.factors.clear();
@@ -294,8 +299,9 @@ impl Folder {
         for (weight, &largest) in self.folded.iter().zip(&self.sizes) {
             size = simd.load(weight).abs().mul_add(simd.splat(largest), size);
         }
-        let growth = simd.splat(1.0 + self::share(LANES * self.bounds.len() + 8, 0));
-        let noise = size.mul_add(simd.splat(share), noise);
+        // The noise is a sum too, with a term for each neuron.
+        let growth = simd.splat(1.0 + share(LANES * self.bounds.len() + 8, 0));
+        let noise = size.mul_add(simd.splat(by_substitution), noise);
         let block = Block { biases: biases.store(), noise: (noise * growth).store() };
         self.draft.rows.push_block(&self.folded, block);
     }

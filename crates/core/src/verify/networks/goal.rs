@@ -8,6 +8,7 @@ use crate::property::{Condition, Inequality};
 
 /// A bias this large outweighs any outputs, so a larger one changes nothing: 2⁷⁰.
 const DECISIVE: f64 = (1u128 << 70) as f64;
+const _: () = assert!(DECISIVE > LARGEST as f64);
 
 pub(super) struct Goal {
     /// A neuron for each inequality, which is met only if that is at most zero.

@@ -239,7 +239,8 @@ where
             let columns = &columns[..inputs + own.start];
             rows.add(simd, (layer, columns), (&live.rows[own], &self.factors), sums);
         }
-        // The noise and the gaps each have terms of one sign, so their own rounding is a share of them.
+        // The noise and the gaps each have terms of one sign, so their own rounding is a share of
+        // them: once for each row, and five times more.
         let (growth, mut bounds) = (simd.splat(1.0 + share(columns.len() + 8, 0)), [zero; N]);
         for side in 0..N {
             let slack = (simd.load(&sums.noise[side]) - gaps[side]) * growth;

@@ -75,9 +75,10 @@ fn for_networks_it_has_each_output_that_wins_at_a_sample_and_few_more() {
     let mut counts = [(0, 0); 3];
     for seed in 0..24 {
         let random = &mut random::stream(seed, &[]);
-        let mut layers = random_layers(&[3, 12, 12, 4], 1.0, random);
+        // The pairs of eight outputs need more than one vector.
+        let (kind, outputs) = (seed % 3, if seed % 6 == 0 { 8 } else { 4 });
+        let mut layers = random_layers(&[3, 12, 12, outputs], 1.0, random);
         layers.last_mut().unwrap().biases.fill(0.0);
-        let kind = seed % 3;
         let model = wrapped(NetworkModel::of_layers(layers).unwrap(), kind);
         let (outputs, (seen, more)) = (model.outputs(), &mut counts[kind as usize]);
         let domain = InputBox::new([Interval::new(-4.0, 4.0); 3]);
@@ -88,7 +89,11 @@ fn for_networks_it_has_each_output_that_wins_at_a_sample_and_few_more() {
         };
         let boxes = Vec::from_iter((0..3 * 150).map(&mut side));
         // They are asked about fifty at once.
-        let mut ask = |some| Vec::from_iter((0..outputs).map(|it| winners.may_win(some, it, 8)));
+        let mut ask = |some| {
+            winners.forget();
+            assert_eq!(winners.bytes(), 0);
+            Vec::from_iter((0..outputs).map(|it| winners.may_win(some, it, 8)))
+        };
         let answers = Vec::from_iter(boxes.chunks(3 * 50).map(&mut ask));
         for (number, inputs) in boxes.chunks(3).enumerate() {
             let mut draw = |side: &Interval| {
@@ -122,6 +127,17 @@ fn nothing_is_ruled_out_where_rounding_makes_a_tie_or_values_are_too_large_to_bo
         let mut winners = Winners::new(Provable::of(&model).unwrap(), inputs.clone());
         assert_eq!([0, 1].map(|output| may_win(&mut winners, &inputs, output, 9)), [is_open, true]);
     }
+}
+
+#[test]
+fn outputs_in_different_units_are_compared_in_those() {
+    let network = NetworkModel::of_layers(vec![layer(1, &[0.0; 3], &[0.0, -0.3, -2.0], false)]);
+    let units = [1.0, 10.0, 1.0].map(|range| Scaling { mean: 0.0, range });
+    let outputs = units.into_iter().enumerate();
+    let model = Model::Network(network.unwrap().with_outputs_at(outputs, 3, OutputKind::Costs));
+    let inputs = InputBox::new([Interval::new(1.0, 2.0)]);
+    let mut winners = Winners::new(Provable::of(&model).unwrap(), inputs.clone());
+    assert_eq!([0, 1, 2].map(|it| may_win(&mut winners, &inputs, it, 9)), [false, true, false]);
 }
 
 #[test]
@@ -177,7 +193,8 @@ fn boundary(model: &Model, mut ends: [[f32; 3]; 2]) -> Option<[[f32; 3]; 2]> {
 /// The outputs that the bounds leave open in boxes that shrink to `at`, each within the one before.
 fn contenders(model: &Model, at: [f32; 3]) -> Outputs {
     let Model::Network(network) = model else { panic!("it is a network") };
-    let (mut floors, mut known) = (Floors::new(network).unwrap(), None);
+    let (mut floors, mut known) =
+        (Floors::new(network, &[Interval::new(-5.0, 5.0); 3]).unwrap(), None);
     let mut open = floors.outputs();
     for halvings in 0..30 {
         let reach = 0.5f64.powi(halvings);

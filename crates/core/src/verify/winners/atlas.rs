@@ -3,8 +3,9 @@
 use crate::simd::LANES;
 use crate::space::Interval;
 
-/// One question may have this many boxes bounded, and what is left of it is answered with yes.
-const BOXES_PER_QUESTION: u32 = 20_000;
+/// One question may have this much worked out, and what is left of it is answered with yes. That
+/// limits its time too, since a larger model has more to remember of each box.
+const BYTES_PER_QUESTION: usize = 48 << 20;
 
 /// Until the tree has this many nodes, any effort is made. So a simple model is known exactly.
 const FREE_NODES: usize = 1000;
@@ -113,15 +114,21 @@ struct Question {
     node: Corners,
     /// No node is halved that has less of an asked box's volume than this.
     finest: f32,
-    boxes_left: u32,
+    bytes_left: usize,
 }
 
-/// The lower of each two coordinates, and the higher.
-fn sorted(a: &Inputs, b: &Inputs) -> Corners {
-    [
-        std::array::from_fn(|at| if a[at] < b[at] { a[at] } else { b[at] }),
-        std::array::from_fn(|at| if a[at] < b[at] { b[at] } else { a[at] }),
-    ]
+impl Question {
+    fn spend(&mut self, bytes: usize) {
+        self.bytes_left = self.bytes_left.saturating_sub(bytes);
+    }
+}
+
+fn lower(a: &Inputs, b: &Inputs) -> Inputs {
+    std::array::from_fn(|at| if a[at] < b[at] { a[at] } else { b[at] })
+}
+
+fn higher(a: &Inputs, b: &Inputs) -> Inputs {
+    std::array::from_fn(|at| if a[at] < b[at] { b[at] } else { a[at] })
 }
 
 impl<B: Bounder> Atlas<B> {
@@ -152,12 +159,12 @@ impl<B: Bounder> Atlas<B> {
         }
         self.boxes.clear();
         self.boxes.extend(boxes.map(|inputs| self.bounder.corners(inputs)));
-        let around = |a: Corners, b: Corners| [sorted(&a[0], &b[0])[0], sorted(&a[1], &b[1])[1]];
+        let around = |a: Corners, b: Corners| [lower(&a[0], &b[0]), higher(&a[1], &b[1])];
         let Some(hull) = each_bit(asked).map(|bit| self.boxes[bit]).reduce(around) else {
             return 0;
         };
-        let (finest, boxes_left) = (0.5f32.powi(effort), BOXES_PER_QUESTION);
-        let mut question = Question { output, found: 0, hull, node, finest, boxes_left };
+        let (finest, bytes_left) = (0.5f32.powi(effort), BYTES_PER_QUESTION);
+        let mut question = Question { output, found: 0, hull, node, finest, bytes_left };
         self.visit(0, asked, &mut question);
         question.found
     }
@@ -171,9 +178,10 @@ impl<B: Bounder> Atlas<B> {
         if cut.is_none() && contenders.count_ones() > 1 {
             open = self.unsettled(number, open, question, true);
             if let Some(known) = self.known[number].as_mut().filter(|_| open != 0) {
-                self.bytes -= B::bytes(known).min(self.bytes);
+                let before = B::bytes(known);
                 cut = self.bounder.cut(known, question.output, contenders, &question.node);
-                self.bytes += B::bytes(known);
+                self.bytes = self.bytes.saturating_sub(before) + B::bytes(known);
+                question.spend(B::bytes(known).saturating_sub(before));
                 self.nodes[number].cut = cut;
             }
         }
@@ -207,9 +215,9 @@ impl<B: Bounder> Atlas<B> {
         if open == 0 {
             return;
         }
-        question.boxes_left -= 1;
-        let number = self.nodes.len();
+        let (number, before) = (self.nodes.len(), self.bytes);
         self.add_node(Some(parent), &question.node);
+        question.spend(self.bytes - before);
         self.nodes[parent].halves[half] = number as u32;
         if let Some(known) = self.known[parent].take_if(|_| !self.nodes[parent].halves.contains(&0))
         {
@@ -240,7 +248,7 @@ impl<B: Bounder> Atlas<B> {
     ) -> Bits {
         let known = self.known[number].as_ref().expect("it has rivals, and lacks a half");
         let (mut unsettled, [lo, hi]) = (0, question.node);
-        let within = |[from, to]: &Corners| [sorted(from, &lo)[1], sorted(to, &hi)[0]];
+        let within = |[from, to]: &Corners| [higher(from, &lo), lower(to, &hi)];
         let hull = within(&question.hull);
         if open.count_ones() > 2 && self.bounder.rules_out(known, question.output, &hull) {
             return 0;
@@ -253,7 +261,7 @@ impl<B: Bounder> Atlas<B> {
             let wide = (0..LANES).filter(|&at| from[at] < to[at]);
             let volume: f32 = wide.map(|at| (hi[at] - lo[at]) / (to[at] - from[at])).product();
             // Once one box needs the finer bound, the others can wait for it too.
-            let is_found = question.boxes_left == 0
+            let is_found = question.bytes_left == 0
                 || volume < question.finest && self.nodes.len() >= FREE_NODES
                 || may_try
                     && unsettled == 0

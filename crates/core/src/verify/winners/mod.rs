@@ -34,16 +34,16 @@ enum Memory<'a> {
 impl<'a> Winners<'a> {
     /// For boxes within `domain`, which must be finite.
     pub fn new(model: Provable<'a>, domain: InputBox) -> Self {
-        let memory =
-            match model {
-                Provable::Network(network) => Floors::new(network.model)
-                    .map(|it| Memory::Network(Atlas::new(it, &domain).into())),
-                Provable::Trees(trees) => Leaves::new(trees, &domain)
-                    .map(|it| Memory::Trees(Atlas::new(it, &domain).into())),
-                Provable::Derived(model) => Provable::of(model.inner()).map(|inner| {
-                    Memory::Derived(model, Self::new(inner, model.enclose(&domain)).into())
-                }),
-            };
+        let memory = match model {
+            Provable::Network(network) => Floors::new(network.model, &domain)
+                .map(|it| Memory::Network(Atlas::new(it, &domain).into())),
+            Provable::Trees(trees) => {
+                Leaves::new(trees, &domain).map(|it| Memory::Trees(Atlas::new(it, &domain).into()))
+            }
+            Provable::Derived(model) => Provable::of(model.inner()).map(|inner| {
+                Memory::Derived(model, Self::new(inner, model.enclose(&domain)).into())
+            }),
+        };
         Self { domain, memory: memory.unwrap_or(Memory::None(model)) }
     }
 

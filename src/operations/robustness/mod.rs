@@ -124,6 +124,8 @@ impl Robustness {
         let noise = self.noise(classifier, &data, are_encounters)?;
         self.check_samples(classifier, &data, &noise, are_encounters)
             .map_err(|e| self.locate(e))?;
+        samples::check_sign(classifier, &data)
+            .map_err(|error| policy.sources()[0].1.locate(error))?;
         let start = Instant::now();
         let rows = self.examine(&classifier.model, &noise, &data, control);
         let rows = rows.map_err(|error| policy.sources()[0].1.locate(error))?;

@@ -1,5 +1,6 @@
-//! Whether the samples are in the units of the model, and of `--clip`.
+//! Whether the samples fit the model's units and sign, and `--clip`.
 
+use acasxu_core::model::lowest;
 use acasxu_core::verify::Noise;
 use acasxu_core::{Error, Interval, Model, Predictor, Result};
 use acasxu_domain::Input;
@@ -40,6 +41,29 @@ pub(super) fn are_encounters(classifier: &Classifier, data: &Labelled, has_regio
     let in_radians = largest(&[Input::Theta, Input::Psi]).is_none_or(|angle| angle < 3.5);
     let in_feet = largest(&[Input::Rho, Input::OwnSpeed, Input::IntruderSpeed]);
     in_radians && in_feet.map_or(data.is_named, |size| size > 10.0)
+}
+
+/// Refuses a model whose sign was assumed, if the labels fit the other sign better.
+pub(super) fn check_sign(classifier: &Classifier, data: &Labelled) -> Result<()> {
+    const MOST_SAMPLES: usize = 1000;
+    if !classifier.is_sign_assumed {
+        return Ok(());
+    }
+    let (mut as_read, mut negated) = (0, 0);
+    for sample in (0..data.len()).step_by(data.len().div_ceil(MOST_SAMPLES)) {
+        let Some(label) = data.label(sample) else { continue };
+        let costs = classifier.model.predict_rows(&data.row(sample))?;
+        as_read += usize::from(lowest(&costs) == label);
+        negated += usize::from(lowest(&Vec::from_iter(costs.iter().map(|cost| -cost))) == label);
+    }
+    if negated <= as_read {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "it does not say which end of its outputs wins: the usual end fits {as_read} of the labels \
+         that were tried, and the other fits {negated}"
+    ))
+    .fix("add --outputs costs if the lowest output wins, or --outputs scores if the highest does"))
 }
 
 impl Robustness {

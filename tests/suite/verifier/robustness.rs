@@ -39,6 +39,22 @@ fn each_outcome_is_counted_apart() {
 }
 
 #[test]
+fn a_network_whose_labels_fit_its_lowest_output_needs_its_sign_stated() {
+    let folder = tempfile::tempdir().unwrap();
+    // Its three outputs are x, 0 and -x.
+    let network = "1,1,3,3,\n1,3,\n0,\n-9,\n9,\n0,0,\n1,1,\n1,\n0,\n-1,\n0,\n0,\n0,\n";
+    fs::write(folder.path().join("net.nnet"), network).unwrap();
+    fs::write(folder.path().join("highest.csv"), "x,label\n2.5,0\n-3.5,2\n").unwrap();
+    fs::write(folder.path().join("lowest.csv"), "x,label\n2.5,2\n-3.5,0\n").unwrap();
+    let ask =
+        |words: &str| ask(&folder, &format!("robustness net.nnet {words} --epsilon 1 --json"));
+    assert_eq!(ask("highest.csv").exits(0).json()["robust"], 2);
+    ask("lowest.csv").fails_with(&["net.nnet", "fits 0", "fits 2", "--outputs costs"]);
+    assert_eq!(ask("lowest.csv --outputs costs").exits(0).json()["robust"], 2);
+    assert_eq!(ask("lowest.csv --outputs scores").exits(0).json()["vulnerable"], 2);
+}
+
+#[test]
 fn a_tie_is_a_change() {
     let printed = ask(&with_tables(), "robustness tie.json tie.csv --epsilon 0.2 --json").json();
     assert_eq!(printed["fragile"], 1);

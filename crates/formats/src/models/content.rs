@@ -177,7 +177,8 @@ impl NetworkFile {
         if labels.len() < 2 {
             return Err(no_classes());
         }
-        if highest_wins.is_none() && !self.gives_scores {
+        let is_sign_assumed = highest_wins.is_none() && !self.gives_scores;
+        if is_sign_assumed {
             let note = "the highest output is taken to win; if they are costs, add --outputs costs";
             self.notes.push(note.into());
         }
@@ -186,7 +187,13 @@ impl NetworkFile {
             network = network.with_outputs_at(negated, labels.len(), OutputKind::Scores);
         }
         let Self { input_names, notes, .. } = self;
-        Ok(Classifier { model: Model::Network(network), labels, input_names, notes })
+        Ok(Classifier {
+            model: Model::Network(network),
+            labels,
+            input_names,
+            is_sign_assumed,
+            notes,
+        })
     }
 
     /// The class that a classifier picks for these `outputs`.

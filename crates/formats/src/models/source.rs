@@ -106,6 +106,8 @@ pub struct Classifier {
     pub labels: Vec<String>,
     /// Empty if the file has no names.
     pub input_names: Vec<String>,
+    /// Whether neither its file nor the user said which end of its outputs wins.
+    pub is_sign_assumed: bool,
     pub notes: Vec<String>,
 }
 
@@ -208,7 +210,8 @@ impl SourceModel {
         let labels = self.class_names();
         let input_names = std::mem::take(&mut self.input_names);
         let mut notes = std::mem::take(&mut self.notes);
-        if self.meaning == Meaning::Regression && highest_wins.is_none() {
+        let is_sign_assumed = self.meaning == Meaning::Regression && highest_wins.is_none();
+        if is_sign_assumed {
             notes.push("the model is a regression: its lowest output is taken as its class".into());
         }
         let by_file = !self.meaning.lowest_wins();
@@ -216,7 +219,13 @@ impl SourceModel {
         if highest_wins.unwrap_or(by_file) {
             ensemble = ensemble.negated().with_kind(OutputKind::Scores);
         }
-        Ok(Classifier { model: Model::Ensemble(ensemble), labels, input_names, notes })
+        Ok(Classifier {
+            model: Model::Ensemble(ensemble),
+            labels,
+            input_names,
+            is_sign_assumed,
+            notes,
+        })
     }
 }
 

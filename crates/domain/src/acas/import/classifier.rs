@@ -11,7 +11,13 @@ use crate::acas::{Advisory, Input, encounters, names};
 pub fn advisory_classifier(model: &Model) -> Result<Classifier> {
     model.check_has_region()?;
     let (model, labels) = (model.clone(), advisory_names());
-    Ok(Classifier { model, labels, input_names: input_names(), notes: Vec::new() })
+    Ok(Classifier {
+        model,
+        labels,
+        input_names: input_names(),
+        is_sign_assumed: false,
+        notes: Vec::new(),
+    })
 }
 
 /// A model with any inputs and classes. One of ours, or one whose order or units are stated, is

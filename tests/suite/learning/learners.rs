@@ -83,6 +83,22 @@ fn a_cost_model_gives_the_costs_in_their_own_units() {
 }
 
 #[test]
+fn one_large_cost_leaves_the_others_their_precision_and_a_huge_one_is_refused() {
+    let fit = |large: f32| {
+        let mut data = Dataset::new(&["x"], &["a", "b", "c"]).unwrap();
+        for x in (0..1001).map(|row| row as f32 / 1000.0) {
+            data.push(&[x], &[x, 1.0 - x, large]).unwrap();
+        }
+        boosted("objective = 'costs'\ntrees = 30\ndepth = 4").fit(&data, &FitContext::new(1))
+    };
+    let model = fit(1e9).unwrap();
+    let [low, high] = [0.2, 0.8].map(|x| model.predict(&[x]));
+    assert!(low[0] < low[1] && high[0] > high[1], "{low:?} {high:?}");
+    assert!((low[0] + low[1] - 1.0).abs() < 0.01, "{low:?}");
+    assert!(fit(1e37).unwrap_err().to_string().contains("too large to fit"));
+}
+
+#[test]
 fn no_rows_are_an_error() {
     for learner in every_learner() {
         let error = learner.fit(&two_of_three_labels(0), &FitContext::new(1)).unwrap_err();

@@ -46,15 +46,33 @@ impl Remainder {
 mod tests {
     use rand::Rng;
 
-    use crate::model::lowest;
+    use crate::model::{Derivation, Wave, lowest};
     use crate::property::{Case, Condition};
+    use crate::random::{self, Random};
     use crate::tests::networks::{at_least, random_layers};
     use crate::verify::{Noise, Provable, Query, Stability, VerifyOptions, output_range};
-    use crate::{InputBox, Interval, Model, NetworkModel, random, simd};
+    use crate::{
+        Ensemble, InputBox, Interval, Model, NetworkModel, Node, OutputKind, Split, Tree, simd,
+    };
 
     fn network(seed: u64) -> Model {
         let layers = random_layers(&[3, 16, 16, 3], 1.0, &mut random::stream(seed, &[]));
         Model::Network(NetworkModel::of_layers(layers).unwrap())
+    }
+
+    /// Twenty trees of two splits each.
+    fn trees(random: &mut Random) -> Model {
+        let mut tree = |_| {
+            let [first, second] = [(1, 2), (3, 4)].map(|(low, high)| {
+                let (input, threshold) = (random.gen_range(0..3), random.gen_range(-3.0..3.0));
+                Node::Branch { split: Split { input, threshold }, low, high }
+            });
+            let nodes = [first, second, Node::Leaf(0), Node::Leaf(1), Node::Leaf(2)];
+            Tree::new(&nodes, &[(); 6].map(|()| random.gen_range(-1.0..1.0)), 2).unwrap()
+        };
+        Model::Ensemble(
+            Ensemble::new(3, 2, (0..20).map(&mut tree).collect(), OutputKind::Costs).unwrap(),
+        )
     }
 
     fn cube() -> InputBox {
@@ -63,8 +81,15 @@ mod tests {
 
     #[test]
     fn what_a_search_leaves_holds_every_unsafe_input() {
-        for seed in 0..30 {
-            let (model, random) = (network(seed), &mut random::stream(seed, &[1]));
+        for seed in 0..45 {
+            let wave = |wave| Derivation::Wave { wave, angle: 1, radius: Some(2) };
+            let derivations = vec![wave(Wave::Sine), Derivation::Input(0), wave(Wave::Cosine)];
+            let random = &mut random::stream(seed, &[1]);
+            let model = match seed % 3 {
+                0 => network(seed),
+                1 => Model::deriving(network(seed), derivations, 3).unwrap(),
+                _ => trees(random),
+            };
             let model = Provable::of(&model).unwrap();
             let inputs = (0..300).map(|_| [(); 3].map(|()| random.gen_range(-3.0..3.0)));
             let mut inputs = Vec::from_iter(inputs.map(|input| (model.predict(&input)[0], input)));

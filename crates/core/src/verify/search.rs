@@ -115,7 +115,7 @@ pub(super) fn search<C: Subproblem>(
         }
         steal_work(&mut queues);
     }
-    if found.stopped.is_some() {
+    if found.stopped.is_some() || has_witness(&found) {
         for entry in queues.iter().flat_map(|queue| queue.stack.iter().rev()) {
             leave(entry.root, entry.cell.inputs(), &mut found);
         }

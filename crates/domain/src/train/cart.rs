@@ -8,8 +8,11 @@ use acasxu_core::{Cancel, Dataset, Node, Result, Split, Tree};
 
 use super::{DecisionTree, Impurity};
 
-/// A split must lower the impurity by more than this, which is more than rounding can.
-const LEAST_GAIN: f64 = 1e-10;
+/// A split must lower the impurity by more than this, which is more than rounding can. The sums of
+/// Gini's terms are exact.
+fn least_gain(impurity: Impurity) -> f64 {
+    if matches!(impurity, Impurity::Gini) { 1e-14 } else { 1e-10 }
+}
 
 /// One input of one row.
 #[derive(Clone, Copy, Default)]
@@ -110,7 +113,8 @@ impl Growth<'_> {
     fn best_split(&self, own: Range<usize>, counts: &[usize]) -> Option<(usize, usize)> {
         let (rows, fewest, terms) = (own.len(), self.settings.min_leaf_rows, &self.terms);
         let whole: f64 = counts.iter().map(|&count| terms[count]).sum();
-        let (mut purest, mut best) = (self.purity(whole, rows) + LEAST_GAIN * rows as f64, None);
+        let least_gain = least_gain(self.settings.impurity) * rows as f64;
+        let (mut purest, mut best) = (self.purity(whole, rows) + least_gain, None);
         let mut low_counts = vec![0; counts.len()];
         for (column, entries) in self.columns.iter().enumerate() {
             let (mut low_sum, mut high_sum) = (0.0, whole);

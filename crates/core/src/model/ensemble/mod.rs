@@ -84,9 +84,13 @@ impl Ensemble {
 
     /// Rounds its leaves and its start to multiples of one power of two, which is a few billionths
     /// of its largest sum. No sum is then rounded, and deep oblivious trees predict far faster.
-    pub fn in_fixed_point(self) -> Result<Self> {
+    /// It is left as it is if that unit would be over `coarsest`.
+    pub fn in_fixed_point(self, coarsest: f64) -> Result<Self> {
         // Twice the unit, in case rounding takes the largest sum past a power of two.
         let unit = 2.0 * batch::unit(&self.summation.start, &self.trees);
+        if unit > coarsest {
+            return Ok(self);
+        }
         let round =
             |value: &mut f64| *value = f64::from((*value / unit).round_ties_even() as i32) * unit;
         let (mut trees, mut summation) = (self.trees.into_vec(), self.summation);

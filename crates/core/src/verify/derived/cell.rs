@@ -51,7 +51,7 @@ impl Subproblem for DerivedCell<'_> {
         let Problem { geometry, inner, case, aim, .. } = *self.problem;
         let mut budget = self.problem.budget.clone();
         (budget.nodes, budget.depth) = (budget.nodes.min(self.nodes), usize::MAX);
-        budget.parallel = false;
+        (budget.parallel, budget.lists_unproved) = (false, false);
         let inputs = geometry.model.enclose(&self.inputs);
         let found =
             (inner.search)(&[Case { inputs, violation: case.violation.clone() }], aim, &mut budget);

@@ -95,10 +95,11 @@ fn scale(from: &TrainingRows, count: usize) -> f32 {
         let parts = from.parts.par_iter().map(|part| dispatch!(expected(part, draw)));
         let add = |sums: [f64; 2], more: &[f64; 2]| [sums[0] + more[0], sums[1] + more[1]];
         let [rows, slope] = parts.collect::<Vec<_>>().iter().fold([0.0; 2], add);
+        let before = scale;
         if slope > 0.0 {
             scale += ((count - rows) / slope) as f32;
         }
-        if !(slope > 0.0 && rows < 0.95 * count) {
+        if !(scale > before && rows < 0.95 * count) {
             return scale;
         }
     }

@@ -33,6 +33,12 @@ use super::{FitContext, Learner, check_not_empty};
 /// A row's bins fill one word, and its scores one vector.
 const MAX_INPUTS: usize = 8;
 
+/// In units of class score. Past this, the squares of sums of gradients could overflow.
+const LARGEST_COST: f64 = 1e10;
+
+/// In the same units. Leaves are left as they are if fixed point would round them by more.
+const COARSEST_UNIT: f64 = 1e-3;
+
 impl Learner for Boosted {
     fn fit(&self, data: &Dataset, context: &FitContext<'_>) -> Result<Ensemble> {
         self.check()?;
@@ -40,6 +46,14 @@ impl Learner for Boosted {
         if data.inputs() > MAX_INPUTS || data.outputs() > LANES {
             let cause = format!("boosting takes at most {MAX_INPUTS} inputs and {LANES} outputs");
             return Err(Error::new(cause).fix("use another learner for this data"));
+        }
+        let is_of_costs = self.objective == Objective::Costs;
+        let scale = if is_of_costs { self.cost_scale } else { 1.0 };
+        let mut costs = (0..data.len()).flat_map(|row| data.costs(row));
+        let is_huge = |cost: &&f32| f64::from(cost.abs()) > LARGEST_COST * scale;
+        if is_of_costs && let Some(cost) = costs.find(is_huge) {
+            return Err(Error::new(format!("a cost is {cost:e}, which is too large to fit"))
+                .fix("scale the costs down, or raise `cost_scale`"));
         }
         let borders = Borders::new(data, self.bins);
         let outputs = Outputs::new(data, self);
@@ -76,7 +90,7 @@ impl Learner for Boosted {
         let summation = Summation { start, ..Summation::plain(0) };
         Ensemble::with_summation(data.inputs(), trees?, summation, outputs.kind)?
             .with_absent(outputs.absent())?
-            .in_fixed_point()
+            .in_fixed_point(COARSEST_UNIT * scale)
     }
 }
 

@@ -179,7 +179,12 @@ mod tests {
             let summation = Summation { start: vec![-0.1; outputs], ..Summation::plain(0) };
             let model = Ensemble::with_summation(INPUTS, trees, summation, OutputKind::Costs);
             let others = (0..others).map(|later| tree(random, outputs, later != 1));
-            let model = model.unwrap().in_fixed_point().unwrap().with_more_trees(others).unwrap();
+            let model = model
+                .unwrap()
+                .in_fixed_point(f64::INFINITY)
+                .unwrap()
+                .with_more_trees(others)
+                .unwrap();
             let rows =
                 (0..4099 * INPUTS).map(|i| if i % 31 == 0 { f64::NAN } else { value(random) });
             assert_same_bits(&model, &Vec::from_iter(rows));

@@ -23,7 +23,8 @@ const ALLOWANCES: [u32; 4] = [16, 48, 144, u32::MAX];
 /// How many searches of all the speeds come before any proof.
 const FIRST_SEARCHES: u64 = 10;
 
-/// How many encounters are then searched in a cell that lies beside a collision.
+/// A cell that lies beside a collision is then searched up to this often, with so many encounters.
+const SEARCHES_BESIDE: u64 = 5;
 const SEARCHED_BESIDE: u64 = 6000;
 
 /// How close a flight came, and its start.
@@ -188,10 +189,16 @@ impl Survey<'_> {
         let mut violated = Vec::from_iter(open.extract_if(.., has_one));
         while let Some(cell) = violated.pop() {
             let beside = open.extract_if(.., |other| cell.touches(other));
-            for other in beside.take_while(|_| !deadline.is_past()) {
-                let found = self.search(other.speeds(), SEARCHED_BESIDE, FIRST_SEARCHES + 1)?;
-                violated.extend((!found.is_empty()).then_some(other));
-                collisions.extend(found);
+            for other in beside {
+                for number in (1..=SEARCHES_BESIDE).take_while(|_| !deadline.is_past()) {
+                    let seed = FIRST_SEARCHES + number;
+                    let found = self.search(other.speeds(), SEARCHED_BESIDE, seed)?;
+                    if !found.is_empty() {
+                        violated.push(other);
+                        collisions.extend(found);
+                        break;
+                    }
+                }
             }
         }
         sort_by_closest(&mut collisions);

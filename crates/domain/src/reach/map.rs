@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use acasxu_core::verify::{Answer, Deadline};
 use acasxu_core::{Cancel, Error, ErrorKind, Interval, Provable, Result, VerifyOptions, memory};
-use rayon::iter::{ParallelBridge, ParallelIterator};
+use rayon::prelude::*;
 
 use super::backward::{ALL_SECTORS, MOST_BYTES, Sectors, unproved};
 use super::guarded;
@@ -187,22 +187,29 @@ impl Survey<'_> {
         }
         let has_one = |cell: &mut SpeedCell| collisions.iter().any(|it| cell.contains(&it.1));
         let mut violated = Vec::from_iter(open.extract_if(.., has_one));
-        while let Some(cell) = violated.pop() {
-            let beside = open.extract_if(.., |other| cell.touches(other));
-            for other in beside {
-                for number in (1..=SEARCHES_BESIDE).take_while(|_| !deadline.is_past()) {
-                    let seed = FIRST_SEARCHES + number;
-                    let found = self.search(other.speeds(), SEARCHED_BESIDE, seed)?;
-                    if !found.is_empty() {
-                        violated.push(other);
-                        collisions.extend(found);
-                        break;
-                    }
-                }
+        while !violated.is_empty() {
+            let beside = open.extract_if(.., |other| violated.iter().any(|it| it.touches(other)));
+            let beside = Vec::from_iter(beside);
+            let found = beside.par_iter().map(|cell| self.search_beside(cell, deadline));
+            violated.clear();
+            for (&cell, found) in beside.iter().zip(found.collect::<Result<Vec<_>>>()?) {
+                violated.extend((!found.is_empty()).then_some(cell));
+                collisions.extend(found);
             }
         }
         sort_by_closest(&mut collisions);
         Ok(collisions)
+    }
+
+    /// The collisions of the first search of `cell` that finds any.
+    fn search_beside(&self, cell: &SpeedCell, deadline: &Deadline) -> Result<Vec<Collision>> {
+        for number in (1..=SEARCHES_BESIDE).take_while(|_| !deadline.is_past()) {
+            let found = self.search(cell.speeds(), SEARCHED_BESIDE, FIRST_SEARCHES + number)?;
+            if !found.is_empty() {
+                return Ok(found);
+            }
+        }
+        Ok(Vec::new())
     }
 }
 

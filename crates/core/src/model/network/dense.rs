@@ -210,7 +210,9 @@ mod tests {
 
     #[test]
     fn every_path_computes_the_definition_at_any_width() {
-        for widths in [&[5, 50, 50, 5][..], &[1, 1], &[130, 57, 8, 112, 9], &[3, 200, 60]] {
+        for widths in
+            [&[5, 50, 50, 5][..], &[1, 1], &[130, 57, 8, 112, 9], &[3, 200, 60], &[7, 40, 9, 3]]
+        {
             let network = DenseNetwork::new(layers(widths)).unwrap();
             let rows: Vec<f32> = (0..widths[0] * 75).map(|i| (i as f32).sin()).collect();
             let expected: Vec<f32> = rows

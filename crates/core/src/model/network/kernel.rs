@@ -4,13 +4,15 @@
 //! and only its nonzero inputs are visited, which is less work than any dense product. A tile of
 //! rows goes through one block of a layer's weights at a time, which thus stays in the L1 cache.
 //!
+//! A narrow network would leave much of a register unused. There each lane is another row.
+//!
 //! Products are not fused with the sums. That would be faster, but processors without the
 //! instruction, and the C export, could then give the same bits only very slowly.
 
 use fearless_simd::prelude::*;
 
 use super::layer::Layer;
-use crate::simd::{Line, Simd, dispatch_wide};
+use crate::simd::{LANES, Line, Simd, dispatch_wide};
 
 /// The sums that are held in registers at once: eight of AVX2's sixteen.
 const PANEL: usize = 64;
@@ -18,6 +20,10 @@ const TILE_ROWS: usize = 128;
 
 /// A block of no more weights than this is done sooner than its zeros are skipped.
 const FEW_WEIGHTS: usize = 320;
+
+/// A network with no wider layer takes this many rows or more a column at a time.
+const NARROW: usize = 40;
+const MANY_ROWS: usize = 16;
 
 /// A panel's values, and zeros after the last.
 type Padded = [Line; 4];
@@ -78,6 +84,9 @@ pub(super) fn run(layers: &[Packed], rows: &[f32]) -> Vec<f32> {
     let (inputs, outputs) = (layers[0].inputs, layers[layers.len() - 1].outputs);
     let widest = layers.iter().map(|layer| layer.outputs).fold(inputs, usize::max);
     let count = rows.len() / inputs;
+    if widest <= NARROW && count >= MANY_ROWS {
+        return run_by_column(layers, rows, widest);
+    }
     let mut from = vec![Panel::default(); widest.div_ceil(PANEL) * count.min(TILE_ROWS)];
     let mut to = from.clone();
     let mut results = vec![0.0; count * outputs];
@@ -173,5 +182,58 @@ fn add<S: Simd, const N: usize>(
 fn add_multiple<S: Simd>(simd: S, sums: &mut [S::f32s], weights: &Padded, x: f32) {
     for (sum, weights) in sums.iter_mut().zip(values(weights).chunks_exact(S::f32s::LEN)) {
         *sum += S::f32s::from_slice(simd, weights) * x;
+    }
+}
+
+/// The same as [`run`], where a panel holds one neuron's values in neighbouring rows.
+fn run_by_column(layers: &[Packed], rows: &[f32], widest: usize) -> Vec<f32> {
+    let (inputs, outputs) = (layers[0].inputs, layers[layers.len() - 1].outputs);
+    let mut from = vec![Padded::default(); widest.next_multiple_of(LANES)];
+    let mut to = from.clone();
+    let mut results = vec![0.0; rows.len() / inputs * outputs];
+    for (tile, results) in rows.chunks(PANEL * inputs).zip(results.chunks_mut(PANEL * outputs)) {
+        for (input, column) in from[..inputs].iter_mut().enumerate() {
+            let slots = values_mut(column).iter_mut();
+            slots.zip(tile.chunks_exact(inputs)).for_each(|(slot, row)| *slot = row[input]);
+        }
+        for layer in layers {
+            dispatch_wide!(apply_by_column(layer, &from, &mut to, tile.len() / inputs));
+            std::mem::swap(&mut from, &mut to);
+        }
+        for (output, column) in from[..outputs].iter().enumerate() {
+            let rows = results.chunks_exact_mut(outputs);
+            rows.zip(values(column)).for_each(|(row, &value)| row[output] = value);
+        }
+    }
+    results
+}
+
+#[inline(always)]
+fn apply_by_column<S: Simd>(
+    simd: S,
+    layer: &Packed,
+    from: &[Padded],
+    to: &mut [Padded],
+    rows: usize,
+) {
+    let (width, PanelWeights { biases, by_input }) = (S::f32s::LEN, &layer.panels[0]);
+    let floor = S::f32s::splat(simd, if layer.relu { 0.0 } else { f32::NEG_INFINITY });
+    for (first, to) in (0..layer.outputs).step_by(LANES).zip(to.chunks_exact_mut(LANES)) {
+        for row in (0..rows).step_by(width) {
+            let mut sums = [floor; LANES];
+            for (sum, &bias) in sums.iter_mut().zip(&values(biases)[first..][..LANES]) {
+                *sum = S::f32s::splat(simd, bias);
+            }
+            for (weights, column) in by_input.iter().zip(from) {
+                let x = S::f32s::from_slice(simd, &values(column)[row..][..width]);
+                for (sum, &weight) in sums.iter_mut().zip(&values(weights)[first..][..LANES]) {
+                    *sum += x * weight;
+                }
+            }
+            for (sum, column) in sums.into_iter().zip(&mut *to) {
+                let value = floor.simd_gt(sum).select(floor, sum);
+                value.store_slice(&mut values_mut(column)[row..][..width]);
+            }
+        }
     }
 }

@@ -279,23 +279,25 @@ impl NetworkModel {
         &self,
         rows: &[f64],
         narrow: impl Fn(f64) -> T,
-        run: impl FnOnce(&[T]) -> Result<Vec<T>>,
+        run: impl Fn(&[T]) -> Result<Vec<T>>,
     ) -> Result<Vec<f64>> {
         // A port at a time, so that its scaling stays in registers, for rows that stay in the cache.
-        const ROWS: usize = 128;
+        const ROWS: usize = 1024;
+        let at_once = match &self.body {
+            Body::Graph(graph) => ROWS.next_multiple_of(graph.batch_rows()),
+            _ => ROWS,
+        };
         let (inputs, ports) = (self.inputs(), self.output_ports.len());
-        let mut inside = vec![T::default(); rows.len() - rows.len() % inputs];
-        for (inside, rows) in inside.chunks_mut(ROWS * inputs).zip(rows.chunks(ROWS * inputs)) {
+        let mut outputs = Vec::with_capacity(rows.len() / inputs * self.outputs);
+        let mut inside = Vec::new();
+        for rows in rows[..rows.len() - rows.len() % inputs].chunks(at_once * inputs) {
+            inside.resize(rows.len(), T::default());
             for (number, port) in self.input_ports.iter().enumerate() {
                 for (to, row) in inside.chunks_exact_mut(inputs).zip(rows.chunks_exact(inputs)) {
                     to[number] = narrow(port.given(row[port.position]));
                 }
             }
-        }
-        let found = run(&inside)?;
-        let mut outputs = Vec::with_capacity(found.len() / ports * self.outputs);
-        for found in found.chunks(ROWS * ports) {
-            let first = outputs.len();
+            let (found, first) = (run(&inside)?, outputs.len());
             outputs.resize(first + found.len() / ports * self.outputs, f64::INFINITY);
             for (number, Port { position, scaling, .. }) in self.output_ports.iter().enumerate() {
                 let rows = outputs[first..].chunks_exact_mut(self.outputs);

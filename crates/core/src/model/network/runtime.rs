@@ -104,6 +104,11 @@ impl RuntimeGraph {
         [self.inputs, self.outputs]
     }
 
+    /// How many rows it takes in one call of ONNX Runtime.
+    pub fn batch_rows(&self) -> usize {
+        self.batch_rows
+    }
+
     fn count_outputs(&self) -> Result<usize> {
         let session = &mut self.idle.lock().unwrap_or_else(PoisonError::into_inner)[0];
         let tensors = self.tensors(session, &vec![0.0; self.batch_rows * self.inputs]);

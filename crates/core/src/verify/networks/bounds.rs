@@ -6,6 +6,7 @@ use super::plane::Plane;
 use super::relaxation::{Twins, activated, is_unstable};
 use super::stage::{LARGEST, Neuron, Stage};
 use super::substitution::{Seed, Substitution};
+use super::trends::Trends;
 use crate::model::network::{Activation, DenseNetwork, Traits};
 use crate::simd::{LANES, Lanes, Simd};
 use crate::verify::options::Budget;
@@ -63,6 +64,7 @@ pub(super) struct Bounds {
     pub budget: Option<Budget>,
     /// The constraints between inputs that cut the cell. Each is at most zero where it is met.
     pub walls: Vec<Arc<Plane>>,
+    pub trends: Trends,
     every_input: Vec<u32>,
     unstable: Vec<usize>,
 }
@@ -91,6 +93,7 @@ impl Bounds {
         if sides.as_flattened().iter().any(|end| end.abs() > LARGEST) {
             return Bounded::TooLarge;
         }
+        self.trends.start(sides);
         let mut rest = &known.neurons[..];
         for (number, (layer, &count)) in layers.iter().zip(&known.counts).enumerate() {
             if self.is_late() {
@@ -110,6 +113,7 @@ impl Bounds {
             if stage.enclose(simd, &self.values, Substitution::depth(count)) > LARGEST {
                 return Bounded::TooLarge;
             }
+            self.trends.enter(simd, stage);
             stage.relaxations.clear();
             stage.slopes.clear();
             stage.twins.clear();
@@ -139,6 +143,7 @@ impl Bounds {
                     pair_up(simd, &mut self.substitution, below, stage, pairs, within);
                 }
             }
+            self.trends.leave(simd, stage);
             self.values.clear();
             let floor = if layer.relu { 0.0 } else { f32::NEG_INFINITY };
             for place in 0..count {

@@ -62,6 +62,7 @@ impl Clauses {
             &bounds.stages[bounds.stages.len() - 1].live,
             &self.rows,
         );
+        bounds.trends.enter(simd, &mut self.top);
         self.top.enclose(simd, &bounds.values, longest + 1);
         for (noise, row) in cast_slice_mut::<_, f32>(&mut self.top.noise).iter_mut().zip(&self.rows)
         {

@@ -21,6 +21,7 @@ mod stage;
 mod substitution;
 #[cfg(test)]
 pub(super) mod tests;
+mod trends;
 mod walls;
 
 use std::sync::Mutex;

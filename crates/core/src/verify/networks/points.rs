@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::plane::Plane;
 use super::stage::Stage;
-use crate::simd::{LANES, Lanes, Simd, Vector};
+use crate::simd::{LANES, Lanes, Simd};
 
 /// How often a point is projected onto each wall that it is beyond.
 const PROJECTIONS: usize = 3;
@@ -64,24 +64,9 @@ impl Points {
     /// Takes the values through one more stage.
     #[inline(always)]
     pub fn advance<S: Simd>(&mut self, simd: S, stage: &Stage, relu: bool) {
-        let floor = simd.splat(if relu { 0.0 } else { f32::NEG_INFINITY });
         self.values.push(Lanes([1.0; LANES]));
-        self.spare.clear();
-        for weights in stage.weights.chunks_exact(stage.columns()) {
-            let mut sums = [simd.splat(0.0); LANES];
-            for (value, weight) in self.values.iter().zip(weights) {
-                let value = simd.load(value);
-                for (sum, &weight) in sums.iter_mut().zip(&weight.0) {
-                    *sum = value.mul_add(simd.splat(weight), *sum);
-                }
-            }
-            let mut block = [Lanes::ZERO; LANES];
-            for (value, sum) in block.iter_mut().zip(sums) {
-                *value = sum.max(floor).store();
-            }
-            self.spare.extend_from_slice(&block);
-        }
-        self.spare.truncate(stage.live.len());
+        let floor = if relu { 0.0 } else { f32::NEG_INFINITY };
+        stage.weigh(simd, &self.values, floor, &mut self.spare);
         for (value, activation) in self.spare.iter_mut().zip(&stage.activations) {
             value.0 = value.0.map(|sum| activation.at(sum.into()) as f32);
         }

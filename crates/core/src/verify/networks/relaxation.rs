@@ -19,13 +19,31 @@ pub(super) struct Relaxation {
     pub gap: f32,
     /// The neuron's coefficient in each of the bounds that were last substituted.
     pub coefficients: Lanes,
+    /// In a plain layer, this takes the place of `lower_slope`.
+    pub tilt: Tilt,
+}
+
+/// The slope of a lower line, as a linear function of where in the cell a bound is lowest.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tilt {
+    pub at_centre: f32,
+    pub by_input: Lanes,
 }
 
 impl Relaxation {
     fn zero(place: usize) -> Self {
         let [lower_slope, upper_slope, lower_intercept, intercept, gap] = [0.0; 5];
-        let coefficients = Lanes::ZERO;
-        Self { place, lower_slope, upper_slope, lower_intercept, intercept, gap, coefficients }
+        let (coefficients, tilt) = Default::default();
+        Self {
+            place,
+            lower_slope,
+            upper_slope,
+            lower_intercept,
+            intercept,
+            gap,
+            coefficients,
+            tilt,
+        }
     }
 
     /// For a ReLU whose sum may be negative.

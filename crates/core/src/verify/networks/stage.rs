@@ -51,6 +51,8 @@ pub(super) struct Stage {
     /// That of each neuron, unless the layer is plain.
     pub activations: Vec<Activation>,
     pub twins: Vec<Twins>,
+    /// That of each neuron before its activation, or none at all.
+    pub trends: Vec<Lanes>,
     /// The place of each exact neuron, and the column of its term unless that is off.
     exact: Vec<(usize, Option<usize>)>,
 }
@@ -152,6 +154,28 @@ impl Stage {
             );
             self.narrow(place, lo, hi);
         }
+    }
+
+    /// Makes `sums` what each neuron adds up, but at least `floor`, from eight `values` of each source.
+    /// The biases count only if `values` goes on with what they multiply.
+    #[inline(always)]
+    pub fn weigh<S: Simd>(&self, simd: S, values: &[Lanes], floor: f32, sums: &mut Vec<Lanes>) {
+        sums.clear();
+        for weights in self.weights.chunks_exact(self.columns()) {
+            let mut totals = [simd.splat(0.0); LANES];
+            for (value, weight) in values.iter().zip(weights) {
+                let value = simd.load(value);
+                for (total, &weight) in totals.iter_mut().zip(&weight.0) {
+                    *total = value.mul_add(simd.splat(weight), *total);
+                }
+            }
+            let mut block = [Lanes::ZERO; LANES];
+            for (sum, total) in block.iter_mut().zip(totals) {
+                *sum = total.max(simd.splat(floor)).store();
+            }
+            sums.extend_from_slice(&block);
+        }
+        sums.truncate(self.live.len());
     }
 
     pub fn bounds(&self, place: usize) -> [f32; 2] {

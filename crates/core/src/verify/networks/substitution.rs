@@ -7,6 +7,7 @@ use bytemuck::cast_slice;
 
 use super::plane::Plane;
 use super::stage::{Stage, TINY, UNIT};
+use super::trends::Lowest;
 use crate::simd::{LANES, Lanes, Simd, Vector};
 
 /// A neuron's place in its stage, and its weight in each of eight sums.
@@ -44,7 +45,7 @@ impl Substitution {
     fn substitute<S: Simd>(&mut self, simd: S, below: &mut [Stage], top: &Stage, seeds: &[Seed]) {
         let zero = simd.splat(0.0);
         let (mut noise, mut gaps) = (zero, zero);
-        let columns = top.columns();
+        let (columns, lowest) = (top.columns(), Lowest::new(simd, top, seeds));
         self.slopes.clear();
         self.slopes.resize(columns, Lanes::ZERO);
         for (place, seed) in seeds {
@@ -74,8 +75,12 @@ impl Substitution {
             for line in &mut stage.relaxations {
                 line.coefficients = self.slopes[line.place];
                 let coefficient = simd.load(&line.coefficients);
-                let slope =
-                    coefficient.by_sign(simd.splat(line.upper_slope), simd.splat(line.lower_slope));
+                // However its product with a slope from 0 to 1 is rounded, that is another such slope.
+                let lower_slope = match is_plain {
+                    true => lowest.lower_slopes(simd, &line.tilt),
+                    false => simd.splat(line.lower_slope),
+                };
+                let slope = coefficient.by_sign(simd.splat(line.upper_slope), lower_slope);
                 self.slopes[line.place] = (coefficient * slope).store();
                 if is_plain {
                     gaps = coefficient.min(zero).mul_add(simd.splat(line.intercept), gaps);

@@ -15,7 +15,7 @@ impl fmt::Display for Counts {
             ("fragile", self.fragile, "right and unstable"),
             ("vulnerable", self.vulnerable, "wrong and stable"),
             ("broken", self.broken, "wrong and unstable"),
-            ("unsolved", self.unsolved, "not decided within the budget"),
+            ("unsolved", self.unsolved, "left open by the timeout or by rounding"),
         ] {
             let share = 100.0 * count as f64 / self.samples as f64;
             writeln!(f, "{name:<11}{count:>8} {share:>6.2}%  {meaning}")?;
@@ -30,7 +30,7 @@ impl fmt::Display for Counts {
             }
         }
         let (all, slowest) = (duration(self.seconds), duration(self.slowest_seconds));
-        write!(f, "{} samples in {all}; the slowest took {slowest}", self.samples)
+        write!(f, "{} in {all}; the slowest took {slowest}", counted(self.samples, "sample"))
     }
 }
 

@@ -18,7 +18,7 @@ pub struct Row {
     pub label: Option<usize>,
     /// The class that the model gives it.
     pub answer: usize,
-    /// Whether the answer stays the same, unless the budget ran out.
+    /// Whether the answer stays the same, unless the timeout or rounding left that open.
     pub stable: Option<bool>,
     /// The smallest change that alters the answer, if that was asked for.
     pub radius: Option<Radius>,

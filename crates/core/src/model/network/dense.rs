@@ -65,7 +65,10 @@ impl DenseNetwork {
     }
 
     /// For layers that are known to fit each other.
-    pub(super) fn of_fitting(layers: Vec<Layer>, traits: Vec<Traits>) -> Self {
+    pub(super) fn of_fitting(mut layers: Vec<Layer>, traits: Vec<Traits>) -> Self {
+        // This turns -0 into 0. A sum that starts at -0 has a sign that depends on whether its
+        // terms of zero are skipped, and the kernel skips them only in some batches.
+        layers.iter_mut().flat_map(|layer| &mut layer.biases).for_each(|bias| *bias += 0.0);
         let packed = layers.iter().map(kernel::Packed::new).collect();
         Self { layers, traits, packed, chain: OnceLock::new() }
     }
@@ -220,6 +223,19 @@ mod tests {
                 .flat_map(|row| by_definition(network.layers(), row))
                 .collect();
             assert_eq!(simd::on_every_path(|| network.run(&rows)), [&expected[..]; 3]);
+        }
+    }
+
+    #[test]
+    fn a_zero_has_the_same_sign_in_any_batch() {
+        let mut layers = layers(&[7, 40, 9]);
+        layers[0].biases.fill(-1.0);
+        layers[1].biases.fill(-0.0);
+        let network = DenseNetwork::new(layers).unwrap();
+        for rows in [1, 75] {
+            let outputs = network.run(&vec![0.0; 7 * rows]);
+            let bits: Vec<u32> = outputs.into_iter().map(f32::to_bits).collect();
+            assert_eq!(bits, vec![0; 9 * rows]);
         }
     }
 

@@ -18,7 +18,7 @@ const BRIEF: [(&str, &str); 14] = [
     ("run", "json regions config out networks samples set last dry-run force demo executor"),
     ("verify", "json raw violations region property timeout"),
     ("simulate", "encounters count noise guard json search output"),
-    ("reach", "v-own v-int guard timeout json rows output"),
+    ("reach", "v-own v-int vertical guard timeout json rows output"),
     ("plot", "output property region psi show over width"),
     ("evaluate", "region json config out networks regions samples set last demo"),
     ("sweep", "vary config out regions samples set dry-run demo executor"),

@@ -15,6 +15,7 @@ use crate::results::{Answer, DEMO_NOTICE};
 
 const EXAMPLES: &str = "\
 The claim: from every start beyond 60,760 ft, a straight intruder in plane never comes within 500 ft.
+With --vertical: a straight intruder out of plane is not within 500 ft when tau reaches 0.
 Exit code: 0 if it holds at all the speeds, 1 if it is violated at some, 3 if unknown, 2 for an error.
 
 Examples:
@@ -45,7 +46,10 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, flags: &Flags) -> Result<Exit> {
     let Args { policy, json, mut request, layout, models } = args;
-    let why = ["cannot be chosen here: the proof needs the five regions *_1", "leave it out"];
+    let why = [
+        "cannot be chosen here: the proof needs the five regions *_1, or all with --vertical",
+        "leave it out",
+    ];
     flags.refuse::<Lookup>(&["config", "out", "networks"], why)?;
     let policy = models.open(&policy)?;
     request.layout = layout.settings().layout()?;

@@ -8,7 +8,7 @@ use acasxu_core::{Cancel, Error, Interval, Result, files};
 use acasxu_domain::reach::{SpeedMap, Survey};
 use acasxu_domain::simulate::Flown;
 use acasxu_domain::simulate::trace::trace;
-use acasxu_domain::{Conditions, EncounterSet, Guard, Notes, Policy};
+use acasxu_domain::{Conditions, Guard, Notes, Policy, Region};
 use acasxu_plot::{Format, Layout, Picture, is_demo, speed_map};
 use serde::Deserialize;
 
@@ -35,6 +35,10 @@ pub struct ReachSettings {
     #[arg(long, value_name = "LOW,HIGH", alias = "v_int")]
     pub v_int: Option<Span>,
 
+    /// Ask about encounters out of plane, in which tau counts down. This needs all 45 regions
+    #[arg(long)]
+    pub vertical: bool,
+
     /// Add a guard, which overrules the policy to keep this many feet of separation
     #[arg(long, value_name = "FT")]
     pub guard: Option<Guard>,
@@ -50,6 +54,11 @@ impl ReachSettings {
         Survey::checked([Span::speeds(&self.v_own, "v_own")?, Span::speeds(&self.v_int, "v_int")?])
     }
 
+    /// The regions that a policy needs.
+    pub(crate) fn regions(&self) -> Vec<Region> {
+        Survey::regions(self.vertical)
+    }
+
     pub(crate) fn time_limit(&self) -> Option<Duration> {
         self.timeout.map_or(Some(USUAL_TIMEOUT), |limit| limit.0)
     }
@@ -63,7 +72,8 @@ impl ReachSettings {
     ) -> Result<SpeedMap> {
         let guarded = self.guard.map(|guard| policy.guarded(guard));
         let (policy, speeds) = (guarded.as_ref().unwrap_or(policy), self.speeds()?.map(Some));
-        Survey { policy, speeds, timeout: self.time_limit(), cancel, progress }.run()
+        let (vertical, timeout) = (self.vertical, self.time_limit());
+        Survey { policy, vertical, speeds, timeout, cancel, progress }.run()
     }
 }
 
@@ -72,7 +82,7 @@ impl ReachSettings {
 #[command(about = None, long_about = None)]
 #[serde(default, deny_unknown_fields)]
 pub struct Reach {
-    /// The speeds, the guard and the timeout.
+    /// The encounters, the guard and the timeout.
     #[command(flatten)]
     #[serde(flatten)]
     pub settings: ReachSettings,
@@ -110,7 +120,7 @@ impl Reach {
         self.output.iter().try_for_each(|path| Format::of_picture(path).map(drop))?;
         let (_outputs, mut notes) =
             (files::reserve(self.output.iter().chain(&self.rows)), Notes::new());
-        let policy = load_one(policy, &EncounterSet::Aimed.regions(), &mut notes)?;
+        let policy = load_one(policy, &self.settings.regions(), &mut notes)?;
         let told = Mutex::new(0);
         let progress = |share: f64| {
             let (mut told, now) =

@@ -64,11 +64,17 @@ impl Key for Entry {
 
 /// Each cell in the colour of its verdict, with a dot at the speeds of its collision.
 pub fn speed_map(map: &SpeedMap, demo: bool, layout: &Layout) -> Picture {
-    let title =
-        format!("Where {} is proved never to collide", words::model_label(&map.model, demo));
-    let note = "In a proved cell, no straight intruder in plane from beyond 60,760 ft comes within \
-                500 ft. A dot is a collision that was flown. This is no claim about flight.";
-    let mut page = Page::start(&words::heading(title, vec![note.into()], demo), layout, ONE_COLUMN);
+    let (place, promise) = match map.vertical {
+        false => ("", "in plane from beyond 60,760 ft comes within 500 ft"),
+        true => (" out of plane", "from beyond 60,760 ft is within 500 ft when τ reaches 0"),
+    };
+    let model = words::model_label(&map.model, demo);
+    let title = format!("Where {model} is proved never to collide{place}");
+    let note = format!(
+        "In a proved cell, no straight intruder {promise}. A dot is a collision that was flown. \
+         This is no claim about flight."
+    );
+    let mut page = Page::start(&words::heading(title, vec![note], demo), layout, ONE_COLUMN);
     let [x, y] =
         [(Input::IntruderSpeed, map.v_int), (Input::OwnSpeed, map.v_own)].map(|(input, side)| {
             // A single speed is drawn as a band.

@@ -22,5 +22,7 @@ def test_reach_proves_a_guard_and_refutes_a_policy_that_never_alerts():
     found = acasxu.reach(never_alerts, v_own=900, v_int=(900, 910), timeout=60)
     assert not found and found.verdict == "violated" and found.cells[0].collision["v_own"] == 900
     assert "collides, 100%" in found.plot().svg()
+    found = acasxu.reach(never_alerts, v_own=900, v_int=900, vertical=True)
+    assert found.vertical and found.cells[0].collision["tau"] > 0
     with pytest.raises(acasxu.InvalidError, match="510"):
         acasxu.reach("demo", guard=100)

@@ -148,7 +148,7 @@ impl Config {
         let flights = Flights::new(&config.simulate, &config.base, config.seed);
         config.flights = flights.map_err(|error| config.document.locate(&["simulate"], error))?;
         if let Some(table) = config.reach.take() {
-            let reaches = Reaches::new(table, config.panel_names());
+            let reaches = Reaches::new(table, config.panel_names(), &config.flights.conditions);
             config.reaches = reaches.map_err(|error| config.document.locate(&["reach"], error))?;
         }
         config.check_sample()?;

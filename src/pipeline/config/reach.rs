@@ -1,6 +1,7 @@
 //! `[reach]`
 
-use acasxu_core::Result;
+use acasxu_core::{Error, Result};
+use acasxu_domain::Conditions;
 use toml::Table;
 
 use super::decode::{decode, unknown};
@@ -15,8 +16,8 @@ pub(crate) struct Reaches {
 }
 
 impl Reaches {
-    /// `all` are the names of the oracle and of the study's models.
-    pub(super) fn new(mut table: Table, all: Vec<String>) -> Result<Self> {
+    /// `all` are the names of the oracle and of the study's models, and `flown` is how it flies them.
+    pub(super) fn new(mut table: Table, all: Vec<String>, flown: &Conditions) -> Result<Self> {
         let chosen = table.remove("models").map(Names::try_from).transpose();
         let chosen = chosen.map_err(|error| error.at_key("models"))?.map_or(all.clone(), |it| it.0);
         if let Some(name) = chosen.iter().find(|name| !all.contains(name)) {
@@ -24,6 +25,10 @@ impl Reaches {
         }
         let settings: ReachSettings = decode(table, &["models"])?;
         settings.speeds()?;
+        if settings.vertical && flown.taus != Conditions::default().taus {
+            let cause = "the proof is for the usual levels of tau, and simulate.taus has others";
+            return Err(Error::new(cause).at_key("vertical").fix("remove one of the two keys"));
+        }
         Ok(Self {
             models: all.into_iter().filter(|name| chosen.contains(name)).collect(),
             settings,

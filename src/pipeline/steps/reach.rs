@@ -1,7 +1,7 @@
 //! The step that maps the speeds at which one model, or the oracle, is proved never to collide.
 
 use acasxu_core::Result;
-use acasxu_domain::{EncounterSet, NETWORK, Region};
+use acasxu_domain::{NETWORK, Region};
 use acasxu_plot::{self as plot, Layout};
 
 use super::simulate::{covers, flyers, policy};
@@ -12,29 +12,32 @@ use crate::pipeline::store::{Entry, Inputs, Journal, Key, Product};
 use crate::pipeline::study::Study;
 use crate::results::Results;
 
-fn regions() -> Vec<Region> {
-    EncounterSet::Aimed.regions()
+fn regions(study: &Study) -> Vec<Region> {
+    study.config.reaches.settings.regions()
 }
 
 pub(super) fn tasks(study: &Study) -> impl Iterator<Item = Task<'_>> {
     let is_asked = |name: &&str| study.config.reaches.models.iter().any(|asked| asked == name);
-    flyers(study, &regions()).into_iter().filter(is_asked).map(|name| {
+    flyers(study, &regions(study)).into_iter().filter(is_asked).map(|name| {
         let key = Key::new(format!("reach/{name}"), None);
         let task = Task::new(Stage::Reach, format!("reach {name}"), key, Prove { name });
         let needs =
-            regions().into_iter().filter(|_| name != NETWORK).map(|at| Key::model(name, at));
-        let regions = if covers(study, &regions()) { regions() } else { Vec::new() };
+            regions(study).into_iter().filter(|_| name != NETWORK).map(|at| Key::model(name, at));
+        let regions = if covers(study, &regions(study)) { regions(study) } else { Vec::new() };
         Task { needs: needs.collect(), regions, ..task }
     })
 }
 
 /// The line that says what a run for `goal` cannot map.
 pub(crate) fn skipped_reaches(study: &Study, goal: Stage) -> Option<String> {
-    let able = if covers(study, &regions()) { flyers(study, &regions()) } else { Vec::new() };
+    let able =
+        if covers(study, &regions(study)) { flyers(study, &regions(study)) } else { Vec::new() };
     let asked = study.config.reaches.models.iter().map(String::as_str);
     let list = Vec::from_iter(asked.filter(|name| !able.contains(name))).join(", ");
+    let needed =
+        if study.config.reaches.settings.vertical { "all regions" } else { "the regions *_1" };
     ([Stage::Reach, Stage::Report].contains(&goal) && !list.is_empty())
-        .then(|| format!("no map of the speeds for {list} (the proof needs the regions *_1)"))
+        .then(|| format!("no map of the speeds for {list} (the proof needs {needed})"))
 }
 
 struct Prove<'a> {
@@ -48,6 +51,7 @@ impl Action for Prove<'_> {
         let inputs = (study.reading_inputs(self.name))
             .value("reach.v_own", v_own)
             .value("reach.v_int", v_int)
+            .value("reach.vertical", settings.vertical.to_string())
             .value(
                 "reach.guard",
                 settings.guard.map_or("none".into(), |it| it.margin().to_string()),
@@ -56,12 +60,14 @@ impl Action for Prove<'_> {
                 "reach.timeout",
                 settings.time_limit().map_or("none".into(), |it| format!("{it:?}")),
             );
-        regions().into_iter().try_fold(inputs, |all, at| Ok(all.and(study.oracles.inputs(at)?)))
+        regions(study)
+            .into_iter()
+            .try_fold(inputs, |all, at| Ok(all.and(study.oracles.inputs(at)?)))
     }
 
     fn run(&self, work: &mut Work<'_>) -> Result<Done> {
         let study = work.study;
-        let policy = policy(self.name, &regions(), study, work.journal)?;
+        let policy = policy(self.name, &regions(study), study, work.journal)?;
         let settings = &study.config.reaches.settings;
         let map = settings.survey(&policy, &study.request.cancel, &|share| work.advance(share))?;
         let picture = plot::speed_map(&map, study.request.demo, &Layout::default());

@@ -109,15 +109,15 @@ impl<'a> Gaps<'a> {
     }
 
     pub fn reach(&self) -> String {
-        match self.config.contains_key("reach") {
-            false => {
-                "This run tried no such proof. A `[reach]` table in the config asks for one.".into()
-            }
-            true if self.has(None, EncounterSet::Aimed) => {
-                format!("No such proof was tried. {}", self.not_done())
-            }
-            true => format!("No such proof was tried. That needs a model in {PLANE}."),
-        }
+        let Some(table) = self.config.get("reach") else {
+            return "This run tried no such proof. A `[reach]` table in the config asks for one."
+                .into();
+        };
+        let set = match table.get("vertical").and_then(Value::as_bool) {
+            Some(true) => EncounterSet::Vertical,
+            _ => EncounterSet::Aimed,
+        };
+        format!("No such proof was tried. {}", self.why_not_flown(None, Some(set)))
     }
 
     pub fn maps(&self) -> String {

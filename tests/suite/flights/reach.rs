@@ -38,9 +38,29 @@ fn what_has_no_time_is_unknown_and_what_cannot_be_proved_is_refused() {
     }
 }
 
+#[test]
+fn out_of_plane_the_claim_and_the_picture_say_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let found = reach(&folder, "demo --vertical --guard 1000 --json -o map.svg").exits(0).json();
+    assert!(found["vertical"] == true);
+    assert!(found["claim"].as_str().unwrap().contains("when tau has counted down to 0"));
+    assert!(fs::read_to_string(folder.path().join("map.svg")).unwrap().contains("τ reaches 0"));
+}
+
 fn with_networks(folder: &Path, line: &str) -> Exited {
     let flag = [OsString::from("--networks"), networks().into()];
     run(folder, line.split(' ').map(OsString::from).chain(flag))
+}
+
+#[test]
+#[ignore = "needs the networks"]
+fn a_collision_out_of_plane_is_written_with_its_tau_and_collides_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let line = "reach network --vertical --v-own 100,150 --v-int 1175,1200 --rows found.csv";
+    with_networks(folder.path(), line).exits(1);
+    assert!(number(&rows(folder.path().join("found.csv"))[0], "tau") > 0.0);
+    let again = with_networks(folder.path(), "simulate network --encounters found.csv --json");
+    assert_eq!(again.json()["simulations"][0]["nmacs"], 1);
 }
 
 #[test]

@@ -21,6 +21,10 @@ fn the_map_is_made_once_and_has_its_place_in_the_report() {
     assert_eq!((&*map.model, map.proved_share, map.v_int.lo), ("small+guard", 1.0, 185.0));
     assert_has(&lab.read("data/report.html"), &["Closed-loop proofs", "maps/reach/small.svg"]);
     assert_eq!(steps(&lab.run("--regions *_1 --set reach.v_int=190")), ["reach small"]);
+    let vertical = lab.run("--regions *_1 --set reach.vertical=true");
+    assert_has(&vertical.stderr, &["no map of the speeds for small", "needs all regions"]);
+    lab.acasxu("run --demo --set reach.vertical=true --set simulate.taus=[0,1,2,3,4,5,6,7,8]")
+        .fails_with(&["reach.vertical", "simulate.taus"]);
     lab.acasxu("run --demo --set reach.models=smal").fails_with(&["reach.models", "small"]);
     lab.acasxu("run --demo --set reach.v_own=5").fails_with(&["reach.v_own", "100 to 1200"]);
 }

@@ -2,7 +2,8 @@
 //!
 //! The plane is cut into square pixels. For each heading and previous advisory, a set of pixels holds
 //! the places that may lead to a collision. If the sets stop growing short of the models' range, no
-//! start beyond that range leads to one.
+//! start beyond that range leads to one. Out of plane the models change as tau counts down, so a
+//! set holds the places of one [`Phase`] only.
 
 use std::collections::BinaryHeap;
 
@@ -11,6 +12,7 @@ use acasxu_core::{Interval, Provable};
 use rustc_hash::FxHashMap;
 
 use super::geometry::{self, Area, Danger, HEADINGS, Polar, Slice};
+use super::phase::Phase;
 use super::pixels::{BLOCK, BLOCKS, Blocks, Pixels, Position, Steps, TILE, corner_of_block};
 use crate::acas::{Advisory, Input};
 
@@ -63,7 +65,8 @@ pub(super) enum Failure {
 }
 
 /// Tries to show that no start at these speeds leads to a collision in the `asked` sectors. Returns
-/// those for which it cannot. `models` has that of each previous advisory.
+/// those for which it cannot. `models` has those of the regions `*_1` for a proof in plane, and
+/// those of all regions for one out of plane.
 pub(super) fn unproved(
     models: &[Provable],
     speeds: [Interval; 2],
@@ -103,6 +106,8 @@ struct Site {
 /// What is known of a site at one heading.
 #[derive(Default)]
 struct Tile {
+    /// When `doomed`, `given` and `never` were found.
+    phase: Phase,
     /// For each previous advisory, the places that may lead to a collision.
     doomed: Each<Pixels>,
     /// For each advisory, places from which it leads to those, if it is given there.
@@ -131,6 +136,8 @@ pub(super) struct Backward<'a, 'b> {
     tiles: Vec<Tile>,
     /// Every tile with pending places is among these.
     woken: Vec<Key>,
+    /// That of the pending places.
+    phase: Phase,
     /// That of the next questions, or none while the models are not asked.
     effort: Option<i32>,
     /// How many more the present sector may ask.
@@ -155,9 +162,14 @@ impl<'a, 'b> Backward<'a, 'b> {
             sites: Vec::new(),
             tiles: Vec::new(),
             woken: Vec::new(),
+            phase: Phase::default(),
             effort: None,
             questions: fineness.questions,
         }
+    }
+
+    fn is_vertical(&self) -> bool {
+        self.models.len() > Advisory::COUNT
     }
 
     /// Shows that no start beyond the models' range leads to a collision in this `sector`.
@@ -168,13 +180,18 @@ impl<'a, 'b> Backward<'a, 'b> {
         let closed = self.follow(sector);
         // What is doomed spares the next sector some work, but only if all that leads to it is known.
         if closed.is_err() {
-            self.woken.clear();
-            self.tiles.iter_mut().for_each(|tile| (tile.doomed, tile.pending) = <_>::default());
-            if self.tiles.len() > MOST_TILES / 2 {
-                (self.tiles, self.sites, self.numbers) = <_>::default();
-            }
+            self.give_up();
         }
         closed
+    }
+
+    /// Forgets all but the models' answers.
+    pub fn give_up(&mut self) {
+        self.woken.clear();
+        self.tiles.iter_mut().for_each(|tile| (tile.doomed, tile.pending) = <_>::default());
+        if self.tiles.len() > MOST_TILES / 2 {
+            (self.tiles, self.sites, self.numbers) = <_>::default();
+        }
     }
 
     fn follow(&mut self, sector: usize) -> Result<(), Failure> {
@@ -201,12 +218,13 @@ impl<'a, 'b> Backward<'a, 'b> {
         let (Fineness { late, effort, .. }, mut keys) =
             (self.fineness, std::mem::take(&mut self.woken));
         self.effort = second.checked_sub(late).map(|by| effort + (by / 3).min(RISES) as i32);
+        self.phase = Phase::of(second, self.is_vertical());
         keys.sort_unstable();
         keys.dedup();
         // All are taken first, so that what they lead to waits for the next second.
         let taken = Vec::from_iter(keys.iter().map(|&key| self.take_pending(key)));
         keys.into_iter().zip(&taken).try_for_each(|(key, pending)| self.step(key, pending))?;
-        if second < FIRST_DIVE { Ok(()) } else { self.dive() }
+        if second >= FIRST_DIVE && self.phase.is_first() { self.dive() } else { Ok(()) }
     }
 
     /// Steps back from the furthest tiles only, out of their turn.
@@ -243,7 +261,14 @@ impl<'a, 'b> Backward<'a, 'b> {
             return Err(Failure::OutOfBudget);
         }
         let (effort, position) = (self.effort, self.sites[key.1 as usize].position);
-        let (tile, mut reached) = (self.tile(key), Vec::new());
+        let (phase, tile, mut reached) = (self.phase, self.tile(key), Vec::new());
+        let last = std::mem::replace(&mut tile.phase, phase);
+        if last != phase {
+            tile.doomed = <_>::default();
+        }
+        if last.level != phase.level {
+            (tile.given, tile.never) = <_>::default();
+        }
         // A yes that was given with less effort, or with none, is worth asking again.
         if std::mem::replace(&mut tile.effort, effort) < effort {
             tile.given = <_>::default();
@@ -307,7 +332,8 @@ impl<'a, 'b> Backward<'a, 'b> {
             self.models.iter_mut().max_by_key(|it| it.bytes()).expect("there are models").forget();
         }
         self.questions = self.questions.saturating_sub(1);
-        let found = self.models[previous].may_win(boxes.as_flattened(), advisory, effort);
+        let model = self.phase.model(previous, self.models.len());
+        let found = self.models[model].may_win(boxes.as_flattened(), advisory, effort);
         each_bit(found).fold(given, |given, number| given | owners[number])
     }
 
@@ -315,7 +341,7 @@ impl<'a, 'b> Backward<'a, 'b> {
     fn seed(&mut self, heading: usize, advisory: Advisory) -> Result<(), Failure> {
         let side = self.fineness.pixel * f64::from(TILE);
         let tiles = |it: Interval| (it.lo / side).floor() as i32..=(it.hi / side).floor() as i32;
-        let danger = self.slice.danger(heading, advisory);
+        let danger = self.slice.danger(heading, advisory, self.is_vertical());
         let [xs, ys] = danger.hull().map(tiles);
         for position in xs.flat_map(|x| ys.clone().map(move |y| [x, y])) {
             let pixels = self.enclose(&danger, position, [0; 2], TILE);
@@ -379,13 +405,14 @@ impl<'a, 'b> Backward<'a, 'b> {
         first.map(|first| Interval::new(feet(first), feet(first + side)))
     }
 
-    /// Whether this state is doomed.
+    /// Whether this state is doomed in the present phase.
     #[cfg(test)]
     pub fn has(&mut self, place: [f64; 2], heading: usize, previous: Advisory) -> bool {
         let pixel = place.map(|feet| (feet / self.fineness.pixel).floor() as i32);
         let Ok(site) = self.site(pixel.map(|at| at.div_euclid(TILE))) else { return false };
-        let doomed = &self.tile((heading as u8, site)).doomed[previous.index()];
-        Pixels::square(pixel.map(|at| at.rem_euclid(TILE)), 1).without(doomed).is_empty()
+        let (phase, tile) = (self.phase, self.tile((heading as u8, site)));
+        let pixel = Pixels::square(pixel.map(|at| at.rem_euclid(TILE)), 1);
+        tile.phase == phase && pixel.without(&tile.doomed[previous.index()]).is_empty()
     }
 }
 

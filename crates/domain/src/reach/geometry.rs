@@ -66,12 +66,13 @@ impl Slice {
         [0, 1].map(|axis| wider(less(intruder[axis], own[axis]), ROUNDING_FEET))
     }
 
-    /// The places from which a second of `advisory` may come within 500 ft.
-    pub fn danger(&self, heading: usize, advisory: Advisory) -> Danger {
+    /// The places from which a second of `advisory` may come within 500 ft. Out of plane, only
+    /// the end of that second counts.
+    pub fn danger(&self, heading: usize, advisory: Advisory, vertical: bool) -> Danger {
         let movement = self.movement(heading, advisory);
         let spread = libm::hypot(movement[0].width(), movement[1].width()) / 2.0;
         let radius = NMAC_FEET + bulge(self.v_own.hi, advisory) + spread + ROUNDING_FEET;
-        Danger { movement: movement.map(Interval::middle), radius }
+        Danger { movement: movement.map(Interval::middle), radius, from: f64::from(vertical) }
     }
 
     pub fn view(&self, heading: usize) -> View {
@@ -140,6 +141,8 @@ pub(super) fn bulge(speed: f64, advisory: Advisory) -> f64 {
 pub(super) struct Danger {
     movement: Vector,
     radius: f64,
+    /// The share of the movement that is flown before its passing counts.
+    from: f64,
 }
 
 impl Danger {
@@ -149,7 +152,7 @@ impl Danger {
 
     /// Whether all of `area` is in it (true), none is (false), or that is not clear.
     pub fn covers(&self, area: Area) -> Option<bool> {
-        let miss = least_square(area.map(Interval::middle), self.movement, 0.0, 1.0).sqrt();
+        let miss = least_square(area.map(Interval::middle), self.movement, self.from, 1.0).sqrt();
         let reach = (area[0].width().powi(2) + area[1].width().powi(2)).sqrt() / 2.0;
         let is_clear = (miss - self.radius).abs() > reach;
         is_clear.then_some(miss < self.radius)

@@ -12,7 +12,7 @@ use super::guarded;
 use super::levels::LEVELS;
 use super::record::{self, SpeedCell, SpeedMap};
 use crate::Notes;
-use crate::acas::{Input, Policy};
+use crate::acas::{Input, Policy, Region};
 use crate::simulate::search::{Ranges, search};
 use crate::simulate::{Conditions, Encounter, EncounterSet};
 
@@ -33,8 +33,10 @@ type Collision = (f64, Encounter);
 /// A map to be made.
 #[derive(Clone, Copy)]
 pub struct Survey<'a> {
-    /// It needs the five regions `*_1`.
+    /// It needs the [regions](Self::regions).
     pub policy: &'a Policy,
+    /// Whether the encounters are out of plane.
+    pub vertical: bool,
     /// Own speeds and the intruder's, if not all of them.
     pub speeds: [Option<Interval>; 2],
     pub timeout: Option<Duration>,
@@ -44,6 +46,11 @@ pub struct Survey<'a> {
 }
 
 impl Survey<'_> {
+    /// The regions that a policy needs: `*_1` in plane, and all out of plane.
+    pub fn regions(vertical: bool) -> Vec<Region> {
+        if vertical { EncounterSet::Vertical } else { EncounterSet::Aimed }.regions()
+    }
+
     /// The `speeds` that are asked for, which must lie within the models' domain.
     pub fn checked(speeds: [Option<Interval>; 2]) -> Result<[Interval; 2]> {
         let check = |input: Input, asked: Option<Interval>| {
@@ -61,7 +68,7 @@ impl Survey<'_> {
 
     pub fn run(&self) -> Result<SpeedMap> {
         let (start, all @ [v_own, v_int]) = (Instant::now(), Self::checked(self.speeds)?);
-        let loaded = self.policy.load(&EncounterSet::Aimed.regions(), &mut Notes::new())?;
+        let loaded = self.policy.load(&Self::regions(self.vertical), &mut Notes::new())?;
         let policy = &loaded;
         let whole = SpeedCell { v_own, v_int, verdict: Answer::Unknown, collision: None };
         let (mut cells, reason) = match policy.guard {
@@ -88,10 +95,11 @@ impl Survey<'_> {
                 .unwrap_or(Answer::Holds),
             proved_share: share(Answer::Holds),
             violated_share: share(Answer::Violated),
-            claim: record::claim(policy.guard),
+            claim: record::claim(policy.guard, self.vertical),
             reason: has(&Answer::Unknown).then(|| reason.into()),
             v_own,
             v_int,
+            vertical: self.vertical,
             guard: policy.guard,
             seconds: start.elapsed().as_secs_f64(),
             cells,
@@ -103,7 +111,7 @@ impl Survey<'_> {
         let options = VerifyOptions { timeout: self.timeout, ..VerifyOptions::default() };
         let deadline = &Deadline::starting_now(&options.with_cancel(self.cancel.clone()));
         let models =
-            EncounterSet::Aimed.regions().into_iter().map(|at| self.policy.shaped_model(at));
+            Self::regions(self.vertical).into_iter().map(|at| self.policy.shaped_model(at));
         let models = models.collect::<Result<Vec<_>>>()?;
         let provable: Option<Vec<_>> = models.iter().map(|model| Provable::of(model)).collect();
         let mut collisions = self.search_first(&whole, deadline)?;
@@ -164,7 +172,8 @@ impl Survey<'_> {
         count: u64,
         seed: u64,
     ) -> Result<Vec<Collision>> {
-        let ranges = Ranges { v_own, v_int, ..Ranges::default() };
+        let tau = if self.vertical { [1.0, f64::INFINITY] } else { [0.0; 2] };
+        let ranges = Ranges { v_own, v_int, tau: tau.into() };
         let conditions = Conditions { seed, ..Conditions::default() };
         let found = search(self.policy, &ranges, count, &conditions, self.cancel)?;
         Ok(Vec::from_iter(found.collisions.into_iter().map(|mut flown| {

@@ -6,6 +6,7 @@ mod geometry;
 mod guarded;
 mod levels;
 mod map;
+mod phase;
 mod pixels;
 mod record;
 #[cfg(test)]

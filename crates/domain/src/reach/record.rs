@@ -26,6 +26,9 @@ pub struct SpeedMap {
     pub v_own: Interval,
     /// The intruder's.
     pub v_int: Interval,
+    /// Whether the claim is about encounters out of plane, and not about those in plane.
+    #[serde(default)]
+    pub vertical: bool,
     /// The margin of the policy's guard, in feet, if it has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub guard: Option<Guard>,
@@ -75,18 +78,30 @@ impl SpeedCell {
 }
 
 /// What `holds` means for a policy with this `guard`, or with none.
-pub(super) fn claim(guard: Option<Guard>) -> String {
+pub(super) fn claim(guard: Option<Guard>, vertical: bool) -> String {
     let policy = match guard {
         Some(guard) => {
             format!("whatever the policy advises, with a guard of {} ft around it", guard.margin())
         }
         None => "whichever advisory is followed where costs tie".into(),
     };
+    let (promise, others) = match vertical {
+        false => (
+            "for all time, a straight intruder in plane never comes within 500 ft, between the \
+             seconds too",
+            "out of plane",
+        ),
+        true => (
+            "every whole tau from 1 s, a straight intruder out of plane is not within 500 ft when \
+             tau has counted down to 0, if the models are those of the nearest of 0, 1, 5, 10, 20, \
+             40, 60, 80 and 100 s, or of the lower of two as near",
+            "in plane",
+        ),
+    };
     format!(
-        "From every start at 60,760 ft or beyond, at every bearing and heading and for all time, a \
-         straight intruder in plane never comes within 500 ft, between the seconds too, {policy}. \
-         This assumes constant speeds, exact turns that begin at once, and true inputs each \
-         second. It leaves out noise, delay, an intruder that turns and encounters out of plane, \
+        "From every start at 60,760 ft or beyond, at every bearing and heading and {promise}, \
+         {policy}. This assumes constant speeds, exact turns that begin at once, and true inputs \
+         each second. It leaves out noise, delay, an intruder that turns and encounters {others}, \
          and is no claim about flight."
     )
 }

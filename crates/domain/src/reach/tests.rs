@@ -18,7 +18,7 @@ use super::levels::LEVELS;
 use super::pixels::{Pixels, TILE};
 use super::{Survey, guarded};
 use crate::acas::Advisory::{ClearOfConflict, StrongLeft, StrongRight};
-use crate::acas::{Advisory, Input, Policy};
+use crate::acas::{Advisory, Input, Policy, Region};
 use crate::simulate::flight::least_square;
 use crate::simulate::guard::Path;
 use crate::simulate::trace::{Moment, Trace, trace};
@@ -176,7 +176,7 @@ fn the_danger_has_each_place_from_which_a_true_arc_grazes_500_feet() {
             (0..50).map(|step| wave(along(step)) * v_own * time / 50.0).sum::<f64>()
                 + 499.99 * wave(bearing)
         });
-        let danger = Slice::all(speeds, 1).next().unwrap().danger(heading, advisory);
+        let danger = Slice::all(speeds, 1).next().unwrap().danger(heading, advisory, false);
         assert!((0..2).all(|axis| danger.hull()[axis].contains(place[axis])), "{number}");
         for size in [0.0, 30.0] {
             assert_ne!(danger.covers(place.map(|at| Interval::new(at, at + size))), Some(false));
@@ -340,7 +340,7 @@ fn a_needle_of_a_wrong_advisory_in_a_network_is_never_proved() {
 
 fn survey(policy: &Policy, speeds: [[f64; 2]; 2]) -> acasxu_core::Result<super::SpeedMap> {
     let (speeds, cancel) = (speeds.map(|ends| Some(ends.into())), &Cancel::default());
-    Survey { policy, speeds, timeout: None, cancel, progress: &|_| () }.run()
+    Survey { policy, vertical: false, speeds, timeout: None, cancel, progress: &|_| () }.run()
 }
 
 #[test]
@@ -365,6 +365,100 @@ fn a_needle_that_no_search_finds_leaves_its_speeds_unknown_and_no_others() {
     let cells = Vec::from_iter(map.cells.iter().map(|cell| (cell.v_own.hi, cell.verdict)));
     let holds = [412.5, 425.0, 430.0].map(|end| (end, Answer::Holds));
     assert_eq!((cells[0], &cells[1..]), ((406.25, Answer::Unknown), &holds[..]));
+}
+
+/// A model for each region, as a policy and as a list.
+fn by_region(model: impl Fn(Region) -> Model) -> (Policy, Vec<Model>) {
+    let models = Vec::from_iter(Region::all().map(model));
+    (Policy::new("mine", Region::all().zip(models.iter().cloned())), models)
+}
+
+#[test]
+fn out_of_plane_the_pixels_have_every_state_on_the_way_to_a_collision() {
+    // Each level of tau has an advisory of its own, so a second given to the wrong level shows.
+    let (policy, models) = by_region(|at| {
+        let trees = vec![patch(&[], favouring(Advisory::ALL[at.index() % 9 % 5], 1.0))];
+        Model::Ensemble(Ensemble::new(5, 5, trees, OutputKind::Costs).unwrap())
+    });
+    let (speeds, deadline) = ([200.0, 0.0].map(Interval::point), no_deadline());
+    let (mut winners, mut random) = (winners(&provable(&models), speeds), random::stream(5, &[]));
+    let fineness = Fineness { late: 0, questions: u32::MAX, ..COARSE };
+    let slice = Slice::all(speeds, 1).next().unwrap();
+    let mut backward = Backward::new(slice, fineness, &mut winners, &deadline);
+    // The second sector meets the answers that the first has left in the tiles.
+    for sector in [0, 1] {
+        backward.seed_sector(sector).unwrap();
+        for tau in 1..=93 {
+            backward.go_back(tau - 1).unwrap();
+            let fly = |[x, y]: [f64; 2], psi| {
+                let start = Encounter::new([x.hypot(y), y.atan2(x), psi, 200.0, 0.0]).with_tau(tau);
+                trace(&policy, &start, &Conditions::default()).unwrap()
+            };
+            // Ownship's track does not depend on the intruder, which waits near the end of it.
+            let track = fly([1000.0, 0.0], 0.0).moments;
+            let (end, last) = (track[tau as usize].own, track[tau as usize - 1].own);
+            for _ in 0..20 {
+                let heading = (sector + 1) as f64 * TAU / 12.0 + random.gen_range(-0.25..0.25);
+                let psi = (last.heading - heading + PI).rem_euclid(TAU) - PI;
+                let (sin, cos) = random.gen_range(0.0..TAU).sin_cos();
+                let flown = fly([end.x + 499.9 * cos, end.y + 499.9 * sin], psi);
+                assert!(flown.outcome.is_nmac());
+                let (place, heading) = Framed::new(psi, speeds, 1).state(&flown.moments[0]);
+                assert!(backward.has(place, heading, ClearOfConflict), "{sector} {tau}");
+                assert!(
+                    tau > 20 || !backward.has([place[0] + 3000.0, place[1]], heading, StrongLeft)
+                );
+            }
+        }
+        backward.give_up();
+    }
+}
+
+#[test]
+fn out_of_plane_a_map_rests_on_the_models_of_every_tau() {
+    let deaf = patch(&[(Input::OwnSpeed, 402.0, 2000.0)], favouring(ClearOfConflict, 9.0));
+    let (usual, late) = (models(None), models(Some(deaf)));
+    // Above 402 ft/s it begins an alert only when tau is 3 s or less.
+    let (policy, _) = by_region(|at| {
+        (if at.tau_seconds() > 1 { &late } else { &usual })[at.previous_advisory().index()].clone()
+    });
+    let (speeds, cancel) =
+        ([[395.0, 415.0], [0.0; 2]].map(|it| Some(it.into())), &Cancel::default());
+    let run = |vertical| {
+        Survey { policy: &policy, vertical, speeds, timeout: None, cancel, progress: &|_| () }.run()
+    };
+    assert_eq!(run(false).unwrap().verdict, Answer::Holds);
+    let map = run(true).unwrap();
+    assert_eq!((map.proved_share, map.violated_share), (0.25, 0.75));
+    let start = map.cells[1].collision.unwrap();
+    assert!(start.rho >= 60_760.0 && start.tau > 100 && map.claim.contains("counted down"));
+    assert!(trace(&policy, &start, &Conditions::default()).unwrap().outcome.is_nmac());
+}
+
+#[test]
+fn out_of_plane_a_needle_is_never_proved_if_a_flight_meets_it_at_its_tau() {
+    let ((start, at), usual) = (first_alert(&models(None), 0.7), models(None));
+    let sides = Input::ALL.map(|it| (it, at[it.index()] - 1e-9, at[it.index()] + 1e-9));
+    let needled = models(Some(patch(&sides, favouring(StrongLeft, 3.0))));
+    let speeds = [Interval::new(400.0, 401.0), Interval::point(0.0)];
+    // The wrong turn collides about 16 s later, which is far from the other levels.
+    for (taus, is_safe) in [([10, 20], false), ([60, 100], true)] {
+        let (policy, models) = by_region(|at| {
+            let models = if taus.contains(&at.tau_seconds()) { &needled } else { &usual };
+            models[at.previous_advisory().index()].clone()
+        });
+        let collides = |tau| {
+            let start = Encounter::new(start).with_tau(tau);
+            trace(&policy, &start, &Conditions::default()).unwrap().outcome.is_nmac()
+        };
+        assert_eq!((130..250).any(collides), !is_safe);
+        let left = unproved(&provable(&models), speeds, ALL_SECTORS, COARSE, &no_deadline());
+        assert_eq!(left == 0, is_safe);
+        let (speeds, cancel) = (speeds.map(Some), &Cancel::default());
+        let (policy, progress) = (&policy, &|_| ());
+        let map = Survey { policy, vertical: true, speeds, timeout: None, cancel, progress }.run();
+        assert_eq!(map.unwrap().verdict == Answer::Holds, is_safe);
+    }
 }
 
 #[test]

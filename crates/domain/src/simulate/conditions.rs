@@ -112,7 +112,7 @@ impl Conditions {
 
     /// The position of the nearest tau in the list. Ties go down.
     #[inline]
-    pub(super) fn level(&self, tau: i32) -> usize {
+    pub(crate) fn level(&self, tau: i32) -> usize {
         let is_past = |two: &&[u32]| 2 * i64::from(tau) > i64::from(two[0]) + i64::from(two[1]);
         self.taus.windows(2).take_while(is_past).count()
     }

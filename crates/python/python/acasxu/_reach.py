@@ -37,6 +37,7 @@ class SpeedMap(Record):
     proved_share: float
     violated_share: float
     claim: str
+    vertical: bool = False
     reason: str | None = None
     cells: Table[SpeedCell]
 
@@ -63,6 +64,7 @@ def reach(
     *,
     v_own: tuple[Quantity, Quantity] | Quantity | None = None,
     v_int: tuple[Quantity, Quantity] | Quantity | None = None,
+    vertical: bool = False,
     guard: Quantity | None = None,
     timeout: float | str | None = None,
     **flags: Unpack[Reaching],
@@ -70,13 +72,14 @@ def reach(
     """Proves that no straight intruder in plane from beyond 60,760 ft comes within 500 ft.
 
     `policy` is whatever `simulate` flies. Each speed is one value or a range, by default all of
-    them. With `guard`, a margin in feet, the proof is about the guarded policy. After `timeout`, in
-    seconds and by default 600, it returns what is decided.
+    them. With `vertical`, the intruder is out of plane, and must not be within 500 ft when tau
+    reaches 0. With `guard`, a margin in feet, the proof is about the guarded policy. After
+    `timeout`, in seconds and by default 600, it returns what is decided.
     """
     asked = {"v_own": v_own, "v_int": v_int, "guard": guard, "timeout": timeout}
-    opening, request = split(flags, **asked, output=listed(flags.get("output")))
+    opening, request = split(flags, **asked, vertical=vertical, output=listed(flags.get("output")))
     if opening.keys() & {"region", "regions"}:
-        raise InvalidError("the proof needs the five regions *_1", "leave out `region`")
+        raise InvalidError("the proof chooses its own regions", "leave out `region`")
     layout = page(request)
     found = _native.Reached(
         _policies.given(policy, opening, in_flight=True), opening, request, layout

@@ -37,6 +37,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "boxes": proving_networks.boxes,
     "study": learning.study,
     "features": features.table,
+    "widths": features.widths,
     "queries": queries,
 }
 

@@ -1,4 +1,4 @@
-"""One table of every feature, on a small input and on one ten times the size."""
+"""Tables of how the times grow: of every feature with its input, and of networks with width."""
 
 import os
 import sys
@@ -25,6 +25,12 @@ def table(bench: Bench) -> None:
         print(line([small["work"], small["size"], *cells(bench, [small, large])]))
         sys.stdout.flush()
     print(LEGEND)
+
+
+def widths(bench: Bench) -> None:
+    os.environ["ACASXU_NETWORKS"] = str(bench.network.parent)
+    print("Nanoseconds a row, with three hidden layers of each width")
+    print(bench.peer("width_cases.py", int(bench.short)).printed)
 
 
 def cells(bench: Bench, pair: list[dict[str, Any]]) -> list[str]:

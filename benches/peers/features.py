@@ -28,7 +28,6 @@ def table(bench: Bench) -> None:
 
 
 def widths(bench: Bench) -> None:
-    os.environ["ACASXU_NETWORKS"] = str(bench.network.parent)
     print("Nanoseconds a row, with three hidden layers of each width")
     print(bench.peer("width_cases.py", int(bench.short)).printed)
 

@@ -18,20 +18,20 @@ fn regions(study: &Study) -> Vec<Region> {
 
 pub(super) fn tasks(study: &Study) -> impl Iterator<Item = Task<'_>> {
     let is_asked = |name: &&str| study.config.reaches.models.iter().any(|asked| asked == name);
-    flyers(study, &regions(study)).into_iter().filter(is_asked).map(|name| {
+    let needed = regions(study);
+    let covered = if covers(study, &needed) { needed.clone() } else { Vec::new() };
+    flyers(study, &needed).into_iter().filter(is_asked).map(move |name| {
         let key = Key::new(format!("reach/{name}"), None);
         let task = Task::new(Stage::Reach, format!("reach {name}"), key, Prove { name });
-        let needs =
-            regions(study).into_iter().filter(|_| name != NETWORK).map(|at| Key::model(name, at));
-        let regions = if covers(study, &regions(study)) { regions(study) } else { Vec::new() };
-        Task { needs: needs.collect(), regions, ..task }
+        let needs = needed.iter().filter(|_| name != NETWORK).map(|&at| Key::model(name, at));
+        Task { needs: needs.collect(), regions: covered.clone(), ..task }
     })
 }
 
 /// The line that says what a run for `goal` cannot map.
 pub(crate) fn skipped_reaches(study: &Study, goal: Stage) -> Option<String> {
-    let able =
-        if covers(study, &regions(study)) { flyers(study, &regions(study)) } else { Vec::new() };
+    let regions = regions(study);
+    let able = if covers(study, &regions) { flyers(study, &regions) } else { Vec::new() };
     let asked = study.config.reaches.models.iter().map(String::as_str);
     let list = Vec::from_iter(asked.filter(|name| !able.contains(name))).join(", ");
     let needed =

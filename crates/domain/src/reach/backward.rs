@@ -224,7 +224,7 @@ impl<'a, 'b> Backward<'a, 'b> {
         // All are taken first, so that what they lead to waits for the next second.
         let taken = Vec::from_iter(keys.iter().map(|&key| self.take_pending(key)));
         keys.into_iter().zip(&taken).try_for_each(|(key, pending)| self.step(key, pending))?;
-        if second >= FIRST_DIVE && self.phase.is_first() { self.dive() } else { Ok(()) }
+        if second >= FIRST_DIVE && self.phase.is_steady() { self.dive() } else { Ok(()) }
     }
 
     /// Steps back from the furthest tiles only, out of their turn.

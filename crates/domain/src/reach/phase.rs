@@ -26,7 +26,7 @@ impl Phase {
     }
 
     /// Whether all earlier seconds are of this phase too.
-    pub fn is_first(self) -> bool {
+    pub fn is_steady(self) -> bool {
         self.tau.is_none()
     }
 
